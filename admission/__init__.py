@@ -1,0 +1,1 @@
+"""Admission webhooks for Volcano, answered from memory."""

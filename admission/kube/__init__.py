@@ -1,0 +1,1 @@
+"""Kubernetes' own semantics: quantities, names, selectors and pod templates."""

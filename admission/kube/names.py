@@ -1,0 +1,32 @@
+"""The kinds of name that Kubernetes knows, each with a phrase that tells a user how to write one."""
+
+from __future__ import annotations
+
+import re
+
+DNS_LABEL = "at most 63 lower-case letters, digits and '-', with a letter or digit at each end"
+DNS_SUBDOMAIN = "at most 253 lower-case letters, digits, '-' and '.', with a letter or digit at each end"
+LABEL_VALUE = "at most 63 letters, digits, '-', '_' and '.', with a letter or digit at each end"
+QUALIFIED_NAME = f"{LABEL_VALUE}, after an optional 'domain/'"
+
+_LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
+_label = re.compile(_LABEL).fullmatch
+_subdomain = re.compile(rf"{_LABEL}(?:\.{_LABEL})*").fullmatch
+_word = re.compile(r"[A-Za-z0-9](?:[-A-Za-z0-9_.]*[A-Za-z0-9])?").fullmatch
+
+
+def is_dns_label(text: str) -> bool:
+    return len(text) <= 63 and _label(text) is not None
+
+
+def is_dns_subdomain(text: str) -> bool:
+    return len(text) <= 253 and _subdomain(text) is not None
+
+
+def is_label_value(text: str) -> bool:
+    return not text or (len(text) <= 63 and _word(text) is not None)
+
+
+def is_qualified_name(text: str) -> bool:
+    prefix, slash, name = text.rpartition("/")
+    return len(name) <= 63 and _word(name) is not None and (not slash or is_dns_subdomain(prefix))

@@ -1,0 +1,80 @@
+"""Resource quantities such as `500m` or `2Gi`, read as Go reads them, in whole nano-units."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+# As it stands in JSON, where a quantity may be a bare number.
+Quantity = str | int | float
+
+UNIT = 10**9
+MILLI = 10**6
+
+_SYNTAX = re.compile(r"([+-]?)([0-9]*)(?:\.([0-9]*))?(?:([KMGTPE])i|([numkMGTPE])|[eE]([+-]?[0-9]+))?")
+_BINARY = {prefix: 1024 ** (power + 1) for power, prefix in enumerate("KMGTPE")}
+_DECIMAL = {"n": -9, "u": -6, "m": -3, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
+_BINARY_CAP = (2**63 - 1) * UNIT
+# Digits and exponents saturate here, far above any real amount, so `1e999999999` costs nothing.
+_MOST_DIGITS = 100
+_LONGEST_MEMOIZED = 32
+
+
+def parse(quantity: Quantity) -> int | None:
+    """The amount in nano-units, rounded away from zero, or None if it is no quantity."""
+    if isinstance(quantity, int):
+        return quantity * UNIT
+    text = str(quantity)
+    return _memoized(text) if len(text) <= _LONGEST_MEMOIZED else _parse(text)
+
+
+def _parse(text: str) -> int | None:
+    text = text.strip()
+    match = _SYNTAX.fullmatch(text)
+    if not text or match is None:
+        return None
+    sign, whole, fraction, binary, decimal, written_exponent = match.groups("")
+    exponent = _exponent(written_exponent) if written_exponent else _DECIMAL.get(decimal, 0)
+    if exponent is None:
+        return None
+    digits = (whole + fraction).lstrip("0")
+    kept, dropped = digits[:_MOST_DIGITS], digits[_MOST_DIGITS:]
+    mantissa = (int(kept or "0") + bool(dropped.strip("0"))) * _BINARY.get(binary, 1)
+    shift = exponent + 9 - len(fraction) + len(dropped)
+    if shift >= 0:
+        nanos: int = mantissa * 10 ** min(shift, _MOST_DIGITS)
+    else:
+        nanos = -(-mantissa // 10 ** min(-shift, 2 * _MOST_DIGITS))
+    if binary:
+        nanos = min(nanos, _BINARY_CAP)
+    return -nanos if sign == "-" else nanos
+
+
+_memoized = lru_cache(maxsize=4096)(_parse)
+
+
+def _exponent(text: str) -> int | None:
+    """The exponent, if it fits the 64 bits that Go reads it into."""
+    digits = text.lstrip("+-").lstrip("0") or "0"
+    if len(digits) > 19 or int(digits) >= 2**63:
+        return None
+    return -int(digits) if text[0] == "-" else int(digits)
+
+
+def is_whole(nanos: int) -> bool:
+    """Whether Kubernetes takes the amount for a whole number: it rounds up to thousandths first."""
+    return -(-nanos // MILLI) % 1000 == 0
+
+
+def show(nanos: int) -> str:
+    """The amount as people write it: `1500m`, `4` or `2Gi`."""
+    if nanos % UNIT:
+        suffix, size = next(unit for unit in (("m", MILLI), ("u", 1000), ("n", 1)) if nanos % unit[1] == 0)
+        return f"{nanos // size}{suffix}"
+    units = nanos // UNIT
+    if abs(units) >= 2**20:
+        spellings = [(f"{p}i", size) for p, size in _BINARY.items()]
+        spellings += [(p, 10**power) for p, power in _DECIMAL.items() if power > 0]
+        fitting = [f"{units // size}{suffix}" for suffix, size in spellings if units % size == 0]
+        return min([*fitting, str(units)], key=len)
+    return str(units)

@@ -1,0 +1,1 @@
+"""The HTTP side: connections, endpoints, limits, probes and metrics. It knows no rule."""

@@ -1,0 +1,1 @@
+"""TLS material: issuing it, reloading it, and keeping CA bundles current."""

@@ -1,0 +1,72 @@
+"""An indexed map of small immutable projections. It knows nothing of the network or the event loop."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+# The index values that an item is found under.
+Indexer = Callable[[T], Iterable[str]]
+# Told of each change as (old, new), where None means absent.
+Observer = Callable[[T | None, T | None], None]
+
+
+def object_key(namespace: str, name: str) -> str:
+    return f"{namespace}/{name}" if namespace else name
+
+
+class Store(Generic[T]):
+    """Items by `namespace/name`, or by name alone for a cluster-scoped resource."""
+
+    def __init__(self, indexers: Mapping[str, Indexer[T]] | None = None) -> None:
+        self._items: dict[str, T] = {}
+        self._indexers = dict(indexers or {})
+        self._indexes: dict[str, dict[str, dict[str, T]]] = {name: {} for name in self._indexers}
+        self._observers: list[Observer[T]] = []
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def get(self, key: str) -> T | None:
+        return self._items.get(key)
+
+    def keys(self) -> Collection[str]:
+        return self._items.keys()
+
+    def values(self) -> Collection[T]:
+        return self._items.values()
+
+    def by(self, index: str, value: str) -> Collection[T]:
+        found = self._indexes[index].get(value)
+        return found.values() if found else ()
+
+    def observe(self, observer: Observer[T]) -> None:
+        """Call `observer` after each later change. Writing an equal item is no change."""
+        self._observers.append(observer)
+
+    def put(self, key: str, item: T) -> None:
+        old = self._items.get(key)
+        if old != item:
+            self._items[key] = item
+            self._changed(key, old, item)
+
+    def remove(self, key: str) -> None:
+        old = self._items.pop(key, None)
+        if old is not None:
+            self._changed(key, old, None)
+
+    def _changed(self, key: str, old: T | None, new: T | None) -> None:
+        for name, indexer in self._indexers.items():
+            index = self._indexes[name]
+            if old is not None:
+                for value in set(indexer(old)):
+                    del index[value][key]
+                    if not index[value]:
+                        del index[value]
+            if new is not None:
+                for value in indexer(new):
+                    index.setdefault(value, {})[key] = new
+        for observer in self._observers:
+            observer(old, new)

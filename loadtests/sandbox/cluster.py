@@ -1,0 +1,166 @@
+"""The control plane, set up as a Volcano cluster whose API server calls a webhook on loopback."""
+
+from __future__ import annotations
+
+import base64
+import secrets
+import sys
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from certs.issuing import new_leaf, service_names
+from loadtests.sandbox.api import Json
+from loadtests.sandbox.control_plane import ControlPlane
+from loadtests.sandbox.crds import crds_in, read_manifests, stand_in_crds
+from loadtests.sandbox.processes import LOOPBACK, free_port, wait_for
+from loadtests.sandbox.webhook import Webhook
+
+MANIFESTS = Path(__file__).parents[2] / "manifests"
+NAMESPACE = "volcano-system"
+# Of the Service and of the service account.
+NAME = "vc-admission"
+SERVE = (sys.executable, "-P", "-m", "admission", "serve")
+
+
+class Sandbox(ControlPlane):
+    """Has Volcano's CRDs (stand-ins, or those in the folder `crds`), our RBAC, and the built-in Queues."""
+
+    def __init__(
+        self,
+        version: str | None = None,
+        apiserver_flags: Sequence[str] = (),
+        *,
+        crds: Path | None = None,
+        queues: Sequence[str] = ("root", "default"),
+    ) -> None:
+        super().__init__(version, apiserver_flags)
+        self._crds = crds_in(crds) if crds else stand_in_crds()
+        self._queues = queues
+
+    def _start(self) -> None:
+        super()._start()
+        for crd in self._crds:
+            self.api.create(crd).checked()
+        for crd in self._crds:
+            wait_for(partial(self._serves, crd["spec"]), f"the CRD {crd['metadata']['name']}")
+        self.create_namespace(NAMESPACE)
+        for obj in read_manifests(MANIFESTS / "base" / "rbac.yaml"):
+            self.api.create(obj).checked()
+        for name in self._queues:
+            self.create_queue(name)
+        self.webhook_kubeconfig = self.write_kubeconfig(NAME, self.token(NAMESPACE, NAME))
+        serving = new_leaf(self.ca, [*service_names(NAME, NAMESPACE), LOOPBACK])
+        self.cert_file = self.write("webhook/tls.crt", serving.certificate_pem)
+        self.key_file = self.write("webhook/tls.key", serving.key_pem)
+
+    def _serves(self, crd_spec: Json) -> bool:
+        root = f"/apis/{crd_spec['group']}/{crd_spec['versions'][0]['name']}"
+        plural = crd_spec["names"]["plural"]
+        discovered = [found["name"] for found in self.api.request("GET", root).body.get("resources", [])]
+        return plural in discovered and self.api.request("GET", f"{root}/{plural}").ok
+
+    def create_namespace(self, name: str, **metadata: object) -> Json:
+        namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, **metadata}}
+        return self.api.create(namespace).checked()
+
+    def create_queue(self, name: str, state: str = "Open", **spec: object) -> Json:
+        """Create a Queue and set its state, which Volcano's controller would do."""
+        queue = {
+            "apiVersion": "scheduling.volcano.sh/v1beta1",
+            "kind": "Queue",
+            "metadata": {"name": name},
+            "spec": {"weight": 1, **spec},
+        }
+        self.api.create(queue).checked()
+        return self.api.patch(queue, {"status": {"state": state}}, "status").checked()
+
+    def start_webhook(
+        self, *flags: str, program: Sequence[str | Path] = SERVE, port: int = 0, wait: bool = True
+    ) -> Webhook:
+        """Start `vc-admission serve`, or a program with the same flags. Later flags override these."""
+        port = port or free_port()
+        child = self.spawn(
+            f"webhook-{port}-{secrets.token_hex(2)}",
+            *program,
+            f"--kubeconfig={self.webhook_kubeconfig}",
+            f"--listen-address={LOOPBACK}",
+            f"--port={port}",
+            f"--tls-cert-file={self.cert_file}",
+            f"--tls-private-key-file={self.key_file}",
+            f"--webhook-namespace={NAMESPACE}",
+            *flags,
+        )
+        webhook = self._cleanup.enter_context(Webhook(child, port, self.ca_file))
+        if wait:
+            child.wait_until(webhook.is_ready)
+        return webhook
+
+    def route(self, service: str = NAME) -> None:
+        """Make a Service of `NAMESPACE` lead to 127.0.0.1, the one loopback address that macOS has too."""
+        metadata = {"name": service, "namespace": NAMESPACE}
+        spec = {"type": "ExternalName", "externalName": LOOPBACK}
+        self.api.apply({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": spec}).checked()
+
+    @contextmanager
+    def hooked(self, port: int, paths: Collection[str] | None = None) -> Iterator[None]:
+        """Apply the shipped webhook configurations, or their entries for `paths`, for a local port."""
+        self.route()
+        configurations = read_manifests(MANIFESTS / "base" / "webhooks.yaml")
+        for configuration in configurations:
+            hooks = configuration["webhooks"]
+            hooks[:] = [h for h in hooks if paths is None or h["clientConfig"]["service"]["path"] in paths]
+            for hook in hooks:
+                hook["clientConfig"]["service"]["port"] = port
+                hook["clientConfig"]["caBundle"] = base64.b64encode(self.ca.certificate_pem).decode()
+            self.api.apply(configuration).checked()
+        self.await_configurations()
+        try:
+            yield
+        finally:
+            if self.apiserver.running():
+                for configuration in configurations:
+                    self.api.delete(configuration)
+                self.await_configurations()
+
+    @contextmanager
+    def serving(self, *flags: str) -> Iterator[Webhook]:
+        """Our server, with the API server calling it."""
+        with self.start_webhook(*flags) as webhook, self.hooked(webhook.port):
+            yield webhook
+
+    def await_configurations(self) -> None:
+        """Wait until the API server acts on every change to a webhook configuration made so far.
+
+        It applies them in order, so they are in force once a later one, which fails a probe, is.
+        """
+        for kind in ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"):
+            name = f"probe-{secrets.token_hex(4)}"
+            canary = _canary(kind, name)
+            self.api.create(canary).checked()
+            wait_for(partial(self._fails_probe, name), f"a {kind} to take effect")
+            self.api.delete(canary).checked()
+
+    def _fails_probe(self, name: str) -> bool:
+        probe = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "labels": {name: ""}}}
+        return name in self.api.create(probe, dry_run=True).message
+
+
+def _canary(kind: str, name: str) -> Json:
+    """A configuration that sends ConfigMaps labelled `name` to a Service that does not exist."""
+    rule = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["configmaps"]}
+    hook = {
+        "name": f"{name}.sandbox.invalid",
+        "admissionReviewVersions": ["v1"],
+        "sideEffects": "None",
+        "clientConfig": {"service": {"namespace": NAMESPACE, "name": name}},
+        "objectSelector": {"matchLabels": {name: ""}},
+        "rules": [rule],
+    }
+    return {
+        "apiVersion": "admissionregistration.k8s.io/v1",
+        "kind": kind,
+        "metadata": {"name": name},
+        "webhooks": [hook],
+    }

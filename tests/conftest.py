@@ -1,0 +1,28 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from loadtests.sandbox.control_plane import ControlPlane
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def volcano_data():
+    """Volcano's own CRDs, rendered charts and examples, which are not part of this project."""
+    folder = Path(os.environ.get("VOLCANO_DATA") or Path(__file__).parents[2] / "shared" / "volcano")
+    if not folder.is_dir():
+        pytest.skip("set VOLCANO_DATA to a folder with Volcano's crds/, crds-1.8.2/, chart/ and examples/")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def control_plane():
+    """A bare API server, for tests that leave no webhook or other cluster-wide setting behind."""
+    with ControlPlane() as plane:
+        yield plane
