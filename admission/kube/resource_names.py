@@ -1,0 +1,38 @@
+"""What Kubernetes makes of a resource's name."""
+
+from __future__ import annotations
+
+from admission.kube.names import is_qualified_name
+
+_OBJECT_COUNTS = frozenset(
+    {
+        "configmaps",
+        "persistentvolumeclaims",
+        "pods",
+        "replicationcontrollers",
+        "resourcequotas",
+        "secrets",
+        "services",
+        "services.loadbalancers",
+        "services.nodeports",
+    }
+)
+
+
+def is_native(name: str) -> bool:
+    """Whether the name is in Kubernetes' own space: it has no domain, or one under `kubernetes.io`."""
+    return "/" not in name or "kubernetes.io/" in name
+
+
+def is_extended(name: str) -> bool:
+    """Whether it is a vendor's resource, such as `nvidia.com/gpu`, that a quota could name as well."""
+    return not is_native(name) and not name.startswith("requests.") and is_qualified_name(f"requests.{name}")
+
+
+def is_hugepages(name: str) -> bool:
+    return name.startswith("hugepages-")
+
+
+def is_integer_resource(name: str) -> bool:
+    """Whether Kubernetes counts the resource in whole numbers."""
+    return name in _OBJECT_COUNTS or is_extended(name)
