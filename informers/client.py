@@ -1,0 +1,194 @@
+"""Calls to the API server: authenticated, rate-limited, counted, and never without a deadline."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass
+from typing import Any, Self
+
+import aiohttp
+import orjson
+from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt
+
+from informers.credentials import Credentials
+from informers.errors import ApiError
+from informers.limiter import TokenBucket
+from informers.resource import Resource
+from informers.timings import Timings
+
+__all__ = ["ApiClient", "ApiError", "decode"]
+
+_JSON = "application/json"
+_VERBS = {"POST": "create", "PUT": "update"}
+_ATTEMPTS = 5
+# Inflating a page would hold the event loop for longer than parsing it does.
+_HEADERS = {"User-Agent": "vc-admission", "Accept-Encoding": "identity"}
+
+
+@dataclass(frozen=True)
+class _Call:
+    verb: str
+    method: str
+    path: str
+    query: Mapping[str, str]
+    headers: Mapping[str, str]
+    silence: float
+    body: bytes | None = None
+
+    def __str__(self) -> str:
+        return f"{self.verb} {self.path}"
+
+
+class ApiClient:
+    """An async context manager. Entering raises CredentialsError; calls raise only ApiError."""
+
+    def __init__(
+        self, credentials: Credentials, qps: float = 50, burst: int = 100, *, timings: Timings | None = None
+    ) -> None:
+        self.timings = timings or Timings()
+        self.calls: Counter[tuple[str, int]] = Counter()
+        self.limiter_seconds = 0.0
+        self._credentials = credentials
+        self._bucket = TokenBucket(qps, burst)
+
+    async def __aenter__(self) -> Self:
+        await self._credentials.access()
+        self._pooled = _session(aiohttp.TCPConnector(keepalive_timeout=5))
+        # What silently kills one connection kills its idle neighbours too, so lists and watches, which
+        # have to recover from that, always dial afresh.
+        self._unpooled = _session(aiohttp.TCPConnector(force_close=True, limit=0))
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._pooled.close()
+        await self._unpooled.close()
+
+    async def request(
+        self,
+        method: str,
+        path: str,
+        body: object = None,
+        *,
+        query: Mapping[str, str] = {},
+        content_type: str = _JSON,
+    ) -> dict[str, Any]:
+        headers = {"Accept": _JSON, "Content-Type": content_type}
+        content = None if body is None else orjson.dumps(body)
+        verb = _VERBS.get(method, method.lower())
+        call = _Call(verb, method, path, query, headers, self.timings.answer, content)
+        return decode(await self._fetch(call, lane="requests"), call)
+
+    async def list_page(self, resource: Resource, query: Mapping[str, str]) -> bytes:
+        """A list takes one token, however many pages it has: a low rate must not let it expire half-way."""
+        call = _read("list", resource, query, "PartialObjectMetadataList", self.timings.answer)
+        return await self._fetch(call, lane=None if "continue" in query else "lists")
+
+    def watch(
+        self, resource: Resource, query: Mapping[str, str], silence: float
+    ) -> AbstractAsyncContextManager[aiohttp.StreamReader]:
+        """The stream of a watch, which takes no token, and fails after `silence` seconds without a byte."""
+        return self._open(_read("watch", resource, query, "PartialObjectMetadata", silence))
+
+    async def _fetch(self, call: _Call, lane: str | None) -> bytes:
+        async def attempt() -> bytes:
+            if lane:
+                started = time.monotonic()
+                await self._bucket.take(lane)
+                self.limiter_seconds += time.monotonic() - started
+            async with self._open(call) as stream:
+                return await stream.read()
+
+        retrying = AsyncRetrying(
+            retry=retry_if_exception(lambda error: isinstance(error, ApiError) and error.status == 429),
+            wait=lambda state: self.timings.pause(state, self.timings.longest_pause),
+            stop=stop_after_attempt(_ATTEMPTS),
+            reraise=True,
+        )
+        return await retrying(attempt)
+
+    @asynccontextmanager
+    async def _open(self, call: _Call) -> AsyncIterator[aiohttp.StreamReader]:
+        try:
+            response = await self._send(call)
+            if response.status == 401:
+                response.close()
+                response = await self._send(call)
+            async with response:
+                if response.status >= 300:
+                    raise await _refusal(call, response)
+                yield response.content
+        except aiohttp.ConnectionTimeoutError:
+            raise ApiError(0, f"{call}: no connection in {self.timings.connect:g} s") from None
+        except TimeoutError:
+            raise ApiError(0, f"{call}: the API server was silent for {call.silence:g} s") from None
+        except aiohttp.ClientConnectorError as error:
+            cause = f"cannot connect to {error.host}:{error.port}: {error.os_error}"
+            raise ApiError(0, f"{call}: {cause}") from None
+        except (aiohttp.ClientError, OSError) as error:
+            # The text of some of these quotes the request, with its token.
+            raise ApiError(0, f"{call}: the connection broke ({type(error).__name__})") from None
+
+    async def _send(self, call: _Call) -> aiohttp.ClientResponse:
+        access = await self._credentials.access()
+        session = self._unpooled if call.verb in ("list", "watch") else self._pooled
+        authorization = {"Authorization": access.authorization} if access.authorization else {}
+        # aiohttp starts to time reads only once the body is sent, and sending can hang too.
+        total = None if call.body is None else self.timings.connect + call.silence
+        try:
+            response = await session.request(
+                call.method,
+                access.server + call.path,
+                params=call.query,
+                data=call.body,
+                headers={**call.headers, **authorization},
+                ssl=access.tls,
+                server_hostname=access.tls_server_name,
+                proxy=access.proxy,
+                allow_redirects=False,
+                timeout=aiohttp.ClientTimeout(total, connect=self.timings.connect, sock_read=call.silence),
+            )
+        except (aiohttp.ClientError, OSError):
+            self.calls[call.verb, 0] += 1
+            raise
+        self.calls[call.verb, response.status] += 1
+        if response.status == 401:
+            self._credentials.rejected(access)
+        return response
+
+
+def decode(content: bytes | bytearray, source: object) -> dict[str, Any]:
+    try:
+        decoded = orjson.loads(content)
+    except orjson.JSONDecodeError as error:
+        raise ApiError(0, f"{source}: the answer is not JSON ({error.msg})") from None
+    if not isinstance(decoded, dict):
+        raise ApiError(0, f"{source}: the answer is not a JSON object")
+    return decoded
+
+
+def _session(connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:
+    # Proxy variables are meant for the world outside, and Python knows no CIDR ranges in NO_PROXY.
+    return aiohttp.ClientSession(
+        connector=connector, headers=_HEADERS, cookie_jar=aiohttp.DummyCookieJar(), trust_env=False
+    )
+
+
+def _read(verb: str, resource: Resource, query: Mapping[str, str], partial: str, silence: float) -> _Call:
+    accept = f"{_JSON};as={partial};g=meta.k8s.io;v=v1,{_JSON}" if resource.metadata_only else _JSON
+    selector = {"fieldSelector": resource.field_selector} if resource.field_selector else {}
+    return _Call(verb, "GET", resource.path, {**query, **selector}, {"Accept": accept}, silence)
+
+
+async def _refusal(call: _Call, response: aiohttp.ClientResponse) -> ApiError:
+    content = await response.read()
+    try:
+        message = decode(content, call).get("message") or response.reason
+    except ApiError:
+        # Priority and Fairness, and proxies on the way, answer in plain text.
+        message = content[:200].decode(errors="replace") or response.reason
+    delay = response.headers.get("Retry-After", "")
+    retry_after = float(delay) if delay.isdecimal() else 0
+    return ApiError(response.status, f"{call}: HTTP {response.status}: {message}", retry_after)

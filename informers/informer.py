@@ -1,0 +1,273 @@
+"""Keep a Store equal to a collection, by a paged list and then a chain of short watches.
+
+The consistency contract:
+
+- Once `synced`, the store holds the projection of every object, as of a moment that trails the API
+  server by the delay of a watch, or by `poll_interval` and a list. Informers are not in step with
+  one another.
+- Changes arrive in the API server's order. A relist is of the newest state and is applied in place, so
+  the store serves throughout and an object that still exists is never absent. Until the relist ends,
+  newer objects stand beside older ones, and objects deleted in the gap remain.
+- While `stale` names a cause, the store may trail by any amount. It is set by the first sign of
+  trouble, and cleared only when the gap is closed and a watch (or the poll) is working again. A
+  connection that dies silently gives that sign `Timings.watch_grace` after its watch should have ended.
+- A watch is resumed only after a clean end or a 429. Any other failure leads to a relist, because the
+  API server may have come back with an older etcd. It would accept a watch from a resourceVersion that
+  it has not reached, and say nothing.
+- If `project` raises, the store keeps what it had for that object.
+- `changes` is notified after the store or any of these attributes but `last_contact` has changed.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import math
+import random
+import time
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
+
+from informers.changes import Changes
+from informers.client import ApiClient
+from informers.errors import ApiError, one_line
+from informers.events import line_batches, parse_event
+from informers.listing import pages
+from informers.resource import Resource
+from informers.store import Store, object_key
+from informers.timings import Timings
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+# The longest stretch of work between two turns of the event loop, in seconds.
+_SLICE = 0.005
+
+
+class Informer(Generic[T]):
+    def __init__(
+        self,
+        client: ApiClient,
+        resource: Resource,
+        store: Store[T],
+        project: Callable[[dict[str, Any]], T | None],
+        changes: Changes,
+        timings: Timings | None = None,
+    ) -> None:
+        self.resource = resource
+        self.store = store
+        self.synced = False
+        self.unavailable = ""
+        self.poll_interval = 0.0
+        self.last_contact = time.monotonic()
+        self._client = client
+        self._project = project
+        self._changes = changes
+        self._timings = timings or client.timings
+        # Where the next watch starts. Empty when a list must come first.
+        self._version = ""
+        self._fault = ""
+        self._answer_due = math.inf
+        self._watch_at = 0.0
+        self._yield_at = 0.0
+        self._unreadable: set[str] = set()
+        self._store_changed = False
+        store.observe(self._note_change)
+
+    @property
+    def stale(self) -> str:
+        """Why the store cannot be trusted to be current. Empty if it can."""
+        if self.unavailable or self._fault:
+            return self.unavailable or self._fault
+        if not self.synced:
+            return f"{self.resource} have not been listed yet"
+        if time.monotonic() > self._answer_due:
+            return f"the API server is slow to answer for {self.resource}"
+        return ""
+
+    async def run(self) -> None:
+        """Run until cancelled. No fault of the API server ends it, and it may be started again."""
+        retrying = AsyncRetrying(retry=retry_if_exception_type(ApiError), wait=self._pause)
+        try:
+            while True:
+                await retrying(self._round)
+        finally:
+            self._version = ""
+            self._fault = f"{self.resource} are no longer watched"
+
+    def _pause(self, state: RetryCallState) -> float:
+        error = state.outcome.exception() if state.outcome else None
+        slower = {403: self._timings.forbidden_pause, 404: self._timings.unserved_pause}
+        status = error.status if isinstance(error, ApiError) else 0
+        return self._timings.pause(state, slower.get(status, self._timings.longest_pause))
+
+    async def _round(self) -> None:
+        """A list if one is needed, and then one watch or one pause between polls."""
+        listing = not self._version
+        if listing:
+            await self._list()
+        if time.monotonic() >= self._watch_at:
+            try:
+                await self._watch()
+                return
+            except ApiError as error:
+                if error.status != 429:
+                    self._version = ""
+                # An API server that is starting forbids everything, so it takes a list that was just
+                # allowed to show that the permission to watch is what is missing.
+                if error.status != 403 or not listing:
+                    self._fail(error)
+                    raise
+                self._start_polling()
+        self._version = ""
+        self._answer_due = math.inf
+        self._recover()
+        await asyncio.sleep(self.poll_interval)
+
+    async def _list(self) -> None:
+        gone = set(self.store.keys()) | self._unreadable
+        self._expect_answer()
+        try:
+            async for page in pages(self._client, self.resource):
+                self.last_contact = time.monotonic()
+                version = page.resource_version
+                for obj in page.items:
+                    gone.discard(key := _key(obj))
+                    self._put(key, obj)
+                    await self._share_loop()
+                page.items.clear()
+                self._publish()
+                self._expect_answer()
+        except ApiError as error:
+            self._fail_to_list(error)
+            raise
+        for key in gone:
+            self._remove(key)
+            await self._share_loop()
+        self._version = version
+        self._publish()
+        if not self.synced or self.unavailable:
+            logger.info("listed %s: %d in the cache", self.resource, len(self.store))
+            if not self.synced:
+                self._fault = ""
+            self.synced, self.unavailable = True, ""
+            self._changes.notify()
+
+    async def _watch(self) -> None:
+        source = f"watch {self.resource.path}"
+        # The jitter keeps replicas and informers from renewing in step.
+        seconds = self._timings.watch + random.randint(0, self._timings.watch * 3 // 10)
+        query = {
+            "watch": "true",
+            "resourceVersion": self._version,
+            "allowWatchBookmarks": "true",
+            "timeoutSeconds": str(seconds),
+        }
+        self._expect_answer()
+        async with self._client.watch(self.resource, query, seconds + self._timings.watch_grace) as stream:
+            opened = self.last_contact = time.monotonic()
+            self._answer_due = math.inf
+            settled = asyncio.get_running_loop().call_later(self._timings.settle, self._watch_works)
+            try:
+                async for lines in line_batches(stream.iter_any()):
+                    self.last_contact = time.monotonic()
+                    for line in lines:
+                        event = parse_event(line, source)
+                        if event.type == "DELETED":
+                            self._remove(_key(event.object))
+                        elif event.type in ("ADDED", "MODIFIED"):
+                            self._put(_key(event.object), event.object)
+                        self._version = event.resource_version
+                        await self._share_loop()
+                    self._publish()
+            finally:
+                settled.cancel()
+                self._publish()
+        self.last_contact = time.monotonic()
+        if self.last_contact - opened < self._timings.settle:
+            if self._version == query["resourceVersion"]:
+                raise ApiError(0, f"{source}: it ended at once")
+            # The API server drops a watcher that is behind, which has to resume but need not spin.
+            await asyncio.sleep(self._timings.first_pause / 2)
+
+    def _put(self, key: str, obj: dict[str, Any]) -> None:
+        try:
+            item = self._project(obj)
+        except Exception as error:  # one odd object must not cost the whole cache
+            if key not in self._unreadable:
+                self._unreadable.add(key)
+                cause = one_line(f"{type(error).__name__}: {error}")[:120]
+                logger.warning("skipping %s of %s: %s", key, self.resource, cause)
+            return
+        if item is None:
+            self._remove(key)
+        else:
+            self._unreadable.discard(key)
+            self.store.put(key, item)
+
+    def _remove(self, key: str) -> None:
+        self._unreadable.discard(key)
+        self.store.remove(key)
+
+    async def _share_loop(self) -> None:
+        if time.monotonic() > self._yield_at:
+            await asyncio.sleep(0)
+            self._yield_at = time.monotonic() + _SLICE
+
+    def _note_change(self, _old: T | None, _new: T | None) -> None:
+        self._store_changed = True
+
+    def _publish(self) -> None:
+        if self._store_changed:
+            self._store_changed = False
+            self._changes.notify()
+
+    def _expect_answer(self) -> None:
+        self._answer_due = time.monotonic() + self._timings.overdue
+
+    def _fail_to_list(self, error: ApiError) -> None:
+        causes = {
+            403: f"no permission to list {self.resource}",
+            404: f"the API server does not serve {self.resource}",
+        }
+        if (cause := causes.get(error.status)) is None:
+            self._fail(error)
+        elif cause != self.unavailable:
+            logger.warning("%s; will keep trying", cause)
+            self.unavailable = self._fault = cause
+            self._changes.notify()
+
+    def _fail(self, error: ApiError) -> None:
+        if not self._fault:
+            logger.warning("the cache of %s is not current: %s", self.resource, error)
+        if self._fault != str(error):
+            self._fault = str(error)
+            self._changes.notify()
+
+    def _recover(self) -> None:
+        if self._fault:
+            logger.info("the cache of %s has caught up", self.resource)
+            self._fault = ""
+            self._changes.notify()
+
+    def _start_polling(self) -> None:
+        self._watch_at = time.monotonic() + self._timings.watch_again
+        if not self.poll_interval:
+            self.poll_interval = self._timings.poll
+            logger.warning("no permission to watch %s; listing every %g s", self.resource, self.poll_interval)
+            self._changes.notify()
+
+    def _watch_works(self) -> None:
+        if self.poll_interval:
+            logger.info("watching %s is now permitted", self.resource)
+            self.poll_interval = 0
+            self._changes.notify()
+        self._recover()
+
+
+def _key(obj: dict[str, Any]) -> str:
+    metadata = obj.get("metadata", {})
+    return object_key(metadata.get("namespace", ""), metadata.get("name", ""))

@@ -1,0 +1,35 @@
+"""The token bucket behind `--kube-api-qps` and `--kube-api-burst`."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Callable
+
+
+class TokenBucket:
+    """As in client-go, a negative `qps` means no limit, and zeros mean 5 a second and a burst of 10."""
+
+    def __init__(self, qps: float, burst: int, clock: Callable[[], float] = time.monotonic) -> None:
+        self._qps = qps or 5
+        self._burst = max(burst or 10, 1)
+        self._clock = clock
+        self._tokens = float(self._burst)
+        self._counted_at = clock()
+        self._lanes: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    def reserve(self) -> float:
+        """Take a token, on credit if there is none, and give the seconds until it may be used."""
+        if self._qps < 0:
+            return 0
+        now = self._clock()
+        self._tokens = min(self._tokens + (now - self._counted_at) * self._qps, self._burst) - 1
+        self._counted_at = now
+        return max(-self._tokens / self._qps, 0)
+
+    async def take(self, lane: str) -> None:
+        """Wait for a token. Only the head of a lane may reserve one, so busy lanes take turns."""
+        async with self._lanes[lane]:
+            if delay := self.reserve():
+                await asyncio.sleep(delay)
