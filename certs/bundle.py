@@ -1,0 +1,194 @@
+"""Keep our CA in the `caBundle` of webhook configurations.
+
+The keeper reads nothing by itself until there is something to write. For each of `PLURALS`, fill a
+store with what `project` gives, and have it tell `observe` of each change.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import base64
+import logging
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_random_exponential
+
+from certs.api import Request, status_of
+from certs.pem import CertificateError, blocks, certificates, has_expired, read_file, required_certificates
+
+logger = logging.getLogger(__name__)
+
+API_VERSION = "admissionregistration.k8s.io/v1"
+PLURALS = ("mutatingwebhookconfigurations", "validatingwebhookconfigurations")
+
+_INJECTION = "cert-manager.io/inject-"
+
+
+def merged(existing: bytes, ca: bytes) -> bytes:
+    """`existing` as it is if it has our unexpired CAs; otherwise its own unexpired ones and then ours.
+
+    A write only ever adds unexpired CAs, so replicas that hold different ones come to rest.
+    """
+    present = blocks(existing)
+    missing = [block for block in blocks(ca) if block not in present and not _is_expired(block)]
+    if not missing:
+        return existing
+    return b"".join([block for block in present if not _is_expired(block)] + missing)
+
+
+def _is_expired(block: bytes) -> bool:
+    # A certificate that we cannot parse may still be one that the API server can.
+    return any(map(has_expired, certificates(block)))
+
+
+@dataclass(frozen=True)
+class Configuration:
+    plural: str
+    name: str
+    # With this, a bundle that is filled and emptied again between two looks is still a change.
+    resource_version: str
+    bundles: frozenset[bytes]
+    injected: bool
+
+    @property
+    def key(self) -> str:
+        return f"{self.plural}/{self.name}"
+
+
+class BundleKeeper:
+    """Acts on the configurations with these `names`, whenever they exist. Raises CertificateError."""
+
+    def __init__(
+        self, ca_file: Path, request: Request, names: Collection[str], *, interval: float = 0.5
+    ) -> None:
+        self._ca_file, self._request, self._names = ca_file, request, frozenset(names)
+        self._interval = interval
+        self._known: dict[str, Configuration] = {}
+        self._unchecked: set[str] = set()
+        self._news = asyncio.Event()
+        # The status last logged for each plural, until its writes work again.
+        self._failing: dict[str, int] = {}
+        self._adopt(self._read())
+
+    def project(self, plural: str, obj: dict[str, Any]) -> Configuration | None:
+        """It has to be told the plural, because the items of a list carry no kind."""
+        metadata = obj["metadata"]
+        if metadata["name"] not in self._names:
+            return None
+        bundles = frozenset(_bundle(hook) for hook in obj.get("webhooks") or ())
+        return Configuration(plural, metadata["name"], metadata["resourceVersion"], bundles, _injected(obj))
+
+    def observe(self, old: Configuration | None, new: Configuration | None) -> None:
+        if new is not None:
+            if new.injected and not (old and old.injected):
+                logger.info("leaving the caBundle of %s to cert-manager", new.key)
+            self._known[new.key] = new
+            self._unchecked.add(new.key)
+            self._news.set()
+        elif old is not None:
+            self._known.pop(old.key, None)
+
+    async def run(self) -> None:
+        """Run until cancelled. It may be started again."""
+        self._unchecked.update(self._known)
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._follow_file())
+            retrying = AsyncRetrying(
+                retry=retry_if_exception(lambda error: status_of(error) is not None),
+                wait=self._pause,
+                sleep=self._sleep_until_news,
+            )
+            while True:
+                await retrying(self._check_all)
+                await self._news.wait()
+
+    def _pause(self, state: RetryCallState) -> float:
+        forbidden = state.outcome is not None and status_of(state.outcome.exception()) == 403
+        longest = self._interval * (60 if forbidden else 10)
+        return wait_random_exponential(multiplier=self._interval / 2, max=longest)(state)
+
+    async def _sleep_until_news(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._news.wait()
+
+    def _read(self) -> bytes:
+        ca = read_file(self._ca_file)
+        required_certificates(ca, self._ca_file)
+        return ca
+
+    def _adopt(self, ca: bytes) -> None:
+        if all(map(has_expired, certificates(ca))):
+            logger.warning("every CA in %s has expired, so none goes into a caBundle", self._ca_file)
+        self._ca = ca
+        self._unchecked.update(self._known)
+        self._news.set()
+
+    async def _follow_file(self) -> None:
+        problem = ""
+        while True:
+            await asyncio.sleep(self._interval)
+            try:
+                ca = await asyncio.to_thread(self._read)
+            except CertificateError as error:
+                if problem != str(error):
+                    problem = str(error)
+                    logger.error("keeping the last good CA: %s", problem)
+                continue
+            problem = ""
+            if ca != self._ca:
+                logger.info("reloaded %s", self._ca_file)
+                self._adopt(ca)
+
+    async def _check_all(self) -> None:
+        """Try every configuration, so that one that cannot be written holds up no other."""
+        self._news.clear()
+        failures: dict[str, Exception] = {}
+        for key in sorted(self._unchecked):
+            self._unchecked.discard(key)
+            if (found := self._known.get(key)) is None or found.injected:
+                continue
+            try:
+                if any(merged(bundle, self._ca) != bundle for bundle in found.bundles):
+                    await self._update(found)
+            except Exception as error:
+                if (status := status_of(error)) is None:
+                    raise
+                if status != 404:
+                    self._unchecked.add(key)
+                    failures[found.plural] = error
+                    self._report(found.plural, status, error)
+        self._failing = {plural: status for plural, status in self._failing.items() if plural in failures}
+        if failures:
+            raise failures.popitem()[1]
+
+    async def _update(self, configuration: Configuration) -> None:
+        path = f"/apis/{API_VERSION}/{configuration.key}"
+        obj = await self._request("GET", path)
+        changed = False
+        for hook in obj.get("webhooks") or ():
+            if (bundle := merged(_bundle(hook), self._ca)) != _bundle(hook):
+                hook["clientConfig"]["caBundle"] = base64.b64encode(bundle).decode()
+                changed = True
+        if changed and not _injected(obj):
+            # Volcano's role has no `patch`. The resourceVersion in the object makes a lost race a 409.
+            await self._request("PUT", path, obj)
+            logger.info("added our CA to the caBundle of %s", configuration.key)
+
+    def _report(self, plural: str, status: int, error: Exception) -> None:
+        if status != 409 and self._failing.get(plural) != status:
+            self._failing[plural] = status
+            cause = f"no permission to get and update {plural}" if status == 403 else error
+            logger.warning("cannot write a caBundle, will keep trying: %s", cause)
+
+
+def _bundle(hook: dict[str, Any]) -> bytes:
+    return base64.b64decode(hook["clientConfig"].get("caBundle") or "")
+
+
+def _injected(obj: dict[str, Any]) -> bool:
+    return any(key.startswith(_INJECTION) for key in obj["metadata"].get("annotations") or ())

@@ -1,0 +1,70 @@
+"""Certificates and keys in PEM, as people save it: with CRLF, in chains, with text around."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from cryptography import x509
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
+_BLOCK = re.compile(rb"-----BEGIN CERTIFICATE-----([A-Za-z0-9+/=\s]+)-----END CERTIFICATE-----")
+
+
+class CertificateError(Exception):
+    """TLS material that cannot be used. The message is one line, for the user."""
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise CertificateError(f"cannot read {path}: {error.strerror}") from None
+
+
+def blocks(pem: bytes) -> list[bytes]:
+    """Each certificate block once, in a standard layout, so that equal certificates are equal bytes."""
+    bodies = dict.fromkeys(b"".join(body.split()) for body in _BLOCK.findall(pem))
+    return [
+        b"-----BEGIN CERTIFICATE-----\n%b\n-----END CERTIFICATE-----\n"
+        % b"\n".join(body[start : start + 64] for start in range(0, len(body), 64))
+        for body in bodies
+    ]
+
+
+def certificates(pem: bytes) -> list[x509.Certificate]:
+    """Those that parse. Go's certificate pools skip the others too."""
+    found = []
+    for block in blocks(pem):
+        with suppress(ValueError, x509.InvalidVersion):
+            found.append(x509.load_pem_x509_certificate(block))
+    return found
+
+
+def required_certificates(pem: bytes, source: object) -> list[x509.Certificate]:
+    if found := certificates(pem):
+        return found
+    raise CertificateError(f"{source} holds no PEM certificate")
+
+
+def has_expired(certificate: x509.Certificate) -> bool:
+    return certificate.not_valid_after_utc < datetime.now(UTC)
+
+
+def paired_leaf(chain: bytes, key: bytes, chain_source: object, key_source: object) -> x509.Certificate:
+    """The first certificate of `chain`, provided that `key` is its key."""
+    leaf = required_certificates(chain, chain_source)[0]
+    try:
+        # The check of an RSA key's primes is slow, and the key is only compared here, never used.
+        private = load_pem_private_key(key, password=None, unsafe_skip_rsa_key_validation=True)
+        matches = private.public_key() == leaf.public_key()
+    except TypeError:
+        raise CertificateError(f"{key_source} is encrypted; the key must have no passphrase") from None
+    except (ValueError, UnsupportedAlgorithm):
+        raise CertificateError(f"{key_source} holds no usable PEM private key") from None
+    if not matches:
+        raise CertificateError(f"{key_source} is not the key of the first certificate in {chain_source}")
+    return leaf

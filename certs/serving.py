@@ -1,0 +1,120 @@
+"""The certificate that the listener presents, replaced without a restart when its files change."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import ssl
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from cryptography import x509
+from cryptography.hazmat.primitives.serialization import Encoding
+
+from certs.pem import CertificateError, has_expired, paired_leaf, read_file, required_certificates
+
+__all__ = ["CertificateError", "ServingCertificate"]
+
+logger = logging.getLogger(__name__)
+
+
+class _Files(NamedTuple):
+    chain: bytes
+    key: bytes
+    client_ca: bytes
+
+
+class ServingCertificate:
+    """`context` is for the listener. The files are taken all together or, if one is bad, not at all."""
+
+    def __init__(
+        self, cert_file: Path, key_file: Path, client_ca_file: Path | None = None, *, interval: float = 1
+    ) -> None:
+        self._cert_file, self._key_file, self._client_ca_file = cert_file, key_file, client_ca_file
+        self._interval = interval
+        self._served = self._read()
+        self.context, leaf = self._load(self._served)
+        # A failed load would leave a live context broken, so each handshake is handed to the newest one.
+        self._newest = self.context
+        self.context.sni_callback = self._hand_over
+        self.not_after = leaf.not_valid_after_utc.timestamp()
+        self.reload_failures = 0
+        # Starting with it is better than crashing until the renewal arrives.
+        if problem := self._out_of_date(leaf):
+            logger.warning("%s", problem)
+
+    async def run(self) -> None:
+        """Poll the files until cancelled."""
+        previous: _Files | str = self._served
+        reported: _Files | str | None = None
+        while True:
+            await asyncio.sleep(self._interval)
+            found = await asyncio.to_thread(self._look)
+            # Two reads can straddle a swap or a write, so only what two polls agree on counts. The wait
+            # also lets a CA that came with the certificate reach the API server first.
+            settled, previous = found == previous, found
+            if found == self._served:
+                reported = None
+            elif settled:
+                problem = found if isinstance(found, str) else await self._switch(found)
+                if problem and found != reported:
+                    self.reload_failures += 1
+                    logger.error("keeping the last good certificate: %s", problem)
+                reported = found if problem else None
+
+    def _hand_over(self, connection: ssl.SSLObject | ssl.SSLSocket, _name: object, _context: object) -> None:
+        connection.context = self._newest
+
+    async def _switch(self, files: _Files) -> str:
+        """Serve these files, or say why not."""
+        try:
+            context, leaf = await asyncio.to_thread(self._load, files)
+        except CertificateError as error:
+            return str(error)
+        if problem := self._out_of_date(leaf):
+            return problem
+        self._newest, self._served = context, files
+        self.not_after = leaf.not_valid_after_utc.timestamp()
+        logger.info("reloaded %s, valid until %s", self._cert_file, leaf.not_valid_after_utc)
+        return ""
+
+    def _look(self) -> _Files | str:
+        try:
+            return self._read()
+        except CertificateError as error:
+            return str(error)
+
+    def _read(self) -> _Files:
+        client_ca = read_file(self._client_ca_file) if self._client_ca_file else b""
+        return _Files(read_file(self._cert_file), read_file(self._key_file), client_ca)
+
+    def _load(self, files: _Files) -> tuple[ssl.SSLContext, x509.Certificate]:
+        leaf = paired_leaf(files.chain, files.key, self._cert_file, self._key_file)
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.minimum_version = ssl.TLSVersion.TLSv1_2
+        # The API server never resumes a session.
+        context.options |= ssl.OP_NO_TICKET
+        context.num_tickets = 0
+        try:
+            # This takes only paths, and a pod may have nowhere to write a copy. Should the files have
+            # just changed again, the next polls see that. The password keeps OpenSSL from prompting.
+            context.load_cert_chain(self._cert_file, self._key_file, password=b"")
+        except OSError as error:
+            raise CertificateError(f"cannot serve {self._cert_file}: {error.strerror}") from None
+        if self._client_ca_file:
+            authorities = required_certificates(files.client_ca, self._client_ca_file)
+            context.load_verify_locations(
+                cadata=b"".join(ca.public_bytes(Encoding.DER) for ca in authorities)
+            )
+            context.verify_mode = ssl.CERT_REQUIRED
+            # As in Go, any certificate in the file is a trust anchor, self-signed or not.
+            context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+        return context, leaf
+
+    def _out_of_date(self, leaf: x509.Certificate) -> str:
+        if has_expired(leaf):
+            return f"{self._cert_file} expired at {leaf.not_valid_after_utc}"
+        if leaf.not_valid_before_utc > datetime.now(UTC):
+            return f"{self._cert_file} is not valid until {leaf.not_valid_before_utc}"
+        return ""
