@@ -72,7 +72,9 @@ async def _kill(process: asyncio.subprocess.Process) -> None:
     # The whole group, since a plugin is often a script whose children hold the pipes open.
     with suppress(ProcessLookupError):
         os.killpg(process.pid, signal.SIGKILL)
-    await process.wait()
+    # This waits for the pipes too, which a child that left the group could hold for ever.
+    with suppress(TimeoutError):
+        await asyncio.wait_for(process.wait(), 1)
 
 
 def _issued(status: Mapping[str, Any]) -> Issued:

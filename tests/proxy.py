@@ -23,12 +23,12 @@ class Proxy:
 
     def __enter__(self):
         self._loop = asyncio.new_event_loop()
-        self._server = self._loop.run_until_complete(
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+        self._server = self._call(
             self._loop.create_server(lambda: _End(self._ends, self._accept), LOOPBACK, 0, backlog=1024)
         )
         self.port = self._server.sockets[0].getsockname()[1]
-        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
-        self._thread.start()
         return self
 
     def __exit__(self, *_):
@@ -46,7 +46,7 @@ class Proxy:
         self._call(self._cut())
 
     def _call(self, coroutine):
-        asyncio.run_coroutine_threadsafe(coroutine, self._loop).result(30)
+        return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result(30)
 
     async def _freeze(self):
         for end in self._ends:
