@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from admission.kube.memo import memoized
 from admission.kube.names import is_qualified_name
 
 _OBJECT_COUNTS = frozenset(
@@ -24,6 +25,7 @@ def is_native(name: str) -> bool:
     return "/" not in name or "kubernetes.io/" in name
 
 
+@memoized
 def is_extended(name: str) -> bool:
     """Whether it is a vendor's resource, such as `nvidia.com/gpu`, that a quota could name as well."""
     return not is_native(name) and not name.startswith("requests.") and is_qualified_name(f"requests.{name}")

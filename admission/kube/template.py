@@ -1,14 +1,53 @@
-"""What the API server would say against a pod template."""
+"""What the API server would say against a pod template.
+
+Where versions or feature gates differ, the laxest decides: see docs/pod-templates.md. A clean template is the
+hot path, so a topic whose field is empty costs one test, and paths are built only for findings.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from admission.findings import Finding
+from admission.kube.checks.affinity import affinity_findings
+from admission.kube.checks.containers import container_findings
+from admission.kube.checks.dns import dns_findings
+from admission.kube.checks.messages import inside
+from admission.kube.checks.metadata import annotation_findings, label_findings
+from admission.kube.checks.operating_system import os_findings
+from admission.kube.checks.pod_annotations import pod_annotation_findings
+from admission.kube.checks.security import pod_security_findings
+from admission.kube.checks.settings import setting_findings
+from admission.kube.checks.spread import spread_findings
+from admission.kube.checks.tolerations import toleration_findings
+from admission.kube.checks.volumes import volume_findings
 from admission.kube.model import PodTemplate
 
 
 def template_findings(template: PodTemplate) -> Iterator[Finding]:
-    """Every problem, lazily, with paths relative to the template."""
-    if not template.spec.containers:
-        yield Finding("spec.containers", "is empty; a pod needs at least one container")
+    """Every problem, lazily, by its path in the template. What only new versions refuse is advisory."""
+    metadata, spec = template.metadata, template.spec
+    if metadata.labels:
+        yield from label_findings(metadata.labels, "metadata.labels")
+    if metadata.annotations:
+        yield from annotation_findings(metadata.annotations, "metadata.annotations")
+        yield from pod_annotation_findings(metadata.annotations, spec)
+    yield from container_findings(spec)
+    yield from setting_findings(spec)
+    if spec.volumes:
+        yield from volume_findings(spec.volumes)
+    if spec.node_selector:
+        yield from label_findings(spec.node_selector, "spec.nodeSelector")
+    if spec.affinity:
+        yield from affinity_findings(spec.affinity)
+    if spec.tolerations:
+        yield from toleration_findings(spec.tolerations)
+    if spec.topology_spread_constraints:
+        yield from spread_findings(spec.topology_spread_constraints)
+    if spec.security_context:
+        for finding in pod_security_findings(spec.security_context, spec):
+            yield inside("spec.securityContext", finding)
+    if spec.dns_policy or spec.dns_config or spec.hostname or spec.subdomain or spec.host_aliases:
+        yield from dns_findings(spec)
+    if spec.os:
+        yield from os_findings(spec.os.name, spec)

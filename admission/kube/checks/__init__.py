@@ -1,0 +1,1 @@
+"""The checks of a pod template, one topic a file. `admission.kube.template` runs them."""

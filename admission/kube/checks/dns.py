@@ -1,0 +1,82 @@
+"""A pod's own name, its resolver and its hosts file."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from ipaddress import ip_address
+
+from admission.findings import Finding
+from admission.kube import names
+from admission.kube.checks.messages import (
+    bad_name,
+    inside,
+    missing,
+    not_among,
+)
+from admission.kube.memo import memoized
+from admission.kube.model import (
+    PodSpec,
+)
+from admission.kube.model.pod import PodDNSConfig
+
+_POLICIES = ("", "ClusterFirst", "ClusterFirstWithHostNet", "Default", "None")
+_MOST_NAMESERVERS = 3
+_MOST_SEARCHES = 32
+_LONGEST_SEARCH_LIST = 2048
+_ADDRESS = "an IPv4 or IPv6 address"
+
+_leading_zeros = re.compile(r"(?<![0-9A-Fa-f])0+(?=[0-9A-Fa-f])").sub
+
+
+def dns_findings(spec: PodSpec) -> Iterator[Finding]:
+    if spec.dns_policy not in _POLICIES:
+        yield not_among("spec.dnsPolicy", spec.dns_policy, _POLICIES)
+    elif spec.dns_policy == "None" and not (spec.dns_config and spec.dns_config.nameservers):
+        yield missing("spec.dnsConfig.nameservers", "at least one, since dnsPolicy is None")
+    if spec.dns_config:
+        for finding in _config_findings(spec.dns_config):
+            yield inside("spec.dnsConfig", finding)
+    if spec.hostname and not names.is_dns_label(spec.hostname):
+        yield bad_name("spec.hostname", spec.hostname, names.DNS_LABEL)
+    if spec.subdomain and not names.is_dns_label(spec.subdomain):
+        yield bad_name("spec.subdomain", spec.subdomain, names.DNS_LABEL)
+    for i, alias in enumerate(spec.host_aliases):
+        if not _is_address(alias.ip):
+            yield bad_name(f"spec.hostAliases[{i}].ip", alias.ip, _ADDRESS)
+        for j, hostname in enumerate(alias.hostnames):
+            if not names.is_dns_subdomain(hostname):
+                yield bad_name(f"spec.hostAliases[{i}].hostnames[{j}]", hostname, names.DNS_SUBDOMAIN)
+
+
+def _config_findings(config: PodDNSConfig) -> Iterator[Finding]:
+    if len(config.nameservers) > _MOST_NAMESERVERS:
+        yield Finding(
+            "nameservers", f"has {len(config.nameservers)} entries; keep at most {_MOST_NAMESERVERS}"
+        )
+    for i, address in enumerate(config.nameservers):
+        if not _is_address(address):
+            yield bad_name(f"nameservers[{i}]", address, _ADDRESS)
+    if len(config.searches) > _MOST_SEARCHES:
+        yield Finding("searches", f"has {len(config.searches)} entries; keep at most {_MOST_SEARCHES}")
+    elif (length := len(" ".join(config.searches))) > _LONGEST_SEARCH_LIST:
+        yield Finding(
+            "searches", f"make a line of {length} characters; keep it within {_LONGEST_SEARCH_LIST}"
+        )
+    for i, domain in enumerate(config.searches):
+        # New versions allow the root alone, and underscores.
+        if domain != "." and not names.is_dns_subdomain(domain.removesuffix(".").replace("_", "a")):
+            yield bad_name(f"searches[{i}]", domain, names.DNS_SUBDOMAIN)
+    for i, option in enumerate(config.options):
+        if not option.name:
+            yield missing(f"options[{i}].name", "a resolver option, such as ndots")
+
+
+@memoized
+def _is_address(text: str) -> bool:
+    """As Kubernetes reads one: with any leading zeros, and no zone."""
+    try:
+        ip_address(_leading_zeros("", text))
+    except ValueError:
+        return False
+    return "%" not in text

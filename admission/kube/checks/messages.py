@@ -1,0 +1,52 @@
+"""The findings that many topics share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from admission.findings import Finding, quoted
+
+
+def inside(prefix: str, finding: Finding) -> Finding:
+    """`findings.under` for one finding, so that the prefix is built only when there is one."""
+    return Finding(f"{prefix}.{finding.path}" if finding.path else prefix, finding.message, finding.advisory)
+
+
+def advisory(finding: Finding) -> Finding:
+    """For what new versions of Kubernetes refuse, while old ones drop the field or don't check it."""
+    return Finding(finding.path, f"{finding.message} (newer Kubernetes refuses this)", advisory=True)
+
+
+def missing(path: str, wanted: str) -> Finding:
+    return Finding(path, f"is not set; give {wanted}")
+
+
+def bad_name(path: str, value: str, form: str) -> Finding:
+    return Finding(path, f"{quoted(value)} is not valid; use {form}" if value else f"is empty; use {form}")
+
+
+def bad_quantity(path: str, value: object) -> Finding:
+    return Finding(path, f"{quoted(value)} is not a quantity; write it like 2, 500m or 4Gi")
+
+
+def not_among(path: str, value: str, choices: Iterable[str]) -> Finding:
+    """An empty string among the choices stands for the default, and is not offered."""
+    *others, last = filter(None, choices)
+    offer = f"{', '.join(others)} or {last}" if others else last
+    return Finding(path, f"{quoted(value)} is not known; use {offer}" if value else f"is empty; use {offer}")
+
+
+def out_of_range(path: str, value: int, least: int, most: int | None = None) -> Finding:
+    allowed = f"{least} or more" if most is None else f"{least} to {most}"
+    return Finding(path, f"{value} is out of range; use {allowed}")
+
+
+def repeated(path: str, value: object, owner: str) -> Finding:
+    return Finding(path, f"{quoted(value)} is taken by another {owner}; give each its own")
+
+
+def not_one(path: str, alternatives: Mapping[str, object]) -> Finding:
+    """For a part that needs exactly one of these fields, and has several or none."""
+    if chosen := [name for name, value in alternatives.items() if value]:
+        return Finding(path, f"sets {' and '.join(chosen)}; keep only one")
+    return Finding(path, f"sets none of {', '.join(alternatives)}; set one")

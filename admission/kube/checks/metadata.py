@@ -1,0 +1,60 @@
+"""Labels, annotations and label selectors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from admission.findings import Finding, key_path, listed
+from admission.kube import names
+from admission.kube.checks.messages import (
+    bad_name,
+    not_among,
+)
+from admission.kube.model import (
+    LabelSelector,
+)
+
+_MOST_ANNOTATION_BYTES = 256 * 1024
+SET_OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist")
+
+
+def label_findings(labels: Mapping[str, str], path: str) -> Iterator[Finding]:
+    for key, value in labels.items():
+        if not names.is_qualified_name(key):
+            yield bad_name(key_path(path, key), key, names.QUALIFIED_NAME)
+        if not names.is_label_value(value):
+            yield bad_name(key_path(path, key), value, names.LABEL_VALUE)
+
+
+def annotation_findings(annotations: Mapping[str, str], path: str) -> Iterator[Finding]:
+    size = 0
+    for key, value in annotations.items():
+        if not names.is_qualified_name(key.lower()):
+            yield bad_name(key_path(path, key), key, names.QUALIFIED_NAME)
+        size += len(key) + len(value.encode())
+    if size > _MOST_ANNOTATION_BYTES:
+        yield Finding(path, f"hold {size} bytes; keep them within {_MOST_ANNOTATION_BYTES}")
+
+
+def selector_findings(selector: LabelSelector) -> Iterator[Finding]:
+    if selector.match_labels:
+        yield from label_findings(selector.match_labels, "matchLabels")
+    for i, expression in enumerate(selector.match_expressions):
+        if not names.is_qualified_name(expression.key):
+            yield bad_name(f"matchExpressions[{i}].key", expression.key, names.QUALIFIED_NAME)
+        if expression.operator not in SET_OPERATORS:
+            yield not_among(f"matchExpressions[{i}].operator", expression.operator, SET_OPERATORS)
+        elif problem := values_problem(expression.operator, expression.values):
+            yield Finding(f"matchExpressions[{i}].values", problem)
+        for j, value in enumerate(expression.values):
+            if not names.is_label_value(value):
+                yield bad_name(f"matchExpressions[{i}].values[{j}]", value, names.LABEL_VALUE)
+
+
+def values_problem(operator: str, values: Sequence[str]) -> str | None:
+    """What is wrong with the number of values for a known operator."""
+    if operator in ("In", "NotIn"):
+        return None if values else f"is empty; {operator} needs at least one value"
+    if operator in ("Gt", "Lt"):
+        return None if len(values) == 1 else f"has {len(values)} values; {operator} needs exactly one"
+    return f"has {listed(values)}, but {operator} takes no values; remove them" if values else None

@@ -1,0 +1,106 @@
+"""A container's volume mounts and block devices."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from admission.findings import Finding, listed, quoted
+from admission.kube.checks.messages import (
+    advisory,
+    bad_name,
+    inside,
+    missing,
+    not_among,
+    repeated,
+)
+from admission.kube.checks.paths import climbs, escapes, escaping
+from admission.kube.model import (
+    Container,
+    Volume,
+)
+from admission.kube.model.containers import VolumeMount
+
+_PROPAGATIONS = ("None", "HostToContainer", "Bidirectional")
+_RECURSIVE_MODES = ("Disabled", "IfPossible", "Enabled")
+
+
+def volumes_by_name(volumes: Sequence[Volume]) -> dict[str, Volume]:
+    """Of two with one name, an image volume counts: where those are gated off, they go with their mounts."""
+    by_name: dict[str, Volume] = {}
+    for volume in volumes:
+        if volume.image or volume.name not in by_name:
+            by_name[volume.name] = volume
+    return by_name
+
+
+def mount_findings(container: Container, volumes: Mapping[str, Volume]) -> Iterator[Finding]:
+    taken = set()
+    for i, mount in enumerate(container.volume_mounts):
+        if (volume := volumes.get(mount.name)) is None:
+            yield _no_volume(f"volumeMounts[{i}].name", mount.name, volumes)
+        elif volume.image:
+            continue
+        if not mount.mount_path:
+            yield missing(f"volumeMounts[{i}].mountPath", "a path in the container")
+        elif mount.mount_path in taken:
+            yield repeated(f"volumeMounts[{i}].mountPath", mount.mount_path, "mount")
+        taken.add(mount.mount_path)
+        if mount.sub_path and escapes(mount.sub_path):
+            yield escaping(f"volumeMounts[{i}].subPath", mount.sub_path)
+        if mount.sub_path_expr:
+            if mount.sub_path:
+                yield Finding(f"volumeMounts[{i}]", "sets subPath and subPathExpr; keep only one")
+            if escapes(mount.sub_path_expr):
+                yield escaping(f"volumeMounts[{i}].subPathExpr", mount.sub_path_expr)
+        if (propagation := mount.mount_propagation) is not None:
+            context = container.security_context
+            if propagation not in _PROPAGATIONS:
+                yield not_among(f"volumeMounts[{i}].mountPropagation", propagation, _PROPAGATIONS)
+            elif propagation == "Bidirectional" and not (context and context.privileged):
+                yield Finding(
+                    f"volumeMounts[{i}].mountPropagation",
+                    '"Bidirectional" needs a privileged container; make it one, or use HostToContainer',
+                )
+        if mount.recursive_read_only is not None and (finding := _bad_recursion(mount)):
+            yield advisory(inside(f"volumeMounts[{i}]", finding))
+
+
+def _bad_recursion(mount: VolumeMount) -> Finding | None:
+    mode = mount.recursive_read_only or ""
+    if mode not in _RECURSIVE_MODES:
+        return not_among("recursiveReadOnly", mode, _RECURSIVE_MODES)
+    if mode != "Disabled" and not (mount.read_only and mount.mount_propagation in (None, "None")):
+        return Finding(
+            "recursiveReadOnly", f"{quoted(mode)} needs a read-only mount that doesn't propagate; make it one"
+        )
+    return None
+
+
+def device_findings(container: Container, volumes: Mapping[str, Volume]) -> Iterator[Finding]:
+    mounts = [m for m in container.volume_mounts if not (m.name in volumes and volumes[m.name].image)]
+    taken_names = {mount.name for mount in mounts}
+    taken_paths = {mount.mount_path for mount in mounts}
+    for i, device in enumerate(container.volume_devices):
+        name, file = device.name, device.device_path
+        if (volume := volumes.get(name)) is None:
+            yield _no_volume(f"volumeDevices[{i}].name", name, volumes)
+        elif not (volume.persistent_volume_claim or volume.ephemeral or volume.image):
+            yield Finding(
+                f"volumeDevices[{i}].name",
+                f"{quoted(name)} can't be a block device; name a persistentVolumeClaim or ephemeral volume",
+            )
+        elif name in taken_names:
+            yield repeated(f"volumeDevices[{i}].name", name, "mount or device")
+        if not file:
+            yield missing(f"volumeDevices[{i}].devicePath", "a path in the container")
+        elif climbs(file):
+            yield bad_name(f"volumeDevices[{i}].devicePath", file, "a path without '..'")
+        elif file in taken_paths:
+            yield repeated(f"volumeDevices[{i}].devicePath", file, "mount or device")
+        taken_names.add(name)
+        taken_paths.add(file)
+
+
+def _no_volume(path: str, name: str, volumes: Mapping[str, Volume]) -> Finding:
+    way_out = f"add it, or use one of {listed(volumes)}" if volumes else "add it"
+    return Finding(path, f"spec.volumes has no {quoted(name)}; {way_out}")

@@ -1,0 +1,51 @@
+"""A container's ports."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from admission.findings import Finding
+from admission.kube import names
+from admission.kube.checks.messages import (
+    bad_name,
+    not_among,
+    out_of_range,
+    repeated,
+)
+from admission.kube.model.containers import ContainerPort
+
+# Address, protocol and number.
+HostPort = tuple[str, str, int]
+
+LAST_PORT = 65535
+_PROTOCOLS = ("", "TCP", "UDP", "SCTP")
+
+
+def port_findings(
+    ports: Sequence[ContainerPort], host_ports: set[HostPort], host_network: bool
+) -> Iterator[Finding]:
+    """`host_ports` holds those of the pod's earlier containers, and gains this one's."""
+    taken = set()
+    for i, port in enumerate(ports):
+        if name := port.name:
+            if not names.is_port_name(name):
+                yield bad_name(f"ports[{i}].name", name, names.PORT_NAME)
+            elif name in taken:
+                yield repeated(f"ports[{i}].name", name, "port")
+            taken.add(name)
+        if not 1 <= port.container_port <= LAST_PORT:
+            yield out_of_range(f"ports[{i}].containerPort", port.container_port, 1, LAST_PORT)
+        if port.protocol not in _PROTOCOLS:
+            yield not_among(f"ports[{i}].protocol", port.protocol, _PROTOCOLS)
+        if number := port.host_port:
+            host_port = (port.host_ip, port.protocol or "TCP", number)
+            if not 1 <= number <= LAST_PORT:
+                yield out_of_range(f"ports[{i}].hostPort", number, 1, LAST_PORT)
+            elif host_port in host_ports:
+                yield repeated(f"ports[{i}].hostPort", number, "port")
+            elif host_network and number != port.container_port:
+                yield Finding(
+                    f"ports[{i}].hostPort",
+                    f"{number} is not containerPort {port.container_port}; under hostNetwork, it must be",
+                )
+            host_ports.add(host_port)

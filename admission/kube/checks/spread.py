@@ -1,0 +1,66 @@
+"""Topology spread constraints."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from admission.findings import Finding
+from admission.kube import names
+from admission.kube.checks.messages import (
+    bad_name,
+    inside,
+    missing,
+    not_among,
+    out_of_range,
+    repeated,
+)
+from admission.kube.checks.metadata import selector_findings
+from admission.kube.model.scheduling import TopologySpreadConstraint
+
+_ACTIONS = ("DoNotSchedule", "ScheduleAnyway")
+_POLICIES = ("Honor", "Ignore")
+
+
+def spread_findings(constraints: Sequence[TopologySpreadConstraint]) -> Iterator[Finding]:
+    taken = set()
+    for i, constraint in enumerate(constraints):
+        for finding in _findings(constraint):
+            yield inside(f"spec.topologySpreadConstraints[{i}]", finding)
+        identity = (constraint.topology_key, constraint.when_unsatisfiable)
+        if identity in taken:
+            yield repeated(
+                f"spec.topologySpreadConstraints[{i}].topologyKey",
+                constraint.topology_key,
+                "constraint with the same whenUnsatisfiable",
+            )
+        taken.add(identity)
+
+
+def _findings(constraint: TopologySpreadConstraint) -> Iterator[Finding]:
+    if constraint.max_skew < 1:
+        yield out_of_range("maxSkew", constraint.max_skew, 1)
+    if not constraint.topology_key:
+        yield missing("topologyKey", "the key of a node label")
+    if constraint.when_unsatisfiable not in _ACTIONS:
+        yield not_among("whenUnsatisfiable", constraint.when_unsatisfiable, _ACTIONS)
+    if (domains := constraint.min_domains) is not None:
+        if domains < 1:
+            yield out_of_range("minDomains", domains, 1)
+        elif constraint.when_unsatisfiable == "ScheduleAnyway":
+            yield Finding(
+                "minDomains", f"{domains} means nothing with ScheduleAnyway; remove it, or use DoNotSchedule"
+            )
+    for field, policy in (
+        ("nodeAffinityPolicy", constraint.node_affinity_policy),
+        ("nodeTaintsPolicy", constraint.node_taints_policy),
+    ):
+        if policy is not None and policy not in _POLICIES:
+            yield not_among(field, policy, _POLICIES)
+    if constraint.label_selector:
+        for finding in selector_findings(constraint.label_selector):
+            yield inside("labelSelector", finding)
+    elif constraint.match_label_keys:
+        yield missing("labelSelector", "one for matchLabelKeys to narrow")
+    for i, key in enumerate(constraint.match_label_keys):
+        if not names.is_qualified_name(key):
+            yield bad_name(f"matchLabelKeys[{i}]", key, names.QUALIFIED_NAME)
