@@ -1,0 +1,1 @@
+"""Text that Volcano reads with Go libraries, read the same way."""

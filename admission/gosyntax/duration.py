@@ -1,0 +1,43 @@
+"""Durations such as `1h30m` or `500ms`."""
+
+from __future__ import annotations
+
+import re
+
+SECOND = 10**9
+
+_UNITS = {
+    "ns": 1,
+    "us": 1000,
+    "\N{MICRO SIGN}s": 1000,
+    "\N{GREEK SMALL LETTER MU}s": 1000,
+    "ms": 10**6,
+    "s": SECOND,
+    "m": 60 * SECOND,
+    "h": 3600 * SECOND,
+}
+_TERM = re.compile(r"([0-9]*)(?:\.([0-9]*))?([^0-9.]+)")
+# 2**63 has 19 digits, so more than that overflows before the point and changes nothing after it.
+_MOST_DIGITS = 19
+
+
+def parse(text: str) -> int | None:
+    """Nanoseconds, or None if it is no duration."""
+    negative = text.startswith("-")
+    terms = text[1:] if text.startswith(("+", "-")) else text
+    if terms in ("", "0"):
+        return 0 if terms else None
+    total = position = 0
+    while position < len(terms):
+        term = _TERM.match(terms, position)
+        if term is None:
+            return None
+        whole, fraction, unit = term.groups("")
+        if not (whole or fraction) or unit not in _UNITS or len(whole := whole.lstrip("0")) > _MOST_DIGITS:
+            return None
+        fraction = fraction[:_MOST_DIGITS]
+        total += int(whole + fraction or "0") * _UNITS[unit] // 10 ** len(fraction)
+        position = term.end()
+    if total >= 2**63 + negative:
+        return None
+    return -total if negative else total
