@@ -1,0 +1,181 @@
+"""Runs a webhook's rules over one request and applies their modes. `serve`, `check` and `audit` share it."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple, Protocol
+
+import msgspec
+
+from admission.cluster import QUEUES, Cache, Cluster
+from admission.findings import Finding
+from admission.modes import Mode
+from admission.patch import Add
+from admission.request import CREATE, DELETE, UPDATE, Request, decode, type_finding
+from admission.rules.catalog import FIELD_TYPES, RULES
+from admission.webhooks import Check, Webhook
+
+log = logging.getLogger(__name__)
+
+# Rules are lazy, so this also bounds the work that a hopeless object causes.
+MOST_FINDINGS = 100
+
+
+class CacheState(Protocol):
+    """How far a cache can be relied on."""
+
+    @property
+    def synced(self) -> bool: ...
+    @property
+    def unavailable(self) -> str:
+        """Why it can't be read at all, such as a missing permission; otherwise empty."""
+
+
+class Unready(Exception):
+    """The verdict depends on a cache that has not been filled yet."""
+
+    def __init__(self, cache: Cache[Any]) -> None:
+        super().__init__(f"the cache of {cache.plural} is not filled yet")
+
+
+class Problem(NamedTuple):
+    rule: str
+    finding: Finding
+
+    def __str__(self) -> str:
+        # An added rule is named, because an operator who disagrees with it can change its mode.
+        return f"{self.finding} [{self.rule}]" if RULES[self.rule].added else str(self.finding)
+
+
+class Verdict(msgspec.Struct, gc=False):
+    refusals: list[Problem] = []
+    warnings: list[Problem] = []
+    patch: list[Add] = []
+    # The caches whose lag alone could have made this verdict wrong.
+    rests_on: tuple[Cache[Any], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class _Step:
+    check: Check[Any]
+    enforced: bool
+
+
+class Evaluator:
+    """`states` has the caches that are being filled; any other counts as whole."""
+
+    def __init__(
+        self,
+        webhooks: Iterable[Webhook[Any]],
+        cluster: Cluster,
+        states: Mapping[Cache[Any], CacheState] = {},
+    ) -> None:
+        self.cluster = cluster
+        self.webhooks = tuple(webhooks)
+        self._states = states
+        modes = cluster.settings.modes
+        self._steps = {
+            (webhook.path, operation): tuple(
+                _Step(check, modes[check.rule] is Mode.ENFORCE)
+                for check in checks
+                if modes[check.rule] is not Mode.OFF
+            )
+            for webhook in self.webhooks
+            for operation, checks in webhook.checks.items()
+        }
+
+    def caches(self) -> list[Cache[Any]]:
+        """Those that the enabled paths and rules read."""
+        needed = [cache for webhook in self.webhooks for cache in webhook.defaults_read]
+        needed += [c for check in self._checks() for c in (*check.reads, *check.consults)]
+        return list(dict.fromkeys(needed))
+
+    def rules_reading(self, cache: Cache[Any]) -> set[str]:
+        """The enabled rules that can't run without the cache."""
+        return {check.rule for check in self._checks() if cache in check.reads}
+
+    def _checks(self) -> Iterable[Check[Any]]:
+        return (step.check for steps in self._steps.values() for step in steps)
+
+    def read(
+        self,
+        webhook: Webhook[Any],
+        operation: str,
+        obj: bytes | msgspec.Raw,
+        old: bytes | msgspec.Raw = b"",
+        namespace: str = "",
+        user: str = "",
+    ) -> tuple[str, Request[Any]] | Verdict:
+        """The operation and request to decide, or the verdict if there is nothing to run rules on."""
+        if operation not in webhook.checks:
+            return Verdict()
+        try:
+            current = decode(webhook.view, old if operation == DELETE else obj)
+        except msgspec.ValidationError as error:
+            # A malformed object that is stored already can still be labelled, finalized and deleted.
+            if operation == DELETE or (operation == UPDATE and _spec(obj) == _spec(old)):
+                return Verdict()
+            return Verdict([Problem(FIELD_TYPES, type_finding(error))])
+        if operation != UPDATE:
+            return operation, Request(current, None, namespace, user)
+        try:
+            return UPDATE, Request(current, decode(webhook.view, old), namespace, user)
+        except msgspec.ValidationError:
+            # Volcano could never read the old object, so its repair is as good as a new one.
+            return CREATE, Request(current, None, namespace, user)
+
+    def decide(self, webhook: Webhook[Any], operation: str, request: Request[Any]) -> Verdict:
+        """Raises `Unready` if a cache that the verdict depends on has yet to be filled."""
+        cluster = self.cluster
+        verdict = Verdict()
+        if webhook.exempt is not None and webhook.exempt(request, cluster):
+            return verdict
+        certain = False
+        for step in self._steps[webhook.path, operation]:
+            check = step.check
+            if check.reads and not self._usable(check.reads, needed=step.enforced and not check.best_effort):
+                continue
+            try:
+                for finding in islice(check.find(request, cluster), MOST_FINDINGS + 1):
+                    if finding.advisory or not step.enforced:
+                        verdict.warnings.append(Problem(check.rule, finding))
+                    else:
+                        verdict.refusals.append(Problem(check.rule, finding))
+                        verdict.rests_on += check.reads
+                        certain = certain or not check.reads
+            except Exception:
+                if step.enforced:
+                    raise
+                log.exception("the rule %s failed; it only warns, so the review goes on", check.rule)
+        if certain:
+            verdict.rests_on = ()
+        elif webhook.defaults is not None and not verdict.refusals:
+            verdict.patch = webhook.defaults(request, cluster)
+            if webhook.awaits is not None and webhook.awaits(request, cluster):
+                verdict.rests_on = webhook.defaults_read if self._usable(webhook.defaults_read) else ()
+        return verdict
+
+    def _usable(self, caches: tuple[Cache[Any], ...], *, needed: bool = True) -> bool:
+        for cache in caches:
+            state = self._states.get(cache)
+            if state is None:
+                continue
+            if state.unavailable and is_optional(cache):
+                return False
+            if not state.synced:
+                if needed:
+                    raise Unready(cache)
+                return False
+        return True
+
+
+def is_optional(cache: Cache[Any]) -> bool:
+    """Whether the server goes on without a cache that it may not read. Every Volcano role has Queues."""
+    return cache is not QUEUES
+
+
+def _spec(json: bytes | msgspec.Raw) -> object:
+    return msgspec.json.decode(json).get("spec")

@@ -1,0 +1,32 @@
+"""JSON Patch operations. Each adds or overwrites one field, so whatever else is in the object survives."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import msgspec
+
+
+class Add(msgspec.Struct, frozen=True, gc=False, tag_field="op", tag="add"):
+    """The parent of `path` must exist, or the API server fails the request."""
+
+    path: str
+    value: object
+
+
+def pointer_token(key: str) -> str:
+    return key.replace("~", "~0").replace("/", "~1")
+
+
+def apply(document: Any, patch: list[Add]) -> None:
+    """Patch decoded JSON in place, as the API server would."""
+    for operation in patch:
+        *parents, last = (t.replace("~1", "/").replace("~0", "~") for t in operation.path.split("/")[1:])
+        target = document
+        for token in parents:
+            target = target[int(token) if isinstance(target, list) else token]
+        value = msgspec.json.decode(msgspec.json.encode(operation.value))
+        if isinstance(target, list):
+            target.insert(len(target) if last == "-" else int(last), value)
+        else:
+            target[last] = value

@@ -1,0 +1,104 @@
+"""Rules for Volcano CronJobs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+from importlib import resources
+from typing import Any
+
+import msgspec
+
+from admission import patch
+from admission.cluster import Cluster
+from admission.findings import Finding, quoted
+from admission.gosyntax import cron
+from admission.kube import names
+from admission.kube.model import Int32, Int64, Model, ObjectMeta
+from admission.modes import Mode
+from admission.request import Request, decode, type_finding
+from admission.rules.job.defaults import JobDraft, defaults
+from admission.rules.job.model import Job
+from admission.rules.updates import Find
+
+# A Job is named `<cronjob>-<minutes since 1970>`, and that number has 8 digits until the year 2160.
+_JOB_SUFFIX = "-00000000"
+_LONGEST_NAME = 52
+
+
+class _JobTemplate(Model):
+    metadata: Any = None
+    spec: dict[str, Any] = msgspec.field(default_factory=dict)
+
+
+class _Spec(Model):
+    schedule: str = ""
+    time_zone: str | None = None
+    job_template: _JobTemplate = _JobTemplate()
+    # No rule reads these, but a change to one is a change to the spec.
+    concurrency_policy: str = ""
+    suspend: bool | None = None
+    starting_deadline_seconds: Int64 | None = None
+    successful_jobs_history_limit: Int32 | None = None
+    failed_jobs_history_limit: Int32 | None = None
+
+
+class CronJob(Model):
+    metadata: ObjectMeta = ObjectMeta()
+    spec: _Spec = _Spec()
+
+
+@cache
+def _time_zones() -> frozenset[str]:
+    return frozenset(resources.files("tzdata").joinpath("zones").read_text().split())
+
+
+def schedule(request: Request[CronJob], cluster: Cluster) -> Iterator[Finding]:
+    text, zone = request.obj.spec.schedule, request.obj.spec.time_zone
+    if "TZ" in text:
+        yield Finding("spec.schedule", f"{quoted(text)} names a time zone; put that in spec.timeZone")
+    elif fault := cron.fault(text):
+        yield Finding("spec.schedule", f"{quoted(text)} can't be read: {fault}")
+    if zone is not None and zone not in _time_zones():
+        yield Finding("spec.timeZone", f"{quoted(zone)} is not an IANA time zone such as Europe/Paris or UTC")
+
+
+def name(request: Request[CronJob], cluster: Cluster) -> Iterator[Finding]:
+    text = request.obj.metadata.name
+    if len(text) > _LONGEST_NAME:
+        message = f"has {len(text)} characters; its Jobs' names add to it, so keep to {_LONGEST_NAME}"
+        yield Finding("metadata.name", message)
+    elif not names.is_qualified_name(text):
+        yield Finding("metadata.name", f"{quoted(text)} must be {names.LABEL_VALUE}")
+
+
+def template(*job_rules: tuple[str, Find[Job]], advisory: bool = False) -> Find[CronJob]:
+    """A rule that runs, on the Job that a firing would create, those of `job_rules` that are enforced."""
+
+    def find(request: Request[CronJob], cluster: Cluster) -> Iterator[Finding]:
+        try:
+            job = Request(_fired_job(request.obj, cluster), None, request.namespace, request.user)
+        except msgspec.ValidationError as error:
+            if not advisory:
+                yield _in_template(type_finding(error), advisory=False)
+            return
+        for rule, job_find in job_rules:
+            if cluster.settings.modes[rule] is Mode.ENFORCE:
+                yield from (_in_template(found, advisory=advisory) for found in job_find(job, cluster))
+
+    return find
+
+
+def _fired_job(cron_job: CronJob, cluster: Cluster) -> Job:
+    metadata = {"name": cron_job.metadata.name + _JOB_SUFFIX}
+    json = msgspec.json.encode({"metadata": metadata, "spec": cron_job.spec.job_template.spec})
+    document = msgspec.json.decode(json)
+    patch.apply(document, defaults(Request(decode(JobDraft, json)), cluster))
+    return decode(Job, msgspec.json.encode(document))
+
+
+def _in_template(finding: Finding, *, advisory: bool) -> Finding:
+    if finding.path.startswith("spec"):
+        return Finding(f"spec.jobTemplate.{finding.path}", finding.message, advisory or finding.advisory)
+    message = f"for its Jobs, whose names are {len(_JOB_SUFFIX)} characters longer: {finding.message}"
+    return Finding(finding.path, message, advisory or finding.advisory)

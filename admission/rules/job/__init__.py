@@ -1,0 +1,1 @@
+"""Defaults and rules for Volcano Jobs."""

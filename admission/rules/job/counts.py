@@ -1,0 +1,65 @@
+"""The arithmetic of replicas, minimums and partitions. It holds on create and after every update."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from admission.cluster import Cluster
+from admission.findings import Finding, under
+from admission.request import Request
+from admission.rules.job.model import Job, PartitionPolicy, Task
+from admission.rules.topology import tier_findings
+
+
+def _negative(path: str, count: int | None) -> Finding:
+    return Finding(path, f"{count} is negative; use 0 or more")
+
+
+def counts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    spec = request.obj.spec
+    if spec.min_available < 0:
+        yield _negative("spec.minAvailable", spec.min_available)
+    elif spec.min_available > (total := spec.replicas):
+        yield Finding("spec.minAvailable", f"{spec.min_available} is more than the tasks' {total} replicas")
+    if spec.network_topology is not None:
+        yield from tier_findings(spec.network_topology, "spec")
+    for index, task in enumerate(spec.tasks):
+        if task.replicas < 0:
+            yield _negative(f"spec.tasks[{index}].replicas", task.replicas)
+        minimum = task.min_available or 0
+        if minimum < 0:
+            yield _negative(f"spec.tasks[{index}].minAvailable", minimum)
+        elif minimum > task.replicas >= 0:
+            message = f"{minimum} is more than the task's {task.replicas} replicas"
+            yield Finding(f"spec.tasks[{index}].minAvailable", message)
+        if task.partition_policy is not None:
+            yield from under(f"spec.tasks[{index}]", _partition_findings(task, task.partition_policy))
+
+
+def fixed_counts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """Those that no update can change."""
+    spec = request.obj.spec
+    if spec.max_retry < 0:
+        yield _negative("spec.maxRetry", spec.max_retry)
+    if (spec.ttl_seconds_after_finished or 0) < 0:
+        yield _negative("spec.ttlSecondsAfterFinished", spec.ttl_seconds_after_finished)
+    for index, task in enumerate(spec.tasks):
+        if task.max_retry < 0:
+            yield _negative(f"spec.tasks[{index}].maxRetry", task.max_retry)
+
+
+def _partition_findings(task: Task, policy: PartitionPolicy) -> Iterator[Finding]:
+    total, size, least = policy.total_partitions, policy.partition_size, policy.min_partitions
+    if total < 1:
+        yield Finding("partitionPolicy.totalPartitions", f"{total} is too few; use 1 or more")
+    if size < 1:
+        yield Finding("partitionPolicy.partitionSize", f"{size} is too small; use 1 or more")
+    elif total >= 1:
+        if task.replicas != total * size:
+            yield Finding(
+                "replicas", f"{task.replicas} is not {total} partitions of {size}; use {total * size}"
+            )
+        if least > 0 and task.min_available not in (None, least * size):
+            message = f"{task.min_available} is not minPartitions ({least}) times {size}; use {least * size}"
+            yield Finding("minAvailable", message)
+    yield from tier_findings(policy.network_topology, "partitionPolicy")

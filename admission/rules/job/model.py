@@ -1,0 +1,71 @@
+"""The typed view of a Job. As in the pod template, `X | None` marks where absent differs from zero."""
+
+from __future__ import annotations
+
+from msgspec import field
+
+from admission.kube.model import Int32, Model, ObjectMeta, PersistentVolumeClaimSpec, PodTemplate
+from admission.rules.topology import NetworkTopology
+
+
+class Policy(Model):
+    action: str = ""
+    event: str = ""
+    events: tuple[str, ...] = ()
+    exit_code: Int32 | None = None
+    timeout: str | None = None
+
+
+class JobVolume(Model):
+    mount_path: str = ""
+    volume_claim_name: str = ""
+    volume_claim: PersistentVolumeClaimSpec | None = None
+
+
+class DependsOn(Model):
+    name: tuple[str, ...] = ()
+    iteration: str = ""
+
+
+class PartitionPolicy(Model):
+    total_partitions: Int32 = 0
+    partition_size: Int32 = 0
+    min_partitions: Int32 = 0
+    network_topology: NetworkTopology | None = None
+
+
+class Task(Model):
+    name: str = ""
+    replicas: Int32 = 0
+    min_available: Int32 | None = None
+    template: PodTemplate = PodTemplate()
+    policies: tuple[Policy, ...] = ()
+    topology_policy: str = ""
+    max_retry: Int32 = 0
+    depends_on: DependsOn | None = None
+    partition_policy: PartitionPolicy | None = None
+
+
+class JobSpec(Model):
+    scheduler_name: str = ""
+    min_available: Int32 = 0
+    volumes: tuple[JobVolume, ...] = ()
+    tasks: tuple[Task, ...] = ()
+    policies: tuple[Policy, ...] = ()
+    plugins: dict[str, tuple[str, ...] | None] = field(default_factory=dict)
+    running_estimate: str | None = None
+    queue: str = ""
+    max_retry: Int32 = 0
+    ttl_seconds_after_finished: Int32 | None = None
+    priority_class_name: str = ""
+    min_success: Int32 | None = None
+    network_topology: NetworkTopology | None = None
+
+    @property
+    def replicas(self) -> int:
+        return sum([task.replicas for task in self.tasks])
+
+
+class Job(Model):
+    metadata: ObjectMeta = ObjectMeta()
+    spec: JobSpec = JobSpec()

@@ -1,0 +1,96 @@
+"""Lifecycle policies: the Job's list and each task's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from admission.cluster import Cluster
+from admission.findings import Finding, quoted, under
+from admission.gosyntax import duration
+from admission.request import Request
+from admission.rules.job.model import Job, JobSpec, Policy
+
+_ANY = "*"
+_EVENTS = (
+    _ANY,
+    "PodFailed",
+    "PodEvicted",
+    "PodPending",
+    "Unknown",
+    "TaskCompleted",
+    "TaskFailed",
+    "JobUpdated",
+)
+_ACTIONS = (
+    "AbortJob",
+    "RestartJob",
+    "RestartTask",
+    "RestartPod",
+    "RestartPartition",
+    "TerminateJob",
+    "CompleteJob",
+    "ResumeJob",
+)
+_ONE_OF_EVENTS = ", ".join(_EVENTS)
+_ONE_OF_ACTIONS = ", ".join(_ACTIONS)
+
+
+def _policy_lists(spec: JobSpec) -> list[tuple[str, tuple[Policy, ...]]]:
+    lists = [
+        (f"spec.tasks[{i}].policies", task.policies) for i, task in enumerate(spec.tasks) if task.policies
+    ]
+    return [("spec.policies", spec.policies), *lists] if spec.policies else lists
+
+
+def policies(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    spec = request.obj.spec
+    if spec.running_estimate is not None:
+        yield from _duration_findings("spec.runningEstimate", spec.running_estimate)
+    for path, entries in _policy_lists(spec):
+        yield from under(path, _list_findings(entries))
+
+
+def _duration_findings(path: str, text: str) -> Iterator[Finding]:
+    if duration.parse(text) is None:
+        yield Finding(path, f"{quoted(text)} is not a duration such as 30s, 10m or 1h30m")
+
+
+def _list_findings(entries: tuple[Policy, ...]) -> Iterator[Finding]:
+    # An event or exit code -> the first entry that handles it.
+    events: dict[str, int] = {}
+    codes: dict[int, int] = {}
+    for index, policy in enumerate(entries):
+        if policy.timeout is not None:
+            yield from _duration_findings(f"[{index}].timeout", policy.timeout)
+        code = policy.exit_code
+        if policy.event or policy.events:
+            if code is not None:
+                yield Finding(
+                    f"[{index}]", "has both an event and an exitCode; give each an entry of its own"
+                )
+            if policy.action not in _ACTIONS:
+                yield Finding(f"[{index}].action", f"{quoted(policy.action)} is none of {_ONE_OF_ACTIONS}")
+            for event in (policy.event, *policy.events) if policy.event else policy.events:
+                if event not in _EVENTS:
+                    problem = f"{quoted(event)} is none of {_ONE_OF_EVENTS}"
+                elif (first := events.setdefault(event, index)) != index:
+                    problem = f"{quoted(event)} is already handled by entry {first}; keep one"
+                else:
+                    continue
+                yield Finding(f"[{index}].event" if event == policy.event else f"[{index}].events", problem)
+        elif code is None:
+            yield Finding(f"[{index}]", "has neither an event nor an exitCode; add one")
+        elif code == 0:
+            yield Finding(f"[{index}].exitCode", "0 is success; to act on that, use the event TaskCompleted")
+        elif (first := codes.setdefault(code, index)) != index:
+            yield Finding(f"[{index}].exitCode", f"{code} is already handled by entry {first}; keep one")
+    if _ANY in events and len(events) > 1:
+        yield Finding(f"[{events[_ANY]}]", '"*" covers every event, so the list can name no other')
+
+
+def exit_code_action(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    for path, entries in _policy_lists(request.obj.spec):
+        for index, policy in enumerate(entries):
+            if policy.exit_code and not (policy.event or policy.events) and policy.action not in _ACTIONS:
+                message = f"{quoted(policy.action)} is none of {_ONE_OF_ACTIONS}"
+                yield Finding(f"{path}[{index}].action", message)

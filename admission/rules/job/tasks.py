@@ -1,0 +1,78 @@
+"""A Job's tasks: their names, their order and their pod templates."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from admission.cluster import Cluster
+from admission.findings import Finding, listed, quoted, under
+from admission.kube import names, quantity
+from admission.kube.model import Container
+from admission.kube.template import template_findings
+from admission.request import Request
+from admission.rules.graph import find_cycle
+from admission.rules.job.model import Job
+
+
+def task_names(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    job, tasks = request.obj.metadata.name, request.obj.spec.tasks
+    job_is_valid = names.is_qualified_name(job)
+    if not job_is_valid:
+        yield Finding("metadata.name", f"{quoted(job)} must be {names.LABEL_VALUE}")
+    if not tasks:
+        yield Finding("spec.tasks", "there is no task; add at least one")
+    first_use: dict[str, int] = {}
+    for index, task in enumerate(tasks):
+        if (first := first_use.setdefault(task.name, index)) != index:
+            problem = f"{quoted(task.name)} is also the name of spec.tasks[{first}]; rename one"
+        elif task.name and not names.is_dns_label(task.name):
+            problem = f"{quoted(task.name)} must be {names.DNS_LABEL}"
+        elif job_is_valid and len(pod := f"{job.rpartition('/')[2]}-{task.name}-{index}") > 63:
+            # Volcano measures with the task's index, though pods are numbered by replica.
+            problem = f"pod names like {quoted(pod)} are over 63 characters; shorten the Job's or task's name"
+        else:
+            continue
+        yield Finding(f"spec.tasks[{index}].name", problem)
+
+
+def dependencies(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    tasks = request.obj.spec.tasks
+    graph = {task.name: task.depends_on.name for task in tasks if task.depends_on is not None}
+    if not graph:
+        return
+    known = {task.name: index for index, task in enumerate(tasks)}
+    for name, targets in graph.items():
+        for position, target in enumerate(targets):
+            if target not in known:
+                message = f"there is no task {quoted(target)}; the tasks are {listed(known)}"
+                yield Finding(f"spec.tasks[{known[name]}].dependsOn.name[{position}]", message)
+    if cycle := find_cycle(graph):
+        message = f"these tasks wait for each other in a cycle: {listed(cycle, ' -> ')}"
+        yield Finding(f"spec.tasks[{known[cycle[0]]}].dependsOn", message)
+
+
+def templates(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    for index, task in enumerate(request.obj.spec.tasks):
+        for finding in template_findings(task.template):
+            yield from under(f"spec.tasks[{index}].template", (finding,))
+
+
+def topology_policy(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """NUMA placement pins whole CPUs."""
+    for index, task in enumerate(request.obj.spec.tasks):
+        if task.topology_policy in ("", "none"):
+            continue
+        pod = task.template.spec
+        for field, containers in (("containers", pod.containers), ("initContainers", pod.init_containers)):
+            for position, container in enumerate(containers):
+                if (cpu := _cpu(container)) <= 0 or not quantity.is_whole(cpu):
+                    yield Finding(
+                        f"spec.tasks[{index}].template.spec.{field}[{position}].resources",
+                        f"topologyPolicy {quoted(task.topology_policy)} needs a whole number of CPUs above 0,"
+                        f" and this asks for {quantity.show(cpu)}",
+                    )
+
+
+def _cpu(container: Container) -> int:
+    resources = container.resources
+    return quantity.parse((resources.requests or resources.limits).get("cpu", 0)) or 0

@@ -1,0 +1,28 @@
+"""The volumes that a Job mounts into all of its pods."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from admission.cluster import Cluster
+from admission.findings import Finding, quoted
+from admission.kube import names
+from admission.request import Request
+from admission.rules.job.model import Job
+
+
+def volumes(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    first_use: dict[str, int] = {}
+    for index, volume in enumerate(request.obj.spec.volumes):
+        path, claim_name = f"spec.volumes[{index}]", volume.volume_claim_name
+        if not volume.mount_path:
+            yield Finding(f"{path}.mountPath", "is missing; say where to mount the volume")
+        elif (first := first_use.setdefault(volume.mount_path, index)) != index:
+            message = f"{quoted(volume.mount_path)} is also the path of spec.volumes[{first}]; change one"
+            yield Finding(f"{path}.mountPath", message)
+        if bool(claim_name) == (volume.volume_claim is not None):
+            yield Finding(
+                path, "needs exactly one of volumeClaim (a new claim) and volumeClaimName (an old one)"
+            )
+        elif claim_name and not names.is_dns_subdomain(claim_name):
+            yield Finding(f"{path}.volumeClaimName", f"{quoted(claim_name)} must be {names.DNS_SUBDOMAIN}")

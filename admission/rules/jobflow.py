@@ -1,0 +1,53 @@
+"""Rules for JobFlows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from admission.cluster import Cluster
+from admission.findings import Finding, listed, quoted
+from admission.kube.model import Model
+from admission.request import Request
+from admission.rules.graph import find_cycle
+
+
+class _DependsOn(Model):
+    targets: tuple[str, ...] = ()
+    probe: Any = None
+
+
+class _Flow(Model):
+    name: str = ""
+    depends_on: _DependsOn = _DependsOn()
+    patch: Any = None
+
+
+class _Spec(Model):
+    flows: tuple[_Flow, ...] = ()
+    job_retain_policy: str = ""
+
+
+class JobFlow(Model):
+    spec: _Spec = _Spec()
+
+
+def dependencies(request: Request[JobFlow], cluster: Cluster) -> Iterator[Finding]:
+    flows = request.obj.spec.flows
+    indexes = {flow.name: index for index, flow in enumerate(flows)}
+    for index, flow in enumerate(flows):
+        for position, target in enumerate(flow.depends_on.targets):
+            if target not in indexes:
+                message = f"there is no flow {quoted(target)}; the flows are {listed(indexes)}"
+                yield Finding(f"spec.flows[{index}].dependsOn.targets[{position}]", message)
+    if cycle := find_cycle({flow.name: flow.depends_on.targets for flow in flows if flow.depends_on.targets}):
+        message = f"these flows wait for each other in a cycle: {listed(cycle, ' -> ')}"
+        yield Finding(f"spec.flows[{indexes[cycle[0]]}].dependsOn", message)
+
+
+def duplicate_name(request: Request[JobFlow], cluster: Cluster) -> Iterator[Finding]:
+    first_use: dict[str, int] = {}
+    for index, flow in enumerate(request.obj.spec.flows):
+        if (first := first_use.setdefault(flow.name, index)) != index:
+            message = f"{quoted(flow.name)} is also the name of spec.flows[{first}], and both make one Job"
+            yield Finding(f"spec.flows[{index}].name", f"{message}; remove one")

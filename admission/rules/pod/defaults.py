@@ -1,0 +1,52 @@
+"""What is added to a new pod: its resource group's placement, and the queue-allocation gate."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from admission.cluster import Cluster
+from admission.patch import Add, pointer_token
+from admission.request import Request
+from admission.rules.pod.model import NO_SPEC, Placement, Pod
+from admission.rules.pod.resource_groups import ResourceGroup
+
+_GATE = "scheduling.volcano.sh/queue-allocation-gate"
+
+
+def defaults(request: Request[Pod], cluster: Cluster) -> list[Add]:
+    spec, annotations = request.obj.spec, request.obj.metadata.annotations
+    patch: list[Add] = []
+    scheduler = spec.scheduler_name
+    for group in cluster.resource_groups:
+        if group.matches(request.namespace, annotations):
+            patch = _placement(group, spec)
+            scheduler = group.scheduler_name or scheduler
+            break
+    # Only Volcano's scheduler lifts the gate, so another scheduler's pod would wait behind it for ever.
+    if (
+        cluster.settings.queue_allocation_gate
+        and annotations.get(_GATE) == "true"
+        and scheduler in cluster.settings.scheduler_names
+        and all(gate.name != _GATE for gate in spec.scheduling_gates or ())
+    ):
+        patch += _appended("/spec/schedulingGates", spec.scheduling_gates, [{"name": _GATE}])
+    return [Add("/spec", {}), *patch] if patch and spec is NO_SPEC else patch
+
+
+def _placement(group: ResourceGroup, spec: Placement) -> list[Add]:
+    patch = []
+    if group.labels and spec.node_selector is None:
+        patch.append(Add("/spec/nodeSelector", group.labels))
+    else:
+        patch += [Add(f"/spec/nodeSelector/{pointer_token(k)}", v) for k, v in group.labels.items()]
+    if group.affinity is not None and spec.affinity is None:
+        patch.append(Add("/spec/affinity", group.affinity))
+    if group.tolerations:
+        patch += _appended("/spec/tolerations", spec.tolerations, group.tolerations)
+    if group.scheduler_name:
+        patch.append(Add("/spec/schedulerName", group.scheduler_name))
+    return patch
+
+
+def _appended(path: str, present: Sequence[object] | None, items: Sequence[object]) -> list[Add]:
+    return [Add(path, items)] if present is None else [Add(f"{path}/-", item) for item in items]

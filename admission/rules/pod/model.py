@@ -1,0 +1,33 @@
+"""The typed view of a pod: only the little that its rules read."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec import field
+
+from admission.kube.model import Model
+
+
+class PodMeta(Model):
+    annotations: dict[str, str] = field(default_factory=dict)
+
+
+class SchedulingGate(Model):
+    name: str = ""
+
+
+class Placement(Model):
+    scheduler_name: str = ""
+    node_selector: dict[str, Any] | None = None
+    affinity: dict[str, Any] | None = None
+    tolerations: tuple[Any, ...] | None = None
+    scheduling_gates: tuple[SchedulingGate, ...] | None = None
+
+
+NO_SPEC = Placement()
+
+
+class Pod(Model):
+    metadata: PodMeta = PodMeta()
+    spec: Placement = NO_SPEC

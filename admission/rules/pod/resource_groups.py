@@ -1,0 +1,117 @@
+"""The resource groups of `--admission-conf`, which steer matching pods to nodes and schedulers."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import msgspec
+import yaml
+
+from admission.findings import printable, quoted
+from admission.kube.model import Affinity, Model, Toleration
+from admission.request import decode, type_finding, without_nulls
+
+_GROUP_ANNOTATION = "volcano.sh/resource-group"
+
+
+class ConfigurationError(Exception):
+    """The file can't be used. The message says where and why."""
+
+
+class _Match(Model):
+    key: str = ""
+    # An annotation is written "key: value". Without the quotes, YAML makes a map of it.
+    value: tuple[str | dict[str, str], ...] = ()
+
+
+class _Entry(Model):
+    resource_group: str = ""
+    object: _Match = _Match()
+    scheduler_name: str = ""
+    tolerations: tuple[Toleration, ...] = ()
+    labels: dict[str, str] = msgspec.field(default_factory=dict)
+    affinity: str = ""
+
+
+class _File(Model):
+    resource_groups: tuple[_Entry, ...] = ()
+
+
+class ResourceGroup(msgspec.Struct, frozen=True):
+    namespaces: frozenset[str]
+    annotations: frozenset[tuple[str, str]]
+    scheduler_name: str
+    tolerations: list[dict[str, object]]
+    labels: Mapping[str, str]
+    affinity: object
+
+    def matches(self, namespace: str, annotations: Mapping[str, str]) -> bool:
+        return namespace in self.namespaces or any(annotations.get(k) == v for k, v in self.annotations)
+
+
+class _TextLoader(yaml.SafeLoader):
+    """Leaves scalars as written, as Volcano does: the label `gpu: true` has the value "true"."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
+        first: [resolver for resolver in resolvers if resolver[0].endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+
+def parse(content: bytes) -> tuple[ResourceGroup, ...]:
+    try:
+        document = without_nulls(yaml.load(content, _TextLoader)) or {}
+        entries = msgspec.convert(document, _File, strict=False).resource_groups
+    except yaml.YAMLError as error:
+        raise ConfigurationError(printable(" ".join(str(error).split()))) from None
+    except msgspec.ValidationError as error:
+        raise ConfigurationError(str(type_finding(error))) from None
+    return tuple(_group(entry, f"resourceGroups[{index}]") for index, entry in enumerate(entries))
+
+
+def _group(entry: _Entry, path: str) -> ResourceGroup:
+    namespaces: set[str] = set()
+    annotations: set[tuple[str, str]] = set()
+    if entry.object.key == "namespace":
+        namespaces.update(value for value in entry.object.value if isinstance(value, str))
+    elif entry.object.key == "annotation":
+        for value in entry.object.value:
+            annotations.update(value.items() if isinstance(value, dict) else [_annotation(value)])
+    elif entry.object.key:
+        raise ConfigurationError(
+            f"{path}.object.key: {quoted(entry.object.key)} is not namespace or annotation"
+        )
+    else:
+        annotations.add((_GROUP_ANNOTATION, entry.resource_group))
+    tolerations = [
+        {key: value for key, value in msgspec.to_builtins(toleration).items() if value not in ("", None)}
+        for toleration in entry.tolerations
+    ]
+    affinity = _affinity(entry.affinity, f"{path}.affinity") if entry.affinity else None
+    return ResourceGroup(
+        frozenset(namespaces),
+        frozenset(annotations),
+        entry.scheduler_name,
+        tolerations,
+        entry.labels,
+        affinity,
+    )
+
+
+def _annotation(text: str) -> tuple[str, str]:
+    key, _, value = text.partition(":")
+    value = value.strip()
+    if len(value) > 1 and value[0] == value[-1] in "\"'":
+        value = value[1:-1]
+    return key.strip(), value
+
+
+def _affinity(json: str, path: str) -> object:
+    try:
+        decode(Affinity, json.encode())
+    except msgspec.DecodeError as error:
+        raise ConfigurationError(
+            f"{path}: is not a pod's affinity in JSON: {printable(str(error))}"
+        ) from None
+    return msgspec.json.decode(json)

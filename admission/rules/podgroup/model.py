@@ -1,0 +1,35 @@
+"""The typed view of a PodGroup."""
+
+from __future__ import annotations
+
+from msgspec import field
+
+from admission.cluster import DEFAULT_QUEUE
+from admission.kube.model import Int32, Model, ObjectMeta
+from admission.kube.quantity import Quantity
+from admission.rules.topology import NetworkTopology
+
+
+class SubGroup(Model):
+    network_topology: NetworkTopology | None = None
+
+
+class PodGroupSpec(Model):
+    queue: str = ""
+    min_member: Int32 = 0
+    min_resources: dict[str, Quantity] = field(default_factory=dict)
+    network_topology: NetworkTopology | None = None
+    sub_group_policy: tuple[SubGroup, ...] = ()
+
+
+NO_SPEC = PodGroupSpec()
+
+
+class PodGroup(Model):
+    metadata: ObjectMeta = ObjectMeta()
+    spec: PodGroupSpec = NO_SPEC
+
+    @property
+    def queue(self) -> str:
+        """Old CRDs don't default the queue, and Spark and KubeRay leave it out."""
+        return self.spec.queue or DEFAULT_QUEUE

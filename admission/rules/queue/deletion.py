@@ -1,0 +1,31 @@
+"""Queues that must stay."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from admission.cluster import DEFAULT_QUEUE, ROOT_QUEUE, Cluster, amounts
+from admission.findings import Finding, listed, quoted
+from admission.kube.quantity import show
+from admission.request import Request
+from admission.rules.queue.model import Queue
+
+
+def in_use(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    name = request.obj.name
+    if name in (DEFAULT_QUEUE, ROOT_QUEUE):
+        yield Finding("metadata.name", f"queue {quoted(name)} is built in, and can't be deleted")
+    elif cluster.settings.queue_allocated_pods_check and (
+        pods := amounts(request.obj.status.allocated).get("pods")
+    ):
+        message = f"queue {quoted(name)} still has {show(pods)} pods; let its work end, or delete that first"
+        yield Finding("status.allocated.pods", message)
+
+
+def has_children(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    name = request.obj.name
+    if name != ROOT_QUEUE and (children := cluster.children(name)):
+        names = listed(child.name for child in children)
+        yield Finding(
+            "metadata.name", f"queue {quoted(name)} has children ({names}); delete or move them first"
+        )

@@ -1,0 +1,73 @@
+"""The typed view of a Queue."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec import field
+
+from admission.cluster import ROOT_QUEUE, Amounts, amounts
+from admission.kube.model import Int32, Model, ObjectMeta
+from admission.kube.quantity import Quantity
+
+HIERARCHY_WEIGHTS = "volcano.sh/hierarchy-weights"
+
+# The three lists of resources -> their paths.
+RESOURCE_PATHS = {
+    "capability": "spec.capability",
+    "deserved": "spec.deserved",
+    "guarantee": "spec.guarantee.resource",
+}
+
+
+class Guarantee(Model):
+    resource: dict[str, Quantity] = field(default_factory=dict)
+
+
+class QueueSpec(Model):
+    weight: Int32 = 0
+    reclaimable: bool | None = None
+    parent: str = ""
+    capability: dict[str, Quantity] = field(default_factory=dict)
+    deserved: dict[str, Quantity] = field(default_factory=dict)
+    guarantee: Guarantee = Guarantee()
+    # No rule reads these, but a change to one is a change to the spec.
+    priority: Int32 = 0
+    type: str = ""
+    dequeue_strategy: str = ""
+    affinity: Any = None
+    extend_clusters: tuple[Any, ...] = ()
+
+    def written(self, resources: str) -> dict[str, Quantity]:
+        """One of `RESOURCE_PATHS`, as the user spelled it."""
+        if resources == "guarantee":
+            return self.guarantee.resource
+        return self.capability if resources == "capability" else self.deserved
+
+    def amounts(self, resources: str) -> Amounts:
+        return amounts(self.written(resources))
+
+    @property
+    def sets_resources(self) -> bool:
+        return bool(self.capability or self.deserved or self.guarantee.resource)
+
+
+NO_SPEC = QueueSpec()
+
+
+class QueueStatus(Model):
+    allocated: dict[str, Quantity] = field(default_factory=dict)
+
+
+class Queue(Model):
+    metadata: ObjectMeta = ObjectMeta()
+    spec: QueueSpec = NO_SPEC
+    status: QueueStatus = QueueStatus()
+
+    @property
+    def name(self) -> str:
+        return self.metadata.name
+
+    @property
+    def parent(self) -> str:
+        return self.spec.parent or ROOT_QUEUE

@@ -1,0 +1,66 @@
+"""A Queue's own weight and resources, apart from its place in the tree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from admission.cluster import ROOT_QUEUE, Cluster
+from admission.findings import Finding, key_path, quoted
+from admission.kube import quantity
+from admission.kube.quantity import show
+from admission.kube.resource_names import is_integer_resource
+from admission.request import Request
+from admission.rules.queue.changes import changed_resources
+from admission.rules.queue.model import RESOURCE_PATHS, Queue
+
+
+def weight(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    if request.obj.spec.weight < 1:
+        yield Finding("spec.weight", f"{request.obj.spec.weight} is too low; use 1 or more")
+
+
+def quantities(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    for resources, path in RESOURCE_PATHS.items():
+        for name, written in request.obj.spec.written(resources).items():
+            amount = quantity.parse(written)
+            if amount is None:
+                problem = "is not a quantity such as 4, 500m or 16Gi"
+            elif amount < 0:
+                problem = "is negative; use 0 or more"
+            elif not quantity.is_whole(amount) and is_integer_resource(name):
+                problem = "is a fraction, and this resource is counted in whole numbers"
+            else:
+                continue
+            yield Finding(key_path(path, name), f"{quoted(written)} {problem}")
+
+
+def resource_order(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    """For each resource: guarantee <= deserved <= capability."""
+    spec = request.obj.spec
+    if not (spec.deserved or spec.guarantee.resource):
+        return
+    capability, deserved = spec.amounts("capability"), spec.amounts("deserved")
+    for name, amount in deserved.items():
+        if amount > capability.get(name, amount):
+            message = f"{show(amount)} is more than the capability of {show(capability[name])}"
+            yield Finding(key_path("spec.deserved", name), message)
+    for name, amount in spec.amounts("guarantee").items():
+        if name in deserved:
+            if amount > deserved[name]:
+                message = f"{show(amount)} is more than the deserved {show(deserved[name])}"
+                yield Finding(key_path("spec.guarantee.resource", name), message)
+        elif amount > capability.get(name, amount):
+            message = f"{show(amount)} is more than the capability of {show(capability[name])}"
+            yield Finding(key_path("spec.guarantee.resource", name), message)
+        elif amount > 0:
+            message = (
+                "has no deserved amount; if the scheduler runs the capacity plugin, set one at least as high"
+            )
+            yield Finding(key_path("spec.guarantee.resource", name), message, advisory=True)
+
+
+def root_protection(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    if request.obj.name == ROOT_QUEUE and cluster.settings.root_queue_protection:
+        for resources in changed_resources(request):
+            message = "is fixed for root, unless the webhook runs with --enable-root-queue-protection=false"
+            yield Finding(RESOURCE_PATHS[resources], message)

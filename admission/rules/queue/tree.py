@@ -1,0 +1,84 @@
+"""A Queue's place in the tree of parents. The stored tree may hold cycles, so every walk guards for them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from admission.cluster import ROOT_QUEUE, CachedQueue, Cluster
+from admission.findings import Finding, listed, quoted
+from admission.request import Request
+from admission.rules.queue.changes import is_placed_anew, is_placed_or_resized
+from admission.rules.queue.model import Queue
+from admission.rules.submission import missing_queue
+
+_PARENT = "spec.parent"
+
+
+def lineage(name: str, cluster: Cluster) -> list[CachedQueue]:
+    """The queue and its ancestors, nearest first. It ends below root, or at a gap or a repeat."""
+    found: dict[str, CachedQueue] = {}
+    while name != ROOT_QUEUE and name not in found and (queue := cluster.queues.get(name)) is not None:
+        found[name] = queue
+        name = queue.parent
+    return list(found.values())
+
+
+def _new_ancestors(request: Request[Queue], cluster: Cluster) -> list[CachedQueue]:
+    return lineage(request.obj.parent, cluster) if is_placed_anew(request) else []
+
+
+def parent(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    name, wanted = request.obj.name, request.obj.parent
+    if wanted == ROOT_QUEUE or not is_placed_or_resized(request):
+        return
+    if wanted == name:
+        if is_placed_anew(request):
+            yield Finding(_PARENT, "a queue can't be its own parent")
+    elif cluster.queues.get(wanted) is None:
+        if cluster.complete:
+            yield Finding(_PARENT, missing_queue(wanted, cluster))
+    elif ancestors := _new_ancestors(request, cluster):
+        if ancestors[0].has_pods and not cluster.children(wanted):
+            yield Finding(
+                _PARENT, f"queue {quoted(wanted)} has pods, so it can't become a parent until they end"
+            )
+        top = ancestors[-1].parent
+        if top not in (ROOT_QUEUE, name) and cluster.complete and cluster.queues.get(top) is None:
+            yield Finding(_PARENT, f"the ancestor {quoted(top)} does not exist; create it first")
+        elif top != ROOT_QUEUE and top in (names := [q.name for q in ancestors]) and name not in names:
+            yield Finding(_PARENT, f"its ancestors form a cycle ({listed(names, ' -> ')}); mend that first")
+        elif (depth := len(ancestors) + 1) > (limit := cluster.settings.max_queue_depth):
+            yield Finding(_PARENT, f"the queue would be {depth} levels below root, and the limit is {limit}")
+
+
+def cycle(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    name = request.obj.name
+    chain = [name]
+    for ancestor in _new_ancestors(request, cluster):
+        if ancestor.name == name:
+            return
+        chain.append(ancestor.name)
+        if ancestor.parent == name:
+            route = listed([*chain, name], " -> ")
+            yield Finding(
+                _PARENT, f"{quoted(chain[1])} lies below this queue, so parents would loop: {route}"
+            )
+            return
+
+
+def subtree_depth(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    name, limit = request.obj.name, cluster.settings.max_queue_depth
+    if not is_placed_anew(request) or name == ROOT_QUEUE or not cluster.children(name):
+        return
+    ancestors = lineage(request.obj.parent, cluster)
+    depth = len(ancestors) + 1
+    if depth > limit or any(name in (ancestor.name, ancestor.parent) for ancestor in ancestors):
+        return
+    level = [name]
+    while level := [child.name for q in level for child in cluster.children(q) if child.name != name]:
+        depth += 1
+        if depth > limit:
+            yield Finding(
+                _PARENT, f"this puts {listed(level)} {depth} levels below root; the limit is {limit}"
+            )
+            return

@@ -1,0 +1,223 @@
+"""The one table of what each path does: its kind, operations, defaults, rules and the caches they read."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
+
+from admission.cluster import NAMESPACES, POD_GROUPS, QUEUES, Cache, Cluster
+from admission.patch import Add
+from admission.request import CREATE, DELETE, UPDATE, Request
+from admission.rules import cronjob, hypernode, jobflow
+from admission.rules.job import counts, derived_names, immutable, plugins, policies, progress, tasks, volumes
+from admission.rules.job import defaults as job_defaults
+from admission.rules.job import queue as job_queue
+from admission.rules.job.model import Job
+from admission.rules.pod import checks as pod_checks
+from admission.rules.pod import defaults as pod_defaults
+from admission.rules.pod.model import Pod
+from admission.rules.podgroup import checks as group_checks
+from admission.rules.podgroup import defaults as group_defaults
+from admission.rules.podgroup.model import PodGroup
+from admission.rules.queue import annotations as queue_annotations
+from admission.rules.queue import changes, deletion, nesting, resources, tree
+from admission.rules.queue import defaults as queue_defaults
+from admission.rules.queue.model import Queue
+from admission.rules.updates import Find, brought_in, spec_unchanged
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Check(Generic[T]):
+    rule: str
+    find: Find[T]
+    # The caches that it can't run without.
+    reads: tuple[Cache[Any], ...] = ()
+    # Those that it does without while they are empty.
+    consults: tuple[Cache[Any], ...] = ()
+    # Until its caches are filled it is skipped, where another check would hold the review back.
+    best_effort: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Webhook(Generic[T]):
+    path: str
+    api_version: str
+    kind: str
+    view: type[T]
+    # The operations that it acts on -> their checks. Any other operation is admitted as it is.
+    checks: Mapping[str, tuple[Check[T], ...]]
+    # Requests that are admitted unchecked.
+    exempt: Callable[[Request[T], Cluster], bool] | None = None
+    defaults: Callable[[Request[T], Cluster], list[Add]] | None = None
+    defaults_read: tuple[Cache[Any], ...] = ()
+    # Whether the defaults depend on an object that should be in `defaults_read`, and isn't yet.
+    awaits: Callable[[Request[T], Cluster], bool] | None = None
+
+
+def _on_update(*checks: Check[T]) -> tuple[Check[T], ...]:
+    return tuple(replace(check, find=brought_in(check.find)) for check in checks)
+
+
+_BATCH = "batch.volcano.sh/v1alpha1"
+_SCHEDULING = "scheduling.volcano.sh/v1beta1"
+
+_JOB_COUNTS = Check("job-counts", counts.counts)
+_JOB_SCALE = (
+    Check("job-derived-names", derived_names.derived_names),
+    Check("job-cannot-finish", progress.cannot_finish),
+)
+_JOB_SPEC = (
+    Check("job-names", tasks.task_names),
+    _JOB_COUNTS,
+    Check("job-counts", counts.fixed_counts),
+    Check("job-policies", policies.policies),
+    Check("job-plugins", plugins.known_plugins),
+    Check("job-mpi-worker", plugins.mpi_worker),
+    Check("job-volumes", volumes.volumes),
+    Check("job-dependencies", tasks.dependencies),
+    Check("job-topology-policy", tasks.topology_policy),
+    Check("job-pod-template", tasks.templates),
+    Check("job-plugin-fatal", plugins.fatal_settings),
+    Check("job-plugin-arguments", plugins.misread_arguments),
+    Check("job-exit-code-action", policies.exit_code_action),
+    *_JOB_SCALE,
+)
+_JOB_QUEUE = (
+    Check("job-queue-open", job_queue.queue_open, (QUEUES,)),
+    Check("job-leaf-queue", job_queue.leaf_queue, (QUEUES,)),
+)
+_QUEUE_SPEC = (
+    Check("queue-weight", resources.weight),
+    Check("queue-quantities", resources.quantities),
+    Check("queue-resource-order", resources.resource_order),
+    Check("queue-hierarchy", queue_annotations.hierarchy_weights),
+    Check("queue-hierarchy", queue_annotations.hierarchy_leaf, (QUEUES,)),
+    Check("queue-parent", tree.parent, (QUEUES,)),
+    Check("queue-cycle", tree.cycle, (QUEUES,)),
+    Check("queue-subtree-depth", tree.subtree_depth, (QUEUES,)),
+    Check("queue-nested-capability", nesting.nested_capability, (QUEUES,)),
+    Check("queue-children-sums", nesting.children_sums, (QUEUES,)),
+)
+_CRON_SPEC = (Check("cronjob-schedule", cronjob.schedule), Check("cronjob-name", cronjob.name))
+_CRON_TEMPLATE = (
+    Check("cronjob-template", cronjob.template(*((c.rule, c.find) for c in _JOB_SPEC))),
+    # The queue can be mended before the next firing, so trouble with it only warns.
+    Check(
+        "cronjob-template",
+        cronjob.template(*((c.rule, c.find) for c in _JOB_QUEUE), advisory=True),
+        (QUEUES,),
+        best_effort=True,
+    ),
+)
+_FLOW_GRAPH = Check("jobflow-dependencies", jobflow.dependencies)
+_FLOW_NAMES = Check("jobflow-duplicate-name", jobflow.duplicate_name)
+_MEMBERS = Check("hypernode-members", hypernode.members)
+
+_WEBHOOKS: tuple[Webhook[Any], ...] = (
+    Webhook(
+        "/jobs/mutate",
+        _BATCH,
+        "Job",
+        job_defaults.JobDraft,
+        {CREATE: (Check("job-zero-replaced", job_defaults.zero_replaced),), UPDATE: ()},
+        defaults=job_defaults.defaults,
+    ),
+    Webhook(
+        "/jobs/validate",
+        _BATCH,
+        "Job",
+        Job,
+        {
+            CREATE: (*_JOB_SPEC, *_JOB_QUEUE),
+            UPDATE: (
+                _JOB_COUNTS,
+                Check("job-immutable", immutable.immutable_fields),
+                *_on_update(*_JOB_SCALE),
+            ),
+        },
+        exempt=immutable.unchanged,
+    ),
+    Webhook(
+        "/podgroups/mutate",
+        _SCHEDULING,
+        "PodGroup",
+        PodGroup,
+        {CREATE: ()},
+        defaults=group_defaults.defaults,
+        defaults_read=(NAMESPACES,),
+        awaits=group_defaults.namespace_unknown,
+    ),
+    Webhook(
+        "/podgroups/validate",
+        _SCHEDULING,
+        "PodGroup",
+        PodGroup,
+        {
+            CREATE: (
+                Check("podgroup-topology", group_checks.network_topology),
+                Check("podgroup-queue-open", group_checks.queue_open, (QUEUES,)),
+                Check("podgroup-leaf-queue", group_checks.leaf_queue, (QUEUES,)),
+            )
+        },
+    ),
+    Webhook("/queues/mutate", _SCHEDULING, "Queue", Queue, {CREATE: ()}, defaults=queue_defaults.defaults),
+    Webhook(
+        "/queues/validate",
+        _SCHEDULING,
+        "Queue",
+        Queue,
+        {
+            CREATE: _QUEUE_SPEC,
+            UPDATE: (*_QUEUE_SPEC, Check("queue-root-protection", resources.root_protection)),
+            DELETE: (
+                Check("queue-delete", deletion.in_use),
+                Check("queue-delete-parent", deletion.has_children, (QUEUES,)),
+            ),
+        },
+        exempt=changes.harmless_update,
+    ),
+    Webhook("/pods/mutate", "v1", "Pod", Pod, {CREATE: ()}, defaults=pod_defaults.defaults),
+    Webhook(
+        "/pods/validate",
+        "v1",
+        "Pod",
+        Pod,
+        {
+            CREATE: (
+                Check("pod-budget", pod_checks.budget),
+                Check("pod-budget-in-group", pod_checks.budget_in_group),
+                Check("pod-group-exists", pod_checks.group_exists, (POD_GROUPS,)),
+                Check("pod-queue-open", pod_checks.queue_open, (POD_GROUPS, QUEUES)),
+            )
+        },
+        exempt=pod_checks.for_another_scheduler,
+    ),
+    Webhook(
+        "/cronjobs/validate",
+        _BATCH,
+        "CronJob",
+        cronjob.CronJob,
+        {CREATE: (*_CRON_SPEC, *_CRON_TEMPLATE), UPDATE: (*_CRON_SPEC, *_on_update(*_CRON_TEMPLATE))},
+        exempt=spec_unchanged,
+    ),
+    Webhook(
+        "/jobflows/validate",
+        "flow.volcano.sh/v1alpha1",
+        "JobFlow",
+        jobflow.JobFlow,
+        {CREATE: (_FLOW_GRAPH, _FLOW_NAMES), UPDATE: (_FLOW_GRAPH, *_on_update(_FLOW_NAMES))},
+        exempt=spec_unchanged,
+    ),
+    Webhook(
+        "/hypernodes/validate",
+        "topology.volcano.sh/v1alpha1",
+        "HyperNode",
+        hypernode.HyperNode,
+        {CREATE: (_MEMBERS,), UPDATE: (_MEMBERS,)},
+        exempt=spec_unchanged,
+    ),
+)
+WEBHOOKS = {webhook.path: webhook for webhook in _WEBHOOKS}
