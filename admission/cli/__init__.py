@@ -1,1 +1,47 @@
-def main() -> None: ...
+"""The `vc-admission` command. Each subcommand is a module with `add_arguments` and `run`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from admission.cli.parser import Parser, UsageError
+from admission.findings import printable, quoted
+
+# Only the chosen one is imported, so that none pays for another's libraries.
+COMMANDS = {
+    "serve": "run the webhook server (the default)",
+    "rules": "list every rule with its mode and purpose",
+    "certs": "create the server's certificate Secret, unless a valid one exists",
+    "demo": "try it all on a throw-away control plane",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments and arguments[0] in ("-h", "--help", "help"):
+        lines = [f"  {name:<7}{purpose}" for name, purpose in COMMANDS.items()]
+        print("usage: vc-admission [COMMAND] [FLAGS]", "", *lines, "", "Each command takes --help.", sep="\n")
+        return 0
+    # Volcano's chart gives its image flags only.
+    name, *flags = arguments if arguments and not arguments[0].startswith("-") else ("serve", *arguments)
+    try:
+        if name not in COMMANDS:
+            raise UsageError(f"there is no command {quoted(name)}; use one of {', '.join(COMMANDS)}")
+        command = import_module(f"admission.cli.{name}")
+        parser = Parser(f"vc-admission {name}", command.__doc__)
+        command.add_arguments(parser)
+        status: int = command.run(parser.parse(flags))
+        sys.stdout.flush()
+    except UsageError as error:
+        print(f"vc-admission: {printable(str(error))}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # Or Python would fail again as it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    return status

@@ -1,0 +1,43 @@
+"""The flags that say how to reach the API server."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
+
+from admission.cli.parser import Parser, UsageError
+
+if TYPE_CHECKING:
+    from informers.client import ApiClient
+
+
+def add_api_flags(parser: Parser) -> None:
+    add = parser.add_argument
+    add(
+        "--kubeconfig", default="", metavar="FILE", help="default: $KUBECONFIG, the pod's own, ~/.kube/config"
+    )
+    add("--master", default="", metavar="URL", help="the API server's address, in place of the kubeconfig's")
+    add(
+        "--kube-api-qps", type=float, default=50, metavar="N", help="API calls a second (default %(default)s)"
+    )
+    add(
+        "--kube-api-burst", type=int, default=100, metavar="N", help="API calls at once (default %(default)s)"
+    )
+
+
+@asynccontextmanager
+async def connect(flags: Namespace) -> AsyncIterator[ApiClient]:
+    """A client. A fault of the credentials, or a call that fails for good, ends the command with one line."""
+    # The Kubernetes library takes half a second to import, which offline commands must not pay.
+    from informers.client import ApiClient
+    from informers.credentials import Credentials
+    from informers.errors import ApiError, CredentialsError
+
+    try:
+        credentials = Credentials(flags.kubeconfig, flags.master)
+        async with ApiClient(credentials, flags.kube_api_qps, flags.kube_api_burst) as client:
+            yield client
+    except (ApiError, CredentialsError) as error:
+        raise UsageError(str(error)) from None

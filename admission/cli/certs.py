@@ -1,0 +1,42 @@
+"""Put a new CA and serving certificate into a Secret, unless it holds a valid one already."""
+
+from __future__ import annotations
+
+import asyncio
+from argparse import ArgumentTypeError, Namespace
+
+from admission.cli.api_flags import add_api_flags, connect
+from admission.cli.parser import Parser
+from admission.findings import quoted
+from admission.kube import names
+from certs.secret import ensure_secret
+
+
+def add_arguments(parser: Parser) -> None:
+    for flag, default, meaning in (
+        ("--service", "volcano-admission-service", "the webhook's Service"),
+        ("--namespace", "volcano-system", "the namespace of the Service and the Secret"),
+        ("--secret", "volcano-admission-secret", "the Secret"),
+    ):
+        parser.add_argument(
+            flag, type=_name, default=default, metavar="NAME", help=f"{meaning} (default {default})"
+        )
+    add_api_flags(parser)
+
+
+def run(flags: Namespace) -> int:
+    print(asyncio.run(_ensure(flags)))
+    return 0
+
+
+async def _ensure(flags: Namespace) -> str:
+    async with connect(flags) as client:
+        return await ensure_secret(
+            client.request, service=flags.service, namespace=flags.namespace, secret=flags.secret
+        )
+
+
+def _name(text: str) -> str:
+    if not names.is_dns_subdomain(text):
+        raise ArgumentTypeError(f"{quoted(text)} must be {names.DNS_SUBDOMAIN}")
+    return text

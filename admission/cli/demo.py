@@ -1,0 +1,33 @@
+"""Start a real etcd and kube-apiserver with the webhook behind them, and submit Jobs and a burst of pods."""
+
+from __future__ import annotations
+
+import signal
+from argparse import Namespace
+from importlib.util import find_spec
+from pathlib import Path
+
+from admission.cli.parser import Parser, UsageError, positive
+
+
+def add_arguments(parser: Parser) -> None:
+    add = parser.add_argument
+    parser.add_switch("--keep", "stay up afterwards, and print a KUBECONFIG to try with kubectl")
+    add("--pods", type=positive, default=2000, metavar="N", help="pods in the burst (default %(default)s)")
+    add("--in-flight", type=positive, default=300, metavar="N", help="requests at once (default %(default)s)")
+    add("--crds", type=Path, metavar="FOLDER", help="Volcano's own CRDs, in place of the stand-ins")
+
+
+def run(flags: Namespace) -> int:
+    if find_spec("rattler") is None:
+        raise UsageError("the demo needs the extra [demo]: run `make demo`, or `pip install '.[demo]'`")
+    from loadtests.demo import demo
+    from loadtests.sandbox.processes import SandboxError
+
+    # Being terminated cleans up as Ctrl-C does.
+    for stop_signal in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop_signal, signal.default_int_handler)
+    try:
+        return 0 if demo(pods=flags.pods, in_flight=flags.in_flight, crds=flags.crds, keep=flags.keep) else 1
+    except SandboxError as error:
+        raise UsageError(" ".join(str(error).split())) from None

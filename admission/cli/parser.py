@@ -1,0 +1,57 @@
+"""Flags in Go's spellings, with faults reported on one line."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+from typing import NoReturn
+
+from admission.findings import quoted
+from admission.gosyntax import duration, numbers
+
+
+class UsageError(Exception):
+    """The command can't run as it was called. The message is the one line that the user sees."""
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, prog: str, description: str | None) -> None:
+        super().__init__(prog, description=description, allow_abbrev=False, usage="%(prog)s [FLAGS]")
+        self._switches: set[str] = set()
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(message.removeprefix("argument "))
+
+    def add_switch(self, flag: str, help: str, default: bool | None = False) -> None:
+        """A flag that is true when given bare, and takes a value only after `=`."""
+        self._switches.add(flag)
+        self.add_argument(flag, type=boolean, default=default, metavar="[=BOOL]", help=help)
+
+    def parse(self, arguments: Sequence[str]) -> argparse.Namespace:
+        # Volcano's chart ends its arguments with a shell redirection that no shell ever sees.
+        return self.parse_intermixed_args([self._plain(word) for word in arguments if word != "2>&1"])
+
+    def _plain(self, word: str) -> str:
+        if not word.startswith("--"):
+            return word
+        flag, equals, value = word.partition("=")
+        flag = flag.replace("_", "-")
+        return f"{flag}=true" if flag in self._switches and not equals else flag + equals + value
+
+
+def boolean(text: str) -> bool:
+    if (value := numbers.boolean(text)) is None:
+        raise argparse.ArgumentTypeError(f"{quoted(text)} is neither true nor false")
+    return value
+
+
+def seconds(text: str) -> float:
+    if (nanoseconds := duration.parse(text)) is None or nanoseconds < 0:
+        raise argparse.ArgumentTypeError(f"{quoted(text)} is not a duration such as 500ms, 5s or 1m")
+    return nanoseconds / duration.SECOND
+
+
+def positive(text: str) -> int:
+    if (value := numbers.decimal(text)) is None or value < 1:
+        raise argparse.ArgumentTypeError(f"{quoted(text)} is not a whole number above 0")
+    return value

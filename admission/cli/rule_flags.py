@@ -1,0 +1,107 @@
+"""The flags that decide verdicts, which every command that runs rules takes alike."""
+
+from __future__ import annotations
+
+import re
+from argparse import ArgumentTypeError, Namespace
+from difflib import get_close_matches
+
+from admission import versions
+from admission.cli.parser import Parser, boolean, positive
+from admission.findings import quoted
+from admission.modes import Mode
+from admission.rules.catalog import RULES
+from admission.settings import Settings
+
+_DEFAULTS = Settings()
+
+
+def add_rule_flags(parser: Parser) -> None:
+    parser.add_argument(
+        "--rule",
+        type=_rule_modes,
+        action="extend",
+        default=[],
+        metavar="ID=MODE",
+        help="set a rule to off, warn or enforce (repeatable); `vc-admission rules` lists them",
+    )
+    parser.add_argument(
+        "--volcano-version",
+        type=_version,
+        default=versions.LATEST,
+        metavar="1.N",
+        help=f"the cluster's Volcano, for rules' default modes (default {versions.show(versions.LATEST)})",
+    )
+    parser.add_argument(
+        "--scheduler-name",
+        action="append",
+        metavar="NAME",
+        help="a scheduler whose pods are checked (repeatable); Jobs default to the first (default volcano)",
+    )
+    parser.add_argument(
+        "--webhook-namespace", metavar="NAME", help="where Volcano's scheduler runs (default volcano-system)"
+    )
+    parser.add_argument(
+        "--max-queue-depth",
+        type=positive,
+        default=_DEFAULTS.max_queue_depth,
+        metavar="N",
+        help="levels of queues below root (default %(default)s)",
+    )
+    parser.add_switch(
+        "--enable-root-queue-protection", "refuse changes to root's resources (default true)", True
+    )
+    parser.add_switch("--enable-queue-allocated-pods-check", "refuse to delete a queue that has pods")
+    parser.add_argument(
+        "--feature-gates",
+        type=_feature_gates,
+        action="extend",
+        default=[],
+        metavar="NAME=BOOL,...",
+        help="SchedulingGatesQueueAdmission has an effect; any other is accepted",
+    )
+
+
+def settings_from(flags: Namespace) -> Settings:
+    gates = dict(flags.feature_gates)
+    return Settings(
+        scheduler_names=tuple(flags.scheduler_name or _DEFAULTS.scheduler_names),
+        webhook_namespace=flags.webhook_namespace or _DEFAULTS.webhook_namespace,
+        volcano_version=flags.volcano_version,
+        max_queue_depth=flags.max_queue_depth,
+        root_queue_protection=flags.enable_root_queue_protection,
+        queue_allocated_pods_check=flags.enable_queue_allocated_pods_check,
+        queue_allocation_gate=gates.get("SchedulingGatesQueueAdmission", gates.get("AllAlpha", False)),
+        rule_overrides=dict(flags.rule),
+    )
+
+
+def _pairs(text: str, form: str) -> list[tuple[str, str]]:
+    pairs = [item.partition("=") for item in text.split(",") if item.strip()]
+    if not all(equals for _, equals, _ in pairs):
+        raise ArgumentTypeError(f"{quoted(text)} is not of the form {form}")
+    return [(name.strip(), value.strip()) for name, _, value in pairs]
+
+
+def _feature_gates(text: str) -> list[tuple[str, bool]]:
+    return [(name, boolean(value)) for name, value in _pairs(text, "NAME=true,NAME=false")]
+
+
+def _rule_modes(text: str) -> list[tuple[str, Mode]]:
+    pairs = _pairs(text, "ID=off, ID=warn or ID=enforce")
+    for name, mode in pairs:
+        if name not in RULES:
+            similar = get_close_matches(name, RULES, n=1)
+            way_out = f"did you mean {similar[0]}?" if similar else "`vc-admission rules` lists them"
+            raise ArgumentTypeError(f"there is no rule {quoted(name)}; {way_out}")
+        if mode not in (allowed := RULES[name].allowed_modes):
+            raise ArgumentTypeError(f"{name} can be {' or '.join(allowed)}, not {quoted(mode)}")
+    return [(name, Mode(mode)) for name, mode in pairs]
+
+
+def _version(text: str) -> versions.Version:
+    match = re.fullmatch(r"v?([0-9]{1,3})\.([0-9]{1,3})(\.[0-9]+.*)?", text.strip())
+    if match is None or not versions.OLDEST <= (version := (int(match[1]), int(match[2]))) <= versions.LATEST:
+        known = f"{versions.show(versions.OLDEST)} to {versions.show(versions.LATEST)}"
+        raise ArgumentTypeError(f"{quoted(text)} is not a version from {known}")
+    return version

@@ -1,0 +1,165 @@
+"""Serve Volcano's admission webhooks over TLS. Every flag of vc-webhook-manager is accepted."""
+
+from __future__ import annotations
+
+from argparse import SUPPRESS, ArgumentTypeError, Namespace
+from importlib.metadata import version
+from pathlib import Path
+
+import uvloop
+
+from admission import logs
+from admission.app import App, Options
+from admission.cli.api_flags import add_api_flags, connect
+from admission.cli.parser import Parser, UsageError, seconds
+from admission.cli.rule_flags import add_rule_flags, settings_from
+from admission.findings import quoted
+from admission.gosyntax import numbers
+from admission.server.listener import Address, ListenError
+from admission.webhooks import WEBHOOKS
+from certs.pem import CertificateError
+
+_DEFAULT_PATHS = (
+    "/jobs/mutate,/jobs/validate,/podgroups/mutate,/pods/validate,/pods/mutate,"
+    "/queues/mutate,/queues/validate"
+)
+_DEFAULT_HEALTHZ = Address("", 11251)
+# Flags of vc-webhook-manager that change no verdict there, and nothing here.
+_IGNORED = (
+    *("webhook-service-name", "webhook-url", "ignored-namespaces", "vmodule", "stderrthreshold"),
+    *("alsologtostderrthreshold", "log-backtrace-at", "log-dir", "log-file", "log-file-max-size"),
+    "log-flush-frequency",
+)
+_IGNORED_SWITCHES = (
+    *("logtostderr", "alsologtostderr", "add-dir-header", "one-output", "skip-headers", "skip-log-headers"),
+    "legacy-stderr-threshold-behavior",
+)
+
+
+def add_arguments(parser: Parser) -> None:
+    add = parser.add_argument
+    add("--listen-address", default="", metavar="HOST", help="default: every address, IPv4 and IPv6")
+    add("--port", type=_port, default=8443, help="default %(default)s")
+    add("--tls-cert-file", type=_file, metavar="FILE", help="the serving certificate; reloaded on change")
+    add("--tls-private-key-file", type=_file, metavar="FILE", help="its key")
+    add(
+        "--ca-cert-file",
+        type=_file,
+        metavar="FILE",
+        help="a CA to keep in the chart's webhook configurations",
+    )
+    add("--client-ca-file", type=_file, metavar="FILE", help="demand a client certificate from this CA")
+    add(
+        "--enabled-admission",
+        type=_paths,
+        default=_DEFAULT_PATHS,
+        metavar="PATHS",
+        help="default %(default)s",
+    )
+    add("--admission-conf", type=_file, metavar="FILE", help="resource groups for /pods/mutate; reloaded")
+    add(
+        "--cache-wait",
+        type=seconds,
+        default="500ms",
+        metavar="DURATION",
+        help="how long a refusal that rests on a cache waits for the watch (default %(default)s)",
+    )
+    parser.add_switch("--shadow", "admit everything unchanged; only log and count verdicts")
+    parser.add_switch("--enable-healthz", "serve the probes on --healthz-address as well", None)
+    add("--healthz-address", type=_address, metavar="HOST:PORT", help=f"HTTPS (default {_DEFAULT_HEALTHZ})")
+    add(
+        "--metrics-address",
+        type=_address,
+        metavar="HOST:PORT",
+        help="serve Prometheus metrics here, over HTTP",
+    )
+    add(
+        "--shutdown-delay",
+        type=seconds,
+        default="5s",
+        metavar="DURATION",
+        help="how long to keep serving after SIGTERM (default %(default)s)",
+    )
+    add(
+        "--graceful-shutdown-time",
+        type=seconds,
+        default="30s",
+        metavar="DURATION",
+        help="how long requests in flight may take after that (default %(default)s)",
+    )
+    add_rule_flags(parser)
+    add_api_flags(parser)
+    parser.add_switch("--version", "print the version and exit")
+    add("-v", "--v", help=SUPPRESS)
+    for name in _IGNORED:
+        add(f"--{name}", help=SUPPRESS)
+    for name in _IGNORED_SWITCHES:
+        parser.add_switch(f"--{name}", SUPPRESS)
+
+
+def run(flags: Namespace) -> int:
+    if flags.version:
+        print(f"vc-admission {version('vc-admission')}")
+        return 0
+    options = options_from(flags)
+    logs.configure()
+    uvloop.run(_serve(options, flags))
+    return 0
+
+
+async def _serve(options: Options, flags: Namespace) -> None:
+    async with connect(flags) as client:
+        try:
+            app = App(options, client)
+        except (CertificateError, ListenError) as error:
+            raise UsageError(str(error)) from None
+        await app.run()
+
+
+def options_from(flags: Namespace) -> Options:
+    if flags.tls_cert_file is None or flags.tls_private_key_file is None:
+        raise UsageError("serve needs --tls-cert-file and --tls-private-key-file; see `vc-admission --help`")
+    probes = flags.enable_healthz
+    if probes is None:
+        probes = flags.healthz_address is not None or flags.client_ca_file is not None
+    return Options(
+        settings=settings_from(flags),
+        paths=flags.enabled_admission,
+        address=Address(flags.listen_address.strip("[]"), flags.port),
+        cert_file=flags.tls_cert_file,
+        key_file=flags.tls_private_key_file,
+        ca_file=flags.ca_cert_file,
+        client_ca_file=flags.client_ca_file,
+        admission_conf=flags.admission_conf,
+        healthz_address=(flags.healthz_address or _DEFAULT_HEALTHZ) if probes else None,
+        metrics_address=flags.metrics_address,
+        cache_wait=flags.cache_wait,
+        shutdown_delay=flags.shutdown_delay,
+        shutdown_grace=flags.graceful_shutdown_time,
+        shadow=flags.shadow,
+    )
+
+
+def _file(text: str) -> Path | None:
+    return Path(text) if text else None
+
+
+def _port(text: str) -> int:
+    if (port := numbers.decimal(text)) is None or not 1 <= port <= 65535:
+        raise ArgumentTypeError(f"{quoted(text)} is not a port from 1 to 65535")
+    return port
+
+
+def _address(text: str) -> Address | None:
+    host, colon, port = text.rpartition(":")
+    if text and not colon:
+        raise ArgumentTypeError(f"{quoted(text)} is not HOST:PORT or :PORT")
+    return Address(host.strip("[]"), _port(port)) if text else None
+
+
+def _paths(text: str) -> tuple[str, ...]:
+    paths = tuple(dict.fromkeys(path.strip() for path in text.split(",") if path.strip()))
+    for path in paths:
+        if path not in WEBHOOKS:
+            raise ArgumentTypeError(f"there is no path {quoted(path)}; the paths are {', '.join(WEBHOOKS)}")
+    return paths

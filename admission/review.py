@@ -1,0 +1,117 @@
+"""The AdmissionReview wire format: the envelope that comes in, and the reply that goes out."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+import msgspec
+import orjson
+
+from admission.evaluator import MOST_FINDINGS, Problem, Verdict
+from admission.findings import printable, quoted
+from admission.kube.model import Model
+from admission.request import CREATE, DELETE, UPDATE
+
+# The API server cuts warnings short once they add up to 4,096 characters.
+MOST_WARNINGS = 12
+RETRY_SECONDS = 2
+
+_NULL = msgspec.Raw(b"null")
+
+
+class NotAReview(Exception):
+    """The body is not something that the API server would send to this path."""
+
+
+class _Kind(Model):
+    kind: str = ""
+
+
+class _User(Model):
+    username: str = ""
+
+
+class Envelope(Model):
+    """An AdmissionReview's `request`, with its objects still undecoded."""
+
+    uid: Annotated[str, msgspec.Meta(min_length=1)]
+    operation: Literal["CREATE", "UPDATE", "DELETE", "CONNECT"]
+    kind: _Kind = _Kind()
+    sub_resource: str = ""
+    namespace: str = ""
+    user_info: _User = _User()
+    object: msgspec.Raw = _NULL
+    old_object: msgspec.Raw = _NULL
+    dry_run: bool | None = None
+
+
+class _Review(Model):
+    api_version: Literal["admission.k8s.io/v1"]
+    kind: Literal["AdmissionReview"]
+    request: Envelope
+
+
+_decode = msgspec.json.Decoder(_Review).decode
+_encode = msgspec.json.Encoder().encode
+_OPEN_BRACE = ord("{")
+
+
+def open_envelope(body: bytes, kind: str) -> Envelope:
+    try:
+        envelope = _decode(body).request
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        cause = printable(str(error)[:200])
+        raise NotAReview(f"the body is not an admission.k8s.io/v1 AdmissionReview: {cause}") from None
+    operation = envelope.operation
+    if envelope.kind.kind not in (kind, "") and not envelope.sub_resource:
+        raise NotAReview(f"this path reviews the kind {kind}, not {quoted(envelope.kind.kind)}")
+    if operation in (CREATE, UPDATE) and memoryview(envelope.object)[0] != _OPEN_BRACE:
+        raise NotAReview(f"request.object must be an object for {operation}")
+    if operation in (UPDATE, DELETE) and memoryview(envelope.old_object)[0] != _OPEN_BRACE:
+        raise NotAReview(f"request.oldObject must be an object for {operation}")
+    return envelope
+
+
+_REPLY = b'{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":%b}'
+_ALLOWED = _REPLY % b'{"uid":%b,"allowed":true}'
+
+
+def allowed(uid: str) -> bytes:
+    return _ALLOWED % orjson.dumps(uid)
+
+
+def reply(uid: str, verdict: Verdict, doubt: str = "") -> bytes:
+    """With a `doubt`, a refusal becomes one that clients retry by themselves."""
+    if not (verdict.refusals or verdict.patch or verdict.warnings):
+        return allowed(uid)
+    response: dict[str, object] = {"uid": uid, "allowed": not verdict.refusals}
+    if doubt:
+        response["status"] = {
+            "code": 429,
+            "reason": "TooManyRequests",
+            "message": f"try again: {doubt}, so this may be wrong: {refusal_message(verdict.refusals)}",
+            "details": {"retryAfterSeconds": RETRY_SECONDS},
+        }
+    elif verdict.refusals:
+        response["status"] = {"code": 400, "message": refusal_message(verdict.refusals)}
+    elif verdict.patch:
+        response["patchType"] = "JSONPatch"
+        response["patch"] = b64encode(_encode(verdict.patch)).decode()
+    if verdict.warnings:
+        response["warnings"] = _lines(verdict.warnings, MOST_WARNINGS)
+    return _REPLY % orjson.dumps(response)
+
+
+def refusal_message(problems: Sequence[Problem]) -> str:
+    lines = _lines(problems, MOST_FINDINGS)
+    if len(lines) == 1:
+        return lines[0]
+    count = f"over {MOST_FINDINGS}" if len(problems) > MOST_FINDINGS else len(problems)
+    return "\n".join([f"{count} problems:", *lines])
+
+
+def _lines(problems: Sequence[Problem], most: int) -> list[str]:
+    lines = [printable(str(problem)) for problem in problems[:most]]
+    return [*lines, "... and more that are not shown"] if len(problems) > most else lines

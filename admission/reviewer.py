@@ -1,0 +1,124 @@
+"""One path's reviews, from a request's bytes to the reply's, and the counts, log line and Event of each."""
+
+from __future__ import annotations
+
+import logging
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Any
+
+from admission import review
+from admission.evaluator import Evaluator, Unready, Verdict
+from admission.request import Request
+from admission.review import Envelope, NotAReview
+from admission.server.endpoints import Answer, Rejection
+from admission.server.limits import shape_fault
+from admission.server.metrics import PathMetrics
+from admission.subject import Subject, subject_of
+from admission.waiting import CacheWait
+from admission.webhooks import Webhook
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Reviewer:
+    webhook: Webhook[Any]
+    evaluator: Evaluator
+    cache_wait: CacheWait
+    metrics: PathMetrics
+    # (rule, "refusal" or "warning") -> findings so far.
+    findings: Counter[tuple[str, str]]
+    record_event: Callable[[Subject, Verdict], None]
+    # Admit everything unchanged, and only log and count the verdict.
+    shadow: bool = False
+
+    def answer(self, body: bytes) -> Answer | Awaitable[Answer]:
+        started = perf_counter()
+        webhook = self.webhook
+        try:
+            if fault := shape_fault(body):
+                raise NotAReview(fault)
+            envelope = review.open_envelope(body, webhook.kind)
+        except NotAReview as error:
+            self.metrics.count("malformed", perf_counter() - started)
+            return Rejection(400, str(error))
+        try:
+            if envelope.sub_resource:
+                return self._conclude(envelope, Verdict(), started)
+            read = self.evaluator.read(
+                webhook,
+                envelope.operation,
+                envelope.object,
+                envelope.old_object,
+                envelope.namespace,
+                envelope.user_info.username,
+            )
+            if isinstance(read, Verdict):
+                return self._conclude(envelope, read, started)
+            verdict = self.evaluator.decide(webhook, *read)
+            if verdict.rests_on:
+                return self._answer_later(envelope, read, verdict, started)
+            return self._conclude(envelope, verdict, started)
+        except Exception as error:
+            return self._fail(envelope, error, started)
+
+    async def _answer_later(
+        self, envelope: Envelope, read: tuple[str, Request[Any]], verdict: Verdict, started: float
+    ) -> Answer:
+        try:
+            verdict = await self.cache_wait.settle(
+                verdict, lambda: self.evaluator.decide(self.webhook, *read)
+            )
+            return self._conclude(envelope, verdict, started)
+        except Exception as error:
+            return self._fail(envelope, error, started)
+
+    def _conclude(self, envelope: Envelope, verdict: Verdict, started: float) -> bytes:
+        outcome, doubt = "allowed", ""
+        if verdict.refusals:
+            doubt = self.cache_wait.doubt(verdict)
+            outcome = "retry" if doubt else "refused"
+        if verdict.refusals or verdict.warnings:
+            self._report(envelope, verdict, outcome)
+        reply = review.allowed(envelope.uid) if self.shadow else review.reply(envelope.uid, verdict, doubt)
+        self.metrics.count(outcome, perf_counter() - started)
+        return reply
+
+    def _report(self, envelope: Envelope, verdict: Verdict, outcome: str) -> None:
+        self.findings.update((problem.rule, "refusal") for problem in verdict.refusals)
+        self.findings.update((problem.rule, "warning") for problem in verdict.warnings)
+        subject = subject_of(envelope, self.webhook.api_version, self.webhook.kind)
+        if verdict.refusals or self.shadow:
+            # Messages quote values from the object, so the log has only the rules' IDs.
+            fields = {
+                "path": self.webhook.path,
+                "verdict": outcome,
+                "user": subject.user,
+                "operation": subject.operation,
+                "kind": subject.kind,
+                "namespace": subject.namespace,
+                "name": subject.name,
+                "rules": sorted({problem.rule for problem in verdict.refusals or verdict.warnings}),
+                "dry_run": bool(envelope.dry_run),
+            }
+            shadowed = "would refuse" if verdict.refusals else "would warn"
+            log.info(shadowed if self.shadow else "refused", extra={"fields": fields})
+        if not (envelope.dry_run or self.shadow or outcome == "retry"):
+            self.record_event(subject, verdict)
+
+    def _fail(self, envelope: Envelope, error: Exception, started: float) -> Answer:
+        if isinstance(error, Unready):
+            outcome, rejection = "unready", Rejection(503, str(error))
+        elif isinstance(error, UnicodeDecodeError):
+            outcome, rejection = "malformed", Rejection(400, "the object is not UTF-8")
+        else:
+            log.error("a review of %s failed", self.webhook.path, exc_info=error)
+            outcome, rejection = (
+                "error",
+                Rejection(500, "the webhook failed on this request; its log says why"),
+            )
+        self.metrics.count(outcome, perf_counter() - started)
+        return review.allowed(envelope.uid) if self.shadow else rejection

@@ -1,0 +1,91 @@
+"""One uvicorn server on one socket."""
+
+from __future__ import annotations
+
+import os
+import socket
+import ssl
+import time
+from contextlib import AbstractContextManager, nullcontext
+from typing import NamedTuple
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from admission.server.connection import Connection
+from admission.server.limits import CONNECTION_AGE_SECONDS, IDLE_SECONDS
+
+# An API server can dial once for each of its 600 requests in flight, and a cluster has several.
+_BACKLOG = 4096
+
+
+class ListenError(Exception):
+    pass
+
+
+class Address(NamedTuple):
+    # Empty for every address of the machine, IPv4 and IPv6.
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+def bind(address: Address) -> socket.socket:
+    # As in Go, either wildcard means both families.
+    both = address.host in ("", "::", "0.0.0.0") and socket.has_dualstack_ipv6()
+    host = "" if both else address.host
+    family = socket.AF_INET6 if both or ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, address.port), family=family, dualstack_ipv6=both)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
+        raise ListenError(f"cannot listen on {address}: {cause}") from None
+
+
+class Listener(uvicorn.Server):
+    """After `stop`, it serves for `delay` seconds with `Connection: close`, then finishes within `grace`."""
+
+    def __init__(
+        self, app: ASGIApp, address: Address, tls: ssl.SSLContext | None, delay: float = 0, grace: float = 1
+    ) -> None:
+        self._socket = bind(address)
+        config = uvicorn.Config(
+            app,
+            interface="asgi3",
+            http=Connection,
+            ws="none",
+            lifespan="off",
+            ssl_context_factory=None if tls is None else lambda *_: tls,
+            backlog=_BACKLOG,
+            timeout_keep_alive=IDLE_SECONDS,
+            limit_connection_max_age=CONNECTION_AGE_SECONDS,
+            timeout_lame_duck=delay,  # type: ignore[arg-type]
+            timeout_graceful_shutdown=grace,  # type: ignore[arg-type]
+            log_config=None,
+            log_level="warning",
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            date_header=False,
+        )
+        super().__init__(config)
+
+    async def listen(self) -> None:
+        await self.serve([self._socket])
+
+    def stop(self) -> None:
+        self.should_exit = True
+
+    def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
+        """The process has several listeners, and handles signals for all of them."""
+        return nullcontext()
+
+    async def on_tick(self, counter: int) -> bool:
+        if counter % 10 == 0:
+            now = time.monotonic()
+            for connection in list(self.server_state.connections):
+                assert isinstance(connection, Connection)
+                connection.expire(now)
+        return await super().on_tick(counter)
