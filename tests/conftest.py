@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from loadtests.sandbox import peers
 from loadtests.sandbox.control_plane import ControlPlane
 
 settings.register_profile(
@@ -26,3 +27,15 @@ def control_plane():
     """A bare API server, for tests that leave no webhook or other cluster-wide setting behind."""
     with ControlPlane() as plane:
         yield plane
+
+
+@pytest.fixture(scope="session")
+def volcano_program():
+    """Gives the path of one of Volcano's programs, or skips the test."""
+
+    def find(version, name="vc-webhook-manager"):
+        return peers.program(version, name) or pytest.skip(
+            f"set {peers.VARIABLES[version]} to a folder with Volcano {version}'s {name}"
+        )
+
+    return find

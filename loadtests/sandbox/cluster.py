@@ -21,6 +21,14 @@ MANIFESTS = Path(__file__).parents[2] / "manifests"
 NAMESPACE = "volcano-system"
 # Of the Service and of the service account.
 NAME = "vc-admission"
+PATHS = (
+    *(
+        f"/{kind}/{verb}"
+        for kind in ("jobs", "podgroups", "queues", "pods")
+        for verb in ("mutate", "validate")
+    ),
+    *(f"/{kind}/validate" for kind in ("cronjobs", "jobflows", "hypernodes")),
+)
 SERVE = (sys.executable, "-P", "-m", "admission", "serve")
 
 
@@ -90,6 +98,7 @@ class Sandbox(ControlPlane):
             f"--tls-cert-file={self.cert_file}",
             f"--tls-private-key-file={self.key_file}",
             f"--webhook-namespace={NAMESPACE}",
+            f"--enabled-admission={','.join(PATHS)}",
             *flags,
         )
         webhook = self._cleanup.enter_context(Webhook(child, port, self.ca_file))

@@ -1,0 +1,96 @@
+"""What `vc-admission demo` shows."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import signal
+from contextlib import ExitStack, suppress
+from functools import partial
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+from rich.table import Table
+
+from loadtests import objects
+from loadtests.burst import GANG_SIZE, STRICT_POD_RULES, BurstResult, burst, percentile
+from loadtests.sandbox.cluster import Sandbox
+
+_console = Console(highlight=False, markup=False, soft_wrap=True)
+_say = _console.print
+
+
+def demo(*, pods: int, in_flight: int, crds: Path | None, keep: bool) -> bool:
+    """Whether everything went as it should."""
+    with ExitStack() as stack:
+        _say("Starting etcd, kube-apiserver and vc-admission (the first run downloads the first two)")
+        sandbox = stack.enter_context(Sandbox(crds=crds, queues=("root", "default", "research")))
+        webhook = sandbox.start_webhook(*STRICT_POD_RULES)
+        with sandbox.hooked(webhook.port):
+            jobs_went_well = _show_defaults(sandbox) & _show_refusal(sandbox)
+
+        _say(f"\n3. {pods:,} pods in gangs of {GANG_SIZE}, {in_flight} requests in flight", style="bold")
+        # Or the first of the two would pay for warming the API server up.
+        burst(sandbox, min(pods, GANG_SIZE), in_flight)
+        results = {"no webhook": _burst_with_progress(sandbox, "no webhook", pods, in_flight)}
+        stack.enter_context(sandbox.hooked(webhook.port))
+        ours = results["vc-admission"] = _burst_with_progress(sandbox, "vc-admission", pods, in_flight)
+        _show_table(results)
+        for failure in ours.failures[:3]:
+            _say(f"   {failure}", style="red")
+        if keep:
+            _stay_up(sandbox)
+    return jobs_went_well and not ours.failures and not ours.reads
+
+
+def _show_defaults(sandbox: Sandbox) -> bool:
+    _say("\n1. A Job with only its tasks and the pytorch plugin is admitted, with defaults", style="bold")
+    tasks = [objects.task("master"), objects.task("worker", 3)]
+    answer = sandbox.api.create(objects.job("train", tasks=tasks, plugins={"pytorch": []}))
+    if not answer.ok:
+        _say(f"   {answer.message}", style="red")
+        return False
+    spec = answer.body["spec"]
+    shown = [f"{field}={spec[field]}" for field in ("queue", "schedulerName", "minAvailable", "maxRetry")]
+    _say("  ", *shown, f"plugins={','.join(spec['plugins'])}", style="green")
+    return True
+
+
+def _show_refusal(sandbox: Sandbox) -> bool:
+    _say("\n2. A Job with two mistakes is refused, and told of both", style="bold")
+    tasks = [objects.task("master"), objects.task("worker", 4, minAvailable=5)]
+    answer = sandbox.api.create(objects.job("typo", tasks=tasks, queue="reserch", minAvailable=5))
+    for line in answer.message.splitlines():
+        _say(f"   {line}", style="yellow")
+    return "denied the request" in answer.message
+
+
+def _burst_with_progress(sandbox: Sandbox, title: str, pods: int, in_flight: int) -> BurstResult:
+    columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
+    with Progress(*columns, console=_console, transient=True, disable=not _console.is_terminal) as progress:
+        return burst(
+            sandbox, pods, in_flight, partial(progress.advance, progress.add_task(title, total=pods))
+        )
+
+
+def _show_table(results: dict[str, BurstResult]) -> None:
+    table = Table("", box=box.SIMPLE_HEAD, show_edge=False)
+    for heading in ("failures", "wall time", "p50", "p99", "API reads"):
+        table.add_column(heading, justify="right")
+    for title, result in results.items():
+        p50, p99 = (f"{percentile(result.latencies, share) * 1000:,.0f} ms" for share in (0.5, 0.99))
+        table.add_row(
+            title, str(len(result.failures)), f"{result.seconds:.1f} s", p50, p99, str(result.reads)
+        )
+    _say(table)
+
+
+def _stay_up(sandbox: Sandbox) -> None:
+    _say("\nStill up. In another terminal:\n", style="bold")
+    _say(f"   export KUBECONFIG={shlex.quote(str(sandbox.kubeconfig))}")
+    _say(f"   export PATH={shlex.quote(str(sandbox.binaries))}{os.pathsep}$PATH")
+    _say("   kubectl get queues,vcjob\n\nCtrl-C stops it.")
+    with suppress(KeyboardInterrupt):
+        signal.pause()

@@ -1,0 +1,60 @@
+"""Volcano's own programs as peers. They are built elsewhere, and named by environment variables."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from loadtests.sandbox.cluster import NAME, NAMESPACE, PATHS, Sandbox
+from loadtests.sandbox.webhook import Webhook
+
+# A version -> the variable that names the folder with its vc-webhook-manager, vc-controller-manager
+# and vc-scheduler.
+VARIABLES = {"1.15.1": "VOLCANO_1_15_BIN", "1.8.2": "VOLCANO_1_8_BIN"}
+ACCOUNT = "volcano-admission"
+PATHS_OF = {
+    "1.15.1": PATHS,
+    "1.8.2": tuple(path for path in PATHS[:8] if path != "/podgroups/validate"),
+}
+
+
+def program(version: str, name: str = "vc-webhook-manager") -> Path | None:
+    folder = os.environ.get(VARIABLES[version])
+    return Path(folder, name) if folder and Path(folder, name).is_file() else None
+
+
+def kubeconfig_for(sandbox: Sandbox, account: str) -> Path:
+    """That of a service account beside ours, which may do anything."""
+    binding = {
+        "apiVersion": "rbac.authorization.k8s.io/v1",
+        "kind": "ClusterRoleBinding",
+        "metadata": {"name": f"peer-{account}"},
+        "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "cluster-admin"},
+        "subjects": [{"kind": "ServiceAccount", "namespace": NAMESPACE, "name": account}],
+    }
+    sandbox.api.apply(binding).checked()
+    return sandbox.write_kubeconfig(account, sandbox.token(NAMESPACE, account))
+
+
+def start_volcano_webhook(sandbox: Sandbox, version: str, *flags: str, prefix: Sequence[str] = ()) -> Webhook:
+    """It serves with our certificate, so `Sandbox.hooked` can point the API server at it."""
+    binary = program(version)
+    assert binary is not None, f"set {VARIABLES[version]}"
+    # It listens only once it has found the chart's configurations to put its CA into. Empty ones will do.
+    for path in PATHS_OF[version]:
+        kind = "Mutating" if path.endswith("mutate") else "Validating"
+        configuration = {
+            "apiVersion": "admissionregistration.k8s.io/v1",
+            "kind": f"{kind}WebhookConfiguration",
+            "metadata": {"name": f"volcano-admission-service{path.replace('/', '-')}"},
+        }
+        sandbox.api.create(configuration)
+    return sandbox.start_webhook(
+        f"--kubeconfig={kubeconfig_for(sandbox, ACCOUNT)}",
+        f"--ca-cert-file={sandbox.ca_file}",
+        f"--webhook-service-name={NAME}",
+        f"--enabled-admission={','.join(PATHS_OF[version])}",
+        *flags,
+        program=[*prefix, binary],
+    )
