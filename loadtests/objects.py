@@ -44,12 +44,18 @@ def pod(name: str = "worker-0", metadata: Json | None = None, **spec: object) ->
     return _object("v1", "Pod", name, metadata, template(**{"schedulerName": "volcano", **spec})["spec"])
 
 
+def metadata_of(obj: Json) -> Json:
+    return obj.get("metadata") or {}
+
+
 def review(obj: Json | None, old: Json | None = None, *, user: str = "admin", dry_run: bool = False) -> Json:
     """What the API server sends for a create, an update (both objects) or a delete (only `old`)."""
     subject = obj or old or {}
     group, _, version = subject["apiVersion"].rpartition("/")
-    kind, metadata = subject["kind"], subject.get("metadata") or {}
-    cluster_scoped = kind in ("Queue", "HyperNode")
+    kind, metadata = subject["kind"], metadata_of(subject)
+    namespace = "" if kind in ("Queue", "HyperNode") else metadata.get("namespace", "default")
+    if namespace:
+        obj, old = (o and o | {"metadata": metadata_of(o) | {"namespace": namespace}} for o in (obj, old))
     return {
         "kind": "AdmissionReview",
         "apiVersion": "admission.k8s.io/v1",
@@ -58,7 +64,7 @@ def review(obj: Json | None, old: Json | None = None, *, user: str = "admin", dr
             "kind": {"group": group, "version": version, "kind": kind},
             "resource": {"group": group, "version": version, "resource": f"{kind.lower()}s"},
             "name": metadata.get("name", ""),
-            "namespace": "" if cluster_scoped else metadata.get("namespace", "default"),
+            "namespace": namespace,
             "operation": "CREATE" if old is None else "DELETE" if obj is None else "UPDATE",
             "userInfo": {"username": user, "groups": ["system:authenticated"]},
             "object": obj,
