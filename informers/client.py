@@ -14,12 +14,13 @@ import orjson
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt
 
 from informers.credentials import Credentials
+from informers.decoding import decode
 from informers.errors import ApiError
 from informers.limiter import TokenBucket
 from informers.resource import Resource
 from informers.timings import Timings
 
-__all__ = ["ApiClient", "ApiError", "decode"]
+__all__ = ["ApiClient", "ApiError"]
 
 _JSON = "application/json"
 _VERBS = {"POST": "create", "PUT": "update"}
@@ -157,16 +158,6 @@ class ApiClient:
         if response.status == 401:
             self._credentials.rejected(access)
         return response
-
-
-def decode(content: bytes | bytearray, source: object) -> dict[str, Any]:
-    try:
-        decoded = orjson.loads(content)
-    except orjson.JSONDecodeError as error:
-        raise ApiError(0, f"{source}: the answer is not JSON ({error.msg})") from None
-    if not isinstance(decoded, dict):
-        raise ApiError(0, f"{source}: the answer is not a JSON object")
-    return decoded
 
 
 def _session(connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import AsyncIterable, AsyncIterator
 from typing import Any, NamedTuple
 
-from informers.client import decode
+from informers.decoding import decode
 from informers.errors import ApiError
 
 

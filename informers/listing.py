@@ -6,12 +6,13 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Any
 
-from informers.client import ApiClient, decode
+from informers.client import ApiClient
+from informers.decoding import decode
 from informers.errors import ApiError
 from informers.resource import Resource
 
 # Parsing a page holds the event loop, so pages are sized in bytes, going by the page before.
-_PAGE_BYTES = 1 << 20
+_PAGE_BYTES = 512 * 1024
 _FIRST_LIMIT = 100
 _LARGEST_LIMIT = 500
 

@@ -80,4 +80,4 @@ async def test_pages_shrink_for_large_objects(fake):
     fake.lists += [page([thing("a", 1, data="x" * 100_000)] * 3, 1, **{"continue": "next"}), second]
     async with ApiClient(Credentials(master=fake.url)) as client:
         _, last = [found async for found in pages(client, Resource("v1", "things"))]
-    assert (last.items, last.resource_version) == ([], "10")
+    assert (last.items, last.resource_version) == ([], "5")

@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import replace
 
+import orjson
 import pytest
 
 from informers.changes import Changes
@@ -63,6 +64,25 @@ async def test_a_failing_projection_skips_one_object(control_plane, namespace, m
         await until(lambda: informer.store.get(f"{namespace}/c") == 4)
         assert contents(informer) == {f"{namespace}/a": 1, f"{namespace}/c": 4}
     assert [line.split()[1] for line in warnings_in(caplog)] == [f"{namespace}/b", f"{namespace}/a"]
+
+
+async def test_an_object_nested_too_deeply_for_the_parser_is_cached_too(control_plane, namespace, maps):
+    fields = orjson.Fragment('{"f:a":' * 2000 + "{}" + "}" * 2000)
+    entry = {"operation": "Update", "apiVersion": "v1", "fieldsType": "FieldsV1", "fieldsV1": fields}
+
+    async def create(client, name):
+        obj = item(namespace, name, "deep")
+        obj["metadata"]["managedFields"] = [{"manager": "deep", **entry}]
+        created = await client.request("POST", maps.path, obj)
+        assert "deep" in [found["manager"] for found in created["metadata"]["managedFields"]]
+
+    async with informing(control_plane.kubeconfig, maps) as (informer, client):
+        await until(lambda: informer.synced)
+        await create(client, "a")
+        await until(lambda: informer.store.get(f"{namespace}/a") == "deep")
+        assert client.calls["list", 200] == 1
+    async with informing(control_plane.kubeconfig, maps) as (informer, _):
+        await until(lambda: informer.store.get(f"{namespace}/a") == "deep")
 
 
 async def test_permissions_are_picked_up_as_they_are_granted(control_plane, namespace, caplog):
