@@ -50,3 +50,9 @@ def is_port_name(text: str) -> bool:
 def is_config_key(text: str) -> bool:
     """Whether a ConfigMap or a Secret can have this key."""
     return _config_key(text) is not None and text != "." and not text.startswith("..")
+
+
+@memoized
+def is_annotation_key(text: str) -> bool:
+    """A qualified name in any case. Go lowers the dotted capital I to a plain `i`, and Python doesn't."""
+    return is_qualified_name(text.replace("\u0130", "i").lower())

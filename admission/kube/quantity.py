@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
+
+from admission.kube.memo import memoized
 
 # As it stands in JSON, where a quantity may be a bare number.
 Quantity = str | int | float
@@ -17,17 +18,16 @@ _DECIMAL = {"n": -9, "u": -6, "m": -3, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15,
 _BINARY_CAP = (2**63 - 1) * UNIT
 # Digits and exponents saturate here, far above any real amount, so `1e999999999` costs nothing.
 _MOST_DIGITS = 100
-_LONGEST_MEMOIZED = 32
 
 
 def parse(quantity: Quantity) -> int | None:
     """The amount in nano-units, rounded away from zero, or None if it is no quantity."""
-    if isinstance(quantity, int):
-        return quantity * UNIT
-    text = str(quantity)
-    return _memoized(text) if len(text) <= _LONGEST_MEMOIZED else _parse(text)
+    if isinstance(quantity, str):
+        return _parse(quantity)
+    return quantity * UNIT if isinstance(quantity, int) else _parse(str(quantity))
 
 
+@memoized
 def _parse(text: str) -> int | None:
     text = text.strip()
     match = _SYNTAX.fullmatch(text)
@@ -36,6 +36,9 @@ def _parse(text: str) -> int | None:
     sign, whole, fraction, binary, decimal, written_exponent = match.groups("")
     exponent = _exponent(written_exponent) if written_exponent else _DECIMAL.get(decimal, 0)
     if exponent is None:
+        return None
+    # Go reads a quantity without digits as 0, but only where the suffix lets it work in 64 bits.
+    if not (whole or fraction) and (exponent < -9 or binary in ("P", "E")):
         return None
     digits = (whole + fraction).lstrip("0")
     kept, dropped = digits[:_MOST_DIGITS], digits[_MOST_DIGITS:]
@@ -48,9 +51,6 @@ def _parse(text: str) -> int | None:
     if binary:
         nanos = min(nanos, _BINARY_CAP)
     return -nanos if sign == "-" else nanos
-
-
-_memoized = lru_cache(maxsize=4096)(_parse)
 
 
 def _exponent(text: str) -> int | None:

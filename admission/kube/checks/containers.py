@@ -105,7 +105,9 @@ def _findings(
 
 
 def _sidecar_fields(container: Container) -> Iterator[str]:
-    if container.lifecycle:
+    hooks = container.lifecycle
+    # Where stopSignal is gated off, a lifecycle with nothing else goes with it.
+    if hooks and (hooks.post_start or hooks.pre_stop or hooks.stop_signal is None):
         yield "lifecycle"
     if container.liveness_probe:
         yield "livenessProbe"

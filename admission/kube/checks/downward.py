@@ -43,7 +43,8 @@ def field_ref_findings(ref: ObjectFieldSelector, fields: Sequence[str]) -> Itera
     source, bracket, rest = field.partition("['")
     if bracket and source in _MAPS and rest.endswith("']"):
         key = rest[:-2]
-        if not names.is_qualified_name(key if source == "metadata.labels" else key.lower()):
+        is_key = names.is_qualified_name if source == "metadata.labels" else names.is_annotation_key
+        if not is_key(key):
             yield bad_name("fieldRef.fieldPath", key, names.QUALIFIED_NAME)
     else:
         yield not_among("fieldRef.fieldPath", field, [*fields, *(f"{name}['<key>']" for name in _MAPS)])

@@ -29,7 +29,7 @@ def label_findings(labels: Mapping[str, str], path: str) -> Iterator[Finding]:
 def annotation_findings(annotations: Mapping[str, str], path: str) -> Iterator[Finding]:
     size = 0
     for key, value in annotations.items():
-        if not names.is_qualified_name(key.lower()):
+        if not names.is_annotation_key(key):
             yield bad_name(key_path(path, key), key, names.QUALIFIED_NAME)
         size += len(key) + len(value.encode())
     if size > _MOST_ANNOTATION_BYTES:

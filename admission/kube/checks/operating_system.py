@@ -18,8 +18,9 @@ from admission.kube.model.security import PodSecurityContext, SecurityContext, W
 
 _SYSTEMS = ("linux", "windows")
 _LONGEST_CREDENTIAL_SPEC = 64 * 1024
-_USER_NAME = 'USER or DOMAIN\\USER, without control characters or any of "/:;|=,+*?<>@[] in USER'
+_USER_NAME = 'USER or DOMAIN\\USER, with no control character and none of "/:;|=,+*?<>@[]'
 
+_domain = re.compile(r'[^\\/:*?"<>|]{1,255}').fullmatch
 _user = re.compile(r'[^\x00-\x1f\x7f"/\\:;|=,+*?<>@\[\]]{1,104}').fullmatch
 
 
@@ -89,8 +90,8 @@ def windows_option_findings(options: WindowsSecurityContextOptions, spec: PodSpe
             f"has {len(credentials)} characters; give 1 to {_LONGEST_CREDENTIAL_SPEC}",
         )
     if (account := options.run_as_user_name) is not None:
-        domain, _, user = account.rpartition("\\")
-        if "\\" in domain or not _user(user) or not user.strip(". "):
+        domain, slash, user = account.rpartition("\\")
+        if (slash and not _domain(domain)) or not _user(user) or not user.strip(". "):
             yield bad_name("windowsOptions.runAsUserName", account, _USER_NAME)
     pod_options = spec.security_context.windows_options if spec.security_context else None
     if options.host_process and not spec.host_network:

@@ -83,7 +83,7 @@ def _hook_findings(hook: LifecycleHandler, grace_seconds: int | None) -> Iterato
     elif count or hook.sleep is None:
         yield not_one("", {**_actions(hook), "sleep": hook.sleep})
     else:
-        # A negative grace period counts as 1.
+        # In a pod, a negative grace period becomes 1.
         most = _DEFAULT_GRACE_SECONDS if grace_seconds is None else 1 if grace_seconds < 0 else grace_seconds
         if not 0 <= hook.sleep.seconds <= most:
             yield Finding(

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from admission.findings import Finding
 from admission.kube.checks.downward import VOLUME_FIELDS, field_ref_findings, resource_ref_findings
 from admission.kube.checks.messages import (
+    advisory,
     inside,
     missing,
     not_one,
@@ -84,7 +85,8 @@ def _projection_findings(projection: VolumeProjection, taken: set[str]) -> Itera
                     yield repeated(f"{kind}.items[{i}].path", item.path, "file")
                 taken.add(item.path)
     if token:
-        yield from file_findings("serviceAccountToken.path", token.path)
+        for finding in file_findings("serviceAccountToken.path", token.path):
+            yield advisory(finding) if token.path else finding
         seconds = token.expiration_seconds
         if seconds is not None and not _SHORTEST_TOKEN_SECONDS <= seconds <= _LONGEST_TOKEN_SECONDS:
             yield out_of_range(

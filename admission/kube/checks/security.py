@@ -119,10 +119,10 @@ def _sysctl_findings(sysctls: Sequence[Sysctl], spec: PodSpec) -> Iterator[Findi
             yield Finding(
                 f"sysctls[{i}].name", f"{quoted(name)} would change the node; remove it or hostNetwork"
             )
-        elif spec.host_ipc and _is_ipc(name.replace("/", ".")):
+        elif spec.host_ipc and _is_ipc(name):
             yield Finding(f"sysctls[{i}].name", f"{quoted(name)} would change the node; remove it or hostIPC")
         taken.add(name)
 
 
 def _is_ipc(name: str) -> bool:
-    return name in _IPC_SYSCTLS or name.startswith("fs.mqueue.")
+    return name.replace("/", ".") in _IPC_SYSCTLS or name.startswith(("fs.mqueue.", "fs/mqueue/"))

@@ -28,7 +28,7 @@ _DISK_KINDS = ("Shared", "Dedicated", "Managed")
 _ISCSI_NAME = "a name like iqn.2001-04.com.example:disk, or one that starts with eui. or naa."
 _RESERVED_DOMAINS = (".kubernetes.io", ".k8s.io")
 
-_iqn = re.compile(r"iqn\.[0-9]{4}-[0-9]{2}\.[-.A-Za-z0-9]{1,255}:.").search
+_iqn_date = re.compile(r"iqn\.[0-9]{4}-[0-9]{2}\.").search
 _eui_or_naa = re.compile(r"eui.[A-Za-z0-9]{16}|naa.[A-Za-z0-9]{32}").fullmatch
 
 
@@ -59,12 +59,18 @@ def _csi(source: storage.CSIVolume) -> Iterator[Finding]:
 
 def _iscsi(source: storage.ISCSIVolume) -> Iterator[Finding]:
     for field, name in (("iqn", source.iqn), ("initiatorName", source.initiator_name)):
-        if name is not None and not ((name.startswith("iqn") and _iqn(name)) or _eui_or_naa(name)):
+        if name is not None and not _is_iscsi_name(name):
             yield bad_name(field, name, _ISCSI_NAME)
     if not 0 <= source.lun <= _LAST_UNIT:
         yield out_of_range("lun", source.lun, 0, _LAST_UNIT)
     if (source.chap_auth_discovery or source.chap_auth_session) and source.secret_ref is None:
         yield missing("secretRef", "the Secret for CHAP authentication")
+
+
+def _is_iscsi_name(name: str) -> bool:
+    if name.startswith("iqn"):
+        return _iqn_date(name) is not None and ":" in name[:-1]
+    return _eui_or_naa(name) is not None
 
 
 def _fibre_channel(source: storage.FCVolume) -> Iterator[Finding]:

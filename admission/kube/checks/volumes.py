@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import compress
-from operator import attrgetter
 from typing import Any
 
-import msgspec
+from msgspec.structs import astuple
 
 from admission.findings import Finding, quoted
 from admission.kube import names, quantity
@@ -50,7 +49,7 @@ def volume_findings(volumes: Sequence[Volume]) -> Iterator[Finding]:
         elif volume.name in taken:
             yield repeated(f"spec.volumes[{i}].name", volume.name, "volume")
         taken.add(volume.name)
-        sources = _sources(volume)
+        sources = astuple(volume)[1:]
         # No source at all is fine: it defaults to emptyDir.
         chosen = [*compress(_POSITIONS, sources)]
         if len(chosen) > 1:
@@ -96,7 +95,6 @@ _CHECKS: dict[str, Callable[[Any], Iterator[Finding]]] = {
     "projected": projections.projected_findings,
     **storage.CHECKS,
 }
-_KINDS = tuple(_CHECKS)
+# Every field after the name is a kind of source.
+_KINDS = Volume.__struct_encode_fields__[1:]
 _POSITIONS = range(len(_KINDS))
-_ATTRIBUTES = {field.encode_name: field.name for field in msgspec.structs.fields(Volume)}
-_sources = attrgetter(*(_ATTRIBUTES[kind] for kind in _KINDS))
