@@ -1,7 +1,11 @@
+# No hook has a caBundle here: cert-manager fills them in, and applying this again leaves them be.
+# Our own namespace is never hooked, so the server's pods can always start.
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
   name: vc-admission
+  annotations:
+    cert-manager.io/inject-ca-from: volcano-system/vc-admission
 webhooks:
   # UPDATE puts back the defaults that a second `kubectl apply` drops.
   - name: mutate.jobs.vc-admission.volcano.sh
@@ -51,6 +55,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: vc-admission
+  annotations:
+    cert-manager.io/inject-ca-from: volcano-system/vc-admission
 webhooks:
   - name: validate.jobs.vc-admission.volcano.sh
     clientConfig:
@@ -67,7 +73,6 @@ webhooks:
     failurePolicy: Fail
     sideEffects: NoneOnDryRun
     timeoutSeconds: 10
-  # The scheduler writes a PodGroup's status as a whole-object update, so updates are not hooked.
   - name: validate.podgroups.vc-admission.volcano.sh
     clientConfig:
       service: {namespace: volcano-system, name: vc-admission, path: /podgroups/validate, port: 443}
@@ -76,6 +81,29 @@ webhooks:
         apiVersions: [v1beta1]
         resources: [podgroups]
         operations: [CREATE]
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
+    admissionReviewVersions: [v1]
+    failurePolicy: Fail
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 10
+  # The scheduler writes a PodGroup's status as a whole-object update, so only a move is hooked.
+  - name: move.podgroups.vc-admission.volcano.sh
+    clientConfig:
+      service: {namespace: volcano-system, name: vc-admission, path: /podgroups/validate, port: 443}
+    rules:
+      - apiGroups: [scheduling.volcano.sh]
+        apiVersions: [v1beta1]
+        resources: [podgroups]
+        operations: [UPDATE]
+    matchConditions:
+      - name: queue-changes
+        expression: >-
+          (has(object.spec) && has(object.spec.queue) && object.spec.queue != ""
+          ? object.spec.queue : "default") !=
+          (has(oldObject.spec) && has(oldObject.spec.queue) && oldObject.spec.queue != ""
+          ? oldObject.spec.queue : "default")
     namespaceSelector:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
@@ -107,9 +135,55 @@ webhooks:
     matchConditions:
       - name: volcano-pods-only
         expression: has(object.spec.schedulerName) && object.spec.schedulerName in ["volcano"]
+    # The server needs cert-manager, so cert-manager's pods must not need the server.
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: [volcano-system, kube-system, cert-manager]
+    admissionReviewVersions: [v1]
+    failurePolicy: Fail
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 10
+  # Where Volcano is too old to have these kinds, their hooks never fire.
+  - name: validate.cronjobs.vc-admission.volcano.sh
+    clientConfig:
+      service: {namespace: volcano-system, name: vc-admission, path: /cronjobs/validate, port: 443}
+    rules:
+      - apiGroups: [batch.volcano.sh]
+        apiVersions: [v1alpha1]
+        resources: [cronjobs]
+        operations: [CREATE, UPDATE]
     namespaceSelector:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
+    admissionReviewVersions: [v1]
+    failurePolicy: Fail
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 10
+  - name: validate.jobflows.vc-admission.volcano.sh
+    clientConfig:
+      service: {namespace: volcano-system, name: vc-admission, path: /jobflows/validate, port: 443}
+    rules:
+      - apiGroups: [flow.volcano.sh]
+        apiVersions: [v1alpha1]
+        resources: [jobflows]
+        operations: [CREATE, UPDATE]
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
+    admissionReviewVersions: [v1]
+    failurePolicy: Fail
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 10
+  - name: validate.hypernodes.vc-admission.volcano.sh
+    clientConfig:
+      service: {namespace: volcano-system, name: vc-admission, path: /hypernodes/validate, port: 443}
+    rules:
+      - apiGroups: [topology.volcano.sh]
+        apiVersions: [v1alpha1]
+        resources: [hypernodes]
+        operations: [CREATE, UPDATE]
     admissionReviewVersions: [v1]
     failurePolicy: Fail
     sideEffects: NoneOnDryRun

@@ -1,0 +1,34 @@
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+resources:
+  - podgroups.yaml
+patches:
+  # Puts back the defaults that a second `kubectl apply` drops.
+  - target: {kind: MutatingWebhookConfiguration, name: volcano-admission-service-jobs-mutate}
+    patch: |
+      - op: replace
+        path: /webhooks/0/rules/0/operations
+        value: [CREATE, UPDATE]
+  # The server keeps its CA only in configurations with the chart's names, and only newer charts have
+  # this one. So the chart's goes, if it is there, and ours takes the name.
+  - target: {kind: ValidatingWebhookConfiguration, name: volcano-admission-service-podgroups-validate}
+    patch: |
+      $patch: delete
+      apiVersion: admissionregistration.k8s.io/v1
+      kind: ValidatingWebhookConfiguration
+      metadata:
+        name: volcano-admission-service-podgroups-validate
+  - target: {kind: ValidatingWebhookConfiguration, name: vc-admission-podgroups}
+    patch: |
+      - op: replace
+        path: /metadata/name
+        value: volcano-admission-service-podgroups-validate
+replacements:
+  # The release's values decide which namespaces are hooked.
+  - source:
+      kind: ValidatingWebhookConfiguration
+      name: volcano-admission-service-jobs-validate
+      fieldPath: webhooks.0.namespaceSelector
+    targets:
+      - select: {kind: ValidatingWebhookConfiguration, name: volcano-admission-service-podgroups-validate}
+        fieldPaths: [webhooks.*.namespaceSelector]

@@ -1,0 +1,48 @@
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: vc-admission-podgroups
+webhooks:
+  # Under the chart's name for it, a hook that exists already keeps its caBundle.
+  - name: validatepodgroup.volcano.sh
+    clientConfig:
+      service:
+        namespace: volcano-system
+        name: volcano-admission-service
+        path: /podgroups/validate
+        port: 443
+    rules:
+      - apiGroups: [scheduling.volcano.sh]
+        apiVersions: [v1beta1]
+        resources: [podgroups]
+        operations: [CREATE]
+    namespaceSelector: {}
+    admissionReviewVersions: [v1]
+    failurePolicy: Fail
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 10
+  # The scheduler writes a PodGroup's status as a whole-object update, so only a move is hooked.
+  - name: move.podgroups.vc-admission.volcano.sh
+    clientConfig:
+      service:
+        namespace: volcano-system
+        name: volcano-admission-service
+        path: /podgroups/validate
+        port: 443
+    rules:
+      - apiGroups: [scheduling.volcano.sh]
+        apiVersions: [v1beta1]
+        resources: [podgroups]
+        operations: [UPDATE]
+    matchConditions:
+      - name: queue-changes
+        expression: >-
+          (has(object.spec) && has(object.spec.queue) && object.spec.queue != ""
+          ? object.spec.queue : "default") !=
+          (has(oldObject.spec) && has(oldObject.spec.queue) && oldObject.spec.queue != ""
+          ? oldObject.spec.queue : "default")
+    namespaceSelector: {}
+    admissionReviewVersions: [v1]
+    failurePolicy: Fail
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 10

@@ -1,0 +1,6 @@
+# Needs the CRDs of the Prometheus Operator.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+resources:
+  - service-monitor.yaml
+  - alerts.yaml

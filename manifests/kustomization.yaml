@@ -1,0 +1,22 @@
+# The settings of one cluster. docs/install.md has the order of steps that fails no request.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - base
+images:
+  - name: vc-admission
+    newName: vc-admission  # where you pushed the image
+    newTag: 0.1.0
+patches:
+  - target: {kind: Deployment, name: vc-admission}
+    patch: |
+      - op: add
+        path: /spec/template/spec/containers/0/args/-
+        value: --volcano-version=1.15
+components:
+#  - components/pods-mutate
+#  - components/hpa
+#  - components/network-policy
+#  - components/monitoring
+#  - components/dashboard
+#  - components/shadow  # last, so that it covers the hooks that the others add
