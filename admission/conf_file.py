@@ -15,8 +15,8 @@ log = logging.getLogger(__name__)
 class ConfFile:
     """A missing or broken file is logged and not fatal: a server that refuses to start is an outage."""
 
-    def __init__(self, path: Path, cluster: Cluster) -> None:
-        self._path, self._cluster = path, cluster
+    def __init__(self, path: Path, cluster: Cluster, interval: float = 0.5) -> None:
+        self._path, self._cluster, self._interval = path, cluster, interval
         self.failures = 0
         self._content = self._read()
         self._load()
@@ -24,7 +24,7 @@ class ConfFile:
     async def run(self) -> None:
         candidate = self._content
         while True:
-            await asyncio.sleep(0.5)
+            await asyncio.sleep(self._interval)
             # Comparing content works however the file is replaced. Reading it the same twice skips the
             # moment when an editor has emptied it and not yet written it.
             previous, candidate = candidate, await asyncio.to_thread(self._read)

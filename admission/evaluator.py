@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
 import msgspec
@@ -139,13 +138,17 @@ class Evaluator:
             if check.reads and not self._usable(check.reads, needed=step.enforced and not check.best_effort):
                 continue
             try:
-                for finding in islice(check.find(request, cluster), MOST_FINDINGS + 1):
-                    if finding.advisory or not step.enforced:
-                        verdict.warnings.append(Problem(check.rule, finding))
-                    else:
+                for finding in check.find(request, cluster):
+                    if step.enforced and not finding.advisory:
                         verdict.refusals.append(Problem(check.rule, finding))
                         verdict.rests_on += check.reads
                         certain = certain or not check.reads
+                        if len(verdict.refusals) > MOST_FINDINGS:
+                            break
+                    elif len(verdict.warnings) <= MOST_FINDINGS:
+                        verdict.warnings.append(Problem(check.rule, finding))
+                    elif not step.enforced:
+                        break
             except Exception:
                 if step.enforced:
                     raise

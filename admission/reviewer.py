@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
 
+import msgspec
+
 from admission import review
 from admission.evaluator import Evaluator, Unready, Verdict
 from admission.request import Request
@@ -112,8 +114,8 @@ class Reviewer:
     def _fail(self, envelope: Envelope, error: Exception, started: float) -> Answer:
         if isinstance(error, Unready):
             outcome, rejection = "unready", Rejection(503, str(error))
-        elif isinstance(error, UnicodeDecodeError):
-            outcome, rejection = "malformed", Rejection(400, "the object is not UTF-8")
+        elif isinstance(error, msgspec.DecodeError):
+            outcome, rejection = "malformed", Rejection(400, f"the object is not JSON: {error}")
         else:
             log.error("a review of %s failed", self.webhook.path, exc_info=error)
             outcome, rejection = (

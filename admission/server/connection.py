@@ -21,9 +21,9 @@ class Connection(HttpToolsProtocol):
         self._read_by = time.monotonic() + IDLE_SECONDS
 
     def data_received(self, data: bytes) -> None:
+        super().data_received(data)
         if self._read_by is None:
             self._read_by = time.monotonic() + IDLE_SECONDS
-        super().data_received(data)
         if self._header_bytes is not None:
             self._header_bytes += len(data)
             if self._header_bytes > MOST_HEADER_BYTES:
@@ -45,7 +45,7 @@ class Connection(HttpToolsProtocol):
         """Close the connection if its request is overdue. One sweep a second is cheaper than a timer each."""
         if self._read_by is None or now < self._read_by or self.transport.is_closing():
             return
-        if self.scope is None:
+        if self._header_bytes is None and (self.cycle is None or not self.cycle.more_body):
             self.transport.close()
         else:
             self._reject(b"408 Request Timeout", f"the request did not arrive within {READ_SECONDS} s")

@@ -1,0 +1,75 @@
+"""The server as a process: coming up, and what it says when it can't."""
+
+import socket
+import ssl
+import subprocess
+
+import orjson
+import pytest
+
+from loadtests.objects import job, review
+from loadtests.sandbox.cluster import NAMESPACE, SERVE, Sandbox
+from loadtests.sandbox.processes import LOOPBACK, free_port, wait_for
+
+
+@pytest.fixture(scope="module")
+def sandbox():
+    with Sandbox(queues=()) as started:
+        yield started
+
+
+def test_it_is_ready_with_no_queue_in_the_cluster(sandbox):
+    with sandbox.start_webhook() as webhook:
+        assert [webhook.get(path).status for path in ("/healthz", "/readyz")] == [200, 200]
+
+
+def test_without_permission_it_says_so_once_and_stays_unready_until_it_has_it(sandbox):
+    kubeconfig = sandbox.write_kubeconfig("bare", sandbox.token(NAMESPACE, "bare"))
+    with sandbox.start_webhook(f"--kubeconfig={kubeconfig}", wait=False) as webhook:
+        missing = "no permission to list queues.scheduling.volcano.sh"
+        webhook.process.wait_until(lambda: missing in webhook.process.output())
+        assert (webhook.get("/healthz").status, webhook.get("/readyz").status) == (200, 503)
+        put_off = webhook.post("/jobs/validate", orjson.dumps(review(job(queue="default"))))
+        assert (put_off.status, put_off.headers["Retry-After"]) == (503, "1")
+        assert webhook.review("/jobs/mutate", review(job()))["allowed"]
+
+        grant = ("create", "clusterrolebinding", "bare", "--clusterrole=vc-admission")
+        sandbox.kubectl(*grant, f"--serviceaccount={NAMESPACE}:bare").check_returncode()
+        wait_for(webhook.is_ready, "the permission to be noticed")
+        assert webhook.process.output().count(missing) == 1
+        assert "Traceback" not in webhook.process.output()
+
+
+@pytest.mark.skipif(not socket.has_dualstack_ipv6(), reason="this machine has no IPv6")
+def test_by_default_it_listens_on_both_families(sandbox):
+    with sandbox.start_webhook("--listen-address=") as webhook:
+        tls = ssl.create_default_context(cafile=sandbox.ca_file)
+        for host in (LOOPBACK, "::1"):
+            plain = socket.create_connection((host, webhook.port))
+            with tls.wrap_socket(plain, server_hostname=LOOPBACK) as connection:
+                assert connection.version() == "TLSv1.3"
+
+
+@pytest.mark.parametrize(
+    ("flag", "cause"),
+    [
+        ("--tls-cert-file=/nowhere/tls.crt", "/nowhere/tls.crt"),
+        ("--tls-private-key-file={ca}", "ca.crt"),
+        ("--ca-cert-file=/nowhere/ca.crt", "/nowhere/ca.crt"),
+        ("--kubeconfig=/nowhere/config", "/nowhere/config"),
+        ("--port={taken}", "already in use"),
+        ("--metrics-address=127.0.0.1:{taken}", "already in use"),
+    ],
+)
+def test_what_keeps_it_from_starting_is_one_line(sandbox, flag, cause):
+    flags = [
+        f"--kubeconfig={sandbox.webhook_kubeconfig}",
+        f"--tls-cert-file={sandbox.cert_file}",
+        f"--tls-private-key-file={sandbox.key_file}",
+        f"--listen-address={LOOPBACK}",
+        f"--port={free_port()}",
+        flag.format(ca=sandbox.ca_file, taken=sandbox.port),
+    ]
+    ended = subprocess.run([*SERVE, *flags], capture_output=True, text=True, timeout=60, check=False)
+    (line,) = ended.stderr.splitlines()
+    assert (ended.returncode, cause in line) == (2, True), line

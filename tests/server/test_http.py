@@ -1,0 +1,164 @@
+"""The listener over a real socket, with handlers that echo."""
+
+import asyncio
+from contextlib import asynccontextmanager
+
+import orjson
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from admission.server import connection, limits
+from admission.server.endpoints import Rejection, application
+from admission.server.listener import Address, Listener
+from loadtests.sandbox.processes import LOOPBACK, free_port
+
+
+async def later(body):
+    await asyncio.sleep(0.02)
+    return body
+
+
+HANDLERS = {"/echo": lambda body: body, "/later": later, "/busy": lambda body: Rejection(503, "not yet")}
+
+
+def post(path, body, *headers):
+    return b"\r\n".join([b"POST %b HTTP/1.1" % path, b"Content-Length: %d" % len(body), *headers, b"", body])
+
+
+class Client:
+    def __init__(self, listener, reader, writer):
+        self.listener, self.reader, self.writer = listener, reader, writer
+
+    async def answer(self):
+        status, *lines = (await self.reader.readuntil(b"\r\n\r\n")).decode().strip().split("\r\n")
+        headers = dict(line.lower().split(": ", 1) for line in lines)
+        return (
+            int(status.split()[1]),
+            headers,
+            await self.reader.readexactly(int(headers.get("content-length", 0))),
+        )
+
+    async def ask(self, request):
+        self.writer.write(request)
+        return await self.answer()
+
+
+@asynccontextmanager
+async def connected(delay=0):
+    address = Address(LOOPBACK, free_port())
+    listener = Listener(application(HANDLERS, lambda: ""), address, None, delay)
+    listening = asyncio.create_task(listener.listen())
+    reader, writer = await asyncio.open_connection(*address)
+    try:
+        async with asyncio.timeout(60):
+            yield Client(listener, reader, writer)
+    finally:
+        writer.close()
+        listener.stop()
+        listener.force_exit = True
+        await listening
+
+
+async def test_one_connection_serves_reviews_probes_and_mistakes_in_turn():
+    async with connected() as client:
+        status, headers, body = await client.ask(post(b"/echo?timeout=10s", b"{}"))
+        assert (status, headers["content-type"], body) == (200, "application/json", b"{}")
+        assert (await client.ask(post(b"/later", b"[1]")))[2] == b"[1]"
+        assert (await client.ask(b"GET /healthz HTTP/1.1\r\n\r\n"))[0] == 200
+        assert (await client.ask(b"GET /echo HTTP/1.1\r\n\r\n"))[0] == 405
+        status, _, body = await client.ask(post(b"/echo/", b"{}"))
+        assert (status, b"--enabled-admission" in body) == (404, True)
+        status, headers, _ = await client.ask(post(b"/busy", b"{}"))
+        assert (status, headers["retry-after"]) == (503, "1")
+
+
+async def test_pipelined_requests_are_answered_in_order():
+    async with connected() as client:
+        client.writer.write(b"".join(post(p, b"%d" % n) for n, p in enumerate([b"/later", b"/echo"] * 2)))
+        assert [(await client.answer())[2] for _ in range(4)] == [b"0", b"1", b"2", b"3"]
+
+
+async def test_a_body_may_be_chunked_split_or_announced():
+    async with connected() as client:
+        chunked = b"POST /echo HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n1\r\nb\r\n0\r\n\r\n"
+        assert (await client.ask(chunked))[2] == b"ab"
+        for byte in post(b"/echo", b"slow"):
+            client.writer.write(bytes([byte]))
+            await asyncio.sleep(0.001)
+        assert (await client.answer())[2] == b"slow"
+        assert (await client.ask(post(b"/echo", b"ok", b"Expect: 100-continue")[:-2]))[0] == 100
+        assert (await client.ask(b"ok"))[2] == b"ok"
+
+
+async def test_a_body_is_cut_off_while_it_is_read():
+    async with connected() as client:
+        largest = b" " * limits.MOST_BODY_BYTES
+        assert (await client.ask(post(b"/echo", largest)))[2] == largest
+        endless = b"POST /echo HTTP/1.1\r\nContent-Length: 999999999999\r\n\r\n" + largest + b" "
+        status, _, body = await client.ask(endless)
+        assert (status, body) == (413, b"the body is larger than 16 MiB\n")
+
+
+async def test_endless_headers_are_cut_off():
+    async with connected() as client:
+        assert (await client.ask(b"POST /echo HTTP/1.1\r\nX: " + b"x" * limits.MOST_HEADER_BYTES))[0] == 431
+
+
+@pytest.mark.parametrize("start", [b"POST /echo HTTP/1.1\r\nHos", post(b"/echo", b"{}")[:-1]])
+async def test_a_request_that_never_ends_is_timed_out(monkeypatch, start):
+    monkeypatch.setattr(connection, "READ_SECONDS", 0.01)
+    async with connected() as client:
+        assert (await client.ask(start))[0] == 408
+        assert await client.reader.read() == b""
+
+
+@pytest.mark.parametrize("used", [False, True])
+async def test_an_idle_connection_is_closed_in_the_end(monkeypatch, used):
+    monkeypatch.setattr(connection, "IDLE_SECONDS", 0.5)
+    async with connected() as client:
+        if used:
+            await client.ask(post(b"/echo", b"{}") + b"\r\n")
+        assert await client.reader.read() == b""
+
+
+async def test_an_old_connection_is_retired_after_a_reply(monkeypatch):
+    monkeypatch.setattr("admission.server.listener.CONNECTION_AGE_SECONDS", 0.001)
+    async with connected() as client:
+        await asyncio.sleep(0.2)
+        assert (await client.ask(post(b"/echo", b"{}")))[1]["connection"] == "close"
+        assert await client.reader.read() == b""
+
+
+@pytest.mark.parametrize("path", [b"/echo", b"/later"])
+async def test_while_stopping_it_still_answers_and_asks_to_close(path):
+    async with connected(delay=60) as client:
+        assert "connection" not in (await client.ask(post(path, b"{}")))[1]
+        client.listener.stop()
+        while not client.listener.server_state.lame_duck:
+            await asyncio.sleep(0.01)
+        status, headers, _ = await client.ask(post(path, b"{}"))
+        assert (status, headers["connection"]) == (200, "close")
+
+
+@pytest.mark.parametrize(
+    ("json", "fault"),
+    [
+        (b"[" * 500 + b"]" * 499 + b",[]]", ""),
+        (b"[" * 501 + b"]" * 501, "nested more than 500"),
+        (b"[" + b"{}," * 250_000 + b"0]", "250,000 objects"),
+        (b"[" + b"0," * 1_000_000 + b"0]", "1,000,000 values"),
+        (orjson.dumps(['\\"' + "[{," * 1_000_000]), ""),
+    ],
+    ids=range(5),
+)
+def test_limits_on_shape(json, fault):
+    found = limits.shape_fault(json)
+    assert fault in found
+    assert bool(found) == bool(fault)
+
+
+@given(st.lists(st.text('[]{}",\\a', max_size=5), max_size=5), st.integers(498, 501))
+def test_text_inside_strings_never_counts_as_nesting(strings, depth):
+    json = b"[" * depth + orjson.dumps([*strings, "[" * 600]) + b"]" * depth
+    assert bool(limits.shape_fault(json)) == (depth + 1 > limits.MOST_DEPTH)
