@@ -13,6 +13,8 @@ from admission.findings import printable, quoted
 # Only the chosen one is imported, so that none pays for another's libraries.
 COMMANDS = {
     "serve": "run the webhook server (the default)",
+    "check": "give manifests the server's verdicts, without submitting them",
+    "audit": "run the rules over the objects in a cluster",
     "rules": "list every rule with its mode and purpose",
     "certs": "create the server's certificate Secret, unless a valid one exists",
     "demo": "try it all on a throw-away control plane",

@@ -1,0 +1,65 @@
+"""Run the rules over the objects that a cluster holds already. It only reads."""
+
+from __future__ import annotations
+
+import asyncio
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich import progress
+from rich.console import Console
+
+from admission.cli.api_flags import add_api_flags, connect
+from admission.cli.parser import Parser
+from admission.cli.rule_flags import add_rule_flags, settings_from
+from admission.offline import reports
+from admission.offline.audit import audit
+from admission.offline.live import Progress, no_progress
+from admission.offline.outcome import Outcome
+from admission.offline.tables import audit_lines
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_argument("-o", "--output", choices=("text", "json"), default="text")
+    parser.add_switch("--strict", "exit 1 on a warning too")
+    parser.add_switch("--each", "list every finding, not only the first of each rule and namespace")
+    add_rule_flags(parser)
+    add_api_flags(parser)
+
+
+def run(flags: Namespace) -> int:
+    with _progress_bar() as show:
+        outcome = asyncio.run(_audit(flags, show))
+    if flags.output == "json":
+        moves = [reports.subject_fields(subject) | {"queue": queue} for subject, queue in outcome.moves]
+        reports.write(reports.as_json(outcome, moves=moves), sys.stdout)
+    else:
+        reports.write_remarks(outcome)
+        for line in audit_lines(outcome, each=flags.each, colour=reports.wants_colour(sys.stdout)):
+            reports.write(line, sys.stdout)
+    return outcome.exit_status(strict=flags.strict)
+
+
+async def _audit(flags: Namespace, show: Progress) -> Outcome:
+    async with connect(flags) as client:
+        return await audit(client, settings_from(flags), show)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield no_progress
+        return
+    columns = (progress.TextColumn("{task.description}"), progress.BarColumn(), progress.MofNCompleteColumn())
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("connecting", total=None)
+
+        def show(what: str, done: int, total: int | None) -> None:
+            # A task's total can't be made unknown again.
+            nonlocal task
+            bar.remove_task(task)
+            task = bar.add_task(what, total=total, completed=done)
+
+        yield show

@@ -1,0 +1,108 @@
+"""Give manifests the verdicts that the server would, without submitting them."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentTypeError, Namespace
+from pathlib import Path
+
+from admission.cli.api_flags import add_api_flags, connect
+from admission.cli.parser import Parser, UsageError
+from admission.cli.rule_flags import add_rule_flags, settings_from
+from admission.cluster import Json
+from admission.findings import quoted
+from admission.kube import names
+from admission.offline import reports
+from admission.offline.check import CheckRun
+from admission.offline.dump import as_yaml
+from admission.offline.inputs import read_inputs
+from admission.offline.judge import Judge
+from admission.offline.kinds import Identity
+from admission.offline.kubeconfig import context_namespace
+from admission.offline.outcome import Fault, Outcome
+from admission.rules.pod import resource_groups
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.usage = "%(prog)s [FLAGS] PATH..."
+    add = parser.add_argument
+    add("paths", nargs="+", metavar="PATH", help="a YAML or JSON file, a folder, or - for standard input")
+    add("-o", "--output", choices=("text", "json", "github"), default="text")
+    add(
+        "-n",
+        "--namespace",
+        type=_namespace,
+        metavar="NAME",
+        help="for objects that name none (default: with --cluster the context's, else default)",
+    )
+    parser.add_switch("--strict", "exit 1 on a warning too")
+    parser.add_switch("--show-patched", "print the objects after defaulting")
+    parser.add_switch("--cluster", "lay the inputs over the cluster's real state, which is only read")
+    parser.add_switch("--allow-empty", "exit 0 when the inputs hold no Kubernetes object")
+    add("--admission-conf", type=Path, metavar="FILE", help="the server's resource groups for pods")
+    add_rule_flags(parser)
+    add_api_flags(parser)
+
+
+def run(flags: Namespace) -> int:
+    if flags.show_patched and flags.output == "github":
+        raise UsageError("--show-patched goes with --output text or json")
+    if (flags.kubeconfig or flags.master) and not flags.cluster:
+        raise UsageError("--kubeconfig and --master have no effect without --cluster")
+    judge, outcome = Judge(settings_from(flags), complete=flags.cluster), Outcome()
+    if flags.admission_conf is not None:
+        judge.stores.cluster.resource_groups = _resource_groups(flags.admission_conf)
+    namespace = flags.namespace or (flags.cluster and context_namespace(flags.kubeconfig)) or "default"
+    checking = CheckRun(judge, read_inputs(flags.paths, outcome), namespace, outcome)
+    if checking.objects:
+        checking.run(_read_cluster(flags, judge, checking, outcome) if flags.cluster else {})
+    elif not (outcome.faults or flags.allow_empty):
+        outcome.faults.append(
+            Fault("", 0, "nothing to check: the input has no object with apiVersion and kind")
+        )
+    _report(outcome, flags)
+    return outcome.exit_status(strict=flags.strict)
+
+
+def _read_cluster(
+    flags: Namespace, judge: Judge, checking: CheckRun, outcome: Outcome
+) -> dict[Identity, Json]:
+    # An offline run must not pay for these imports.
+    import asyncio
+
+    from admission.offline import live
+
+    async def read() -> dict[Identity, Json]:
+        async with connect(flags) as client:
+            outcome.notes += await live.fill(client, judge, judge.caches())
+            return await live.existing(client, checking.subjects(), outcome.notes)
+
+    return asyncio.run(read())
+
+
+def _report(outcome: Outcome, flags: Namespace) -> None:
+    if flags.output == "json":
+        objects = {"objects": outcome.patched} if flags.show_patched else {}
+        reports.write(reports.as_json(outcome, **objects), sys.stdout)
+    elif flags.output == "github":
+        reports.write("\n".join(reports.github_lines(outcome)), sys.stdout)
+    elif flags.show_patched:
+        print(as_yaml(outcome.patched), flush=True)
+        reports.write_text(outcome, sys.stderr)
+    else:
+        reports.write_text(outcome, sys.stdout)
+
+
+def _resource_groups(path: Path) -> tuple[resource_groups.ResourceGroup, ...]:
+    try:
+        return resource_groups.parse(path.read_bytes())
+    except OSError as error:
+        raise UsageError(f"{path}: can't be read: {error.strerror}") from None
+    except resource_groups.ConfigurationError as error:
+        raise UsageError(f"{path}: {error}") from None
+
+
+def _namespace(text: str) -> str:
+    if not names.is_dns_label(text):
+        raise ArgumentTypeError(f"{quoted(text)} must be {names.DNS_LABEL}")
+    return text

@@ -1,0 +1,1 @@
+"""The server's verdicts without a server: on manifests (`check`), and on what a cluster holds (`audit`)."""

@@ -1,0 +1,201 @@
+"""Takes manifests the way that `kubectl apply` and the API server would, short of the CRD's schema."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+import msgspec
+
+from admission.cluster import Json
+from admission.findings import Finding, quoted
+from admission.kube import names
+from admission.offline.apply import applied
+from admission.offline.crd_defaults import apply_crd_defaults
+from admission.offline.inputs import Manifest
+from admission.offline.judge import Judge, why_over
+from admission.offline.kinds import CLUSTER_SCOPED, KINDS, Identity, identity, section
+from admission.offline.outcome import Entry, Outcome
+from admission.request import without_nulls
+from admission.rules.catalog import FIELD_TYPES
+
+# In place of a rule's ID, for what is refused before any validating webhook is asked.
+API_SERVER = "api-server"
+# The API server cuts a generateName to this length, and adds five characters.
+_LONGEST_PREFIX = 58
+# What others depend on comes first. Kinds that are only read come before all of these.
+_TURNS = {"Queue": 1, "Pod": 3}
+_WORK_TURN = 2
+
+
+@dataclass(slots=True)
+class _Item:
+    manifest: Manifest
+    obj: Json
+    old: Json | None = None
+    # Whether it is a copy of what a cluster holds, which is judged as `audit` would judge that.
+    exported: bool = False
+    # Why it is not checked, if it isn't.
+    skipped: str = ""
+    entries: list[Entry] = field(default_factory=list)
+
+    @property
+    def turn(self) -> int:
+        return _TURNS.get(self.obj["kind"], _WORK_TURN) if identity(self.obj).reviewed_as else 0
+
+    @property
+    def refused(self) -> bool:
+        return any(entry.refuses for entry in self.entries)
+
+
+class CheckRun:
+    def __init__(self, judge: Judge, manifests: Iterable[Manifest], namespace: str, outcome: Outcome) -> None:
+        self._judge, self._outcome = judge, outcome
+        self._plurals = {(cache.api_version, cache.kind): cache.plural for cache in judge.caches()}
+        self._plurals |= {key: kind.plural for key, kind in KINDS.items()}
+        self._items: list[_Item] = []
+        self.objects = 0
+        for manifest in manifests:
+            self.objects += 1
+            obj = manifest.obj
+            if (obj["apiVersion"], obj["kind"]) in self._plurals:
+                self._items.append(_Item(manifest, _in_namespace(obj, namespace)))
+            elif finding := _misnamed_kind(obj):
+                entry = Entry(identity(obj), API_SERVER, finding, refuses=True)
+                self._items.append(_Item(manifest, obj, entries=[entry]))
+            else:
+                outcome.skipped[f"{obj['apiVersion']} {obj['kind']}"] += 1
+
+    def subjects(self) -> list[tuple[Identity, str]]:
+        """The objects whose stored state matters, each with its plural."""
+        subjects = (identity(item.obj) for item in self._items if not item.refused)
+        return [(subject, self._plurals[subject.api_version, subject.kind]) for subject in subjects]
+
+    def run(self, existing: Mapping[Identity, Json] = {}) -> None:
+        items = sorted((item for item in self._items if not item.refused), key=lambda item: item.turn)
+        for number, item in enumerate(items):
+            self._prepare(item, existing.get(identity(item.obj)), number)
+            # New work counts only once it is admitted: with room for two Jobs, the third alone is refused.
+            if item.turn < _WORK_TURN or item.exported or item.skipped:
+                self._store(item)
+        for item in items:
+            if not (item.skipped or item.refused):
+                self._validate(item)
+        for item in self._items:
+            self._record(item)
+
+    def _prepare(self, item: _Item, old: Json | None, number: int) -> None:
+        """All that comes before validation."""
+        judge, subject = self._judge, identity(item.obj)
+        item.old = old
+        item.obj = obj = without_nulls(item.obj if old is None else applied(item.obj, old))
+        if judge.stores.cluster.complete:
+            # Applying a manifest never sets a status.
+            obj["status"] = section(old or {}, "status")
+        else:
+            item.exported = any(map(section(obj, "metadata").get, ("uid", "resourceVersion")))
+        if subject.reviewed_as is None:
+            item.skipped = f"{subject.api_version} {subject.kind}"
+        elif not subject.is_hooked(judge.settings):
+            item.skipped = f"in {subject.namespace}"
+        else:
+            apply_crd_defaults(obj, judge.settings.volcano_version)
+            if item.exported:
+                item.skipped = why_over(obj)
+            else:
+                item.entries = judge.mutate(obj, old)
+            if not judge.is_reviewed(obj):
+                item.skipped = "for another scheduler"
+        if not obj.get("status"):
+            obj.pop("status", None)
+        if not (item.skipped or item.refused) and (finding := _name(obj, number)):
+            item.entries.append(Entry(subject, API_SERVER, finding, refuses=True))
+
+    def _validate(self, item: _Item) -> None:
+        judge = self._judge
+        if item.exported:
+            item.entries += judge.stored(item.obj)
+            return
+        # The server would see the stored object, or none, where the stores have this input.
+        judge.forget(identity(item.obj))
+        if item.old is not None:
+            judge.stores.add(item.old)
+        item.entries += judge.validate(item.obj, item.old)
+        if item.turn < _WORK_TURN or not item.refused:
+            self._store(item)
+
+    def _store(self, item: _Item) -> None:
+        """Make the object part of the cluster, as it will be once the controllers have seen it."""
+        obj, status = item.obj, section(item.obj, "status")
+        if any(entry.rule in (FIELD_TYPES, API_SERVER) for entry in item.entries):
+            return
+        if obj["kind"] == "Queue" and not status.get("state"):
+            obj = obj | {"status": status | {"state": "Open"}}
+        elif obj["kind"] == "ResourceQuota" and status and item.old is not None:
+            obj = obj | {"status": status | {"hard": section(obj, "spec").get("hard")}}
+        try:
+            self._judge.stores.add(obj)
+        except (AttributeError, LookupError, TypeError, ValueError):
+            # Stores expect what an API server has accepted, and no schema has seen this.
+            if item.skipped:
+                where = f"{item.manifest.file}:{item.manifest.place.line}"
+                self._outcome.notes.append(f"{where}: this {obj['kind']} is malformed, so it is left out")
+
+    def _record(self, item: _Item) -> None:
+        if item.skipped:
+            self._outcome.skipped[item.skipped] += 1
+            return
+        file, place = item.manifest.file, item.manifest.place
+        written = section(item.manifest.obj, "metadata")
+        subject = identity(item.obj)
+        if not written.get("name") and subject.name:
+            del item.obj["metadata"]["name"]
+            subject = subject._replace(name=str(written.get("generateName", "")))
+        entries = (
+            entry._replace(subject=subject, file=file, line=place.line_of(entry.finding.path))
+            for entry in item.entries
+        )
+        self._outcome.record(sorted(entries, key=lambda entry: entry.line))
+        self._outcome.patched.append(item.obj)
+
+
+def _in_namespace(written: Json, namespace: str) -> Json:
+    """A copy that shares nothing, with the namespace that it would be sent to."""
+    obj: Json = msgspec.json.decode(msgspec.json.encode(written))
+    if obj.get("metadata") is None:
+        obj["metadata"] = {}
+    metadata = section(obj, "metadata")
+    if obj["kind"] in CLUSTER_SCOPED:
+        metadata.pop("namespace", None)
+    elif metadata.get("namespace") in (None, ""):
+        metadata["namespace"] = namespace
+    return obj
+
+
+def _name(obj: Json, number: int) -> Finding | None:
+    """Generate the name if it is to be. A name that is no string is left to the check of types."""
+    metadata = obj["metadata"]
+    if not isinstance(metadata, dict):
+        return None
+    path, name, prefix = "metadata.name", metadata.get("name", ""), metadata.get("generateName")
+    if name == "" and prefix:
+        path = "metadata.generateName"
+        name = metadata["name"] = f"{str(prefix)[:_LONGEST_PREFIX]}x{number % 16**4:04x}"
+    if name == "":
+        return Finding(path, "is missing; give a name or a generateName")
+    if isinstance(name, str) and not names.is_dns_subdomain(name):
+        return Finding(
+            path, f"{quoted(name if path == 'metadata.name' else prefix)} must be {names.DNS_SUBDOMAIN}"
+        )
+    return None
+
+
+def _misnamed_kind(obj: Json) -> Finding | None:
+    """A slip that would otherwise pass for some other kind, and so go unchecked."""
+    group = obj["apiVersion"].partition("/")[0]
+    for api_version, kind in KINDS:
+        if group.endswith(".volcano.sh") and obj["kind"].lower() == kind.lower() and kind != "Pod":
+            if obj["kind"] != kind:
+                return Finding("kind", f"{quoted(obj['kind'])} is not a kind; use {kind}")
+            return Finding("apiVersion", f"{quoted(obj['apiVersion'])} has no {kind}; use {api_version}")
+    return None

@@ -1,0 +1,127 @@
+"""Reads YAML and JSON into documents, and names the cause when that fails."""
+
+from __future__ import annotations
+
+import codecs
+import json
+import re
+
+import yaml
+
+from admission.offline import scalars
+from admission.offline.tree import Builder, Node, Unreadable
+
+_JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"')
+_JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\n\[\]{}]|[^\s,:\[\]{}"]+')
+_BLANK = re.compile(r"\s*")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_TEMPLATE_ACTION = re.compile(rb"""(?:^|[:-] )\s*\{\{""")
+_LOOK_ALIKES = {"\xa0": "a no-break space", "\u201c": "a curly quote", "\u201d": "a curly quote"}
+
+
+def read_documents(content: bytes) -> list[Node]:
+    """Those that are not empty. Raises `Unreadable`."""
+    builder = Builder()
+    try:
+        if (text := _json_text(content)) is not None:
+            _read_json(text, builder)
+        else:
+            # Joining files with `cat` leaves their byte order marks, which kubectl skips.
+            _read_yaml(content := content.replace(b"\n" + codecs.BOM_UTF8, b"\n"), builder)
+    except yaml.reader.ReaderError as error:
+        raise _not_text(content, error) from None
+    except yaml.MarkedYAMLError as error:
+        raise _broken(content, error) from None
+    except Unreadable as error:
+        raise _template(content, error.line, error.line) or error from None
+    return [document for document in builder.documents if document.value is not None]
+
+
+def _json_text(content: bytes) -> str | None:
+    """The text, if it is JSON objects. YAML has neither JSON's surrogate pairs nor objects in a row."""
+    if not _JSON_START.match(content):
+        return None
+    try:
+        text, position = content.decode("utf-8-sig"), 0
+        while (blank := _BLANK.match(text, position)) and blank.end() < len(text):
+            _, position = json.JSONDecoder().raw_decode(text, blank.end())
+    except (ValueError, RecursionError):
+        return None
+    return text
+
+
+def _read_json(text: str, builder: Builder) -> None:
+    line = 1
+    for match in _JSON_TOKEN.finditer(text):
+        token = match[0]
+        if token == "\n":
+            line += 1
+        elif token in "{[":
+            builder.begin({} if token == "{" else [], line)
+        elif token in "}]":
+            builder.end()
+        elif token[0] != '"':
+            builder.scalar(scalars.plain(token), line)
+        else:
+            builder.scalar(
+                _SURROGATE.sub("\ufffd", json.loads(token)) if "\\" in token else token[1:-1], line
+            )
+
+
+def _read_yaml(content: bytes, builder: Builder) -> None:
+    # Events only: libyaml's composer recurses in C, where deep nesting ends the process.
+    for event in yaml.parse(content, yaml.CSafeLoader):
+        line = event.start_mark.line + 1 if event.start_mark else 0
+        if isinstance(event, yaml.ScalarEvent):
+            value: scalars.Scalar = event.value
+            is_plain = event.tag is None and not event.style
+            try:
+                if is_plain:
+                    value = scalars.plain(event.value)
+                elif event.tag:
+                    value = scalars.tagged(event.tag, event.value)
+            except ValueError as error:
+                raise Unreadable(line, str(error)) from None
+            builder.scalar(value, line, event.anchor, merges=is_plain and value == "<<")
+        elif isinstance(event, yaml.CollectionStartEvent):
+            builder.begin({} if isinstance(event, yaml.MappingStartEvent) else [], line, event.anchor)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            builder.end()
+        elif isinstance(event, yaml.AliasEvent):
+            builder.alias(event.anchor or "", line)
+
+
+def _not_text(content: bytes, error: yaml.reader.ReaderError) -> Unreadable:
+    if b"\0" in content:
+        return Unreadable(0, "this is a binary file, or UTF-16 without a byte order mark; save it as UTF-8")
+    line = content.count(b"\n", 0, error.position) + 1
+    if "control" in error.reason:
+        return Unreadable(line, f"YAML does not allow the control character U+{error.character:04X}")
+    return Unreadable(line, "this line is not UTF-8; save the file as UTF-8")
+
+
+def _broken(content: bytes, error: yaml.MarkedYAMLError) -> Unreadable:
+    last = error.problem_mark.line + 1 if error.problem_mark else 0
+    first = error.context_mark.line + 1 if error.context_mark else last
+    # A scanner's fault lies in the token that began at the context; a parser's context is a whole block.
+    start = first if isinstance(error, yaml.scanner.ScannerError) else last
+    if template := _template(content, max(min(start, last - 1), 1), last):
+        return template
+    lines = content.splitlines()
+    for number in dict.fromkeys((last, start)):
+        text = lines[number - 1] if 0 < number <= len(lines) else b""
+        if re.match(rb"[ -]*\t", text):
+            return Unreadable(number, "this line is indented with a tab; YAML takes only spaces")
+        for character, name in _LOOK_ALIKES.items():
+            if character.encode() in text:
+                return Unreadable(number, f"broken YAML: {error.problem}; this line has {name}")
+    context = f" ({error.context} from line {first})" if error.context and first != last else ""
+    language = "JSON" if _JSON_START.match(content) else "YAML"
+    return Unreadable(last, f"broken {language}: {error.problem}{context}")
+
+
+def _template(content: bytes, first: int, last: int) -> Unreadable | None:
+    for number, text in enumerate(content.splitlines()[first - 1 : last], first):
+        if _TEMPLATE_ACTION.search(text):
+            return Unreadable(number, "this is an unrendered template; check the output of `helm template`")
+    return None
