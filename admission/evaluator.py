@@ -80,7 +80,7 @@ class Evaluator:
             (webhook.path, operation): tuple(
                 _Step(check, modes[check.rule] is Mode.ENFORCE)
                 for check in checks
-                if modes[check.rule] is not Mode.OFF
+                if modes[check.rule] is not Mode.OFF and check.applies(cluster.settings)
             )
             for webhook in self.webhooks
             for operation, checks in webhook.checks.items()

@@ -10,17 +10,20 @@ import msgspec
 from admission.findings import Finding, printable
 
 T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
 
 CREATE, UPDATE, DELETE = "CREATE", "UPDATE", "DELETE"
 
 
-class Request(msgspec.Struct, Generic[T], frozen=True, gc=False):
+class Request(msgspec.Struct, Generic[T_co], frozen=True, gc=False):
     # The object that is created, that results from the update, or that is deleted.
-    obj: T
+    obj: T_co
     # Set on an update only.
-    old: T | None = None
+    old: T_co | None = None
     namespace: str = ""
     user: str = ""
+    # What one rule has worked out from the object, kept for the next.
+    derived: dict[str, Any] = msgspec.field(default_factory=dict)
 
 
 def decode(view: type[T], json: bytes | msgspec.Raw) -> T:

@@ -13,7 +13,7 @@ import msgspec
 
 from admission import review
 from admission.evaluator import Evaluator, Unready, Verdict
-from admission.request import Request
+from admission.request import CREATE, Request
 from admission.review import Envelope, NotAReview
 from admission.server.endpoints import Answer, Rejection
 from admission.server.limits import shape_fault
@@ -63,7 +63,7 @@ class Reviewer:
             verdict = self.evaluator.decide(webhook, *read)
             if verdict.rests_on:
                 return self._answer_later(envelope, read, verdict, started)
-            return self._conclude(envelope, verdict, started)
+            return self._conclude(envelope, verdict, started, read[1])
         except Exception as error:
             return self._fail(envelope, error, started)
 
@@ -74,15 +74,19 @@ class Reviewer:
             verdict = await self.cache_wait.settle(
                 verdict, lambda: self.evaluator.decide(self.webhook, *read)
             )
-            return self._conclude(envelope, verdict, started)
+            return self._conclude(envelope, verdict, started, read[1])
         except Exception as error:
             return self._fail(envelope, error, started)
 
-    def _conclude(self, envelope: Envelope, verdict: Verdict, started: float) -> bytes:
+    def _conclude(
+        self, envelope: Envelope, verdict: Verdict, started: float, request: Request[Any] | None = None
+    ) -> bytes:
         outcome, doubt = "allowed", ""
         if verdict.refusals:
             doubt = self.cache_wait.doubt(verdict)
             outcome = "retry" if doubt else "refused"
+        elif request and self.webhook.on_admitted and envelope.operation == CREATE and not envelope.dry_run:
+            self.webhook.on_admitted(request, self.evaluator.cluster)
         if verdict.refusals or verdict.warnings:
             self._report(envelope, verdict, outcome)
         reply = review.allowed(envelope.uid) if self.shadow else review.reply(envelope.uid, verdict, doubt)

@@ -4,11 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import cached_property
 
 from admission.modes import Mode
 from admission.rules.catalog import modes_for
 from admission.versions import LATEST, Version
+
+
+@dataclass(frozen=True)
+class RootCapacity:
+    """What the cluster may grow to. With neither field set, there is no limit."""
+
+    # Of what the Ready nodes have.
+    share: Fraction | None = None
+    figures: Mapping[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -21,6 +31,9 @@ class Settings:
     root_queue_protection: bool = True
     queue_allocated_pods_check: bool = False
     queue_allocation_gate: bool = False
+    root_capacity: RootCapacity = field(default_factory=RootCapacity)
+    # The `namespace/name` of its ConfigMap.
+    scheduler_config: str = "volcano-system/volcano-scheduler-configmap"
     # Rule ID -> the mode asked for in place of its default.
     rule_overrides: Mapping[str, Mode] = field(default_factory=dict)
 

@@ -4,7 +4,20 @@ from __future__ import annotations
 
 from typing import Any, TypeVar
 
-from admission.cluster import NAMESPACES, POD_GROUPS, QUEUES, Cache, Cluster, Json
+from admission.cluster import (
+    JOBS,
+    LIMIT_RANGES,
+    NAMESPACES,
+    NODES,
+    POD_GROUPS,
+    QUEUES,
+    QUOTAS,
+    RUNTIME_CLASSES,
+    SCHEDULER_CONFIGS,
+    Cache,
+    Cluster,
+    Json,
+)
 from admission.settings import Settings
 from informers.resource import Resource
 from informers.store import Store, object_key
@@ -21,9 +34,21 @@ class Stores:
             settings,
             queues=self[QUEUES],
             pod_groups=self[POD_GROUPS],
+            jobs=self[JOBS],
             namespaces=self[NAMESPACES],
+            quotas=self[QUOTAS],
+            limit_ranges=self[LIMIT_RANGES],
+            nodes=self[NODES],
+            runtime_overheads=self[RUNTIME_CLASSES],
+            scheduler_configs=self[SCHEDULER_CONFIGS],
             complete=complete,
         )
+        ledger = self.cluster.ledger
+        self[JOBS].observe(ledger.job_changed)
+        self[POD_GROUPS].observe(ledger.pod_group_changed)
+        self[LIMIT_RANGES].observe(ledger.limit_range_changed)
+        self[RUNTIME_CLASSES].observe(ledger.runtime_class_changed)
+        self[NODES].observe(ledger.node_changed)
 
     def __getitem__(self, cache: Cache[T]) -> Store[T]:
         if cache not in self._stores:
@@ -43,4 +68,7 @@ class Stores:
 
 def resource_of(cache: Cache[Any], settings: Settings) -> Resource:
     """What to list and watch to fill a cache."""
+    if cache is SCHEDULER_CONFIGS:
+        namespace, _, name = settings.scheduler_config.partition("/")
+        return Resource(cache.api_version, cache.plural, namespace, f"metadata.name={name}")
     return Resource(cache.api_version, cache.plural, metadata_only=cache.metadata_only)

@@ -6,10 +6,24 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
-from admission.cluster import NAMESPACES, POD_GROUPS, QUEUES, Cache, Cluster
+from admission.cluster import (
+    JOBS,
+    LIMIT_RANGES,
+    NAMESPACES,
+    NODES,
+    POD_GROUPS,
+    QUEUES,
+    QUOTAS,
+    RUNTIME_CLASSES,
+    SCHEDULER_CONFIGS,
+    Cache,
+    Cluster,
+)
 from admission.patch import Add
 from admission.request import CREATE, DELETE, UPDATE, Request
 from admission.rules import cronjob, hypernode, jobflow
+from admission.rules.capacity import access, capability, nodes, quotas
+from admission.rules.capacity.gang import Work, if_grown
 from admission.rules.job import counts, derived_names, immutable, plugins, policies, progress, tasks, volumes
 from admission.rules.job import defaults as job_defaults
 from admission.rules.job import queue as job_queue
@@ -25,6 +39,7 @@ from admission.rules.queue import changes, deletion, nesting, resources, tree
 from admission.rules.queue import defaults as queue_defaults
 from admission.rules.queue.model import Queue
 from admission.rules.updates import Find, brought_in, spec_unchanged
+from admission.settings import Settings
 
 T = TypeVar("T")
 
@@ -39,6 +54,10 @@ class Check(Generic[T]):
     consults: tuple[Cache[Any], ...] = ()
     # Until its caches are filled it is skipped, where another check would hold the review back.
     best_effort: bool = False
+    # It weighs new work against the work that exists, so it says nothing true of a stored object.
+    new_work_only: bool = False
+    # Whether the flags leave it anything to do. If not, its caches are not filled for it.
+    applies: Callable[[Settings], bool] = lambda settings: True
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +74,8 @@ class Webhook(Generic[T]):
     defaults_read: tuple[Cache[Any], ...] = ()
     # Whether the defaults depend on an object that should be in `defaults_read`, and isn't yet.
     awaits: Callable[[Request[T], Cluster], bool] | None = None
+    # Told of each create that is admitted for real. It is the one thing here that changes the view.
+    on_admitted: Callable[[Request[T], Cluster], None] | None = None
 
 
 def _on_update(*checks: Check[T]) -> tuple[Check[T], ...]:
@@ -89,6 +110,48 @@ _JOB_QUEUE = (
     Check("job-queue-open", job_queue.queue_open, (QUEUES,)),
     Check("job-leaf-queue", job_queue.leaf_queue, (QUEUES,)),
 )
+_ACCESS = Check("queue-access", access.access, (QUEUES,))
+_POD_DEFAULTS = (LIMIT_RANGES, RUNTIME_CLASSES)
+
+
+def _size_checks(reads: tuple[Cache[Any], ...], consults: tuple[Cache[Any], ...]) -> list[Check[Any]]:
+    def check(rule: str, find: Find[Work], *caches: Cache[Any]) -> Check[Any]:
+        return Check(rule, find, (SCHEDULER_CONFIGS, *caches, *reads), consults, best_effort=True)
+
+    return [
+        check("fits-queue", capability.fits_queue, QUEUES),
+        check("fits-quota", quotas.fits_quota, QUOTAS),
+        replace(check("fits-cluster", nodes.fits_cluster), applies=lambda s: bool(s.root_capacity.figures)),
+        replace(
+            check("fits-cluster", nodes.fits_cluster, NODES), applies=lambda s: bool(s.root_capacity.share)
+        ),
+        check("gang-needs-scale-up", nodes.needs_scale_up, NODES, QUEUES),
+    ]
+
+
+_JOB_SIZE = [
+    # Without LimitRanges, a value that one would have filled in looks missing.
+    replace(check, reads=(*check.reads, LIMIT_RANGES)) if check.rule == "fits-quota" else check
+    for check in _size_checks((), _POD_DEFAULTS)
+]
+# Only the Jobs tell a stand-alone PodGroup from a Job's own.
+_GROUP_SIZE = _size_checks((JOBS,), ())
+_HEADROOM = Check(
+    "quota-headroom",
+    quotas.headroom,
+    (SCHEDULER_CONFIGS, QUOTAS, JOBS),
+    _POD_DEFAULTS,
+    best_effort=True,
+    new_work_only=True,
+)
+_MAX_JOBS = Check(
+    "queue-max-jobs", access.max_jobs, (QUEUES, JOBS, POD_GROUPS), best_effort=True, new_work_only=True
+)
+_QUEUE_ADDED = (
+    Check("queue-access", access.access_annotation),
+    Check("queue-max-jobs", access.max_jobs_annotation),
+    Check("queue-root-capability", capability.root_capability, (SCHEDULER_CONFIGS, QUEUES), best_effort=True),
+)
 _QUEUE_SPEC = (
     Check("queue-weight", resources.weight),
     Check("queue-quantities", resources.quantities),
@@ -107,7 +170,7 @@ _CRON_TEMPLATE = (
     # The queue can be mended before the next firing, so trouble with it only warns.
     Check(
         "cronjob-template",
-        cronjob.template(*((c.rule, c.find) for c in _JOB_QUEUE), advisory=True),
+        cronjob.template(*((c.rule, c.find) for c in (*_JOB_QUEUE, _ACCESS)), advisory=True),
         (QUEUES,),
         best_effort=True,
     ),
@@ -131,14 +194,17 @@ _WEBHOOKS: tuple[Webhook[Any], ...] = (
         "Job",
         Job,
         {
-            CREATE: (*_JOB_SPEC, *_JOB_QUEUE),
+            CREATE: (*_JOB_SPEC, *_JOB_QUEUE, _ACCESS, _MAX_JOBS, *_JOB_SIZE, _HEADROOM),
             UPDATE: (
                 _JOB_COUNTS,
                 Check("job-immutable", immutable.immutable_fields),
                 *_on_update(*_JOB_SCALE),
+                *(replace(check, find=if_grown(check.find)) for check in _on_update(*_JOB_SIZE)),
+                _HEADROOM,
             ),
         },
         exempt=immutable.unchanged,
+        on_admitted=access.tally,
     ),
     Webhook(
         "/podgroups/mutate",
@@ -160,8 +226,15 @@ _WEBHOOKS: tuple[Webhook[Any], ...] = (
                 Check("podgroup-topology", group_checks.network_topology),
                 Check("podgroup-queue-open", group_checks.queue_open, (QUEUES,)),
                 Check("podgroup-leaf-queue", group_checks.leaf_queue, (QUEUES,)),
-            )
+                _ACCESS,
+                _MAX_JOBS,
+                *_GROUP_SIZE,
+                _HEADROOM,
+            ),
+            UPDATE: (_ACCESS,),
         },
+        exempt=access.stays_in_its_queue,
+        on_admitted=access.tally,
     ),
     Webhook("/queues/mutate", _SCHEDULING, "Queue", Queue, {CREATE: ()}, defaults=queue_defaults.defaults),
     Webhook(
@@ -170,8 +243,12 @@ _WEBHOOKS: tuple[Webhook[Any], ...] = (
         "Queue",
         Queue,
         {
-            CREATE: _QUEUE_SPEC,
-            UPDATE: (*_QUEUE_SPEC, Check("queue-root-protection", resources.root_protection)),
+            CREATE: (*_QUEUE_SPEC, *_QUEUE_ADDED),
+            UPDATE: (
+                *_QUEUE_SPEC,
+                Check("queue-root-protection", resources.root_protection),
+                *_on_update(*_QUEUE_ADDED),
+            ),
             DELETE: (
                 Check("queue-delete", deletion.in_use),
                 Check("queue-delete-parent", deletion.has_children, (QUEUES,)),

@@ -5,15 +5,19 @@ from __future__ import annotations
 import re
 from argparse import ArgumentTypeError, Namespace
 from difflib import get_close_matches
+from fractions import Fraction
 
 from admission import versions
 from admission.cli.parser import Parser, boolean, positive
 from admission.findings import quoted
+from admission.kube import names, quantity
 from admission.modes import Mode
 from admission.rules.catalog import RULES
-from admission.settings import Settings
+from admission.rules.queue.nesting import is_scheduled
+from admission.settings import RootCapacity, Settings
 
 _DEFAULTS = Settings()
+_CHART_CONFIG = _DEFAULTS.scheduler_config.partition("/")[2]
 
 
 def add_rule_flags(parser: Parser) -> None:
@@ -53,6 +57,19 @@ def add_rule_flags(parser: Parser) -> None:
     )
     parser.add_switch("--enable-queue-allocated-pods-check", "refuse to delete a queue that has pods")
     parser.add_argument(
+        "--root-capacity",
+        type=_root_capacity,
+        default="infinite",
+        metavar="LIMIT",
+        help="what the cluster may grow to: infinite (the default), actual, 120%%, or cpu=4000,memory=32Ti",
+    )
+    parser.add_argument(
+        "--scheduler-config",
+        type=_object_key,
+        metavar="NAMESPACE/NAME",
+        help=f"the scheduler's ConfigMap (default {_CHART_CONFIG} in --webhook-namespace)",
+    )
+    parser.add_argument(
         "--feature-gates",
         type=_feature_gates,
         action="extend",
@@ -64,14 +81,17 @@ def add_rule_flags(parser: Parser) -> None:
 
 def settings_from(flags: Namespace) -> Settings:
     gates = dict(flags.feature_gates)
+    namespace = flags.webhook_namespace or _DEFAULTS.webhook_namespace
     return Settings(
         scheduler_names=tuple(flags.scheduler_name or _DEFAULTS.scheduler_names),
-        webhook_namespace=flags.webhook_namespace or _DEFAULTS.webhook_namespace,
+        webhook_namespace=namespace,
         volcano_version=flags.volcano_version,
         max_queue_depth=flags.max_queue_depth,
         root_queue_protection=flags.enable_root_queue_protection,
         queue_allocated_pods_check=flags.enable_queue_allocated_pods_check,
         queue_allocation_gate=gates.get("SchedulingGatesQueueAdmission", gates.get("AllAlpha", False)),
+        root_capacity=flags.root_capacity,
+        scheduler_config=flags.scheduler_config or f"{namespace}/{_CHART_CONFIG}",
         rule_overrides=dict(flags.rule),
     )
 
@@ -97,6 +117,29 @@ def _rule_modes(text: str) -> list[tuple[str, Mode]]:
         if mode not in (allowed := RULES[name].allowed_modes):
             raise ArgumentTypeError(f"{name} can be {' or '.join(allowed)}, not {quoted(mode)}")
     return [(name, Mode(mode)) for name, mode in pairs]
+
+
+def _root_capacity(text: str) -> RootCapacity:
+    text = text.strip()
+    if text in ("infinite", "actual"):
+        return RootCapacity(share=Fraction(1) if text == "actual" else None)
+    if (percentage := re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?%", text)) and float(percentage[1]):
+        return RootCapacity(share=Fraction(percentage[1]) / 100)
+    figures = {}
+    for name, written in _pairs(text or "nothing", "infinite, actual, 120% or cpu=4000,memory=32Ti"):
+        if not is_scheduled(name):
+            raise ArgumentTypeError(f"{quoted(name)} is not a resource such as cpu, memory or nvidia.com/gpu")
+        if (amount := quantity.parse(written)) is None or amount < 0:
+            raise ArgumentTypeError(f"{quoted(written)} is not a quantity such as 4000 or 32Ti")
+        figures[name] = amount
+    return RootCapacity(figures=figures)
+
+
+def _object_key(text: str) -> str:
+    namespace, _, name = text.partition("/")
+    if not (names.is_dns_label(namespace) and names.is_dns_subdomain(name)):
+        raise ArgumentTypeError(f"{quoted(text)} is not of the form NAMESPACE/NAME")
+    return text
 
 
 def _version(text: str) -> versions.Version:

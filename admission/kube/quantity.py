@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 
 from admission.kube.memo import memoized
 
 # As it stands in JSON, where a quantity may be a bare number.
 Quantity = str | int | float
+
+# Resource name -> nano-units.
+Amounts = Mapping[str, int]
 
 UNIT = 10**9
 MILLI = 10**6
@@ -25,6 +29,13 @@ def parse(quantity: Quantity) -> int | None:
     if isinstance(quantity, str):
         return _parse(quantity)
     return quantity * UNIT if isinstance(quantity, int) else _parse(str(quantity))
+
+
+def amounts(quantities: Mapping[str, Quantity] | None) -> dict[str, int]:
+    """The entries that are quantities, parsed."""
+    if not quantities:
+        return {}
+    return {name: amount for name, value in quantities.items() if (amount := parse(value)) is not None}
 
 
 @memoized

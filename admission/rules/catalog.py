@@ -10,6 +10,8 @@ from admission.versions import OLDER_MODES, Version
 
 OFF, WARN, ENFORCE = Mode.OFF, Mode.WARN, Mode.ENFORCE
 
+# For rules about a passing state, which is no ground for a refusal.
+_NO_ENFORCE = (OFF, WARN)
 # Decoding reports under this ID, and no rule can run without it.
 FIELD_TYPES = "field-types"
 
@@ -79,6 +81,20 @@ _RULES = (
     Rule("pod-budget-in-group", ENFORCE, "Bad disruption-budget annotations on a pod that names a PodGroup"),
     _added("pod-group-exists", OFF, "A pod that names a PodGroup that doesn't exist"),
     _added("pod-queue-open", WARN, "A pod whose queue is missing or not open"),
+    _added("fits-queue", WARN, "A smallest gang above its queue's own or inherited capability"),
+    _added("fits-quota", WARN, "A smallest gang above a ResourceQuota, or without a value that one demands"),
+    _added(
+        "quota-headroom", WARN, "Work that fits a quota, but not beside what is used and waiting", _NO_ENFORCE
+    ),
+    _added("fits-cluster", WARN, "A smallest gang above --root-capacity"),
+    _added(
+        "gang-needs-scale-up", WARN, "A gang above today's nodes that no autoscaler will see", _NO_ENFORCE
+    ),
+    _added(
+        "queue-root-capability", WARN, "A root capability that leaves a resource out, or a child above it"
+    ),
+    _added("queue-access", ENFORCE, "Work from a namespace that the Queue's allowed-namespaces doesn't list"),
+    _added("queue-max-jobs", ENFORCE, "Work for a Queue that has reached its max-jobs"),
     Rule("cronjob-schedule", ENFORCE, "A schedule or time zone that can't be read"),
     Rule("cronjob-name", ENFORCE, "A name too long for the Jobs that are named after it"),
     _added("cronjob-template", ENFORCE, "A job template that would be refused at every firing"),

@@ -1,0 +1,32 @@
+"""The read-only view of the cluster that rules get, and the little that is kept of each object in it."""
+
+from admission.cluster.cache import Cache, Json
+from admission.cluster.namespaces import LIMIT_RANGES, NAMESPACES, QUEUE_NAME, QUOTAS
+from admission.cluster.nodes import NODES, RUNTIME_CLASSES
+from admission.cluster.queues import DEFAULT_QUEUE, HIERARCHY, QUEUES, ROOT_QUEUE, CachedQueue
+from admission.cluster.scheduler import SCHEDULER_CONFIGS
+from admission.cluster.view import Cluster
+from admission.cluster.work import JOBS, POD_GROUPS
+from admission.kube.quantity import Amounts, amounts
+
+__all__ = [
+    "DEFAULT_QUEUE",
+    "HIERARCHY",
+    "JOBS",
+    "LIMIT_RANGES",
+    "NAMESPACES",
+    "NODES",
+    "POD_GROUPS",
+    "QUEUES",
+    "QUEUE_NAME",
+    "QUOTAS",
+    "ROOT_QUEUE",
+    "RUNTIME_CLASSES",
+    "SCHEDULER_CONFIGS",
+    "Amounts",
+    "Cache",
+    "CachedQueue",
+    "Cluster",
+    "Json",
+    "amounts",
+]

@@ -1,0 +1,175 @@
+"""Running totals over the caches, kept up at each change so that no review has to add anything up."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
+from cachetools import TTLCache
+
+from admission.cluster.namespaces import CachedLimitRange
+from admission.cluster.work import CachedJob, CachedPodGroup, job_key_of
+from admission.kube.quantity import Amounts
+from admission.kube.scopes import Traits
+from admission.kube.usage import Usage
+
+if TYPE_CHECKING:
+    from admission.cluster.view import Cluster
+
+T = TypeVar("T")
+
+# Long enough for the watch to deliver an admitted object. Short, because one that another webhook went
+# on to refuse is counted until then.
+TALLY_SECONDS = 3
+_TALLY_SIZE = 20_000
+
+# A kind, and an object's `namespace/name`.
+Submission = tuple[str, str]
+
+
+class _Entry(msgspec.Struct, frozen=True, gc=False):
+    queue: str
+    namespace: str = ""
+    # Replicas and usage of pods that no quota has been charged for yet.
+    pods: tuple[tuple[int, Usage], ...] = ()
+
+
+class _Tally(TTLCache[Submission, None]):
+    """Tells `forget` of each key that it drops by itself."""
+
+    def __init__(self, forget: Callable[[Submission], None], clock: Callable[[], float]) -> None:
+        super().__init__(_TALLY_SIZE, TALLY_SECONDS, clock)
+        self._forget = forget
+
+    def expire(self, time: Any = None) -> list[tuple[Submission, None]]:
+        expired = list(super().expire(time))
+        for submission, _ in expired:
+            self._forget(submission)
+        return expired
+
+    def popitem(self) -> tuple[Submission, None]:
+        item = super().popitem()
+        self._forget(item[0])
+        return item
+
+
+class Ledger:
+    """Has one entry for each unfinished Job or stand-alone PodGroup: stored, or admitted a moment ago."""
+
+    def __init__(self, cluster: Cluster, clock: Callable[[], float] = time.monotonic) -> None:
+        self._cluster = cluster
+        self._entries: dict[Submission, _Entry] = {}
+        self._tally = _Tally(lambda submission: self._enter(submission, None), clock)
+        self._unfinished: dict[str, int] = {}
+        self._waiting: dict[str, dict[Traits, dict[str, int]]] = {}
+        # Of the Ready nodes together.
+        self.allocatable: Counter[str] = Counter()
+
+    def unfinished(self, queue: str, besides: Submission) -> int:
+        self._tally.expire()
+        own = self._entries.get(besides)
+        return self._unfinished.get(queue, 0) - (own is not None and own.queue == queue)
+
+    def waiting(self, namespace: str, besides: Submission | None) -> Mapping[Traits, Amounts]:
+        """What the Jobs that have no pods yet will be charged, by the traits that quota scopes select on."""
+        self._tally.expire()
+        totals = self._waiting.get(namespace, {})
+        if besides is not None and (own := self._entries.get(besides)) is not None:
+            totals = {traits: dict(amounts) for traits, amounts in totals.items()}
+            _add_pods(totals, own, -1)
+        return totals
+
+    def admitted(
+        self, submission: Submission, namespace: str, queue: str, pods: tuple[tuple[int, Usage], ...]
+    ) -> None:
+        """Count a submission from now until the watch shows it."""
+        kind, key = submission
+        if (self._cluster.jobs if kind == "Job" else self._cluster.pod_groups).get(key) is None:
+            self._tally[submission] = None
+            self._enter(submission, _Entry(queue, namespace, pods))
+
+    def job_changed(self, old: CachedJob | None, new: CachedJob | None) -> None:
+        self._seen(("Job", _either(old, new).key))
+        for group_key in {job.group_key for job in (old, new) if job is not None}:
+            self._count_group(group_key)
+        self._count_job(_either(old, new).key)
+
+    def pod_group_changed(self, old: CachedPodGroup | None, new: CachedPodGroup | None) -> None:
+        key = _either(old, new).key
+        self._seen(("PodGroup", key))
+        self._count_group(key)
+        if self._cluster.is_jobs_own(key):
+            self._count_job(job_key_of(key))
+
+    def limit_range_changed(self, old: CachedLimitRange | None, new: CachedLimitRange | None) -> None:
+        self._recount_waiting(_either(old, new).namespace)
+
+    def runtime_class_changed(self, old: Amounts | None, new: Amounts | None) -> None:
+        for namespace in list(self._waiting):
+            self._recount_waiting(namespace)
+
+    def node_changed(self, old: Amounts | None, new: Amounts | None) -> None:
+        self.allocatable.subtract(old or {})
+        self.allocatable.update(new or {})
+
+    def _seen(self, submission: Submission) -> None:
+        # First, or an expired key would later take the stored object's entry with it.
+        self._tally.expire()
+        self._tally.pop(submission, None)
+
+    def _recount_waiting(self, namespace: str) -> None:
+        for job in self._cluster.jobs.by("waiting", namespace):
+            self._count_job(job.key)
+
+    def _count_job(self, key: str) -> None:
+        cluster, entry = self._cluster, None
+        if (job := cluster.jobs.get(key)) is not None and not job.finished:
+            # A namespace's annotation may have sent the PodGroup, and so the work, to another queue.
+            group = cluster.pod_groups.get(job.group_key)
+            queue = group.queue if group is not None else cluster.queue_for(job.namespace, job.queue)
+            entry = _Entry(queue, job.namespace, cluster.usages(job.namespace, job.waiting))
+        self._enter(("Job", key), entry)
+
+    def _count_group(self, key: str) -> None:
+        group = self._cluster.pod_groups.get(key)
+        counts = group is not None and not group.finished and not self._cluster.is_jobs_own(key)
+        self._enter(("PodGroup", key), _Entry(group.queue) if group is not None and counts else None)
+
+    def _enter(self, submission: Submission, entry: _Entry | None) -> None:
+        if (old := self._entries.pop(submission, None)) is not None:
+            self._add(old, -1)
+        if entry is not None:
+            self._entries[submission] = entry
+            self._add(entry, 1)
+
+    def _add(self, entry: _Entry, sign: int) -> None:
+        _add_to(self._unfinished, entry.queue, sign)
+        if entry.pods:
+            totals = self._waiting.setdefault(entry.namespace, {})
+            _add_pods(totals, entry, sign)
+            if not totals:
+                del self._waiting[entry.namespace]
+
+
+def _add_pods(totals: dict[Traits, dict[str, int]], entry: _Entry, sign: int) -> None:
+    for replicas, usage in entry.pods:
+        amounts = totals.setdefault(usage.traits, {})
+        for key, amount in usage.amounts.items():
+            _add_to(amounts, key, sign * replicas * amount)
+        if not amounts:
+            del totals[usage.traits]
+
+
+def _add_to(totals: dict[str, int], key: str, amount: int) -> None:
+    """A total of zero is removed, so that what is gone takes no memory."""
+    if total := totals.pop(key, 0) + amount:
+        totals[key] = total
+
+
+def _either(old: T | None, new: T | None) -> T:
+    changed = new if new is not None else old
+    assert changed is not None
+    return changed

@@ -1,0 +1,95 @@
+"""What is kept of Namespaces, and of the ResourceQuotas and LimitRanges in them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import msgspec
+
+from admission.cluster.cache import Cache, Json
+from admission.kube.quantity import Amounts, amounts
+from admission.kube.scopes import Scope
+from admission.kube.usage import ContainerDefaults, usage_key
+
+QUEUE_NAME = "scheduling.volcano.sh/queue-name"
+
+
+class CachedNamespace(msgspec.Struct, frozen=True, gc=False):
+    queue: str
+
+
+def _project_namespace(obj: Json) -> CachedNamespace:
+    return CachedNamespace(queue=(obj["metadata"].get("annotations") or {}).get(QUEUE_NAME, ""))
+
+
+class QuotaLimit(msgspec.Struct, frozen=True, gc=False):
+    # As the quota spells it, and as a pod's usage does.
+    name: str
+    key: str
+    hard: int
+    used: int
+
+
+class CachedQuota(msgspec.Struct, frozen=True, gc=False):
+    namespace: str
+    name: str
+    limits: tuple[QuotaLimit, ...]
+    scopes: tuple[Scope, ...]
+
+
+def _project_quota(obj: Json) -> CachedQuota | None:
+    metadata, spec, status = obj["metadata"], obj.get("spec") or {}, obj.get("status") or {}
+    # The API server enforces the status. A quota in a file has none yet, and will get that of its spec.
+    hard = amounts(status.get("hard") or (None if "uid" in metadata else spec.get("hard")))
+    used = amounts(status.get("used"))
+    limits = [
+        QuotaLimit(n, key, amount, used.get(n, 0)) for n, amount in hard.items() if (key := usage_key(n))
+    ]
+    if not limits:
+        return None
+    scopes = [Scope(name, "Exists", ()) for name in spec.get("scopes") or ()]
+    for term in (spec.get("scopeSelector") or {}).get("matchExpressions") or ():
+        scopes.append(Scope(term["scopeName"], term["operator"], tuple(term.get("values") or ())))
+    return CachedQuota(metadata.get("namespace", ""), metadata["name"], tuple(limits), tuple(scopes))
+
+
+class CachedLimitRange(msgspec.Struct, frozen=True, gc=False):
+    namespace: str
+    defaults: ContainerDefaults
+
+
+def _project_limit_range(obj: Json) -> CachedLimitRange:
+    requests: dict[str, int] = {}
+    limits: dict[str, int] = {}
+    for item in (obj.get("spec") or {}).get("limits") or ():
+        if item.get("type") == "Container":
+            # The API server has filled these in for a stored LimitRange, but not for one in a file.
+            default = amounts(item.get("max")) | amounts(item.get("default"))
+            limits |= default
+            requests |= amounts(item.get("min")) | default | amounts(item.get("defaultRequest"))
+    return CachedLimitRange(obj["metadata"].get("namespace", ""), ContainerDefaults(requests, limits))
+
+
+def least_defaults(ranges: Iterable[CachedLimitRange]) -> ContainerDefaults:
+    """Which of several LimitRanges wins is undefined, so a lower bound takes the least of each default."""
+    defaults = [limit_range.defaults for limit_range in ranges]
+    if len(defaults) == 1:
+        return defaults[0]
+    return ContainerDefaults(_least(d.requests for d in defaults), _least(d.limits for d in defaults))
+
+
+def _least(candidates: Iterable[Amounts]) -> Amounts:
+    least: dict[str, int] = {}
+    for candidate in candidates:
+        for name, amount in candidate.items():
+            least[name] = min(amount, least.get(name, amount))
+    return least
+
+
+NAMESPACES = Cache("v1", "Namespace", "namespaces", _project_namespace, metadata_only=True)
+QUOTAS: Cache[CachedQuota] = Cache(
+    "v1", "ResourceQuota", "resourcequotas", _project_quota, {"namespace": lambda quota: (quota.namespace,)}
+)
+LIMIT_RANGES: Cache[CachedLimitRange] = Cache(
+    "v1", "LimitRange", "limitranges", _project_limit_range, {"namespace": lambda found: (found.namespace,)}
+)

@@ -1,0 +1,43 @@
+"""Which pods a scoped ResourceQuota covers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import msgspec
+
+
+class Traits(msgspec.Struct, frozen=True, gc=False):
+    """All that scopes select on."""
+
+    terminating: bool = False
+    best_effort: bool = False
+    cross_namespace_affinity: bool = False
+    priority_class: str = ""
+
+
+class Scope(NamedTuple):
+    name: str
+    operator: str
+    values: tuple[str, ...]
+
+
+def covers(scopes: Iterable[Scope], pod: Traits) -> bool:
+    """Whether the quota is sure to cover the pod."""
+    return all(_matches(scope, pod) for scope in scopes)
+
+
+def _matches(scope: Scope, pod: Traits) -> bool:
+    match scope.name:
+        case "Terminating" | "NotTerminating":
+            return pod.terminating == (scope.name == "Terminating")
+        case "BestEffort" | "NotBestEffort":
+            return pod.best_effort == (scope.name == "BestEffort")
+        case "CrossNamespacePodAffinity":
+            return pod.cross_namespace_affinity
+        # A pod that names no class may yet get the cluster's default one.
+        case "PriorityClass" if pod.priority_class:
+            listed = pod.priority_class in scope.values
+            return {"Exists": True, "In": listed, "NotIn": not listed}.get(scope.operator, False)
+    return False

@@ -1,0 +1,182 @@
+"""What one pod counts for, in a quota and on a node.
+
+Amounts have one key for each thing that is counted: a request goes by the resource's name, a limit by
+`limits.<name>`, and the pod itself by `pods`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import msgspec
+
+from admission.kube.model import Affinity, PodSpec
+from admission.kube.quantity import UNIT, Amounts, amounts
+from admission.kube.resource_names import is_extended, is_hugepages
+from admission.kube.scopes import Traits
+
+PODS = "pods"
+_COMPUTE = ("cpu", "memory")
+# The resources whose limits a quota can count -> the key for that.
+_LIMIT_KEYS = {name: f"limits.{name}" for name in (*_COMPUTE, "ephemeral-storage")}
+_NONE: Amounts = {}
+
+_APP, _SIDECAR, _INIT = range(3)
+
+
+class ContainerDefaults(msgspec.Struct, frozen=True, gc=False):
+    """A LimitRange's."""
+
+    requests: Amounts
+    limits: Amounts
+
+
+NO_DEFAULTS = ContainerDefaults(_NONE, _NONE)
+
+
+class _Resources(msgspec.Struct, frozen=True, gc=False):
+    role: int
+    requests: Amounts
+    limits: Amounts
+
+
+class PodShape(msgspec.Struct, frozen=True, gc=False):
+    """The figures of a pod as it was written."""
+
+    # Init containers in their order, and then the others.
+    containers: tuple[_Resources, ...]
+    pod_level: _Resources | None
+    overhead: Amounts
+    runtime_class: str
+    terminating: bool
+    cross_namespace_affinity: bool
+    priority_class: str
+
+
+class Usage(msgspec.Struct, frozen=True, gc=False):
+    amounts: Amounts
+    traits: Traits = Traits()
+    # The keys for cpu and memory that some container lacks. A quota that counts one refuses the pod.
+    unset: tuple[str, ...] = ()
+
+
+def usage_key(name: str) -> str:
+    """The key for a name in a ResourceQuota; empty for what no pod is charged."""
+    if name in (PODS, "count/pods"):
+        return PODS
+    resource = name.removeprefix("requests.")
+    counted = (
+        resource in _LIMIT_KEYS or is_hugepages(resource) or (resource != name and is_extended(resource))
+    )
+    return resource if counted else name if name in _LIMIT_KEYS.values() else ""
+
+
+def is_request(key: str) -> bool:
+    return not key.startswith("limits.")
+
+
+def shape_of(pod: PodSpec, default_priority_class: str = "") -> PodShape:
+    roles = [(_SIDECAR if c.restart_policy == "Always" else _INIT, c.resources) for c in pod.init_containers]
+    roles += [(_APP, container.resources) for container in pod.containers]
+    own = pod.resources
+    return PodShape(
+        tuple([_Resources(role, amounts(found.requests), amounts(found.limits)) for role, found in roles]),
+        _Resources(_APP, amounts(own.requests), amounts(own.limits))
+        if own is not None and (own.requests or own.limits)
+        else None,
+        amounts(pod.overhead) if pod.overhead else _NONE,
+        pod.runtime_class_name or "",
+        pod.active_deadline_seconds is not None,
+        pod.affinity is not None and _crosses_namespaces(pod.affinity),
+        pod.priority_class_name or default_priority_class,
+    )
+
+
+def _crosses_namespaces(affinity: Affinity) -> bool:
+    return any(
+        term.namespaces or term.namespace_selector is not None
+        for rules in (affinity.pod_affinity, affinity.pod_anti_affinity)
+        if rules is not None
+        for term in (
+            *rules.required_during_scheduling_ignored_during_execution,
+            *(w.pod_affinity_term for w in rules.preferred_during_scheduling_ignored_during_execution),
+        )
+    )
+
+
+def pod_usage(
+    pod: PodShape, defaults: ContainerDefaults = NO_DEFAULTS, class_overhead: Amounts | None = None
+) -> Usage:
+    """The usage of the pod as the API server will default it.
+
+    Limits stand in for missing requests first, and a LimitRange fills only what is still missing.
+    """
+    containers = pod.containers
+    each_requests = [{**defaults.requests, **c.limits, **c.requests} for c in containers]
+    each_limits = [{**defaults.limits, **c.limits} for c in containers]
+    requests, limits = _peak(containers, each_requests), _peak(containers, each_limits)
+    unset = []
+    if pod.pod_level is None:
+        for name in _COMPUTE:
+            if any(name not in found for found in each_requests):
+                unset.append(name)
+            if any(name not in found for found in each_limits):
+                unset.append(_LIMIT_KEYS[name])
+        sized = requests, limits
+    else:
+        sized = _pod_level(pod.pod_level, containers)
+        requests, limits = requests | sized[0], limits | sized[1]
+    best_effort = not any(found.get(name) for found in sized for name in _COMPUTE)
+    counted = {**requests, PODS: UNIT}
+    for name, key in _LIMIT_KEYS.items():
+        if name in limits:
+            counted[key] = limits[name]
+    for name, amount in (class_overhead or pod.overhead).items():
+        counted[name] = counted.get(name, 0) + amount
+        if name in _LIMIT_KEYS and limits.get(name):
+            counted[_LIMIT_KEYS[name]] += amount
+    traits = Traits(pod.terminating, best_effort, pod.cross_namespace_affinity, pod.priority_class)
+    return Usage(counted, traits, tuple(unset))
+
+
+def written_requests(pod: PodShape) -> Amounts:
+    """The requests with no defaulting at all, which is how Volcano's controller sizes a PodGroup."""
+    requests = _peak(pod.containers, [dict(container.requests) for container in pod.containers])
+    if pod.pod_level is not None:
+        requests |= pod.pod_level.requests
+    _add(requests, pod.overhead)
+    return requests
+
+
+def _pod_level(own: _Resources, containers: tuple[_Resources, ...]) -> tuple[dict[str, int], dict[str, int]]:
+    """The pod's own requests and limits, which replace its containers'. No LimitRange has a part in them."""
+    written_limits = _peak(containers, [dict(container.limits) for container in containers])
+    limits = {n: amount for n, amount in written_limits.items() if is_hugepages(n) and n not in own.requests}
+    limits |= own.limits
+    if not limits:
+        return dict(own.requests), limits
+    written = _peak(containers, [{**container.limits, **container.requests} for container in containers])
+    return {**limits, **{name: written[name] for name in _COMPUTE if name in written}, **own.requests}, limits
+
+
+def _peak(containers: Iterable[_Resources], each: list[dict[str, int]]) -> dict[str, int]:
+    """The most that the containers need at any moment of the pod's life."""
+    if len(each) == 1:
+        return each[0]
+    running: dict[str, int] = {}
+    peak: dict[str, int] = {}
+    for container, needs in zip(containers, each, strict=True):
+        if container.role != _INIT:
+            _add(running, needs)
+            continue
+        # An init container runs beside the sidecars that were started before it.
+        for name, amount in needs.items():
+            peak[name] = max(peak.get(name, 0), amount + running.get(name, 0))
+    for name, amount in peak.items():
+        running[name] = max(amount, running.get(name, 0))
+    return running
+
+
+def _add(total: dict[str, int], more: Amounts) -> None:
+    for name, amount in more.items():
+        total[name] = total.get(name, 0) + amount

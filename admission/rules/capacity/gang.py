@@ -1,0 +1,165 @@
+"""What a Job or a stand-alone PodGroup needs, in the one form that every capacity rule reads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from admission.cluster import Cluster
+from admission.cluster.ledger import Submission
+from admission.findings import Finding
+from admission.kube.quantity import Amounts, amounts
+from admission.kube.scopes import Scope, covers
+from admission.kube.usage import Usage, shape_of, usage_key, written_requests
+from admission.request import Request
+from admission.rules.job.model import Job
+from admission.rules.podgroup.model import PodGroup
+from admission.rules.updates import Find
+
+Work = Job | PodGroup
+
+
+def total(pods: Sequence[tuple[int, Amounts]]) -> dict[str, int]:
+    sums: dict[str, int] = {}
+    for count, each in pods:
+        for key, amount in each.items():
+            sums[key] = sums.get(key, 0) + count * amount
+    return sums
+
+
+def cheapest(pods: Sequence[tuple[int, Amounts]], members: int) -> Amounts:
+    """For each resource by itself, the least that any `members` of these pods need: a true lower bound."""
+    spare = sum([count for count, _ in pods]) - members
+    if spare <= 0:
+        return total(pods)
+    prices: dict[str, list[tuple[int, int]]] = {}
+    for count, each in pods:
+        for key, amount in each.items():
+            prices.setdefault(key, []).append((amount, count))
+    least = {}
+    for key, offers in prices.items():
+        least[key], to_leave_out = 0, spare
+        for amount, count in sorted(offers, reverse=True):
+            left_out = min(count, to_leave_out)
+            to_leave_out -= left_out
+            least[key] += (count - left_out) * amount
+    return least
+
+
+class JobGang:
+    path = "spec.minAvailable"
+
+    def __init__(self, job: Job, namespace: str, cluster: Cluster) -> None:
+        self._spec = spec = job.spec
+        self._shapes = [
+            (max(task.replicas, 0), shape_of(task.template.spec, spec.priority_class_name))
+            for task in spec.tasks
+        ]
+        self._namespace, self._cluster = namespace, cluster
+        self.replicas = sum([count for count, _ in self._shapes])
+        self.minimum = max(0, min(spec.min_available, self.replicas))
+        # Without the gang plugin, pods run one by one.
+        self.members = self.minimum if cluster.scheduler.gang else min(self.minimum, 1)
+
+    @property
+    def needs(self) -> str:
+        return f"the smallest gang ({self.members} {'pod' if self.members == 1 else 'pods'}) needs"
+
+    @cached_property
+    def pods(self) -> tuple[tuple[int, Usage], ...]:
+        """Each task's replicas, and what one of them counts for."""
+        return self._cluster.usages(self._namespace, self._shapes)
+
+    @cached_property
+    def smallest(self) -> Amounts:
+        return cheapest([(count, usage.amounts) for count, usage in self.pods], self.members)
+
+    def smallest_within(self, scopes: Sequence[Scope]) -> Amounts:
+        """The part of the smallest gang that a quota with these scopes is charged for."""
+        if not scopes:
+            return self.smallest
+        return cheapest(
+            [(n, u.amounts if covers(scopes, u.traits) else {}) for n, u in self.pods], self.members
+        )
+
+    def all_within(self, scopes: Sequence[Scope]) -> Amounts:
+        return total([(count, u.amounts) for count, u in self.pods if not scopes or covers(scopes, u.traits)])
+
+    @cached_property
+    def enqueued_as(self) -> Amounts:
+        """The `minResources` that the controller gives its PodGroup, by which the scheduler lets it in.
+
+        The controller takes tasks in order of priority, which we don't know. With several classes in
+        play, this is only a lower bound.
+        """
+        tasks, wanted = self._spec.tasks, self.minimum
+        written = [(count, written_requests(shape)) for count, shape in self._shapes]
+        if wanted == self.replicas or len({task.template.spec.priority_class_name for task in tasks}) > 1:
+            return cheapest(written, wanted)
+        floors = [task.replicas if task.min_available is None else task.min_available for task in tasks]
+        if wanted < sum(floors):
+            floors = [0] * len(tasks)
+        missing, picked = wanted - sum(floors), []
+        for floor, (count, requests) in zip(floors, written, strict=True):
+            extra = max(0, min(missing, count - floor))
+            missing -= extra
+            picked.append((floor + extra, requests))
+        return total(picked)
+
+
+class GroupGang:
+    """A stand-alone PodGroup has no templates, only the figure that it states."""
+
+    path = "spec.minResources"
+    needs = "the group needs"
+
+    def __init__(self, group: PodGroup) -> None:
+        self.enqueued_as = stated = amounts(group.spec.min_resources)
+        self.smallest: Amounts = {usage_key(name) or name: amount for name, amount in stated.items()} | stated
+
+
+Gang = JobGang | GroupGang
+
+
+def submission(request: Request[Work]) -> Submission:
+    return type(request.obj).__name__, f"{request.namespace}/{request.obj.metadata.name}"
+
+
+def queue_of(request: Request[Work], cluster: Cluster) -> str:
+    """The queue that the work will run in. A PodGroup has been sent there already."""
+    work = request.obj
+    return work.queue if isinstance(work, PodGroup) else cluster.queue_for(request.namespace, work.spec.queue)
+
+
+def is_jobs_own(request: Request[Work], cluster: Cluster) -> bool:
+    """A Job's own PodGroup was sized and counted as the Job."""
+    return isinstance(request.obj, PodGroup) and cluster.is_jobs_own(submission(request)[1])
+
+
+def gang_of(request: Request[Work], cluster: Cluster) -> Gang:
+    gang: Gang | None = request.derived.get("gang")
+    if gang is None:
+        work = request.obj
+        gang = JobGang(work, request.namespace, cluster) if isinstance(work, Job) else GroupGang(work)
+        request.derived["gang"] = gang
+    return gang
+
+
+def as_before(request: Request[Work]) -> Request[Work]:
+    """An update's old object, as a request of its own."""
+    assert request.old is not None
+    before: Request[Work] = request.derived.setdefault(
+        "before", Request(request.old, None, request.namespace)
+    )
+    return before
+
+
+def if_grown(find: Find[Work]) -> Find[Work]:
+    """For an update: a gang that was too large already may always stay as it is, or shrink."""
+
+    def find_if_grown(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
+        before = gang_of(as_before(request), cluster).smallest
+        if any(amount > before.get(key, 0) for key, amount in gang_of(request, cluster).smallest.items()):
+            yield from find(request, cluster)
+
+    return find_if_grown
