@@ -4,9 +4,14 @@ from admission.modes import Mode
 from admission.rules.catalog import RULES
 from admission.webhooks import WEBHOOKS
 from tests.judge import Judge
-from tests.rules import job_examples, other_examples, queue_examples
+from tests.rules import capacity_examples, job_examples, other_examples, queue_examples
 
-EXAMPLES = [*job_examples.EXAMPLES, *queue_examples.EXAMPLES, *other_examples.EXAMPLES]
+EXAMPLES = [
+    *job_examples.EXAMPLES,
+    *queue_examples.EXAMPLES,
+    *other_examples.EXAMPLES,
+    *capacity_examples.EXAMPLES,
+]
 
 
 def findings(example, mode):
