@@ -5,13 +5,13 @@ No message quotes an argument's value unless it is a task's name or a port: ssh'
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
 from admission import versions
 from admission.cluster import Cluster
 from admission.findings import Finding, key_path, listed, quoted
-from admission.gosyntax import flags
+from admission.gosyntax import flags, numbers
 from admission.request import Request
 from admission.rules.job.model import Job, JobSpec
 
@@ -19,7 +19,7 @@ _ROLES = {"master": "master", "worker": "worker"}
 _FLAGS: dict[str, Mapping[str, flags.Value]] = {
     "env": {},
     "ssh": {"ssh-key-file-path": "/root/.ssh", "ssh-private-key": "", "ssh-public-key": "", "ssh-port": 22},
-    "svc": {"publish-not-ready-addresses": False, "disable-network-policy": False, "inject-hosts-env": True},
+    "svc": {"publish-not-ready-addresses": False, "disable-network-policy": False},
     "tensorflow": {"ps": "ps", "worker": "worker", "chief": "chief", "evaluator": "evaluator", "port": 2222},
     "mpi": {**_ROLES, "port": 22},
     "pytorch": {
@@ -40,26 +40,41 @@ _FLAGS: dict[str, Mapping[str, flags.Value]] = {
         "clientPort": 10001,
     },
 }
+# The first release with each flag that came after its plugin. Before it, the flag ends the reading.
+_LATER_FLAGS = {
+    "wait-master-enabled": (1, 14),
+    "wait-master-timeout": (1, 14),
+    "wait-master-image": (1, 14),
+    "ssh-port": (1, 15),
+}
 # The flags whose values become container or Service ports.
 _PORTS = {"mpi": ("port",), "pytorch": ("port",), "ray": ("port", "dashboardPort", "clientPort")}
 
 
-@lru_cache(maxsize=len(_FLAGS))
-def _without_arguments(plugin: str) -> flags.Parsed:
-    return flags.Parsed(_FLAGS[plugin])
+@cache
+def _defaults(plugin: str, version: versions.Version) -> flags.Parsed:
+    known = _FLAGS[plugin].items()
+    return flags.Parsed({flag: value for flag, value in known if _LATER_FLAGS.get(flag, version) <= version})
 
 
-def _parsed(spec: JobSpec, plugin: str) -> flags.Parsed:
-    arguments = spec.plugins[plugin]
-    return flags.parse(arguments, _FLAGS[plugin]) if arguments else _without_arguments(plugin)
+def _parsed(spec: JobSpec, plugin: str, cluster: Cluster) -> flags.Parsed:
+    arguments, defaults = spec.plugins[plugin], _defaults(plugin, cluster.settings.volcano_version)
+    return flags.parse(arguments, defaults.values) if arguments else defaults
 
 
 def _is_port(value: flags.Value) -> bool:
     return 1 <= int(value) <= 65535
 
 
-def _missing_role(spec: JobSpec, plugin: str, role: str, consequence: str) -> Iterator[Finding]:
-    name = _parsed(spec, plugin).values[role]
+def _in_port_field(value: flags.Value) -> int:
+    """Kubernetes' port fields have 32 bits, and the controller drops the rest."""
+    return int(value) % 2**32
+
+
+def _missing_role(
+    spec: JobSpec, plugin: str, role: str, cluster: Cluster, consequence: str
+) -> Iterator[Finding]:
+    name = _parsed(spec, plugin, cluster).values[role]
     if name not in (tasks := [task.name for task in spec.tasks]):
         yield Finding(
             f"spec.plugins.{plugin}",
@@ -75,12 +90,29 @@ def known_plugins(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
             message = f"Volcano {versions.show(version)} has no such plugin; it has {known}"
             yield Finding(key_path("spec.plugins", name), message)
     if "mpi" in spec.plugins:
-        yield from _missing_role(spec, "mpi", "master", "which mpi needs")
+        yield from _missing_role(spec, "mpi", "master", cluster, "which mpi needs")
 
 
 def mpi_worker(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     if "mpi" in request.obj.spec.plugins:
-        yield from _missing_role(request.obj.spec, "mpi", "worker", "so the master gets no list of hosts")
+        # Mended in 1.12.3.
+        crashes = cluster.settings.volcano_version < (1, 12)
+        consequence = (
+            "which crashes Volcano's controller" if crashes else "so the master gets no list of hosts"
+        )
+        yield from _missing_role(request.obj.spec, "mpi", "worker", cluster, consequence)
+
+
+def _opens_ports(spec: JobSpec, plugin: str, values: Mapping[str, flags.Value]) -> bool:
+    """Without its master, pytorch leaves every pod alone; without its worker, mpi leaves the master's."""
+    if plugin == "pytorch":
+        return any(task.name == values["master"] for task in spec.tasks)
+    if plugin == "mpi":
+        return any(
+            task.name == values["worker"] or (task.name != values["master"] and task.replicas > 0)
+            for task in spec.tasks
+        )
+    return True
 
 
 def fatal_settings(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
@@ -88,37 +120,46 @@ def fatal_settings(request: Request[Job], cluster: Cluster) -> Iterator[Finding]
     for plugin in spec.plugins:
         if plugin not in _PORTS:
             continue
-        values = _parsed(spec, plugin).values
-        for flag in _PORTS[plugin]:
-            if not _is_port(values[flag]):
-                message = f"--{flag} is read as {values[flag]}, so no pod can be created; use 1 to 65535"
-                yield Finding(f"spec.plugins.{plugin}", message)
+        path, values = f"spec.plugins.{plugin}", _parsed(spec, plugin, cluster).values
+        ports = {flag: _in_port_field(values[flag]) for flag in _PORTS[plugin]}
+        for flag, port in ports.items():
+            if not _is_port(port) and _opens_ports(spec, plugin, values):
+                message = f"--{flag} is read as {values[flag]}, which Kubernetes will refuse; use 1 to 65535"
+                yield Finding(path, message)
         if plugin == "ray":
-            yield from _missing_role(spec, plugin, "head", "so no pod can be created")
-            if len({values[flag] for flag in _PORTS[plugin]}) < len(_PORTS[plugin]):
+            yield from _missing_role(spec, plugin, "head", cluster, "so no pod can be created")
+            if len(set(ports.values())) < len(ports):
                 message = "--port, --dashboardPort and --clientPort share one Service, so they must differ"
-                yield Finding("spec.plugins.ray", message)
+                yield Finding(path, message)
+
+
+def _loses_nothing(arguments: Sequence[str], stopped_at: int, values: Mapping[str, flags.Value]) -> bool:
+    """Whether they end in `--switch`, `true`: the word stops the reading, but the switch is on anyway."""
+    if not 0 < stopped_at == len(arguments) - 1:
+        return False
+    return values.get(arguments[-2].lstrip("-")) is True and numbers.boolean(arguments[-1]) is True
 
 
 def misread_arguments(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     spec = request.obj.spec
     for plugin, arguments in spec.plugins.items():
         if plugin == "pytorch":
-            yield from _missing_role(spec, plugin, "master", "so pods get no MASTER_ADDR or RANK")
-        if not arguments or plugin not in _FLAGS:
+            yield from _missing_role(spec, plugin, "master", cluster, "so pods get no MASTER_ADDR or RANK")
+        if not arguments or plugin not in _FLAGS or not any(arguments):
             continue
         path = f"spec.plugins.{plugin}"
         if not _FLAGS[plugin]:
             yield Finding(path, f"{plugin} takes no arguments, so these are ignored")
             continue
-        values, stopped_at, reason = _parsed(spec, plugin)
-        if stopped_at is not None:
+        values, stopped_at, reason = _parsed(spec, plugin, cluster)
+        if stopped_at is not None and not _loses_nothing(arguments, stopped_at, values):
             yield Finding(f"{path}[{stopped_at}]", f"the controller reads no further than here: {reason}")
-        if plugin == "ssh" and not _is_port(values["ssh-port"]):
+        if "ssh-port" in values and not _is_port(values["ssh-port"]):
             yield Finding(path, "--ssh-port is not 1 to 65535, so 22 is used")
         if plugin == "ssh" and bool(values["ssh-private-key"]) != bool(values["ssh-public-key"]):
             yield Finding(
                 path, "--ssh-private-key and --ssh-public-key work only together; give both or neither"
             )
-        if plugin == "tensorflow" and not _is_port(values["port"]):
+        # A Job of one pod gets no TF_CONFIG.
+        if plugin == "tensorflow" and not _is_port(values["port"]) and spec.replicas > 1:
             yield Finding(path, "--port is not 1 to 65535, so TF_CONFIG will hold addresses that don't work")
