@@ -3,6 +3,7 @@
 from loadtests import objects
 from tests.judge import BUILT_IN, Judge
 
+JOBS = ("batch.volcano.sh/v1alpha1", "Job")
 # The controller ends a Job after this many retries, 5 ms apart and doubling: 2.6 s, where its default of 15
 # takes 164 s. Each worker's retries are also held to 10 a second, hence more workers. It logs errors at 2.
 IMPATIENT = ("--max-requeue-num=9", "--worker-threads=16", "-v=2")

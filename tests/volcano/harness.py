@@ -170,12 +170,16 @@ class Volcano(Sandbox):
         statuses = [{"name": c["name"], "image": c["image"], **common} for c in pod["spec"]["containers"]]
         self.api.patch(pod, {"status": {"phase": phase, "containerStatuses": statuses}}, "status").checked()
 
-    def finish(self, job, phase="Succeeded", exit_code=0):
-        """Run a Job of one pod, and end that pod."""
+    def start(self, job):
+        """Run a Job of one pod, and give that pod."""
         (pod,) = wait_for(lambda: self.scheduled(job), "the pod to get a node")
         self.set_phase(pod, "Running")
         wait_for(lambda: self.phase(job) == "Running", "the Job to run")
-        self.set_phase(pod, phase, exit_code)
+        return pod
+
+    def finish(self, job, phase="Succeeded", exit_code=0):
+        """Run a Job of one pod, and end that pod."""
+        self.set_phase(self.start(job), phase, exit_code)
 
     def create(self, obj):
         return self.api.create(obj).checked()

@@ -4,10 +4,8 @@ import pytest
 
 from loadtests import objects
 from loadtests.sandbox.processes import wait_for
-from tests.volcano.evidence import cron_job, flow_object
+from tests.volcano.evidence import JOBS, cron_job, flow_object
 from tests.volcano.harness import CONTROLLER, HIERARCHY, NEW, OLD, SCHEDULER, STOCK, Volcano
-
-JOBS = ("batch.volcano.sh/v1alpha1", "Job")
 
 
 @pytest.fixture(scope="module", params=[NEW, OLD])
@@ -28,7 +26,7 @@ def nothing_is_refused(volcano):
 
 def only_on_new(volcano):
     if volcano.version != NEW:
-        pytest.skip(f"Volcano {volcano.version} has no such feature")
+        pytest.skip("1.8 has no queue parents, no CronJobs and no review of JobFlows")
 
 
 def wrote(volcano, account, verb, resource, name):
@@ -120,6 +118,14 @@ def test_a_job_with_plugins_and_a_claim_runs_scales_and_is_deleted(volcano):
     assert volcano.api.get(job).status == 404
 
 
+def test_a_job_for_other_clusters_is_marked(volcano):
+    volcano.add_queue("federated", extendClusters=[{"name": "elsewhere"}])
+    job = volcano.create(objects.job("forwarded", queue="federated", runningEstimate="90s"))
+    wait_for(lambda: wrote(volcano, CONTROLLER, "update", "jobs", "forwarded"), "the controller's update")
+    assert volcano.api.get(job).body["metadata"]["annotations"]["volcano.sh/job-forwarding"] == "true"
+    volcano.api.delete(job).checked()
+
+
 def test_a_plain_pod_gets_a_group_and_a_node(volcano):
     pod = volcano.create(objects.pod("plain"))
     wait_for(lambda: volcano.api.get(pod).body["spec"].get("nodeName"), "the pod to get a node")
@@ -154,7 +160,9 @@ def test_a_job_flow_runs_its_steps(volcano):
         volcano.create(flow_object("JobTemplate", step, objects.job()["spec"]))
     flows = [{"name": "first"}, {"name": "second", "dependsOn": {"targets": ["first"]}}]
     flow = volcano.create(flow_object("JobFlow", "steps", {"flows": flows, "jobRetainPolicy": "delete"}))
-    for step in ("first", "second"):
-        volcano.finish(objects.job(f"steps-{step}"))
+    pod = volcano.start(objects.job("steps-first"))
+    wait_for(lambda: volcano.phase(flow) == "Running", "the flow to run")
+    volcano.set_phase(pod, "Succeeded")
+    volcano.finish(objects.job("steps-second"))
     wait_for(lambda: volcano.phase(flow) == "Succeed", "the flow to succeed")
     assert wait_for(lambda: not volcano.owned_by(flow, *JOBS), "its Jobs to be deleted")
