@@ -1,0 +1,55 @@
+"""What must hold alike for our own manifests and for the chart with the swap."""
+
+from itertools import product
+
+from loadtests import objects
+from loadtests.sandbox.cluster import NAMESPACE
+from tests.deploy.rendering import only
+
+
+def open_queue(sandbox, name):
+    sandbox.api.create(objects.queue(name)).checked()
+    # The CRD of Volcano 1.8 demands `allocated`.
+    sandbox.api.patch(objects.queue(name), {"status": {"state": "Open", "allocated": {}}}, "status").checked()
+
+
+def only_a_move_of_a_pod_group_is_reviewed(sandbox, server):
+    def reviews_of(change):
+        before = server.metric("reviews_total", path="/podgroups/validate")
+        answer = sandbox.api.patch(group, change)
+        # Newer CRDs have a pattern that no empty name matches.
+        assert answer.ok or (answer.status == 422 and change == {"spec": {"queue": ""}}), answer.message
+        return server.metric("reviews_total", path="/podgroups/validate") - before
+
+    open_queue(sandbox, "elsewhere")
+    group = sandbox.api.create(objects.pod_group("mover", queue="default")).checked()
+    stays = [{"status": {"phase": "Running"}}, {"spec": {"minMember": 2}}]
+    stays += [{"spec": {"queue": same}} for same in ("", None, "default")]
+    stays += [{"spec": None}, {"spec": {"minMember": 1}}]
+    assert [reviews_of(change) for change in stays] == [0] * len(stays)
+    assert reviews_of({"spec": {"queue": "elsewhere"}}) > 0
+    assert reviews_of({"spec": {"minMember": 3}}) == 0
+    assert reviews_of({"spec": {"queue": None}}) > 0
+
+
+def a_second_apply_keeps_the_defaults(sandbox):
+    job = objects.job("reapplied", tasks=[{"replicas": 1, "minAvailable": 1, "template": objects.template()}])
+    sandbox.api.create(job).checked()
+    job["spec"]["tasks"][0]["maxRetry"] = 3
+    assert sandbox.api.patch(job, {"spec": job["spec"]}).checked()["spec"]["tasks"][0]["name"] == "default0"
+
+
+def the_flow_schema_covers_the_roles(manifests):
+    def calls(rules):
+        return {
+            call for rule in rules for call in product(rule["apiGroups"], rule["resources"], rule["verbs"])
+        }
+
+    roles = [obj for obj in manifests if obj["kind"] in ("Role", "ClusterRole")]
+    ours = [role for role in roles if role["metadata"]["name"].startswith("vc-admission")]
+    (rule,) = only(manifests, "FlowSchema")["spec"]["rules"]
+    assert len(ours) == 2
+    assert calls(rule for role in ours for rule in role["rules"]) <= calls(rule["resourceRules"])
+    spec = only(manifests, "Deployment")["spec"]["template"]["spec"]
+    account = {"namespace": NAMESPACE, "name": spec.get("serviceAccountName") or spec["serviceAccount"]}
+    assert [subject["serviceAccount"] for subject in rule["subjects"]] == [account]

@@ -1,0 +1,1 @@
+"""A package, so that its tests can share one sandbox that ends with the last of them."""
