@@ -1,7 +1,7 @@
 """What differs between releases of Volcano.
 
 The aim on each: refuse nothing that works there, and admit nothing that its own webhook stopped and its
-controller can't take.
+controller can't take. Where the patch releases of one minor differ, the laxest decides.
 """
 
 from __future__ import annotations
@@ -19,6 +19,9 @@ OLDER_MODES: dict[str, tuple[tuple[Version, Mode], ...]] = {
     "pod-group-exists": (((1, 11), Mode.ENFORCE),),
     "pod-queue-open": (((1, 11), Mode.ENFORCE),),
     "pod-budget-in-group": (((1, 11), Mode.OFF),),
+    # No webhook looks at these there. The work waits for its queue, or for a Job made by other means.
+    "podgroup-queue-open": (((1, 11), Mode.WARN),),
+    "jobflow-dependencies": (((1, 11), Mode.WARN),),
     "job-mpi-worker": (((1, 14), Mode.ENFORCE),),
     # A Queue's parent means nothing before 1.11.
     "job-leaf-queue": (((1, 10), Mode.OFF),),
@@ -33,7 +36,38 @@ OLDER_MODES: dict[str, tuple[tuple[Version, Mode], ...]] = {
     "queue-resource-order": (((1, 12), Mode.WARN),),
 }
 
-# The first release whose controller has each Job plugin.
+# The first release with each behaviour that is only a part of a rule or of a default.
+ROOT_IS_BUILT_IN = (1, 11)
+# Before it, a PodGroup's explicit `default` is left alone, and only an empty queue is filled in.
+NAMESPACE_REPLACES_DEFAULT_QUEUE = (1, 12)
+# Before it, a task's `maxRetry: -1` is how to retry without limit.
+TASK_RETRIES_NOT_NEGATIVE = (1, 14)
+QUEUE_AMOUNTS_CHECKED = (1, 14)
+PARENT_CHECKED_ON_RESIZE = (1, 14)
+# Depth, and relatives beyond a Queue's parent and children. 1.14.0 and 1.14.1 look no further.
+WHOLE_TREE_CHECKED = (1, 15)
+
+# The first release whose controller has each policy event, policy action and Job plugin.
+EVENTS: dict[str, Version] = {
+    "*": OLDEST,
+    "PodFailed": OLDEST,
+    "PodEvicted": OLDEST,
+    "PodPending": (1, 11),
+    "Unknown": OLDEST,
+    "TaskCompleted": OLDEST,
+    "TaskFailed": OLDEST,
+    "JobUpdated": OLDEST,
+}
+ACTIONS: dict[str, Version] = {
+    "AbortJob": OLDEST,
+    "RestartJob": OLDEST,
+    "RestartTask": OLDEST,
+    "RestartPod": (1, 11),
+    "RestartPartition": (1, 14),
+    "TerminateJob": OLDEST,
+    "CompleteJob": OLDEST,
+    "ResumeJob": OLDEST,
+}
 PLUGINS: dict[str, Version] = {
     "env": OLDEST,
     "hcclrank": (1, 12),

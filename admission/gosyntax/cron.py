@@ -20,7 +20,8 @@ class _Field(NamedTuple):
     names: tuple[str, ...] = ()
 
     def value(self, text: str) -> int | None:
-        name = text.lower()
+        # Go lowers the dotted capital I to a plain `i`.
+        name = text.replace("\u0130", "i").lower()
         value = self.lowest + self.names.index(name) if name in self.names else numbers.decimal(text)
         return value if value is not None and self.lowest <= value <= self.highest else None
 

@@ -11,6 +11,8 @@ _LITERAL = re.compile(
 )
 _FLOAT = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _HEX_FLOAT = re.compile(r"[+-]?0x(?:[0-9a-f]+(?:\.[0-9a-f]*)?|\.[0-9a-f]+)p[+-]?[0-9]{1,9}", re.I | re.A)
+_SEPARATOR = re.compile(r"(?<=[0-9])_(?=[0-9])")
+_HEX_SEPARATOR = re.compile(r"(?<=[0-9a-fx])_(?=[0-9a-f])", re.I | re.A)
 _NON_FINITE = re.compile(r"[+-]?inf(?:inity)?|nan", re.I | re.A)
 _BOOLEANS = {
     **dict.fromkeys(("1", "t", "T", "true", "True", "TRUE"), True),
@@ -41,6 +43,8 @@ def integer_literal(text: str) -> int | None:
 
 
 def floating(text: str) -> float | None:
+    if "_" in text:
+        text = (_HEX_SEPARATOR if "x" in text.lower() else _SEPARATOR).sub("", text)
     if _NON_FINITE.fullmatch(text):
         return float(text)
     if _HEX_FLOAT.fullmatch(text):

@@ -50,7 +50,10 @@ class CronJob(Model):
 
 @cache
 def _time_zones() -> frozenset[str]:
-    return frozenset(resources.files("tzdata").joinpath("zones").read_text().split())
+    """Go reads the system's database, which commonly has two more copies of each zone, and two links."""
+    zones = resources.files("tzdata").joinpath("zones").read_text().split()
+    copies = [folder + zone for folder in ("posix/", "right/") for zone in zones]
+    return frozenset([*zones, *copies, "localtime", "posixrules"])
 
 
 def schedule(request: Request[CronJob], cluster: Cluster) -> Iterator[Finding]:

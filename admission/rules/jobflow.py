@@ -35,12 +35,14 @@ class JobFlow(Model):
 def dependencies(request: Request[JobFlow], cluster: Cluster) -> Iterator[Finding]:
     flows = request.obj.spec.flows
     indexes = {flow.name: index for index, flow in enumerate(flows)}
-    for index, flow in enumerate(flows):
-        for position, target in enumerate(flow.depends_on.targets):
+    # Of flows with one name, the last counts.
+    graph = {name: targets for name, index in indexes.items() if (targets := flows[index].depends_on.targets)}
+    for name, targets in graph.items():
+        for position, target in enumerate(targets):
             if target not in indexes:
                 message = f"there is no flow {quoted(target)}; the flows are {listed(indexes)}"
-                yield Finding(f"spec.flows[{index}].dependsOn.targets[{position}]", message)
-    if cycle := find_cycle({flow.name: flow.depends_on.targets for flow in flows if flow.depends_on.targets}):
+                yield Finding(f"spec.flows[{indexes[name]}].dependsOn.targets[{position}]", message)
+    if cycle := find_cycle(graph):
         message = f"these flows wait for each other in a cycle: {listed(cycle, ' -> ')}"
         yield Finding(f"spec.flows[{indexes[cycle[0]]}].dependsOn", message)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from admission import versions
 from admission.cluster import Cluster
 from admission.findings import Finding, under
 from admission.request import Request
@@ -44,7 +45,7 @@ def fixed_counts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     if (spec.ttl_seconds_after_finished or 0) < 0:
         yield _negative("spec.ttlSecondsAfterFinished", spec.ttl_seconds_after_finished)
     for index, task in enumerate(spec.tasks):
-        if task.max_retry < 0:
+        if task.max_retry < 0 and cluster.settings.volcano_version >= versions.TASK_RETRIES_NOT_NEGATIVE:
             yield _negative(f"spec.tasks[{index}].maxRetry", task.max_retry)
 
 

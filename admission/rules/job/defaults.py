@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from admission import versions
 from admission.cluster import DEFAULT_QUEUE, Cluster
 from admission.findings import Finding
 from admission.kube.model import Int32, Model
@@ -81,7 +82,10 @@ def defaults(request: Request[JobDraft], cluster: Cluster) -> list[Add]:
         patch.append(Add("/spec/minAvailable", sum([task.minimum for task in spec.tasks])))
     if spec.plugins:
         missing = {
-            c: None for name in spec.plugins for c in _COMPANIONS.get(name, ()) if c not in spec.plugins
+            companion: None
+            for name in spec.plugins
+            for companion in _COMPANIONS.get(name, ())
+            if companion not in spec.plugins and versions.PLUGINS[name] <= cluster.settings.volcano_version
         }
         patch += [Add(f"/spec/plugins/{name}", ()) for name in missing]
     return patch

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 
+from admission import versions
 from admission.cluster import Cluster
 from admission.findings import Finding, quoted, under
 from admission.gosyntax import duration
@@ -11,28 +13,17 @@ from admission.request import Request
 from admission.rules.job.model import Job, JobSpec, Policy
 
 _ANY = "*"
-_EVENTS = (
-    _ANY,
-    "PodFailed",
-    "PodEvicted",
-    "PodPending",
-    "Unknown",
-    "TaskCompleted",
-    "TaskFailed",
-    "JobUpdated",
-)
-_ACTIONS = (
-    "AbortJob",
-    "RestartJob",
-    "RestartTask",
-    "RestartPod",
-    "RestartPartition",
-    "TerminateJob",
-    "CompleteJob",
-    "ResumeJob",
-)
-_ONE_OF_EVENTS = ", ".join(_EVENTS)
-_ONE_OF_ACTIONS = ", ".join(_ACTIONS)
+
+
+@cache
+def _known(version: versions.Version) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The events and the actions of that release."""
+    events = tuple(event for event, since in versions.EVENTS.items() if since <= version)
+    return events, tuple(action for action, since in versions.ACTIONS.items() if since <= version)
+
+
+def _none_of(value: str, known: tuple[str, ...]) -> str:
+    return f"{quoted(value)} is none of {', '.join(known)}"
 
 
 def _policy_lists(spec: JobSpec) -> list[tuple[str, tuple[Policy, ...]]]:
@@ -47,7 +38,7 @@ def policies(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     if spec.running_estimate is not None:
         yield from _duration_findings("spec.runningEstimate", spec.running_estimate)
     for path, entries in _policy_lists(spec):
-        yield from under(path, _list_findings(entries))
+        yield from under(path, _list_findings(entries, cluster.settings.volcano_version))
 
 
 def _duration_findings(path: str, text: str) -> Iterator[Finding]:
@@ -55,7 +46,8 @@ def _duration_findings(path: str, text: str) -> Iterator[Finding]:
         yield Finding(path, f"{quoted(text)} is not a duration such as 30s, 10m or 1h30m")
 
 
-def _list_findings(entries: tuple[Policy, ...]) -> Iterator[Finding]:
+def _list_findings(entries: tuple[Policy, ...], version: versions.Version) -> Iterator[Finding]:
+    known_events, actions = _known(version)
     # An event or exit code -> the first entry that handles it.
     events: dict[str, int] = {}
     codes: dict[int, int] = {}
@@ -68,11 +60,11 @@ def _list_findings(entries: tuple[Policy, ...]) -> Iterator[Finding]:
                 yield Finding(
                     f"[{index}]", "has both an event and an exitCode; give each an entry of its own"
                 )
-            if policy.action not in _ACTIONS:
-                yield Finding(f"[{index}].action", f"{quoted(policy.action)} is none of {_ONE_OF_ACTIONS}")
+            if policy.action not in actions:
+                yield Finding(f"[{index}].action", _none_of(policy.action, actions))
             for event in (policy.event, *policy.events) if policy.event else policy.events:
-                if event not in _EVENTS:
-                    problem = f"{quoted(event)} is none of {_ONE_OF_EVENTS}"
+                if event not in known_events:
+                    problem = _none_of(event, known_events)
                 elif (first := events.setdefault(event, index)) != index:
                     problem = f"{quoted(event)} is already handled by entry {first}; keep one"
                 else:
@@ -90,7 +82,7 @@ def _list_findings(entries: tuple[Policy, ...]) -> Iterator[Finding]:
 
 def exit_code_action(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     for path, entries in _policy_lists(request.obj.spec):
+        _, actions = _known(cluster.settings.volcano_version)
         for index, policy in enumerate(entries):
-            if policy.exit_code and not (policy.event or policy.events) and policy.action not in _ACTIONS:
-                message = f"{quoted(policy.action)} is none of {_ONE_OF_ACTIONS}"
-                yield Finding(f"{path}[{index}].action", message)
+            if policy.exit_code and not (policy.event or policy.events) and policy.action not in actions:
+                yield Finding(f"{path}[{index}].action", _none_of(policy.action, actions))

@@ -37,8 +37,9 @@ def _budget_findings(annotations: dict[str, str]) -> Iterator[Finding]:
         yield Finding("metadata.annotations", f"has both {_MIN_AVAILABLE} and {_MAX_UNAVAILABLE}; keep one")
     for key in (_MIN_AVAILABLE, _MAX_UNAVAILABLE):
         if (text := annotations.get(key)) is not None:
-            highest = 99 if text.endswith("%") else 2**31 - 1
-            if not 1 <= (numbers.decimal(text.removesuffix("%")) or 0) <= highest:
+            # Volcano takes any number of percent signs, anywhere.
+            highest = 99 if "%" in text else 2**31 - 1
+            if not 1 <= (numbers.decimal(text.replace("%", "")) or 0) <= highest:
                 message = f"{quoted(text)} is neither a whole number above 0 nor a percentage from 1% to 99%"
                 yield Finding(key_path("metadata.annotations", key), message)
 

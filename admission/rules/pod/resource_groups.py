@@ -77,7 +77,7 @@ def _group(entry: _Entry, path: str) -> ResourceGroup:
         namespaces.update(value for value in entry.object.value if isinstance(value, str))
     elif entry.object.key == "annotation":
         for value in entry.object.value:
-            annotations.update(value.items() if isinstance(value, dict) else [_annotation(value)])
+            annotations.update((value if isinstance(value, dict) else _annotations(value)).items())
     elif entry.object.key:
         raise ConfigurationError(
             f"{path}.object.key: {quoted(entry.object.key)} is not namespace or annotation"
@@ -99,12 +99,13 @@ def _group(entry: _Entry, path: str) -> ResourceGroup:
     )
 
 
-def _annotation(text: str) -> tuple[str, str]:
-    key, _, value = text.partition(":")
-    value = value.strip()
-    if len(value) > 1 and value[0] == value[-1] in "\"'":
-        value = value[1:-1]
-    return key.strip(), value
+def _annotations(text: str) -> dict[str, str]:
+    """Volcano reads the text as YAML, and text that is no map, such as `key:value`, matches no pod."""
+    try:
+        pairs = msgspec.convert(yaml.load(text, _TextLoader), dict[str, str | None])
+    except (yaml.YAMLError, msgspec.ValidationError):
+        return {}
+    return {key: value or "" for key, value in pairs.items()}
 
 
 def _affinity(json: str, path: str) -> object:

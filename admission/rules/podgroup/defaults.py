@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+from admission import versions
 from admission.cluster import DEFAULT_QUEUE, Cluster
 from admission.patch import Add
 from admission.request import Request
 from admission.rules.podgroup.model import NO_SPEC, PodGroup
 
 
+def _follows_namespace(group: PodGroup, cluster: Cluster) -> bool:
+    if group.spec.queue == DEFAULT_QUEUE:
+        return cluster.settings.volcano_version >= versions.NAMESPACE_REPLACES_DEFAULT_QUEUE
+    return not group.spec.queue
+
+
 def defaults(request: Request[PodGroup], cluster: Cluster) -> list[Add]:
     group = request.obj
-    if group.queue != DEFAULT_QUEUE:
+    if not _follows_namespace(group, cluster):
         return []
     namespace = cluster.namespaces.get(request.namespace)
     queue = namespace.queue if namespace is not None and namespace.queue else DEFAULT_QUEUE
@@ -20,4 +27,4 @@ def defaults(request: Request[PodGroup], cluster: Cluster) -> list[Add]:
 
 
 def namespace_unknown(request: Request[PodGroup], cluster: Cluster) -> bool:
-    return request.obj.queue == DEFAULT_QUEUE and cluster.namespaces.get(request.namespace) is None
+    return _follows_namespace(request.obj, cluster) and cluster.namespaces.get(request.namespace) is None

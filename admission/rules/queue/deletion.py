@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from admission import versions
 from admission.cluster import DEFAULT_QUEUE, ROOT_QUEUE, Cluster, amounts
 from admission.findings import Finding, listed, quoted
 from admission.kube.quantity import show
@@ -13,7 +14,8 @@ from admission.rules.queue.model import Queue
 
 def in_use(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
     name = request.obj.name
-    if name in (DEFAULT_QUEUE, ROOT_QUEUE):
+    has_root = cluster.settings.volcano_version >= versions.ROOT_IS_BUILT_IN
+    if name == DEFAULT_QUEUE or (name == ROOT_QUEUE and has_root):
         yield Finding("metadata.name", f"queue {quoted(name)} is built in, and can't be deleted")
     elif cluster.settings.queue_allocated_pods_check and (
         pods := amounts(request.obj.status.allocated).get("pods")

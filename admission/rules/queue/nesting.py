@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from admission import versions
 from admission.cluster import ROOT_QUEUE, Amounts, CachedQueue, Cluster
 from admission.findings import Finding, key_path, quoted
 from admission.kube.quantity import show
@@ -17,9 +18,12 @@ from admission.rules.queue.tree import lineage
 
 def is_scheduled(resource: str) -> bool:
     """Whether the scheduler accounts for the resource."""
-    if resource in ("cpu", "memory", "pods", "ephemeral-storage") or is_hugepages(resource):
+    if resource in ("cpu", "memory", "pods", "ephemeral-storage"):
         return True
-    return is_extended(resource) and not resource.startswith("count/")
+    if resource.startswith("count/"):
+        return False
+    is_builtin_device = resource.startswith("attachable-volumes-") or "kubernetes.io/" in resource
+    return is_builtin_device or is_hugepages(resource) or is_extended(resource)
 
 
 def _scheduled(amounts: Amounts) -> Amounts:
@@ -36,13 +40,15 @@ def nested_capability(request: Request[Queue], cluster: Cluster) -> Iterator[Fin
         return
     capability = _scheduled(queue.spec.amounts("capability"))
     unmatched = dict(capability)
+    nearest_only = cluster.settings.volcano_version < versions.WHOLE_TREE_CHECKED
     for ancestor in lineage(queue.parent, cluster):
         for name, limit in ancestor.capability.items():
             if limit > 0 and (amount := unmatched.pop(name, 0)) > limit:
                 message = (
                     f"{show(amount)} is more than the {show(limit)} of its ancestor {quoted(ancestor.name)}"
                 )
-                yield Finding(key_path("spec.capability", name), message)
+                lax = nearest_only and ancestor.name != queue.parent
+                yield Finding(key_path("spec.capability", name), message, advisory=lax)
     # Each descendant comes with the resources that a queue between it and this one has a limit for.
     pending: list[tuple[CachedQueue, frozenset[str]]] = [
         (q, frozenset()) for q in cluster.children(queue.name)
@@ -59,9 +65,9 @@ def nested_capability(request: Request[Queue], cluster: Cluster) -> Iterator[Fin
         for name in own:
             if (limit := descendant.capability[name]) > capability[name]:
                 below = f"the {show(limit)} of its descendant {quoted(descendant.name)}"
-                yield Finding(
-                    key_path("spec.capability", name), f"{show(capability[name])} is less than {below}"
-                )
+                message = f"{show(capability[name])} is less than {below}"
+                lax = nearest_only and descendant.parent != queue.name
+                yield Finding(key_path("spec.capability", name), message, advisory=lax)
         covered = covered.union(own) if own else covered
         pending += [(child, covered) for child in cluster.children(descendant.name)]
 

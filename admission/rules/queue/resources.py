@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from admission import versions
 from admission.cluster import ROOT_QUEUE, Cluster
 from admission.findings import Finding, key_path, quoted
 from admission.kube import quantity
@@ -31,7 +32,9 @@ def quantities(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
                 problem = "is a fraction, and this resource is counted in whole numbers"
             else:
                 continue
-            yield Finding(key_path(path, name), f"{quoted(written)} {problem}")
+            # No version's controller can list Queues while one holds an unreadable amount.
+            lax = amount is not None and cluster.settings.volcano_version < versions.QUEUE_AMOUNTS_CHECKED
+            yield Finding(key_path(path, name), f"{quoted(written)} {problem}", advisory=lax)
 
 
 def resource_order(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from admission import versions
 from admission.cluster import ROOT_QUEUE, CachedQueue, Cluster
 from admission.findings import Finding, listed, quoted
 from admission.request import Request
@@ -31,24 +32,29 @@ def parent(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
     name, wanted = request.obj.name, request.obj.parent
     if wanted == ROOT_QUEUE or not is_placed_or_resized(request):
         return
+    version = cluster.settings.volcano_version
     if wanted == name:
         if is_placed_anew(request):
             yield Finding(_PARENT, "a queue can't be its own parent")
     elif cluster.queues.get(wanted) is None:
         if cluster.complete:
-            yield Finding(_PARENT, missing_queue(wanted, cluster))
+            lax = version < versions.PARENT_CHECKED_ON_RESIZE and not is_placed_anew(request)
+            yield Finding(_PARENT, missing_queue(wanted, cluster), advisory=lax)
     elif ancestors := _new_ancestors(request, cluster):
         if ancestors[0].has_pods and not cluster.children(wanted):
             yield Finding(
                 _PARENT, f"queue {quoted(wanted)} has pods, so it can't become a parent until they end"
             )
-        top = ancestors[-1].parent
+        top, lax = ancestors[-1].parent, version < versions.WHOLE_TREE_CHECKED
         if top not in (ROOT_QUEUE, name) and cluster.complete and cluster.queues.get(top) is None:
-            yield Finding(_PARENT, f"the ancestor {quoted(top)} does not exist; create it first")
+            yield Finding(
+                _PARENT, f"the ancestor {quoted(top)} does not exist; create it first", advisory=lax
+            )
         elif top != ROOT_QUEUE and top in (names := [q.name for q in ancestors]) and name not in names:
             yield Finding(_PARENT, f"its ancestors form a cycle ({listed(names, ' -> ')}); mend that first")
         elif (depth := len(ancestors) + 1) > (limit := cluster.settings.max_queue_depth):
-            yield Finding(_PARENT, f"the queue would be {depth} levels below root, and the limit is {limit}")
+            message = f"the queue would be {depth} levels below root, and the limit is {limit}"
+            yield Finding(_PARENT, message, advisory=lax)
 
 
 def cycle(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
