@@ -8,21 +8,15 @@ from dataclasses import dataclass, field
 import msgspec
 
 from admission.cluster import Json
-from admission.findings import Finding, quoted
-from admission.kube import names
 from admission.offline.apply import applied
 from admission.offline.crd_defaults import apply_crd_defaults
 from admission.offline.inputs import Manifest
 from admission.offline.judge import Judge, why_over
-from admission.offline.kinds import CLUSTER_SCOPED, KINDS, Identity, identity, section
+from admission.offline.kinds import CLUSTER_SCOPED, Identity, identity, section
+from admission.offline.naming import API_SERVER, Named, give_name, misnamed_kind
 from admission.offline.outcome import Entry, Outcome
-from admission.request import without_nulls
-from admission.rules.catalog import FIELD_TYPES
+from admission.request import decode, without_nulls
 
-# In place of a rule's ID, for what is refused before any validating webhook is asked.
-API_SERVER = "api-server"
-# The API server cuts a generateName to this length, and adds five characters.
-_LONGEST_PREFIX = 58
 # What others depend on comes first. Kinds that are only read come before all of these.
 _TURNS = {"Queue": 1, "Pod": 3}
 _WORK_TURN = 2
@@ -51,28 +45,30 @@ class _Item:
 class CheckRun:
     def __init__(self, judge: Judge, manifests: Iterable[Manifest], namespace: str, outcome: Outcome) -> None:
         self._judge, self._outcome = judge, outcome
-        self._plurals = {(cache.api_version, cache.kind): cache.plural for cache in judge.caches()}
-        self._plurals |= {key: kind.plural for key, kind in KINDS.items()}
         self._items: list[_Item] = []
         self.objects = 0
         for manifest in manifests:
             self.objects += 1
             obj = manifest.obj
-            if (obj["apiVersion"], obj["kind"]) in self._plurals:
-                self._items.append(_Item(manifest, _in_namespace(obj, namespace)))
-            elif finding := _misnamed_kind(obj):
-                entry = Entry(identity(obj), API_SERVER, finding, refuses=True)
+            if (obj["apiVersion"], obj["kind"]) in judge.plurals:
+                obj = _in_namespace(obj, namespace)
+                if judge.reads(identity(obj)):
+                    self._items.append(_Item(manifest, obj))
+                    continue
+            elif finding := misnamed_kind(obj):
+                entry = Entry(identity(obj), API_SERVER, finding, refuses=not finding.advisory)
                 self._items.append(_Item(manifest, obj, entries=[entry]))
-            else:
-                outcome.skipped[f"{obj['apiVersion']} {obj['kind']}"] += 1
+                continue
+            outcome.skipped[f"{obj['apiVersion']} {obj['kind']}"] += 1
+        self._known = [item for item in self._items if not item.entries]
 
     def subjects(self) -> list[tuple[Identity, str]]:
         """The objects whose stored state matters, each with its plural."""
-        subjects = (identity(item.obj) for item in self._items if not item.refused)
-        return [(subject, self._plurals[subject.api_version, subject.kind]) for subject in subjects]
+        subjects = (identity(item.obj) for item in self._known)
+        return [(subject, self._judge.plurals[subject.api_version, subject.kind]) for subject in subjects]
 
     def run(self, existing: Mapping[Identity, Json] = {}) -> None:
-        items = sorted((item for item in self._items if not item.refused), key=lambda item: item.turn)
+        items = sorted(self._known, key=lambda item: item.turn)
         for number, item in enumerate(items):
             self._prepare(item, existing.get(identity(item.obj)), number)
             # New work counts only once it is admitted: with room for two Jobs, the third alone is refused.
@@ -108,7 +104,7 @@ class CheckRun:
                 item.skipped = "for another scheduler"
         if not obj.get("status"):
             obj.pop("status", None)
-        if not (item.skipped or item.refused) and (finding := _name(obj, number)):
+        if not (item.skipped or item.refused) and (finding := give_name(obj, number)):
             item.entries.append(Entry(subject, API_SERVER, finding, refuses=True))
 
     def _validate(self, item: _Item) -> None:
@@ -127,15 +123,16 @@ class CheckRun:
     def _store(self, item: _Item) -> None:
         """Make the object part of the cluster, as it will be once the controllers have seen it."""
         obj, status = item.obj, section(item.obj, "status")
-        if any(entry.rule in (FIELD_TYPES, API_SERVER) for entry in item.entries):
-            return
+        reviewed = identity(obj).reviewed_as
         if obj["kind"] == "Queue" and not status.get("state"):
             obj = obj | {"status": status | {"state": "Open"}}
         elif obj["kind"] == "ResourceQuota" and status and item.old is not None:
             obj = obj | {"status": status | {"hard": section(obj, "spec").get("hard")}}
         try:
+            for view in (Named, reviewed.validate.view) if reviewed else (Named,):
+                decode(view, msgspec.json.encode(obj))
             self._judge.stores.add(obj)
-        except (AttributeError, LookupError, TypeError, ValueError):
+        except (AttributeError, LookupError, RecursionError, TypeError, ValueError, msgspec.ValidationError):
             # Stores expect what an API server has accepted, and no schema has seen this.
             if item.skipped:
                 where = f"{item.manifest.file}:{item.manifest.place.line}"
@@ -149,6 +146,7 @@ class CheckRun:
         written = section(item.manifest.obj, "metadata")
         subject = identity(item.obj)
         if not written.get("name") and subject.name:
+            # The real one will differ.
             del item.obj["metadata"]["name"]
             subject = subject._replace(name=str(written.get("generateName", "")))
         entries = (
@@ -170,32 +168,3 @@ def _in_namespace(written: Json, namespace: str) -> Json:
     elif metadata.get("namespace") in (None, ""):
         metadata["namespace"] = namespace
     return obj
-
-
-def _name(obj: Json, number: int) -> Finding | None:
-    """Generate the name if it is to be. A name that is no string is left to the check of types."""
-    metadata = obj["metadata"]
-    if not isinstance(metadata, dict):
-        return None
-    path, name, prefix = "metadata.name", metadata.get("name", ""), metadata.get("generateName")
-    if name == "" and prefix:
-        path = "metadata.generateName"
-        name = metadata["name"] = f"{str(prefix)[:_LONGEST_PREFIX]}x{number % 16**4:04x}"
-    if name == "":
-        return Finding(path, "is missing; give a name or a generateName")
-    if isinstance(name, str) and not names.is_dns_subdomain(name):
-        return Finding(
-            path, f"{quoted(name if path == 'metadata.name' else prefix)} must be {names.DNS_SUBDOMAIN}"
-        )
-    return None
-
-
-def _misnamed_kind(obj: Json) -> Finding | None:
-    """A slip that would otherwise pass for some other kind, and so go unchecked."""
-    group = obj["apiVersion"].partition("/")[0]
-    for api_version, kind in KINDS:
-        if group.endswith(".volcano.sh") and obj["kind"].lower() == kind.lower() and kind != "Pod":
-            if obj["kind"] != kind:
-                return Finding("kind", f"{quoted(obj['kind'])} is not a kind; use {kind}")
-            return Finding("apiVersion", f"{quoted(obj['apiVersion'])} has no {kind}; use {api_version}")
-    return None

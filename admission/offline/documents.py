@@ -16,7 +16,17 @@ _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\n\[\]{}]|[^\s,:\[\]{}"]+')
 _BLANK = re.compile(r"\s*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _TEMPLATE_ACTION = re.compile(rb"""(?:^|[:-] )\s*\{\{""")
-_LOOK_ALIKES = {"\xa0": "a no-break space", "\u201c": "a curly quote", "\u201d": "a curly quote"}
+_SLASH_COMMENT = rb"^\s*/[/*]"
+_NO_SUCH_COMMENT = "neither YAML nor JSON has comments like this one; remove it"
+# What a line beside a syntax error may hold, and why that is the likely cause.
+_CAUSES = (
+    (rb"^[ -]*\t(?!\s*[\"{}\[\]])", "this line is indented with a tab; YAML takes only spaces"),
+    (rb"^```", "this line is a Markdown fence; remove it"),
+    (_SLASH_COMMENT, _NO_SUCH_COMMENT),
+    (rb"^(<{7}|={7}|>{7})", "this line marks a merge conflict; resolve it"),
+    (rb"^[^#]*\xc2\xa0", "this line has a no-break space; put a plain space in its place"),
+    (rb"^[^#]*\xe2\x80[\x98\x99\x9c\x9d]", "this line has curly quotes; use straight ones"),
+)
 
 
 def read_documents(content: bytes) -> list[Node]:
@@ -105,16 +115,16 @@ def _broken(content: bytes, error: yaml.MarkedYAMLError) -> Unreadable:
     first = error.context_mark.line + 1 if error.context_mark else last
     # A scanner's fault lies in the token that began at the context; a parser's context is a whole block.
     start = first if isinstance(error, yaml.scanner.ScannerError) else last
-    if template := _template(content, max(min(start, last - 1), 1), last):
+    if re.match(_SLASH_COMMENT, content):
+        return Unreadable(1, _NO_SUCH_COMMENT)
+    # A line that can pass for text is found to be wrong only on the next one.
+    start = max(min(start, last - 1), 1)
+    if template := _template(content, start, last):
         return template
-    lines = content.splitlines()
-    for number in dict.fromkeys((last, start)):
-        text = lines[number - 1] if 0 < number <= len(lines) else b""
-        if re.match(rb"[ -]*\t", text):
-            return Unreadable(number, "this line is indented with a tab; YAML takes only spaces")
-        for character, name in _LOOK_ALIKES.items():
-            if character.encode() in text:
-                return Unreadable(number, f"broken YAML: {error.problem}; this line has {name}")
+    for number, text in reversed(list(enumerate(content.splitlines()[start - 1 : last], start))):
+        for pattern, cause in _CAUSES:
+            if re.search(pattern, text):
+                return Unreadable(number, f"{cause} ({error.problem})")
     context = f" ({error.context} from line {first})" if error.context and first != last else ""
     language = "JSON" if _JSON_START.match(content) else "YAML"
     return Unreadable(last, f"broken {language}: {error.problem}{context}")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,16 +14,12 @@ from admission.offline.kinds import KINDS, Identity, identity, section
 from admission.offline.outcome import Entry
 from admission.request import CREATE, UPDATE
 from admission.settings import Settings
-from admission.stores import Stores
+from admission.stores import Stores, resource_of
 from admission.webhooks import WEBHOOKS, Webhook
 from informers.store import object_key
 
-_ENDED = {
-    "Job": ("Completed", "Failed", "Terminated", "Aborted"),
-    "JobFlow": ("Succeed", "Failed"),
-    "PodGroup": ("Completed",),
-    "Pod": ("Succeeded", "Failed"),
-}
+# The last phases of Jobs, JobFlows, PodGroups and pods.
+_ENDED = ("Completed", "Failed", "Terminated", "Aborted", "Succeed", "Succeeded")
 # Some schedulers write root's resources themselves, and the server lets them.
 _NOT_FOR_STORED_ROOT = ("queue-resource-order", "queue-quantities")
 
@@ -41,7 +36,7 @@ def why_over(obj: Json) -> str:
         return "being deleted"
     status = section(obj, "status")
     phase = section(status, "state").get("phase") or status.get("phase")
-    return "finished" if phase in _ENDED.get(obj["kind"], ()) else ""
+    return "finished" if phase in _ENDED else ""
 
 
 class Judge:
@@ -53,6 +48,18 @@ class Judge:
         self._states: dict[Cache[Any], _Unlisted] = {}
         self._new = Evaluator(WEBHOOKS.values(), self.stores.cluster, self._states)
         self._stored = Evaluator(map(_for_stored, WEBHOOKS.values()), self.stores.cluster, self._states)
+        self._caches = {(cache.api_version, cache.kind): cache for cache in self._new.caches()}
+        # Of every kind that is reviewed or cached.
+        self.plurals = {key: cache.plural for key, cache in self._caches.items()}
+        self.plurals |= {key: kind.plural for key, kind in KINDS.items()}
+
+    def reads(self, subject: Identity) -> bool:
+        """For a kind in `plurals`: whether this object matters. Of all ConfigMaps, only one does."""
+        if subject.reviewed_as is not None:
+            return True
+        resource = resource_of(self._caches[subject.api_version, subject.kind], self.settings)
+        selected = resource.field_selector in ("", f"metadata.name={subject.name}")
+        return selected and resource.namespace in ("", subject.namespace)
 
     def caches(self, *, stored_only: bool = False) -> list[Cache[Any]]:
         return (self._stored if stored_only else self._new).caches()
@@ -63,9 +70,8 @@ class Judge:
         return self._new.rules_reading(cache)
 
     def forget(self, subject: Identity) -> None:
-        for cache in self.caches():
-            if (cache.api_version, cache.kind) == (subject.api_version, subject.kind):
-                self.stores[cache].remove(object_key(subject.namespace, subject.name))
+        if (cache := self._caches.get((subject.api_version, subject.kind))) is not None:
+            self.stores[cache].remove(object_key(subject.namespace, subject.name))
 
     def mutate(self, obj: Json, old: Json | None = None) -> list[Entry]:
         """Patches the object in place."""
@@ -107,10 +113,8 @@ class Judge:
 
 
 def _for_stored(webhook: Webhook[Any]) -> Webhook[Any]:
-    checks: Mapping[str, Any] = {
-        CREATE: tuple(c for c in webhook.checks.get(CREATE, ()) if not getattr(c, "new_work_only", False))
-    }
-    return replace(webhook, checks=checks)
+    checks = tuple(check for check in webhook.checks.get(CREATE, ()) if not check.new_work_only)
+    return replace(webhook, checks={CREATE: checks})
 
 
 def _review(
