@@ -23,7 +23,7 @@ from admission.patch import Add
 from admission.request import CREATE, DELETE, UPDATE, Request
 from admission.rules import cronjob, hypernode, jobflow
 from admission.rules.capacity import access, capability, nodes, quotas
-from admission.rules.capacity.gang import Work, if_grown
+from admission.rules.capacity.gang import Work
 from admission.rules.job import counts, derived_names, immutable, plugins, policies, progress, tasks, volumes
 from admission.rules.job import defaults as job_defaults
 from admission.rules.job import queue as job_queue
@@ -199,7 +199,8 @@ _WEBHOOKS: tuple[Webhook[Any], ...] = (
                 _JOB_COUNTS,
                 Check("job-immutable", immutable.immutable_fields),
                 *_on_update(*_JOB_SCALE),
-                *(replace(check, find=if_grown(check.find)) for check in _on_update(*_JOB_SIZE)),
+                # A Job that is updated may have its pods already, so nothing is said of their creation.
+                *(check for check in _JOB_SIZE if check.rule != "gang-needs-scale-up"),
                 _HEADROOM,
             ),
         },

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -11,6 +10,7 @@ import msgspec
 from cachetools import TTLCache
 
 from admission.cluster.namespaces import CachedLimitRange
+from admission.cluster.nodes import CachedNode
 from admission.cluster.work import CachedJob, CachedPodGroup, job_key_of
 from admission.kube.quantity import Amounts
 from admission.kube.scopes import Traits
@@ -35,6 +35,8 @@ class _Entry(msgspec.Struct, frozen=True, gc=False):
     namespace: str = ""
     # Replicas and usage of pods that no quota has been charged for yet.
     pods: tuple[tuple[int, Usage], ...] = ()
+    # For a Job that the watch has yet to show, the key that its PodGroup will have.
+    group_key: str = ""
 
 
 class _Tally(TTLCache[Submission, None]):
@@ -62,11 +64,12 @@ class Ledger:
     def __init__(self, cluster: Cluster, clock: Callable[[], float] = time.monotonic) -> None:
         self._cluster = cluster
         self._entries: dict[Submission, _Entry] = {}
-        self._tally = _Tally(lambda submission: self._enter(submission, None), clock)
+        self._tally = _Tally(self._recount, clock)
         self._unfinished: dict[str, int] = {}
         self._waiting: dict[str, dict[Traits, dict[str, int]]] = {}
-        # Of the Ready nodes together.
-        self.allocatable: Counter[str] = Counter()
+        # The allocatable of the Ready nodes together, and of all nodes.
+        self.ready: dict[str, int] = {}
+        self.registered: dict[str, int] = {}
 
     def unfinished(self, queue: str, besides: Submission) -> int:
         self._tally.expire()
@@ -82,27 +85,40 @@ class Ledger:
             _add_pods(totals, own, -1)
         return totals
 
+    def expected_group(self, job_key: str) -> str | None:
+        """The key of the PodGroup of a Job that was admitted a moment ago. Its watch may be the slower."""
+        entry = self._entries.get(("Job", job_key))
+        return None if entry is None else entry.group_key
+
     def admitted(
-        self, submission: Submission, namespace: str, queue: str, pods: tuple[tuple[int, Usage], ...]
+        self,
+        submission: Submission,
+        uid: str,
+        namespace: str,
+        queue: str,
+        pods: tuple[tuple[int, Usage], ...],
     ) -> None:
         """Count a submission from now until the watch shows it."""
         kind, key = submission
-        if (self._cluster.jobs if kind == "Job" else self._cluster.pod_groups).get(key) is None:
+        if (self._cluster.jobs if kind == "Job" else self._cluster.pod_groups).get(key) is not None:
+            return
+        self._tally.expire()
+        # Of two creates with one name, it is the first that gets stored.
+        if submission not in self._entries:
             self._tally[submission] = None
-            self._enter(submission, _Entry(queue, namespace, pods))
+            self._enter(submission, _Entry(queue, namespace, pods, f"{key}-{uid}" if kind == "Job" else ""))
 
     def job_changed(self, old: CachedJob | None, new: CachedJob | None) -> None:
         self._seen(("Job", _either(old, new).key))
         for group_key in {job.group_key for job in (old, new) if job is not None}:
-            self._count_group(group_key)
-        self._count_job(_either(old, new).key)
+            self._seen(("PodGroup", group_key))
 
     def pod_group_changed(self, old: CachedPodGroup | None, new: CachedPodGroup | None) -> None:
         key = _either(old, new).key
         self._seen(("PodGroup", key))
-        self._count_group(key)
-        if self._cluster.is_jobs_own(key):
-            self._count_job(job_key_of(key))
+        job = self._cluster.jobs.get(job_key_of(key))
+        if job is not None and job.group_key == key:
+            self._count_job(job.key)
 
     def limit_range_changed(self, old: CachedLimitRange | None, new: CachedLimitRange | None) -> None:
         self._recount_waiting(_either(old, new).namespace)
@@ -111,14 +127,27 @@ class Ledger:
         for namespace in list(self._waiting):
             self._recount_waiting(namespace)
 
-    def node_changed(self, old: Amounts | None, new: Amounts | None) -> None:
-        self.allocatable.subtract(old or {})
-        self.allocatable.update(new or {})
+    def node_changed(self, old: CachedNode | None, new: CachedNode | None) -> None:
+        for node, sign in ((old, -1), (new, 1)):
+            if node is not None:
+                for resource, amount in node.allocatable.items():
+                    _add_to(self.registered, resource, sign * amount)
+                    _add_to(self.ready, resource, sign * amount if node.ready else 0)
 
     def _seen(self, submission: Submission) -> None:
-        # First, or an expired key would later take the stored object's entry with it.
-        self._tally.expire()
         self._tally.pop(submission, None)
+        self._recount(submission)
+
+    def _recount(self, submission: Submission) -> None:
+        """Go by the caches alone."""
+        kind, key = submission
+        if kind != "Job":
+            self._count_group(key)
+            return
+        expected = self.expected_group(key)
+        self._count_job(key)
+        if expected and self._cluster.pod_groups.get(expected) is not None:
+            self._count_group(expected)
 
     def _recount_waiting(self, namespace: str) -> None:
         for job in self._cluster.jobs.by("waiting", namespace):

@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
+import msgspec
+
 from admission.cluster.cache import Cache, Json
 from admission.kube.quantity import Amounts, amounts
 
 
-def _allocatable_if_ready(obj: Json) -> Amounts:
+class CachedNode(msgspec.Struct, frozen=True, gc=False):
+    allocatable: Amounts
+    ready: bool
+
+
+def _project_node(obj: Json) -> CachedNode:
     status = obj.get("status") or {}
     conditions = status.get("conditions") or ()
     ready = any(c.get("type") == "Ready" and c.get("status") == "True" for c in conditions)
-    return amounts(status.get("allocatable")) if ready else {}
+    return CachedNode(amounts(status.get("allocatable")), ready)
 
 
 def _overhead(obj: Json) -> Amounts | None:
     return amounts((obj.get("overhead") or {}).get("podFixed")) or None
 
 
-NODES = Cache("v1", "Node", "nodes", _allocatable_if_ready)
+NODES = Cache("v1", "Node", "nodes", _project_node)
 RUNTIME_CLASSES: Cache[Amounts] = Cache("node.k8s.io/v1", "RuntimeClass", "runtimeclasses", _overhead)

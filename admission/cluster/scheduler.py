@@ -9,10 +9,11 @@ import yaml
 
 from admission.cluster.cache import Cache, Json
 from admission.kube.model import Model
-from admission.request import without_nulls
 
 _KEY = "volcano-scheduler.conf"
-_VOTERS = ("overcommit", "proportion", "capacity", "resourcequota")
+QUEUE_PLUGINS = frozenset({"proportion", "capacity"})
+# The last two go by what we can't see, and may let a PodGroup past every later tier.
+_VOTERS = (*QUEUE_PLUGINS, "overcommit", "resourcequota", "sla", "extender")
 _OVERCOMMIT_FACTOR = 1.2
 
 
@@ -21,64 +22,75 @@ class SchedulerConfig(msgspec.Struct, frozen=True, gc=False):
 
     # Whether a Job's pods are bound only together.
     gang: bool = False
-    # Whether a queue's capability is enforced, and whether it is inherited.
+    # Whether pods are held to their queue's capability, and whether that is inherited.
     capability: bool = False
     hierarchy: bool = False
-    # The plugins that can keep a PodGroup Pending, and so keep its Job's pods from being created.
-    gates: tuple[str, ...] = ()
+    # By tier, the plugins that vote on whether a PodGroup leaves Pending, and so its Job gets pods.
+    voters: tuple[tuple[str, ...], ...] = ()
     overcommit_factor: float = _OVERCOMMIT_FACTOR
 
+    @property
+    def gates(self) -> tuple[str, ...]:
+        """The first tier that votes decides, and later tiers are never asked."""
+        return self.voters[0] if self.voters else ()
 
-DEFAULT_SCHEDULER = SchedulerConfig(gang=True, capability=True, gates=("overcommit", "proportion"))
+
+DEFAULT_SCHEDULER = SchedulerConfig(gang=True, capability=True, voters=(("overcommit", "proportion"),))
 
 
 class _Plugin(Model):
-    name: str = ""
-    enable_hierarchy: bool = False
-    enable_job_ready: bool = True
-    enable_job_enqueued: bool = True
-    arguments: dict[str, Any] = msgspec.field(default_factory=dict)
+    """A switch that is absent or null is on, except for the hierarchy."""
+
+    name: str | None = None
+    enable_hierarchy: bool | None = None
+    enable_job_ready: bool | None = None
+    enable_job_enqueued: bool | None = None
+    enabled_allocatable: bool | None = None
+    arguments: dict[Any, Any] | None = None
 
 
 class _Tier(Model):
-    plugins: tuple[_Plugin, ...] = ()
+    plugins: tuple[_Plugin, ...] | None = None
 
 
 class _File(Model):
     actions: str = ""
-    tiers: tuple[_Tier, ...] = ()
+    tiers: tuple[_Tier, ...] | None = None
 
 
-def _project(obj: Json) -> SchedulerConfig | None:
+def _project(obj: Json) -> SchedulerConfig:
     data = obj.get("data") or {}
     texts = [data[_KEY]] if _KEY in data else [text for key, text in data.items() if key.endswith(".conf")]
-    if len(texts) != 1:
-        return None
     try:
-        file = msgspec.convert(without_nulls(yaml.safe_load(texts[0])), _File)
-    except (yaml.YAMLError, msgspec.ValidationError):
-        # The scheduler goes on with whatever it had before, which we can't know.
+        (text,) = texts
+        file = msgspec.convert(yaml.safe_load(text), _File)
+    except (yaml.YAMLError, msgspec.ValidationError, ValueError, RecursionError):
+        # The scheduler reads another file, or goes on with what it had before. We know neither.
         return SchedulerConfig()
-    plugins = {plugin.name: plugin for tier in file.tiers for plugin in tier.plugins}
-    factor = plugins.get("overcommit", _Plugin()).arguments.get("overcommit-factor")
+    tiers = [tier.plugins or () for tier in file.tiers or ()]
+    plugins = {plugin.name: plugin for tier in tiers for plugin in tier}
+    voters = [
+        tuple(p.name for p in tier if p.name and p.name in _VOTERS and p.enable_job_enqueued is not False)
+        for tier in tiers
+    ]
     enqueues = "enqueue" in [action.strip() for action in file.actions.split(",")]
     return SchedulerConfig(
-        gang="gang" in plugins and plugins["gang"].enable_job_ready,
-        capability="proportion" in plugins or "capacity" in plugins,
-        hierarchy="capacity" in plugins and plugins["capacity"].enable_hierarchy,
-        gates=_gates(file.tiers) if enqueues else (),
-        overcommit_factor=factor
-        if isinstance(factor, int | float) and 1 <= factor < 1e9
-        else _OVERCOMMIT_FACTOR,
+        gang="gang" in plugins and plugins["gang"].enable_job_ready is not False,
+        capability=any(
+            p.name in QUEUE_PLUGINS and p.enabled_allocatable is not False for p in plugins.values()
+        ),
+        hierarchy="capacity" in plugins and bool(plugins["capacity"].enable_hierarchy),
+        voters=tuple(filter(None, voters)) if enqueues else (),
+        overcommit_factor=_factor(plugins.get("overcommit", _Plugin())),
     )
 
 
-def _gates(tiers: tuple[_Tier, ...]) -> tuple[str, ...]:
-    """The first tier that votes on a PodGroup decides, and later tiers are never asked."""
-    for tier in tiers:
-        if voters := tuple(p.name for p in tier.plugins if p.name in _VOTERS and p.enable_job_enqueued):
-            return voters
-    return ()
+def _factor(overcommit: _Plugin) -> float:
+    factor = (overcommit.arguments or {}).get("overcommit-factor")
+    if isinstance(factor, bool) or not isinstance(factor, int | float) or not factor >= 1:
+        return _OVERCOMMIT_FACTOR
+    # YAML can spell infinity, which no fraction holds.
+    return min(factor, 1e9)
 
 
 SCHEDULER_CONFIGS: Cache[SchedulerConfig] = Cache("v1", "ConfigMap", "configmaps", _project)

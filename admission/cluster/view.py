@@ -6,9 +6,11 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from admission import versions
 from admission.cluster.cache import Table
 from admission.cluster.ledger import Ledger
 from admission.cluster.namespaces import CachedLimitRange, CachedNamespace, CachedQuota, least_defaults
+from admission.cluster.nodes import CachedNode
 from admission.cluster.queues import DEFAULT_QUEUE, CachedQueue
 from admission.cluster.scheduler import DEFAULT_SCHEDULER, SchedulerConfig
 from admission.cluster.work import CachedJob, CachedPodGroup, job_key_of
@@ -29,7 +31,7 @@ class Cluster:
     namespaces: Table[CachedNamespace]
     quotas: Table[CachedQuota]
     limit_ranges: Table[CachedLimitRange]
-    nodes: Table[Amounts]
+    nodes: Table[CachedNode]
     runtime_overheads: Table[Amounts]
     scheduler_configs: Table[SchedulerConfig]
     resource_groups: tuple[ResourceGroup, ...] = ()
@@ -49,15 +51,17 @@ class Cluster:
 
     def queue_for(self, namespace: str, queue: str) -> str:
         """Where a PodGroup for this queue ends up: a namespace can name its own in place of `default`."""
-        if queue and queue != DEFAULT_QUEUE:
+        replaces_default = self.settings.volcano_version >= versions.NAMESPACE_REPLACES_DEFAULT_QUEUE
+        if queue and not (queue == DEFAULT_QUEUE and replaces_default):
             return queue
         found = self.namespaces.get(namespace)
         return found.queue if found is not None and found.queue else DEFAULT_QUEUE
 
     def is_jobs_own(self, group_key: str) -> bool:
         """Whether it is the PodGroup of a Job that we know. Anyone can claim an owner, but not its uid."""
-        job = self.jobs.get(job_key_of(group_key))
-        return job is not None and job.group_key == group_key
+        key = job_key_of(group_key)
+        job = self.jobs.get(key)
+        return group_key == (job.group_key if job is not None else self.ledger.expected_group(key))
 
     def usages(self, namespace: str, pods: Iterable[tuple[int, PodShape]]) -> tuple[tuple[int, Usage], ...]:
         """What each of these pods will count for, once the API server has defaulted it in the namespace."""

@@ -71,10 +71,6 @@ def usage_key(name: str) -> str:
     return resource if counted else name if name in _LIMIT_KEYS.values() else ""
 
 
-def is_request(key: str) -> bool:
-    return not key.startswith("limits.")
-
-
 def shape_of(pod: PodSpec, default_priority_class: str = "") -> PodShape:
     roles = [(_SIDECAR if c.restart_policy == "Always" else _INIT, c.resources) for c in pod.init_containers]
     roles += [(_APP, container.resources) for container in pod.containers]
@@ -146,6 +142,13 @@ def written_requests(pod: PodShape) -> Amounts:
         requests |= pod.pod_level.requests
     _add(requests, pod.overhead)
     return requests
+
+
+def written_usage(pod: PodShape) -> Amounts:
+    """Those requests, with the rest of what the controller writes there for quotas."""
+    limits = _peak(pod.containers, [dict(container.limits) for container in pod.containers])
+    counted = {key: limits[name] for name, key in _LIMIT_KEYS.items() if name in limits}
+    return {**written_requests(pod), **counted, PODS: UNIT}
 
 
 def _pod_level(own: _Resources, containers: tuple[_Resources, ...]) -> tuple[dict[str, int], dict[str, int]]:

@@ -67,7 +67,7 @@ EXAMPLES = [
     fits_cluster(cpus(5), settings={"root_capacity": RootCapacity(figures={"cpu": 5 * UNIT})}),
     scale_up(cpus(4)),
     scale_up(cpus(5), cluster=()),
-    scale_up(cpus(5), "spec.minAvailable: the gang needs cpu=5, and Ready nodes have 4: it stays Pending"),
+    scale_up(cpus(5), "spec.minAvailable: the gang needs cpu=5, and today's nodes have 4: it stays Pending"),
     root(queue("root", capability={"cpu": 8, "memory": "8Gi"})),
     root(queue("root", capability={"cpu": 8}), 'spec.capability: leaves out "memory"'),
     root(

@@ -45,9 +45,8 @@ def max_jobs(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
     if queue is None or queue.max_jobs is None or is_jobs_own(request, cluster):
         return
     if (unfinished := cluster.ledger.unfinished(queue.name, besides=submission(request))) >= queue.max_jobs:
-        message = (
-            f"queue {quoted(queue.name)} has {unfinished} unfinished submissions, and takes {queue.max_jobs}"
-        )
+        noun = "submission" if unfinished == 1 else "submissions"
+        message = f"queue {quoted(queue.name)} has {unfinished} unfinished {noun}, and takes {queue.max_jobs}"
         yield Finding("spec.queue", f"{message}; wait for one to end, or use another")
 
 
@@ -61,7 +60,7 @@ def tally(request: Request[Work], cluster: Cluster) -> None:
     ):
         gang = gang_of(request, cluster) if under_quota else None
         pods = gang.pods if isinstance(gang, JobGang) else ()
-        cluster.ledger.admitted(submission(request), request.namespace, name, pods)
+        cluster.ledger.admitted(submission(request), request.obj.metadata.uid, request.namespace, name, pods)
 
 
 def access_annotation(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:

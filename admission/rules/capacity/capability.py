@@ -4,16 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from admission import versions
 from admission.cluster import ROOT_QUEUE, Cluster
+from admission.cluster.scheduler import QUEUE_PLUGINS
 from admission.findings import Finding, key_path, listed, quoted
 from admission.kube.quantity import Amounts, show
 from admission.kube.usage import PODS
 from admission.request import Request
 from admission.rules.capacity.figures import figure
-from admission.rules.capacity.gang import Gang, JobGang, Work, gang_of, is_jobs_own, queue_of
+from admission.rules.capacity.gang import JobGang, Work, gang_of, is_jobs_own, queue_of, smallest_before
 from admission.rules.queue.model import Queue
 from admission.rules.queue.nesting import is_scheduled
 from admission.rules.queue.tree import lineage
+
+# From 1.14.2 on, root's capability caps every queue, and a root without one is unlimited. Before, root
+# was the nodes. A minor version can't tell 1.14.1 from 1.14.2, so on 1.14 we predict neither.
+UNLIMITED_ROOT_SINCE = (1, 14)
+_ROOT_CAPS_SINCE = (1, 15)
 
 
 def limits_in(capability: Amounts) -> Amounts:
@@ -25,19 +32,36 @@ def limits_in(capability: Amounts) -> Amounts:
     }
 
 
+def _as_root(capability: Amounts) -> Amounts:
+    """A root with nothing but zeros counts as one without a capability."""
+    limits = limits_in(capability)
+    return limits if any(limits.values()) else {}
+
+
+def root_limits(cluster: Cluster) -> Amounts:
+    root = cluster.queues.get(ROOT_QUEUE)
+    return _as_root(root.capability) if root is not None and root.capability else {}
+
+
+def inherits(cluster: Cluster) -> bool:
+    return cluster.scheduler.hierarchy and cluster.settings.volcano_version >= versions.ROOT_IS_BUILT_IN
+
+
 def effective_limits(name: str, cluster: Cluster) -> dict[str, tuple[int, str]]:
     """For each resource, the tightest capability that applies to the queue, and whose it is."""
-    scheduler = cluster.scheduler
-    if scheduler.hierarchy:
-        queues = [*lineage(name, cluster), cluster.queues.get(ROOT_QUEUE)]
-    else:
-        queues = [cluster.queues.get(name)] if scheduler.capability else []
+    if not inherits(cluster):
+        queue = cluster.queues.get(name)
+        if queue is None or not queue.capability:
+            return {}
+        return {resource: (amount, name) for resource, amount in limits_in(queue.capability).items()}
+    chain = [(queue.name, limits_in(queue.capability)) for queue in lineage(name, cluster)]
+    if cluster.settings.volcano_version >= _ROOT_CAPS_SINCE:
+        chain.append((ROOT_QUEUE, root_limits(cluster)))
     limits: dict[str, tuple[int, str]] = {}
-    for queue in queues:
-        if queue is not None and queue.capability:
-            for resource, amount in limits_in(queue.capability).items():
-                if resource not in limits or amount < limits[resource][0]:
-                    limits[resource] = amount, queue.name
+    for owner, capability in chain:
+        for resource, amount in capability.items():
+            if resource not in limits or amount < limits[resource][0]:
+                limits[resource] = amount, owner
     return limits
 
 
@@ -45,10 +69,16 @@ def fits_queue(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
     queue = queue_of(request, cluster)
     if not (limits := effective_limits(queue, cluster)) or is_jobs_own(request, cluster):
         return
-    gang = gang_of(request, cluster)
-    gated = not {"proportion", "capacity"}.isdisjoint(cluster.scheduler.gates)
+    gang, before = gang_of(request, cluster), smallest_before(request, cluster)
+    # Pods are held to the capability when they are placed. What a PodGroup states counts only at the
+    # gate, which an updated Job may be past.
+    gated = request.old is None and not QUEUE_PLUGINS.isdisjoint(cluster.scheduler.gates)
+    if isinstance(gang, JobGang):
+        least = gang.smallest if gang.by_volcano and cluster.scheduler.capability else {}
+    else:
+        least = gang.enqueued_as if gated else {}
     for resource, (limit, owner) in limits.items():
-        if (needed := _lower_bound(gang, resource, gated)) > limit:
+        if (needed := least.get(resource, 0)) > max(limit, before.get(resource, 0)):
             problem, advisory = f"{gang.needs} {figure(resource, needed)}", False
         elif gated and (needed := gang.enqueued_as.get(resource, 0)) > limit:
             problem, advisory = f"Volcano sizes this gang at {figure(resource, needed)}", True
@@ -59,21 +89,14 @@ def fits_queue(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
         yield Finding(gang.path, message, advisory)
 
 
-def _lower_bound(gang: Gang, resource: str, gated: bool) -> int:
-    if isinstance(gang, JobGang):
-        return gang.smallest.get(resource, 0)
-    # What a PodGroup states matters only where the scheduler compares it.
-    return gang.enqueued_as.get(resource, 0) if gated else 0
-
-
 def root_capability(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
-    if not request.obj.spec.capability or not cluster.scheduler.hierarchy:
+    if not (cluster.scheduler.hierarchy and cluster.settings.volcano_version >= _ROOT_CAPS_SINCE):
         return
-    own = limits_in(request.obj.spec.amounts("capability"))
+    own = request.obj.spec.amounts("capability")
     if request.obj.name == ROOT_QUEUE:
-        yield from _root_findings(own, cluster)
-    elif (root := cluster.queues.get(ROOT_QUEUE)) is not None and (ceiling := limits_in(root.capability)):
-        for resource, amount in own.items():
+        yield from _root_findings(_as_root(own), cluster)
+    elif ceiling := root_limits(cluster):
+        for resource, amount in limits_in(own).items():
             if amount > (limit := ceiling.get(resource, 0)):
                 message = (
                     f"{show(amount)} is more than root's {show(limit)}, which is all that the queue can get"
@@ -85,7 +108,7 @@ def _root_findings(own: Amounts, cluster: Cluster) -> Iterator[Finding]:
     if not own:
         return
     wanted = dict.fromkeys(("cpu", "memory"))
-    wanted |= {name: None for name, amount in cluster.ledger.allocatable.items() if amount and "/" in name}
+    wanted |= {name: None for name in cluster.ledger.registered if "/" in name}
     for child in cluster.children(ROOT_QUEUE):
         for resource, amount in limits_in(child.capability).items():
             if amount > 0:

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from admission.cluster import Cluster
 from admission.cluster.ledger import Submission
-from admission.findings import Finding
 from admission.kube.quantity import Amounts, amounts
 from admission.kube.scopes import Scope, covers
-from admission.kube.usage import Usage, shape_of, usage_key, written_requests
+from admission.kube.usage import PodShape, Usage, shape_of, usage_key, written_requests, written_usage
 from admission.request import Request
 from admission.rules.job.model import Job
 from admission.rules.podgroup.model import PodGroup
-from admission.rules.updates import Find
 
 Work = Job | PodGroup
 
@@ -58,8 +56,12 @@ class JobGang:
         self._namespace, self._cluster = namespace, cluster
         self.replicas = sum([count for count, _ in self._shapes])
         self.minimum = max(0, min(spec.min_available, self.replicas))
+        # Another scheduler knows of neither gangs nor queues.
+        ours = cluster.settings.scheduler_names
+        default = spec.scheduler_name or ours[0]
+        self.by_volcano = all((task.template.spec.scheduler_name or default) in ours for task in spec.tasks)
         # Without the gang plugin, pods run one by one.
-        self.members = self.minimum if cluster.scheduler.gang else min(self.minimum, 1)
+        self.members = self.minimum if self.by_volcano and cluster.scheduler.gang else min(self.minimum, 1)
 
     @property
     def needs(self) -> str:
@@ -87,13 +89,20 @@ class JobGang:
 
     @cached_property
     def enqueued_as(self) -> Amounts:
-        """The `minResources` that the controller gives its PodGroup, by which the scheduler lets it in.
+        """The requests in the `minResources` of its PodGroup, by which the scheduler lets it in."""
+        return self._min_resources(written_requests)
 
-        The controller takes tasks in order of priority, which we don't know. With several classes in
-        play, this is only a lower bound.
+    @cached_property
+    def seen_by_quota_plugin(self) -> Amounts:
+        return self._min_resources(written_usage)
+
+    def _min_resources(self, measure: Callable[[PodShape], Amounts]) -> Amounts:
+        """The controller takes tasks in order of priority, which we don't know.
+
+        With several classes in play, this is only a lower bound.
         """
         tasks, wanted = self._spec.tasks, self.minimum
-        written = [(count, written_requests(shape)) for count, shape in self._shapes]
+        written = [(count, measure(shape)) for count, shape in self._shapes]
         if wanted == self.replicas or len({task.template.spec.priority_class_name for task in tasks}) > 1:
             return cheapest(written, wanted)
         floors = [task.replicas if task.min_available is None else task.min_available for task in tasks]
@@ -145,21 +154,15 @@ def gang_of(request: Request[Work], cluster: Cluster) -> Gang:
     return gang
 
 
-def as_before(request: Request[Work]) -> Request[Work]:
-    """An update's old object, as a request of its own."""
-    assert request.old is not None
-    before: Request[Work] = request.derived.setdefault(
-        "before", Request(request.old, None, request.namespace)
-    )
-    return before
+def gang_before(request: Request[Work], cluster: Cluster) -> Gang | None:
+    """That of an update's old object."""
+    if request.old is None:
+        return None
+    before = request.derived.setdefault("before", Request(request.old, None, request.namespace))
+    return gang_of(before, cluster)
 
 
-def if_grown(find: Find[Work]) -> Find[Work]:
-    """For an update: a gang that was too large already may always stay as it is, or shrink."""
-
-    def find_if_grown(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
-        before = gang_of(as_before(request), cluster).smallest
-        if any(amount > before.get(key, 0) for key, amount in gang_of(request, cluster).smallest.items()):
-            yield from find(request, cluster)
-
-    return find_if_grown
+def smallest_before(request: Request[Work], cluster: Cluster) -> Amounts:
+    """A gang that was too large already may always stay as it is, or shrink."""
+    before = gang_before(request, cluster)
+    return {} if before is None else before.smallest

@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fractions import Fraction
 
-from admission.cluster import ROOT_QUEUE, Cluster
+from admission.cluster import Cluster
 from admission.findings import Finding
 from admission.kube.quantity import MILLI, show
 from admission.kube.usage import PODS
 from admission.request import Request
-from admission.rules.capacity.capability import effective_limits, limits_in
+from admission.rules.capacity.capability import UNLIMITED_ROOT_SINCE, effective_limits, inherits, root_limits
 from admission.rules.capacity.figures import figure
-from admission.rules.capacity.gang import Gang, JobGang, Work, gang_of, is_jobs_own, queue_of
+from admission.rules.capacity.gang import Gang, JobGang, Work, gang_of, is_jobs_own, queue_of, smallest_before
 from admission.rules.queue.nesting import is_scheduled
 
-UNLIMITED_ROOT_SINCE = (1, 14)
+# Volcano's shared GPUs are asked for by these, which no Node need list.
+_DEVICE_SHARES = "volcano.sh/vgpu-"
 
 
 def _knows_nodes(cluster: Cluster) -> bool:
@@ -29,8 +30,9 @@ def _above_ceiling(gang: Gang, cluster: Cluster) -> Iterator[tuple[str, int, int
     if ceiling.share is not None and not _knows_nodes(cluster):
         return
     for resource, needed in gang.smallest.items():
-        if ceiling.share is not None and is_scheduled(resource):
-            limit = int(cluster.ledger.allocatable[resource] * ceiling.share) // MILLI * MILLI
+        if ceiling.share is not None and is_scheduled(resource) and not resource.startswith(_DEVICE_SHARES):
+            share, ready = ceiling.share, cluster.ledger.ready.get(resource, 0)
+            limit = ready * share.numerator // share.denominator // MILLI * MILLI
         else:
             limit = ceiling.figures.get(resource, needed)
         if needed > limit:
@@ -42,6 +44,8 @@ def fits_cluster(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
         return
     gang, share = gang_of(request, cluster), cluster.settings.root_capacity.share
     for resource, needed, limit in _above_ceiling(gang, cluster):
+        if needed <= smallest_before(request, cluster).get(resource, 0):
+            continue
         has = "its Ready nodes have" if share == 1 else "it may grow to"
         message = (
             f"{gang.needs} {figure(resource, needed)}, which is more than the cluster: {has} {show(limit)}"
@@ -49,50 +53,54 @@ def fits_cluster(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
         yield Finding(gang.path, message)
 
 
-def _admitted_share(resource: str, cluster: Cluster) -> dict[str, Fraction]:
-    """The plugins that hold a PodGroup back by the size of today's nodes -> the share that each lets in."""
-    scheduler, shares = cluster.scheduler, {}
-    for plugin in scheduler.gates:
-        if plugin == "overcommit":
-            shares[plugin] = Fraction(str(scheduler.overcommit_factor))
-        elif plugin == "proportion" or (plugin == "capacity" and _root_is_the_nodes(resource, cluster)):
-            shares[plugin] = Fraction(1)
-    return shares
-
-
 def _root_is_the_nodes(resource: str, cluster: Cluster) -> bool:
-    if not cluster.scheduler.hierarchy:
+    if not inherits(cluster) or cluster.settings.volcano_version < UNLIMITED_ROOT_SINCE:
         return True
-    if (root := cluster.queues.get(ROOT_QUEUE)) is not None and limits_in(root.capability):
-        return False
     # An unlimited root covers only the resources that some node has.
-    return cluster.settings.volcano_version < UNLIMITED_ROOT_SINCE or not cluster.ledger.allocatable[resource]
+    return not root_limits(cluster) and resource not in ("cpu", "memory", *cluster.ledger.registered)
+
+
+def _holds_back(plugin: str, resource: str, needed: int, today: int, cluster: Cluster) -> bool:
+    """Whether the plugin keeps a PodGroup that needs more than today's nodes Pending."""
+    if plugin == "overcommit":
+        return needed > today * Fraction(str(cluster.scheduler.overcommit_factor))
+    return plugin == "proportion" or (plugin == "capacity" and _root_is_the_nodes(resource, cluster))
+
+
+def _in_the_way(short: list[tuple[str, int, int]], cluster: Cluster) -> list[str]:
+    """Every plugin to switch off. Once a whole tier is silent, the next one is asked."""
+    plugins = []
+    for tier in cluster.scheduler.voters:
+        holding = [name for name in tier if any(_holds_back(name, *figures, cluster) for figures in short)]
+        plugins += holding
+        if len(holding) < len(tier):
+            break
+    return plugins
 
 
 def needs_scale_up(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
-    if not (cluster.scheduler.gates and _knows_nodes(cluster)) or is_jobs_own(request, cluster):
+    if not (cluster.scheduler.voters and _knows_nodes(cluster)) or is_jobs_own(request, cluster):
         return
-    gang, allocatable = gang_of(request, cluster), cluster.ledger.allocatable
-    for resource, needed in gang.enqueued_as.items():
-        if needed <= (today := allocatable[resource]) or resource == PODS or not is_scheduled(resource):
-            continue
-        plugins = [
-            name for name, share in _admitted_share(resource, cluster).items() if needed > today * share
-        ]
-        if not plugins:
-            continue
-        # More nodes would not help such a gang, and another rule says why.
-        limits = effective_limits(queue_of(request, cluster), cluster)
-        if any(_above_ceiling(gang, cluster)) or any(
-            gang.smallest.get(r, 0) > n for r, (n, _) in limits.items()
-        ):
-            return
-        fate = (
-            "with no pods, so no autoscaler sees it" if isinstance(gang, JobGang) else "until nodes are added"
-        )
-        yield Finding(
-            gang.path,
-            f"the gang needs {figure(resource, needed)}, and Ready nodes have {show(today)}: it stays Pending"
-            f" {fate}, unless the scheduler has enableJobEnqueued: false on {' and '.join(plugins)}",
-        )
+    # The scheduler counts a node whether or not it is Ready.
+    gang, nodes = gang_of(request, cluster), cluster.ledger.registered
+    short = [
+        (resource, needed, nodes.get(resource, 0))
+        for resource, needed in gang.enqueued_as.items()
+        if needed > nodes.get(resource, 0) and resource != PODS and is_scheduled(resource)
+    ]
+    if not short or not (plugins := _in_the_way(short, cluster)):
         return
+    # More nodes would not help such a gang, and another rule says why.
+    limits = effective_limits(queue_of(request, cluster), cluster)
+    if any(_above_ceiling(gang, cluster)) or any(
+        max(gang.smallest.get(name, 0), gang.enqueued_as.get(name, 0)) > limit
+        for name, (limit, _) in limits.items()
+    ):
+        return
+    resource, needed, today = next(found for found in short if _holds_back(plugins[0], *found, cluster))
+    fate = "with no pods, so no autoscaler sees it" if isinstance(gang, JobGang) else "until nodes are added"
+    yield Finding(
+        gang.path,
+        f"the gang needs {figure(resource, needed)}, and today's nodes have {show(today)}: it stays Pending"
+        f" {fate}, unless the scheduler has enableJobEnqueued: false on {' and '.join(plugins)}",
+    )

@@ -5,16 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from admission.cluster import Cluster
-from admission.cluster.namespaces import CachedQuota, QuotaLimit
+from admission.cluster.namespaces import CachedQuota
 from admission.findings import Finding, quoted
 from admission.kube.quantity import Amounts, show
 from admission.kube.scopes import covers
-from admission.kube.usage import PODS
 from admission.request import Request
 from admission.rules.capacity.figures import figure
-from admission.rules.capacity.gang import Gang, JobGang, Work, as_before, gang_of, is_jobs_own, submission
+from admission.rules.capacity.gang import Gang, JobGang, Work, gang_before, gang_of, is_jobs_own, submission
 
-_TERMINATED = "its pods will be refused, and if that lasts the controller terminates the Job"
+_TERMINATED = "pods that don't fit are refused, and if that lasts the controller terminates the Job"
 
 
 def _quotas(request: Request[Work], cluster: Cluster) -> Iterator[tuple[CachedQuota, Gang]]:
@@ -35,9 +34,10 @@ def _whole(gang: Gang, quota: CachedQuota) -> Amounts:
 
 def fits_quota(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
     for quota, gang in _quotas(request, cluster):
-        smallest = _smallest(gang, quota)
+        before = gang_before(request, cluster)
+        smallest, had = _smallest(gang, quota), {} if before is None else _smallest(before, quota)
         for limit in quota.limits:
-            if (needed := smallest.get(limit.key, 0)) > limit.hard:
+            if (needed := smallest.get(limit.key, 0)) > max(limit.hard, had.get(limit.key, 0)):
                 message = (
                     f"{gang.needs} {figure(limit.name, needed)}, and quota {quoted(quota.name)} allows"
                     f" {show(limit.hard)}; ask for less, or have the quota raised"
@@ -45,12 +45,14 @@ def fits_quota(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
                 # Spark states a minResources that is no lower bound.
                 yield Finding(gang.path, message, advisory=not isinstance(gang, JobGang))
         if isinstance(gang, JobGang):
-            yield from _unset_values(gang, quota)
+            yield from _unset_values(gang, before, quota)
 
 
-def _unset_values(gang: JobGang, quota: CachedQuota) -> Iterator[Finding]:
+def _unset_values(gang: JobGang, before: Gang | None, quota: CachedQuota) -> Iterator[Finding]:
+    # An update can't change a template, so it brings this in only by giving a task its first pods.
+    had_pods = {i for i, (count, _) in enumerate(before.pods) if count} if isinstance(before, JobGang) else ()
     for index, (replicas, usage) in enumerate(gang.pods):
-        if not (replicas and usage.unset and covers(quota.scopes, usage.traits)):
+        if index in had_pods or not (replicas and usage.unset and covers(quota.scopes, usage.traits)):
             continue
         if demanded := [limit.name for limit in quota.limits if limit.key in usage.unset]:
             yield Finding(
@@ -75,7 +77,8 @@ def headroom(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
         if any(smallest.get(limit.key, 0) > limit.hard for limit in quota.limits):
             continue
         # What an update keeps is among the used or the waiting already.
-        held = {} if request.old is None else _whole(gang_of(as_before(request), cluster), quota)
+        before = gang_before(request, cluster)
+        held = {} if before is None else _whole(before, quota)
         waiting = cluster.ledger.waiting(
             request.namespace, submission(request) if request.old is None else None
         )
@@ -93,7 +96,7 @@ def headroom(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
                     " them all, and may terminate the Job when it can't",
                 )
             else:
-                outcome = _outcome(gang, quota, limit, cluster) if request.old is None else _TERMINATED
+                outcome = _outcome(gang, quota, cluster) if request.old is None else _TERMINATED
                 yield Finding(
                     "spec.tasks" if isinstance(gang, JobGang) else gang.path,
                     f"needs {figure(limit.name, more)}, and of the {show(limit.hard)} in quota"
@@ -103,11 +106,13 @@ def headroom(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
             break
 
 
-def _outcome(gang: Gang, quota: CachedQuota, limit: QuotaLimit, cluster: Cluster) -> str:
+def _outcome(gang: Gang, quota: CachedQuota, cluster: Cluster) -> str:
     if not isinstance(gang, JobGang):
         return "its pods may be refused until there is room"
-    # The plugin sees only the minimum, and only requests as they were written.
-    seen = limit.key != PODS and gang.enqueued_as.get(limit.key) == gang.all_within(()).get(limit.key)
-    if "resourcequota" in cluster.scheduler.gates and seen and not quota.scopes:
+    # The plugin sees only the minimum, as it was written. What it misses can still end the Job.
+    whole = gang.all_within(quota.scopes)
+    if "resourcequota" in cluster.scheduler.gates and all(
+        gang.seen_by_quota_plugin.get(limit.key, 0) >= whole.get(limit.key, 0) for limit in quota.limits
+    ):
         return "the scheduler's resourcequota plugin should hold it back until there is room"
     return _TERMINATED
