@@ -9,7 +9,6 @@ No kubelet or kube-controller-manager runs: pods stay Pending until `set_phase`,
 and nothing fills in a ResourceQuota's status.
 """
 
-import base64
 from functools import partial
 
 import orjson
@@ -17,7 +16,7 @@ import pytest
 
 from loadtests import objects
 from loadtests.sandbox import peers
-from loadtests.sandbox.cluster import NAME, NAMESPACE, Sandbox
+from loadtests.sandbox.cluster import NAMESPACE, Sandbox
 from loadtests.sandbox.processes import wait_for
 
 NEW, OLD = "1.15.1", "1.8.2"
@@ -79,42 +78,10 @@ class Volcano(Sandbox):
     def _start(self):
         super()._start()
         self.webhook = self.start_webhook(*self._webhook_flags)
-        self.route()
-        self.api.create(self._optional_hooks()).checked()
         self._cleanup.enter_context(self.hooked(self.webhook.port))
         self.start_controller(*self._controller_flags)
         self.start_scheduler(*self._first_scheduler)
         self.scheduler.wait_until(lambda: self.queue_state("default") == "Open")
-
-    def _optional_hooks(self):
-        """Those for the kinds that not every Volcano has."""
-        service = {"namespace": NAMESPACE, "name": NAME, "port": self.webhook.port}
-        hooks = [
-            {
-                "name": f"{plural}.sandbox.invalid",
-                "admissionReviewVersions": ["v1"],
-                "sideEffects": "NoneOnDryRun",
-                "clientConfig": {
-                    "service": {**service, "path": f"/{plural}/validate"},
-                    "caBundle": base64.b64encode(self.ca.certificate_pem).decode(),
-                },
-                "rules": [
-                    {
-                        "apiGroups": [f"{group}.volcano.sh"],
-                        "apiVersions": ["v1alpha1"],
-                        "operations": ["CREATE", "UPDATE"],
-                        "resources": [plural],
-                    }
-                ],
-            }
-            for group, plural in (("batch", "cronjobs"), ("flow", "jobflows"))
-        ]
-        return {
-            "apiVersion": "admissionregistration.k8s.io/v1",
-            "kind": "ValidatingWebhookConfiguration",
-            "metadata": {"name": "optional-kinds"},
-            "webhooks": hooks,
-        }
 
     def start_controller(self, *flags):
         """Start the controller, in place of the one that runs."""
