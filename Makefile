@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench loadtest
 
 # Each stamp installs one extra of pyproject.toml, at the versions in constraints.txt.
 .PRECIOUS: .venv/.%
@@ -15,6 +15,12 @@ demo: .venv/.demo
 
 test: .venv/.dev
 	$(BIN)/pytest $(ARGS)
+
+bench: .venv/.load
+	$(BIN)/python -m loadtests.bench $(ARGS)
+
+loadtest: .venv/.load
+	$(BIN)/python -m loadtests.locustfiles $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check

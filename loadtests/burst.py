@@ -6,8 +6,9 @@ import asyncio
 import secrets
 import ssl
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 import aiohttp
 import orjson
@@ -37,23 +38,33 @@ class BurstResult:
 
 
 def burst(
-    sandbox: Sandbox, pods: int = 2000, in_flight: int = 300, on_pod: Callable[[], object] = lambda: None
+    sandbox: Sandbox,
+    pods: int = 2000,
+    in_flight: int = 300,
+    on_pod: Callable[[], object] = lambda: None,
+    *,
+    account: str = NAME,
+    most_seconds: float = 600,
 ) -> BurstResult:
-    """Create the pods in a new namespace, each gang's PodGroup just before its first pod."""
+    """Create the pods in a new namespace, each gang's PodGroup just before its first pod.
+
+    `account` is the webhook's. No pod is sent after `most_seconds`.
+    """
     namespace = f"burst-{secrets.token_hex(4)}"
     sandbox.create_namespace(namespace)
-    calls_before = len(sandbox.calls_by(NAMESPACE, NAME))
-    result = uvloop.run(_create_all(sandbox, namespace, pods, in_flight, on_pod))
-    calls = sandbox.calls_by(NAMESPACE, NAME)[calls_before:]
+    calls_before = len(sandbox.calls_by(NAMESPACE, account))
+    deadline = time.monotonic() + most_seconds
+    numbers = takewhile(lambda _: time.monotonic() < deadline, range(pods))
+    result = uvloop.run(_create_all(sandbox, namespace, numbers, in_flight, on_pod))
+    calls = sandbox.calls_by(NAMESPACE, account)[calls_before:]
     result.reads = sum(call["verb"] in ("get", "list") for call in calls)
     return result
 
 
 async def _create_all(
-    sandbox: Sandbox, namespace: str, pods: int, in_flight: int, on_pod: Callable[[], object]
+    sandbox: Sandbox, namespace: str, numbers: Iterator[int], in_flight: int, on_pod: Callable[[], object]
 ) -> BurstResult:
     result = BurstResult()
-    numbers = iter(range(pods))
     groups: dict[str, asyncio.Task[None]] = {}
     place = {"namespace": namespace}
     pods_path = sandbox.api.collection_path(objects.pod(metadata=place))

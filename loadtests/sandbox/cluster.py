@@ -82,7 +82,8 @@ class Sandbox(ControlPlane):
             "spec": {"weight": 1, **spec},
         }
         self.api.create(queue).checked()
-        return self.api.patch(queue, {"status": {"state": state}}, "status").checked()
+        # 1.8's CRD demands `allocated` in any status.
+        return self.api.patch(queue, {"status": {"state": state, "allocated": {}}}, "status").checked()
 
     def start_webhook(
         self, *flags: str, program: Sequence[str | Path] = SERVE, port: int = 0, wait: bool = True

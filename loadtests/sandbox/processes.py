@@ -30,13 +30,13 @@ def free_port() -> int:
         return port
 
 
-def wait_for(condition: Callable[[], T | None], what: str, timeout: float = 60) -> T:
+def wait_for(condition: Callable[[], T | None], what: str, timeout: float = 60, interval: float = 0.05) -> T:
     """The first true value of `condition`."""
     deadline = time.monotonic() + timeout
     while not (result := condition()):
         if time.monotonic() > deadline:
             raise SandboxError(f"waited {timeout:g} s for {what}")
-        time.sleep(0.05)
+        time.sleep(interval)
     return result
 
 

@@ -7,12 +7,6 @@ from loadtests.sandbox.cluster import NAMESPACE
 from tests.deploy.rendering import only
 
 
-def open_queue(sandbox, name):
-    sandbox.api.create(objects.queue(name)).checked()
-    # The CRD of Volcano 1.8 demands `allocated`.
-    sandbox.api.patch(objects.queue(name), {"status": {"state": "Open", "allocated": {}}}, "status").checked()
-
-
 def only_a_move_of_a_pod_group_is_reviewed(sandbox, server):
     def reviews_of(change):
         before = server.metric("reviews_total", path="/podgroups/validate")
@@ -21,7 +15,7 @@ def only_a_move_of_a_pod_group_is_reviewed(sandbox, server):
         assert answer.ok or (answer.status == 422 and change == {"spec": {"queue": ""}}), answer.message
         return server.metric("reviews_total", path="/podgroups/validate") - before
 
-    open_queue(sandbox, "elsewhere")
+    sandbox.create_queue("elsewhere")
     group = sandbox.api.create(objects.pod_group("mover", queue="default")).checked()
     stays = [{"status": {"phase": "Running"}}, {"spec": {"minMember": 2}}]
     stays += [{"spec": {"queue": same}} for same in ("", None, "default")]

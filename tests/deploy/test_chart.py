@@ -47,7 +47,7 @@ def chart(release, volcano_data):
 def sandbox(release, volcano_data):
     with Sandbox(crds=volcano_data / release.crds, queues=()) as sandbox:
         for name in ("root", "default"):
-            checks.open_queue(sandbox, name)
+            sandbox.create_queue(name)
         yield sandbox
 
 
@@ -66,7 +66,7 @@ def test_it_admits_with_the_stock_arguments_and_role(sandbox, chart, release):
         await_ca(sandbox)
         with traffic.jobs(sandbox):
             for name in ("first", "second"):
-                checks.open_queue(sandbox, name)
+                sandbox.create_queue(name)
                 sandbox.api.create(objects.job(name, queue=name)).checked()
             sandbox.api.create(objects.pod_group(queue="default"), dry_run=True).checked()
             sandbox.api.create(objects.pod(), dry_run=True).checked()

@@ -1,0 +1,74 @@
+"""Each path straight over TLS: reviews per CPU second, latency at a fixed rate, and cold connections."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+
+import uvloop
+
+from loadtests.bench import generator, scene
+from loadtests.bench.results import Table
+from loadtests.bench.servers import DO_NOTHING, OURS, Server, available_volcanos, running, two_cores, volcano
+from loadtests.burst import percentile
+from loadtests.sandbox.cluster import Sandbox
+
+RATE = 500
+COLD_CONNECTIONS = 500
+RATIO = "ratio"
+
+
+def throughput(server: Server, path: str, body: bytes, seconds: float) -> float:
+    return uvloop.run(
+        generator.saturate(server.target, generator.requests(path, body), server.cpu_seconds, seconds)
+    )
+
+
+def in_turn(servers: dict[str, Server], round_number: int) -> Iterator[tuple[str, Server]]:
+    """Each goes first in every other round."""
+    return reversed(servers.items()) if round_number % 2 else iter(servers.items())
+
+
+def measure(rounds: int, seconds: float, only: Sequence[str] = ()) -> list[Table]:
+    peer = volcano("1.15.1") if volcano("1.15.1") in available_volcanos() else DO_NOTHING
+    speed = Table("Reviews per CPU second", "path")
+    latency = Table(f"Latency at {RATE} reviews a second, in ms", "path")
+    cold = Table(f"{COLD_CONNECTIONS} cold TLS connections at once, with a pod review on each", "server")
+    with ExitStack() as stack:
+        core, sandbox = stack.enter_context(two_cores()), stack.enter_context(Sandbox())
+        scene.furnish(sandbox)
+        unique, repeated = scene.reviews(sandbox), scene.reviews(sandbox, run="same")
+        servers = {name: stack.enter_context(running(sandbox, name, core=core)) for name in (OURS, peer)}
+        for path in only or unique:
+            for server in servers.values():
+                throughput(server, path, unique[path], seconds / 4)
+            for number in range(rounds):
+                for name, server in in_turn(servers, number):
+                    speed.add(path, name, throughput(server, path, unique[path], seconds))
+                    _add_latency(latency, path, name, server, unique[path], seconds)
+            speed.add_ratio(path, RATIO, speed.rows[path][OURS], speed.rows[path][peer])
+            for _ in range(rounds if path.startswith("/jobs/") else 0):
+                repeats = throughput(servers[OURS], path, repeated[path], seconds)
+                speed.add(path, f"{OURS}, one template repeated", repeats)
+        for number in range(rounds):
+            for name, server in in_turn(servers, number):
+                source, before = (
+                    generator.requests("/pods/validate", unique["/pods/validate"]),
+                    server.cpu_seconds(),
+                )
+                cold.add(
+                    name,
+                    "wall ms",
+                    1000 * uvloop.run(generator.cold(server.target, source, COLD_CONNECTIONS)),
+                )
+                cold.add(name, "server CPU ms", 1000 * (server.cpu_seconds() - before))
+    return [speed, latency, cold]
+
+
+def _add_latency(table: Table, path: str, name: str, server: Server, body: bytes, seconds: float) -> None:
+    source = generator.requests(path, body)
+    latencies = uvloop.run(
+        generator.at_rate(server.target, source, RATE, lambda sent: sent >= RATE * seconds)
+    )
+    table.add(path, f"{name} p50", 1000 * percentile(latencies, 0.5))
+    table.add(path, f"{name} p99", 1000 * percentile(latencies, 0.99))

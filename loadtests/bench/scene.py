@@ -1,0 +1,82 @@
+"""The cluster that is measured in, and the reviews that are sent."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+
+import orjson
+
+from admission import patch
+from admission.request import Request, decode
+from admission.rules.job.defaults import JobDraft, defaults
+from admission.settings import Settings
+from admission.stores import Stores
+from loadtests import objects, workloads
+from loadtests.bench.generator import UNIQUE
+from loadtests.sandbox.api import Json
+from loadtests.sandbox.cluster import Sandbox
+
+TEAM = "vision"
+BUILT_IN_QUEUES = 3
+_GROUP = "gang"
+
+
+def furnish(sandbox: Sandbox) -> None:
+    """Give every default rule something to work on: nodes, a quota, a LimitRange and a queue capability."""
+    api, place = sandbox.api, {"namespace": TEAM, "name": TEAM}
+    sandbox.create_namespace(TEAM)
+    sandbox.create_queue(TEAM, **workloads.team_queue(TEAM)["spec"])
+    api.create(objects.pod_group(_GROUP, {"namespace": TEAM}, queue=TEAM)).checked()
+    allocatable = {"cpu": "96", "memory": "1Ti", "nvidia.com/gpu": "8", "pods": "110"}
+    status = {"allocatable": allocatable, "conditions": [{"type": "Ready", "status": "True"}]}
+    node = {"apiVersion": "v1", "kind": "Node", "status": status}
+    create_all(sandbox, (node | {"metadata": {"name": f"node-{number}"}} for number in range(50)))
+    # So large that the Jobs of a whole run fit in it together, and none draws a warning.
+    hard = {"requests.cpu": "1G", "requests.memory": "7Ei", "requests.nvidia.com/gpu": "1G"}
+    quota = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": place, "spec": {"hard": hard}}
+    api.create(quota).checked()
+    api.patch(quota, {"status": {"hard": hard, "used": dict.fromkeys(hard, "0")}}, "status").checked()
+    limits = [{"type": "Container", "default": {"cpu": "1", "memory": "1Gi"}}]
+    api.create(
+        {"apiVersion": "v1", "kind": "LimitRange", "metadata": place, "spec": {"limits": limits}}
+    ).checked()
+
+
+def create_all(sandbox: Sandbox, all_objects: Iterable[Json]) -> None:
+    with ThreadPoolExecutor(8) as pool:
+        for answer in pool.map(sandbox.api.create, all_objects):
+            answer.checked()
+
+
+def reviews(sandbox: Sandbox, run: str = UNIQUE) -> dict[str, bytes]:
+    """A body for each path. A dry run gives each object the defaults and managedFields of a real one."""
+    job = workloads.training_job(run, TEAM, TEAM)
+    job["metadata"]["name"] = f"train-{UNIQUE}"
+    defaulted = orjson.loads(orjson.dumps(job))
+    patch.apply(defaulted, defaults(Request(decode(JobDraft, orjson.dumps(job))), Stores(Settings()).cluster))
+    pod, queue = workloads.training_pod(run, TEAM, _GROUP), workloads.team_queue(f"team-{run}")
+    flows = [{"name": "prepare"}, {"name": f"train-{run}", "dependsOn": {"targets": ["prepare"]}}]
+    members = [{"type": "Node", "selector": {"regexMatch": {"pattern": f"^rack-{run}-[0-9]+$"}}}]
+    by_path = {
+        "/jobs/mutate": job,
+        "/jobs/validate": defaulted,
+        # For the queue `default`, Volcano reads the namespace live, and its rate limiter would be all we saw.
+        "/podgroups/mutate": workloads.spark_group(run, TEAM, TEAM),
+        "/podgroups/validate": workloads.spark_group(run, TEAM, TEAM),
+        "/queues/mutate": queue,
+        "/queues/validate": queue,
+        "/pods/mutate": pod,
+        "/pods/validate": pod,
+        "/cronjobs/validate": job
+        | {"kind": "CronJob", "spec": {"schedule": "0 3 * * *", "jobTemplate": {"spec": job["spec"]}}},
+        "/jobflows/validate": job
+        | {"apiVersion": "flow.volcano.sh/v1alpha1", "kind": "JobFlow", "spec": {"flows": flows}},
+        "/hypernodes/validate": queue
+        | {"apiVersion": "topology.volcano.sh/v1alpha1", "kind": "HyperNode"}
+        | {"spec": {"tier": 1, "members": members}},
+    }
+    return {
+        path: orjson.dumps(objects.review(sandbox.api.create(obj, dry_run=True).checked()))
+        for path, obj in by_path.items()
+    }

@@ -1,0 +1,1 @@
+"""Load tests for locust: `direct.py` goes straight at the webhook, `through_api.py` through an API server."""
