@@ -133,10 +133,14 @@ class Evaluator:
         if webhook.exempt is not None and webhook.exempt(request, cluster):
             return verdict
         certain = False
-        for step in self._steps[webhook.path, operation]:
+        steps = self._steps[webhook.path, operation]
+        in_trouble = steps and self._any_cache_in_trouble()
+        for step in steps:
             check = step.check
-            if check.reads and not self._usable(check.reads, needed=step.enforced and not check.best_effort):
+            if in_trouble and not self._usable(check.reads, needed=step.enforced and not check.best_effort):
                 continue
+            if certain and len(verdict.refusals) > MOST_FINDINGS:
+                break
             try:
                 for finding in check.find(request, cluster):
                     if step.enforced and not finding.advisory:
@@ -160,6 +164,9 @@ class Evaluator:
             if webhook.awaits is not None and webhook.awaits(request, cluster):
                 verdict.rests_on = webhook.defaults_read if self._usable(webhook.defaults_read) else ()
         return verdict
+
+    def _any_cache_in_trouble(self) -> bool:
+        return any([state.unavailable or not state.synced for state in self._states.values()])  # noqa: C419
 
     def _usable(self, caches: tuple[Cache[Any], ...], *, needed: bool = True) -> bool:
         for cache in caches:

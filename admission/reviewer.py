@@ -16,7 +16,7 @@ from admission.evaluator import Evaluator, Unready, Verdict
 from admission.request import CREATE, Request
 from admission.review import Envelope, NotAReview
 from admission.server.endpoints import Answer, Rejection
-from admission.server.limits import shape_fault
+from admission.server.limits import TOO_DEEP, shape_fault
 from admission.server.metrics import PathMetrics
 from admission.subject import Subject, subject_of
 from admission.waiting import CacheWait
@@ -44,9 +44,9 @@ class Reviewer:
             if fault := shape_fault(body):
                 raise NotAReview(fault)
             envelope = review.open_envelope(body, webhook.kind)
-        except NotAReview as error:
+        except (NotAReview, RecursionError) as error:
             self.metrics.count("malformed", perf_counter() - started)
-            return Rejection(400, str(error))
+            return Rejection(400, TOO_DEEP if isinstance(error, RecursionError) else str(error))
         try:
             if envelope.sub_resource:
                 return self._conclude(envelope, Verdict(), started)
@@ -118,6 +118,9 @@ class Reviewer:
     def _fail(self, envelope: Envelope, error: Exception, started: float) -> Answer:
         if isinstance(error, Unready):
             outcome, rejection = "unready", Rejection(503, str(error))
+        elif isinstance(error, RecursionError):
+            # No rule recurses, but comparing and encoding the parts that we don't model do.
+            outcome, rejection = "malformed", Rejection(400, TOO_DEEP)
         elif isinstance(error, msgspec.DecodeError):
             outcome, rejection = "malformed", Rejection(400, f"the object is not JSON: {error}")
         else:

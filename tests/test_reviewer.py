@@ -187,6 +187,17 @@ async def test_a_number_out_of_range_is_no_server_error(number, field):
     assert answer.status == 400 if isinstance(answer, Rejection) else "allowed" in answer
 
 
+@pytest.mark.parametrize("depth", [490, 900, 960, 990, 100_000])
+async def test_deep_nesting_is_read_within_the_limit_and_never_a_server_error(depth):
+    deep = b"[" * depth + b"]" * depth
+    sent = review(queue("q", affinity="DEEP", weight=2, parent=None), queue("q", affinity="DEEP"))
+    answer = await Scene().post("/queues/validate", orjson.dumps(sent).replace(b'"DEEP"', deep))
+    if isinstance(answer, Rejection):
+        assert (depth > 500, answer) == (True, (400, "the body is nested more than 500 levels deep"))
+    else:
+        assert answer["allowed"]
+
+
 async def test_operations_and_subresources_that_a_path_has_no_rules_for_pass():
     scene = Scene()
     assert (await scene.ask("/jobs/validate", None, job(tasks=[])))["allowed"]

@@ -1,29 +1,61 @@
-"""uvicorn's HTTP/1.1 connection, with the limits on reading a request that it lacks."""
+"""uvicorn's HTTP/1.1 connection, with the limits on reading that it lacks, and less work for each reply."""
 
 from __future__ import annotations
 
 import asyncio
-import time
+from time import monotonic
+from typing import Any, cast
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from admission.server.limits import IDLE_SECONDS, MOST_HEADER_BYTES, READ_SECONDS
 
+# What the API server sends with each review, and that only the parser needs.
+_UNREAD_HEADERS = frozenset({b"Host", b"User-Agent", b"Content-Length", b"Content-Type"})
+
+
+class _Corked:
+    """A transport that holds a reply's head until its body comes, so that both go in one TLS record."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._head = b""
+        self.is_closing = transport.is_closing
+
+    def write(self, data: bytes) -> None:
+        if not self._head and data.startswith(b"HTTP/1.1 200"):
+            self._head = data
+        else:
+            self._transport.write(self._head + data)
+            self._head = b""
+
+    def flush(self) -> None:
+        if self._head:
+            self.write(b"")
+
+    def close(self) -> None:
+        self.flush()
+        self._transport.close()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
+
 
 class Connection(HttpToolsProtocol):
-    # When the request that is being read must be complete. Before the first one, the connection is a
-    # spare in the API server's pool, and gets as long as an idle one.
-    _read_by: float | None = None
+    """Its deadlines are kept by `expire`, as one sweep a second costs less than a timer a request."""
+
+    # The bytes so far of the headers that are being read, if any are.
     _header_bytes: int | None = None
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
-        self._read_by = time.monotonic() + IDLE_SECONDS
+        self._corked = _Corked(transport)
+        super().connection_made(cast(asyncio.Transport, self._corked))
+        # When the request that is being read began, or else when the connection fell idle. One that has
+        # never been used is a spare in the API server's pool, and gets as long as any idle one.
+        self._since = monotonic()
 
     def data_received(self, data: bytes) -> None:
         super().data_received(data)
-        if self._read_by is None:
-            self._read_by = time.monotonic() + IDLE_SECONDS
         if self._header_bytes is not None:
             self._header_bytes += len(data)
             if self._header_bytes > MOST_HEADER_BYTES:
@@ -31,23 +63,36 @@ class Connection(HttpToolsProtocol):
 
     def on_message_begin(self) -> None:
         super().on_message_begin()
-        self._read_by, self._header_bytes = time.monotonic() + READ_SECONDS, 0
+        self._since, self._header_bytes = monotonic(), 0
+
+    def on_header(self, name: bytes, value: bytes) -> None:
+        if name not in _UNREAD_HEADERS:
+            super().on_header(name, value)
 
     def on_headers_complete(self) -> None:
         self._header_bytes = None
         super().on_headers_complete()
 
-    def on_message_complete(self) -> None:
-        self._read_by = None
-        super().on_message_complete()
+    def on_response_complete(self) -> None:
+        self._corked.flush()
+        self._since = monotonic()
+        if self.pipeline:
+            super().on_response_complete()
+        elif self.flow.read_paused and not self.transport.is_closing():
+            self.flow.resume_reading()
 
     def expire(self, now: float) -> None:
-        """Close the connection if its request is overdue. One sweep a second is cheaper than a timer each."""
-        if self._read_by is None or now < self._read_by or self.transport.is_closing():
+        """Close the connection if it has been idle, or in the middle of a request, for too long."""
+        cycle, age = self.cycle, now - self._since
+        if self.transport.is_closing():
             return
-        if self._header_bytes is None and (self.cycle is None or not self.cycle.more_body):
-            self.transport.close()
+        if cycle is not None and not cycle.response_complete:
+            overdue = cycle.more_body and age > READ_SECONDS
         else:
+            overdue = self._header_bytes is not None and age > READ_SECONDS
+            if age > IDLE_SECONDS and not overdue:
+                self.transport.close()
+        if overdue:
             self._reject(b"408 Request Timeout", f"the request did not arrive within {READ_SECONDS} s")
 
     def _reject(self, status: bytes, reason: str) -> None:

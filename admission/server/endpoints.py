@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route, Router
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from admission.server.limits import MOST_BODY_BYTES
 
@@ -49,13 +49,25 @@ class _Reviews:
             size += len(message["body"])
             more = message["more_body"]
         outcome = self._handler(b"".join(chunks)) if size <= MOST_BODY_BYTES else _TOO_LARGE
-        answer = outcome if isinstance(outcome, bytes | Rejection) else await outcome
+        answer = outcome if isinstance(outcome, (bytes, Rejection)) else await outcome
         if isinstance(answer, Rejection):
             await answer.response()(scope, receive, send)
             return
         headers = [_JSON, (b"content-length", b"%d" % len(answer))]
         await send({"type": "http.response.start", "status": 200, "headers": headers})
         await send({"type": "http.response.body", "body": answer})
+
+
+class _Router(Router):
+    """Finds a review's endpoint by its path. Trying each route's pattern in turn is left for the rest."""
+
+    def __init__(self, routes: Sequence[Route], not_found: ASGIApp) -> None:
+        super().__init__(routes, redirect_slashes=False, default=not_found)
+        self._posts = {route.path: route.app for route in routes if route.methods == {"POST"}}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        endpoint = self._posts.get(scope["path"]) if scope["method"] == "POST" else None
+        await (endpoint or super().__call__)(scope, receive, send)
 
 
 def application(handlers: Mapping[str, Handler], why_unready: Callable[[], str]) -> Router:
@@ -72,4 +84,4 @@ def application(handlers: Mapping[str, Handler], why_unready: Callable[[], str])
     routes += [Route("/healthz", healthz), Route("/readyz", readyz)]
     served = ", ".join(route.path for route in routes)
     not_found = Rejection(404, f"no such path; this port serves {served} (see --enabled-admission)")
-    return Router(routes, redirect_slashes=False, default=not_found.response())
+    return _Router(routes, not_found.response())

@@ -15,7 +15,9 @@ IDLE_SECONDS = 120
 # Connections are retired after a reply at this age, so that a new replica gets its share.
 CONNECTION_AGE_SECONDS = 60
 
+# JSON this deep is always read. A small body that is deeper is read if the parser can take it.
 MOST_DEPTH = 500
+TOO_DEEP = f"the body is nested more than {MOST_DEPTH} levels deep"
 # The work of a review grows with these, not with its bytes.
 MOST_CONTAINERS = 250_000
 MOST_VALUES = 1_000_000
@@ -26,7 +28,8 @@ _DEPTH_STEPS = bytes.maketrans(b"{[}]", b"\x01\x01\xff\xff")
 
 def shape_fault(json: bytes) -> str:
     """Which limit the JSON is past, found without parsing it; empty if none."""
-    if len(json) < MOST_VALUES and json.count(b"{") + json.count(b"[") <= MOST_DEPTH:
+    # An object or a list takes two bytes at least, so this is within the other limits.
+    if len(json) <= 2 * MOST_CONTAINERS:
         return ""
     unescaped = json.replace(b"\\\\", b"").replace(b'\\"', b"")
     # Two quotes in a row enclose nothing, or have nothing between them; either way they can go.
@@ -40,5 +43,5 @@ def shape_fault(json: bytes) -> str:
         return f"the body has more than {MOST_CONTAINERS:,} objects and lists"
     steps = array("b", structure[: 2 * MOST_CONTAINERS + MOST_VALUES].translate(_DEPTH_STEPS, b","))
     if max(accumulate(steps), default=0) > MOST_DEPTH:
-        return f"the body is nested more than {MOST_DEPTH} levels deep"
+        return TOO_DEEP
     return ""

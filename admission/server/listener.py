@@ -13,7 +13,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from admission.server.connection import Connection
-from admission.server.limits import CONNECTION_AGE_SECONDS, IDLE_SECONDS
+from admission.server.limits import CONNECTION_AGE_SECONDS
 
 # An API server can dial once for each of its 600 requests in flight, and a cluster has several.
 _BACKLOG = 4096
@@ -59,7 +59,6 @@ class Listener(uvicorn.Server):
             lifespan="off",
             ssl_context_factory=None if tls is None else lambda *_: tls,
             backlog=_BACKLOG,
-            timeout_keep_alive=IDLE_SECONDS,
             limit_connection_max_age=CONNECTION_AGE_SECONDS,
             timeout_lame_duck=delay,  # type: ignore[arg-type]
             timeout_graceful_shutdown=grace,  # type: ignore[arg-type]

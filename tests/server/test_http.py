@@ -19,6 +19,7 @@ async def later(body):
     return body
 
 
+PADDING = b" " * 2 * limits.MOST_CONTAINERS
 HANDLERS = {"/echo": lambda body: body, "/later": later, "/busy": lambda body: Rejection(503, "not yet")}
 
 
@@ -66,6 +67,8 @@ async def test_one_connection_serves_reviews_probes_and_mistakes_in_turn():
         assert (status, headers["content-type"], body) == (200, "application/json", b"{}")
         assert (await client.ask(post(b"/later", b"[1]")))[2] == b"[1]"
         assert (await client.ask(b"GET /healthz HTTP/1.1\r\n\r\n"))[0] == 200
+        client.writer.write(b"HEAD /healthz HTTP/1.1\r\n\r\n")
+        assert (await client.reader.readuntil(b"\r\n\r\n")).startswith(b"HTTP/1.1 200")
         assert (await client.ask(b"GET /echo HTTP/1.1\r\n\r\n"))[0] == 405
         status, _, body = await client.ask(post(b"/echo/", b"{}"))
         assert (status, b"--enabled-admission" in body) == (404, True)
@@ -144,8 +147,8 @@ async def test_while_stopping_it_still_answers_and_asks_to_close(path):
 @pytest.mark.parametrize(
     ("json", "fault"),
     [
-        (b"[" * 500 + b"]" * 499 + b",[]]", ""),
-        (b"[" * 501 + b"]" * 501, "nested more than 500"),
+        (b"[" * 500 + b"]" * 499 + b",[]]" + PADDING, ""),
+        (b"[" * 501 + b"]" * 501 + PADDING, "nested more than 500"),
         (b"[" + b"{}," * 250_000 + b"0]", "250,000 objects"),
         (b"[" + b"0," * 1_000_000 + b"0]", "1,000,000 values"),
         (orjson.dumps(['\\"' + "[{," * 1_000_000]), ""),
@@ -160,5 +163,5 @@ def test_limits_on_shape(json, fault):
 
 @given(st.lists(st.text('[]{}",\\a', max_size=5), max_size=5), st.integers(498, 501))
 def test_text_inside_strings_never_counts_as_nesting(strings, depth):
-    json = b"[" * depth + orjson.dumps([*strings, "[" * 600]) + b"]" * depth
+    json = b"[" * depth + orjson.dumps([*strings, "[" * 600]) + b"]" * depth + PADDING
     assert bool(limits.shape_fault(json)) == (depth + 1 > limits.MOST_DEPTH)
