@@ -99,7 +99,7 @@ _RULES = (
     Rule("cronjob-name", ENFORCE, "A name too long for the Jobs that are named after it"),
     _added("cronjob-template", ENFORCE, "A job template that would be refused at every firing"),
     Rule("jobflow-dependencies", ENFORCE, "A dependsOn that names no flow, or forms a cycle"),
-    _added("jobflow-duplicate-name", ENFORCE, "Two flows with one name"),
+    _added("jobflow-duplicate-name", WARN, "Two flows with one name, which keep the JobFlow from succeeding"),
     Rule("hypernode-members", ENFORCE, "No member, or a pattern that is not RE2"),
 )
 RULES = {rule.id: rule for rule in _RULES}
