@@ -9,8 +9,10 @@ from admission.findings import quoted
 from admission.offline import scalars
 from admission.offline.places import Place
 
-# Volcano's own CRDs are 30 levels deep.
+# Volcano's own CRDs are up to 41 levels deep.
 DEEPEST = 100
+# Keys count too. This bounds the time and memory that a file of tiny values takes.
+MOST_VALUES = 4_000_000
 # What the aliases of one input may stand for in all, where a value counts as its text and `_VALUE_BYTES`.
 MOST_ALIASED_MIB = 16
 _VALUE_BYTES = 16
@@ -55,7 +57,7 @@ class Builder:
         self._open: list[_Open] = []
         # None while the anchored value is still being read.
         self._anchors: dict[str, Node | None] = {}
-        self._aliased = 0
+        self._aliased = self._values = 0
 
     def begin(self, empty: dict[str, Any] | list[Any], line: int, anchor: str | None = None) -> None:
         self._check_depth(1, line)
@@ -90,6 +92,9 @@ class Builder:
             raise Unreadable(line, f"values are nested deeper than the limit of {DEEPEST} levels")
 
     def _add(self, node: Node, anchor: str | None) -> None:
+        self._values += 1
+        if self._values > MOST_VALUES:
+            raise Unreadable(0, f"has more than the limit of {MOST_VALUES:,} values; split it")
         if anchor:
             self._anchors[anchor] = node
         if not self._open:
