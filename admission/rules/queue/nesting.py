@@ -84,16 +84,19 @@ def children_sums(request: Request[Queue], cluster: Cluster) -> Iterator[Finding
             siblings = (getattr(q, resources) for q in cluster.children(parent.name) if q.name != queue.name)
             for name, excess in _excesses([own, *siblings], getattr(parent, resources)):
                 yield Finding(key_path(path, name), f"the children of {quoted(parent.name)} would {excess}")
+        if not children:
+            continue
         for name, excess in _excesses((getattr(child, resources) for child in children), own):
             yield Finding(key_path(path, name), f"this queue's children {excess}")
 
 
 def _excesses(parts: Iterable[Amounts], whole: Amounts) -> Iterator[tuple[str, str]]:
-    totals: Counter[str] = Counter()
+    # Volcano always compares these two, so a parent with a negative amount of either takes no child.
+    totals = Counter({"cpu": 0, "memory": 0})
     for part in parts:
         for name, amount in part.items():
             totals[name] += amount
-    for name, total in _scheduled(totals).items():
-        if total > whole.get(name, 0):
+    for name, total in totals.items():
+        if total > whole.get(name, 0) and is_scheduled(name):
             has = f"its {show(whole[name])}" if name in whole else "its 0 (it sets none, which counts as 0)"
             yield name, f"have {show(total)} together, which is more than {has}"
