@@ -12,7 +12,8 @@ class Traits(msgspec.Struct, frozen=True, gc=False):
     """All that scopes select on."""
 
     terminating: bool = False
-    best_effort: bool = False
+    # None where it depends on the version of Kubernetes.
+    best_effort: bool | None = False
     cross_namespace_affinity: bool = False
     priority_class: str = ""
 

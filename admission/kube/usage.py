@@ -77,9 +77,7 @@ def shape_of(pod: PodSpec, default_priority_class: str = "") -> PodShape:
     own = pod.resources
     return PodShape(
         tuple([_Resources(role, amounts(found.requests), amounts(found.limits)) for role, found in roles]),
-        _Resources(_APP, amounts(own.requests), amounts(own.limits))
-        if own is not None and (own.requests or own.limits)
-        else None,
+        None if own is None else _Resources(_APP, amounts(own.requests), amounts(own.limits)),
         amounts(pod.overhead) if pod.overhead else _NONE,
         pod.runtime_class_name or "",
         pod.active_deadline_seconds is not None,
@@ -112,7 +110,8 @@ def pod_usage(
     each_limits = [{**defaults.limits, **c.limits} for c in containers]
     requests, limits = _peak(containers, each_requests), _peak(containers, each_limits)
     unset = []
-    if pod.pod_level is None:
+    own = pod.pod_level
+    if own is None or not (own.requests or own.limits):
         for name in _COMPUTE:
             if any(name not in found for found in each_requests):
                 unset.append(name)
@@ -120,9 +119,12 @@ def pod_usage(
                 unset.append(_LIMIT_KEYS[name])
         sized = requests, limits
     else:
-        sized = _pod_level(pod.pod_level, containers)
+        sized = _pod_level(own, containers)
         requests, limits = requests | sized[0], limits | sized[1]
-    best_effort = not any(found.get(name) for found in sized for name in _COMPUTE)
+    best_effort: bool | None = not any(found.get(name) for found in sized for name in _COMPUTE)
+    if own is not None and not (own.requests or own.limits or best_effort):
+        # An empty `resources` makes the pod BestEffort on 1.34, and means nothing where the field is dropped.
+        best_effort = None
     counted = {**requests, PODS: UNIT}
     for name, key in _LIMIT_KEYS.items():
         if name in limits:
