@@ -47,7 +47,7 @@ CASES = [
     case("a missing target", job_flow("ab")),
     case("a cycle", job_flow("ab", "ba")),
     case("a cycle by update", job_flow("aa"), job_flow("a")),
-    case("two flows with one name", job_flow("a", "a"), differs="jobflow-duplicate-name"),
+    case("two flows with one name", job_flow("a", "a")),
     case("an exact match", hyper_node({"exactMatch": {"name": "node-1"}})),
     case("no member", hyper_node()),
     *(case(f"pattern {text}", hyper_node(regex(text))) for text in _PATTERNS),
