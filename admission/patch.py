@@ -18,15 +18,21 @@ def pointer_token(key: str) -> str:
     return key.replace("~", "~0").replace("/", "~1")
 
 
+def _key(token: str) -> str:
+    return token.replace("~1", "/").replace("~0", "~")
+
+
 def apply(document: Any, patch: list[Add]) -> None:
     """Patch decoded JSON in place, as the API server would."""
     for operation in patch:
-        *parents, last = (t.replace("~1", "/").replace("~0", "~") for t in operation.path.split("/")[1:])
+        _, *parents, last = operation.path.split("/")
         target = document
         for token in parents:
-            target = target[int(token) if isinstance(target, list) else token]
-        value = msgspec.json.decode(msgspec.json.encode(operation.value))
+            target = target[int(token) if isinstance(target, list) else _key(token)]
+        value = operation.value
+        if not isinstance(value, (str, int)):
+            value = msgspec.json.decode(msgspec.json.encode(value))
         if isinstance(target, list):
             target.insert(len(target) if last == "-" else int(last), value)
         else:
-            target[last] = value
+            target[_key(last)] = value

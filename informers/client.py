@@ -52,11 +52,11 @@ class ApiClient:
         self.timings = timings or Timings()
         self.calls: Counter[tuple[str, int]] = Counter()
         self.limiter_seconds = 0.0
-        self._credentials = credentials
+        self.credentials = credentials
         self._bucket = TokenBucket(qps, burst)
 
     async def __aenter__(self) -> Self:
-        await self._credentials.access()
+        await self.credentials.access()
         self._pooled = _session(aiohttp.TCPConnector(keepalive_timeout=5))
         # What silently kills one connection kills its idle neighbours too, so lists and watches, which
         # have to recover from that, always dial afresh.
@@ -133,7 +133,7 @@ class ApiClient:
             raise ApiError(0, f"{call}: the connection broke ({type(error).__name__})") from None
 
     async def _send(self, call: _Call) -> aiohttp.ClientResponse:
-        access = await self._credentials.access()
+        access = await self.credentials.access()
         session = self._unpooled if call.verb in ("list", "watch") else self._pooled
         authorization = {"Authorization": access.authorization} if access.authorization else {}
         # aiohttp starts to time reads only once the body is sent, and sending can hang too.
@@ -156,7 +156,7 @@ class ApiClient:
             raise
         self.calls[call.verb, response.status] += 1
         if response.status == 401:
-            self._credentials.rejected(access)
+            self.credentials.rejected(access)
         return response
 
 

@@ -73,6 +73,8 @@ class Credentials:
         if not self._kubeconfig and not has_token and os.path.exists(home):
             self._kubeconfig, self._in_cluster = home, False
         self._context: str | None = None
+        # That of the kubeconfig's context, once it has been read; empty if it names none.
+        self.namespace = ""
         self._access: Access | None = None
         self._renew_at = 0.0
         self._failing = False
@@ -138,6 +140,7 @@ class Credentials:
         settings.host = ""
         await loader.load_and_set(settings)
         self._context = context
+        self.namespace = loader.current_context["context"].get("namespace") or ""
         return loader.issued
 
     def _access_by(self, settings: Any, issued: Issued | None) -> Access:

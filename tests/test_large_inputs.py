@@ -101,6 +101,7 @@ CASES = {
         lambda: [hyper_node(*[r"(?i)[\pL\x00-\x{10FFFF}]"] * MANY)],
         True,
     ),
+    "unclosed classes": ("/hypernodes/validate", lambda: [hyper_node("[[:" * 100_000)], True),
     "one long pattern": ("/hypernodes/validate", lambda: [hyper_node("(a|b)*" * 80_000)], True),
 }
 

@@ -205,10 +205,13 @@ async def test_operations_and_subresources_that_a_path_has_no_rules_for_pass():
 
 
 async def test_a_reply_has_a_bounded_number_of_lines():
-    tasks = [task(f"t{n}", minAvailable=2, policies=[{"exitCode": 1}]) for n in range(500)]
-    response = await Scene().ask("/jobs/validate", job(queue="default", tasks=tasks))
-    lines = response["status"]["message"].splitlines()
-    assert (lines[0], len(lines), len(response["warnings"])) == ("over 100 problems:", 102, 13)
+    async def ask(**fields):
+        tasks = [task(f"t{n}", **fields) for n in range(500)]
+        return await Scene().ask("/jobs/validate", job(queue="default", tasks=tasks))
+
+    lines = (await ask(minAvailable=2))["status"]["message"].splitlines()
+    assert (lines[0], len(lines)) == ("over 100 problems:", 102)
+    assert len((await ask(policies=[{"exitCode": 1}]))["warnings"]) == 13
 
 
 async def test_a_refusal_logs_who_what_and_which_rules_and_a_dry_run_leaves_no_event(caplog):

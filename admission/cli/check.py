@@ -9,16 +9,13 @@ from pathlib import Path
 from admission.cli.api_flags import add_api_flags, connect
 from admission.cli.parser import Parser, UsageError
 from admission.cli.rule_flags import add_rule_flags, settings_from
-from admission.cluster import Json
 from admission.findings import quoted
 from admission.kube import names
 from admission.offline import reports
 from admission.offline.check import CheckRun
 from admission.offline.dump import as_yaml
-from admission.offline.inputs import read_inputs
+from admission.offline.inputs import Manifest, read_inputs
 from admission.offline.judge import Judge
-from admission.offline.kinds import Identity
-from admission.offline.kubeconfig import context_namespace
 from admission.offline.outcome import Fault, Outcome
 from admission.rules.pod import resource_groups
 
@@ -52,10 +49,11 @@ def run(flags: Namespace) -> int:
     judge, outcome = Judge(settings_from(flags), complete=flags.cluster), Outcome()
     if flags.admission_conf is not None:
         judge.stores.cluster.resource_groups = _resource_groups(flags.admission_conf)
-    namespace = flags.namespace or (flags.cluster and context_namespace(flags.kubeconfig)) or "default"
-    checking = CheckRun(judge, read_inputs(flags.paths, outcome), namespace, outcome)
-    if checking.objects:
-        checking.run(_read_cluster(flags, judge, checking, outcome) if flags.cluster else {})
+    manifests = list(read_inputs(flags.paths, outcome))
+    if manifests and flags.cluster:
+        _check_against_cluster(flags, judge, manifests, outcome)
+    elif manifests:
+        CheckRun(judge, manifests, flags.namespace or "default", outcome).run()
     elif not (outcome.faults or flags.allow_empty):
         outcome.faults.append(
             Fault("", 0, "nothing to check: the input has no object with apiVersion and kind")
@@ -64,20 +62,23 @@ def run(flags: Namespace) -> int:
     return outcome.exit_status(strict=flags.strict)
 
 
-def _read_cluster(
-    flags: Namespace, judge: Judge, checking: CheckRun, outcome: Outcome
-) -> dict[Identity, Json]:
+def _check_against_cluster(
+    flags: Namespace, judge: Judge, manifests: list[Manifest], outcome: Outcome
+) -> None:
     # An offline run must not pay for these imports.
     import asyncio
 
     from admission.offline import live
 
-    async def read() -> dict[Identity, Json]:
+    async def check() -> None:
         async with connect(flags) as client:
+            namespace = flags.namespace or client.credentials.namespace or "default"
+            checking = CheckRun(judge, manifests, namespace, outcome)
             outcome.notes += await live.fill(client, judge, judge.caches())
-            return await live.existing(client, checking.subjects(), outcome.notes)
+            existing = await live.existing(client, checking.subjects(), outcome.notes)
+        checking.run(existing)
 
-    return asyncio.run(read())
+    asyncio.run(check())
 
 
 def _report(outcome: Outcome, flags: Namespace) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 
 SECOND = 10**9
 
@@ -16,7 +17,7 @@ _UNITS = {
     "m": 60 * SECOND,
     "h": 3600 * SECOND,
 }
-_TERM = re.compile(r"([0-9]*)(?:\.([0-9]*))?([^0-9.]+)")
+_TERM = re.compile(r"(?=.)([0-9]*)(?:\.([0-9]*))?([^0-9.]*)", re.S)
 # 2**63 has 19 digits, so more than that overflows before the point and changes nothing after it.
 _MOST_DIGITS = 19
 
@@ -27,17 +28,13 @@ def parse(text: str) -> int | None:
     terms = text[1:] if text.startswith(("+", "-")) else text
     if terms in ("", "0"):
         return 0 if terms else None
-    total = position = 0
-    while position < len(terms):
-        term = _TERM.match(terms, position)
-        if term is None:
-            return None
-        whole, fraction, unit = term.groups("")
+    total = 0
+    # Each distinct term is worked out once, so a text of a million terms is still quick.
+    for (whole, fraction, unit), count in Counter(_TERM.findall(terms)).items():
         if not (whole or fraction) or unit not in _UNITS or len(whole := whole.lstrip("0")) > _MOST_DIGITS:
             return None
         fraction = fraction[:_MOST_DIGITS]
-        total += int(whole + fraction or "0") * _UNITS[unit] // 10 ** len(fraction)
-        position = term.end()
+        total += count * (int(whole + fraction or "0") * _UNITS[unit] // 10 ** len(fraction))
     if total >= 2**63 + negative:
         return None
     return -total if negative else total

@@ -46,9 +46,7 @@ class CheckRun:
     def __init__(self, judge: Judge, manifests: Iterable[Manifest], namespace: str, outcome: Outcome) -> None:
         self._judge, self._outcome = judge, outcome
         self._items: list[_Item] = []
-        self.objects = 0
         for manifest in manifests:
-            self.objects += 1
             obj = manifest.obj
             if (obj["apiVersion"], obj["kind"]) in judge.plurals:
                 obj = _in_namespace(obj, namespace)

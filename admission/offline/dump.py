@@ -5,7 +5,7 @@ from __future__ import annotations
 import yaml
 
 from admission.cluster import Json
-from admission.offline import scalars
+from admission.documents import scalars
 
 
 class _Dumper(yaml.CSafeDumper):

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from admission.cluster import Json
-from admission.offline.documents import read_documents
+from admission.documents.places import Place
+from admission.documents.reader import read_documents
+from admission.documents.tree import Unreadable
 from admission.offline.kinds import KINDS
 from admission.offline.outcome import Fault, Outcome
-from admission.offline.places import Place
-from admission.offline.tree import Unreadable
 
 LARGEST_MIB = 32
 _SUFFIXES = (".yaml", ".yml", ".json")

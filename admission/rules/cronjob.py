@@ -80,7 +80,7 @@ def template(*job_rules: tuple[str, Find[Job]], advisory: bool = False) -> Find[
 
     def find(request: Request[CronJob], cluster: Cluster) -> Iterator[Finding]:
         try:
-            job = Request(_fired_job(request.obj, cluster), None, request.namespace, request.user)
+            job = _firing(request, cluster)
         except msgspec.ValidationError as error:
             if not advisory:
                 yield _in_template(type_finding(error), advisory=False)
@@ -90,6 +90,14 @@ def template(*job_rules: tuple[str, Find[Job]], advisory: bool = False) -> Find[
                 yield from (_in_template(found, advisory=advisory) for found in job_find(job, cluster))
 
     return find
+
+
+def _firing(request: Request[CronJob], cluster: Cluster) -> Request[Job]:
+    firing: Request[Job] | None = request.derived.get("firing")
+    if firing is None:
+        job = _fired_job(request.obj, cluster)
+        firing = request.derived["firing"] = Request(job, None, request.namespace, request.user)
+    return firing
 
 
 def _fired_job(cron_job: CronJob, cluster: Cluster) -> Job:

@@ -51,5 +51,7 @@ def duplicate_name(request: Request[JobFlow], cluster: Cluster) -> Iterator[Find
     first_use: dict[str, int] = {}
     for index, flow in enumerate(request.obj.spec.flows):
         if (first := first_use.setdefault(flow.name, index)) != index:
-            message = f"{quoted(flow.name)} is also the name of spec.flows[{first}], and both make one Job"
-            yield Finding(f"spec.flows[{index}].name", f"{message}; remove one")
+            message = f"{quoted(flow.name)} is also the name of spec.flows[{first}]"
+            yield Finding(
+                f"spec.flows[{index}].name", f"{message}, so the JobFlow never succeeds; remove one"
+            )

@@ -138,6 +138,19 @@ async def test_a_changed_context_does_not_move_a_running_process(tmp_path):
     assert await credentials.access() == first
 
 
+async def test_the_namespace_is_that_of_the_first_file_s_current_context(tmp_path):
+    (first := tmp_path / "first").write_text("current-context: work")
+    (second := tmp_path / "second").write_text(
+        "current-context: home\n"
+        "clusters: [{name: c, cluster: {server: 'https://127.0.0.1:1'}}]\n"
+        "contexts: [{name: work, context: {cluster: c, namespace: lab}}, {name: home, context: {cluster: c}}]"
+    )
+    for paths, namespace in ((f"{first}:{tmp_path}/gone:{second}", "lab"), (str(second), "")):
+        credentials = Credentials(paths)
+        await credentials.access()
+        assert credentials.namespace == namespace
+
+
 async def test_a_plugin_runs_again_only_on_expiry_or_a_401(control_plane, namespace, plugin, tmp_path):
     path = plugin()
     before = (tmp_path / "config").read_bytes()

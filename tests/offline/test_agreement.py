@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import pytest
 
-from admission.offline.documents import read_documents
+from admission.documents.reader import read_documents
 from loadtests.objects import job, pod, pod_group, queue
 from loadtests.sandbox.cluster import Sandbox
 from tests.cases import loader

@@ -7,7 +7,6 @@ import pytest
 
 from admission.offline.crd_defaults import defaults_of
 from admission.offline.kinds import KINDS
-from admission.offline.kubeconfig import context_namespace
 from loadtests.objects import container, job, pod, pod_group, queue, task, template
 from loadtests.sandbox.crds import crds_in
 from tests.cases.builders import CLAIM, GROUP_NAME, MIN_AVAILABLE, cron_job, hyper_node, job_flow, namespace
@@ -160,17 +159,6 @@ def test_resource_groups_apply_to_pods(check, tmp_path):
     (obj,) = patched(check, [pod()], "--admission-conf=conf", "-n", "lab")
     assert obj["spec"]["nodeSelector"] == {"a": "b"}
     assert check([pod()], "--admission-conf=gone").status == 2
-
-
-def test_the_contexts_namespace(tmp_path):
-    (first := tmp_path / "a").write_text("current-context: work\ncontexts: null")
-    (second := tmp_path / "b").write_text(
-        "current-context: x\ncontexts: [{name: work, context: {namespace: lab}}]"
-    )
-    assert (context_namespace(f"{first}:{tmp_path}/gone:{second}"), context_namespace(str(second))) == (
-        "lab",
-        "",
-    )
 
 
 def with_each_value_replaced(obj, wrong):

@@ -7,8 +7,9 @@ import sys
 
 import pytest
 
-from admission.offline import inputs, tree
-from admission.offline.documents import read_documents
+from admission.documents import tree
+from admission.documents.reader import read_documents
+from admission.offline import inputs
 from loadtests.objects import job
 from tests.offline.samples import BAD_JOB, JOB
 

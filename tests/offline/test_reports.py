@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from admission.offline.documents import read_documents
+from admission.documents.reader import read_documents
 from loadtests.objects import job, task
 from tests.offline.samples import BAD_JOB, JOB
 

@@ -77,7 +77,8 @@ def test_the_file_reads_the_same_however_it_was_saved(saved):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("resourceGroups:\n\t- a", "line 2"),
+        ("resourceGroups:\n\t- a", "line 2: this line is indented with a tab"),
+        ("resourceGroups: &a [*a]", 'line 1: the anchor "a" contains itself'),
         ("resourceGroups: [{labels: [a]}]", "resourceGroups[0].labels: must be an object, not a list"),
         ("resourceGroups: [{affinity: '{'}]", "resourceGroups[0].affinity: "),
     ],

@@ -57,9 +57,15 @@ def _defaults(plugin: str, version: versions.Version) -> flags.Parsed:
     return flags.Parsed({flag: value for flag, value in known if _LATER_FLAGS.get(flag, version) <= version})
 
 
-def _parsed(spec: JobSpec, plugin: str, cluster: Cluster) -> flags.Parsed:
-    arguments, defaults = spec.plugins[plugin], _defaults(plugin, cluster.settings.volcano_version)
-    return flags.parse(arguments, defaults.values) if arguments else defaults
+def _parsed(request: Request[Job], plugin: str, cluster: Cluster) -> flags.Parsed:
+    parsed: flags.Parsed | None = request.derived.get(plugin)
+    if parsed is None:
+        arguments, defaults = (
+            request.obj.spec.plugins[plugin],
+            _defaults(plugin, cluster.settings.volcano_version),
+        )
+        parsed = request.derived[plugin] = flags.parse(arguments, defaults.values) if arguments else defaults
+    return parsed
 
 
 def _is_port(value: flags.Value) -> bool:
@@ -72,10 +78,10 @@ def _in_port_field(value: flags.Value) -> int:
 
 
 def _missing_role(
-    spec: JobSpec, plugin: str, role: str, cluster: Cluster, consequence: str
+    request: Request[Job], plugin: str, role: str, cluster: Cluster, consequence: str
 ) -> Iterator[Finding]:
-    name = _parsed(spec, plugin, cluster).values[role]
-    if name not in (tasks := [task.name for task in spec.tasks]):
+    name = _parsed(request, plugin, cluster).values[role]
+    if name not in (tasks := [task.name for task in request.obj.spec.tasks]):
         yield Finding(
             f"spec.plugins.{plugin}",
             f"there is no {role} task {quoted(name)}, {consequence}; set --{role} to one of {listed(tasks)}",
@@ -90,7 +96,7 @@ def known_plugins(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
             message = f"Volcano {versions.show(version)} has no such plugin; it has {known}"
             yield Finding(key_path("spec.plugins", name), message)
     if "mpi" in spec.plugins:
-        yield from _missing_role(spec, "mpi", "master", cluster, "which mpi needs")
+        yield from _missing_role(request, "mpi", "master", cluster, "which mpi needs")
 
 
 def mpi_worker(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
@@ -100,7 +106,7 @@ def mpi_worker(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
         consequence = (
             "which crashes Volcano's controller" if crashes else "so the master gets no list of hosts"
         )
-        yield from _missing_role(request.obj.spec, "mpi", "worker", cluster, consequence)
+        yield from _missing_role(request, "mpi", "worker", cluster, consequence)
 
 
 def _opens_ports(spec: JobSpec, plugin: str, values: Mapping[str, flags.Value]) -> bool:
@@ -120,14 +126,14 @@ def fatal_settings(request: Request[Job], cluster: Cluster) -> Iterator[Finding]
     for plugin in spec.plugins:
         if plugin not in _PORTS:
             continue
-        path, values = f"spec.plugins.{plugin}", _parsed(spec, plugin, cluster).values
+        path, values = f"spec.plugins.{plugin}", _parsed(request, plugin, cluster).values
         ports = {flag: _in_port_field(values[flag]) for flag in _PORTS[plugin]}
         for flag, port in ports.items():
             if not _is_port(port) and _opens_ports(spec, plugin, values):
                 message = f"--{flag} is read as {values[flag]}, which Kubernetes will refuse; use 1 to 65535"
                 yield Finding(path, message)
         if plugin == "ray":
-            yield from _missing_role(spec, plugin, "head", cluster, "so no pod can be created")
+            yield from _missing_role(request, plugin, "head", cluster, "so no pod can be created")
             if len(set(ports.values())) < len(ports):
                 message = "--port, --dashboardPort and --clientPort share one Service, so they must differ"
                 yield Finding(path, message)
@@ -144,14 +150,14 @@ def misread_arguments(request: Request[Job], cluster: Cluster) -> Iterator[Findi
     spec = request.obj.spec
     for plugin, arguments in spec.plugins.items():
         if plugin == "pytorch":
-            yield from _missing_role(spec, plugin, "master", cluster, "so pods get no MASTER_ADDR or RANK")
+            yield from _missing_role(request, plugin, "master", cluster, "so pods get no MASTER_ADDR or RANK")
         if not arguments or plugin not in _FLAGS or not any(arguments):
             continue
         path = f"spec.plugins.{plugin}"
         if not _FLAGS[plugin]:
             yield Finding(path, f"{plugin} takes no arguments, so these are ignored")
             continue
-        values, stopped_at, reason = _parsed(spec, plugin, cluster)
+        values, stopped_at, reason = _parsed(request, plugin, cluster)
         if stopped_at is not None and not _loses_nothing(arguments, stopped_at, values):
             yield Finding(f"{path}[{stopped_at}]", f"the controller reads no further than here: {reason}")
         if "ssh-port" in values and not _is_port(values["ssh-port"]):

@@ -81,8 +81,9 @@ def _list_findings(entries: tuple[Policy, ...], version: versions.Version) -> It
 
 
 def exit_code_action(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    _, actions = _known(cluster.settings.volcano_version)
     for path, entries in _policy_lists(request.obj.spec):
-        _, actions = _known(cluster.settings.volcano_version)
         for index, policy in enumerate(entries):
             if policy.exit_code and not (policy.event or policy.events) and policy.action not in actions:
-                yield Finding(f"{path}[{index}].action", _none_of(policy.action, actions))
+                message = f"{_none_of(policy.action, actions)}, so this policy does nothing"
+                yield Finding(f"{path}[{index}].action", message)

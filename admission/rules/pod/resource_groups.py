@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
 
 import msgspec
-import yaml
 
+from admission.documents.reader import read_configuration
+from admission.documents.scalars import as_written
+from admission.documents.tree import Unreadable
 from admission.findings import printable, quoted
 from admission.kube.model import Affinity, Model, Toleration
 from admission.request import decode, type_finding, without_nulls
@@ -50,21 +51,14 @@ class ResourceGroup(msgspec.Struct, frozen=True):
         return namespace in self.namespaces or any(annotations.get(k) == v for k, v in self.annotations)
 
 
-class _TextLoader(yaml.SafeLoader):
-    """Leaves scalars as written, as Volcano does: the label `gpu: true` has the value "true"."""
-
-    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
-        first: [resolver for resolver in resolvers if resolver[0].endswith((":null", ":merge"))]
-        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
-    }
-
-
 def parse(content: bytes) -> tuple[ResourceGroup, ...]:
     try:
-        document = without_nulls(yaml.load(content, _TextLoader)) or {}
+        document = without_nulls(read_configuration(content, as_written))
         entries = msgspec.convert(document, _File, strict=False).resource_groups
-    except yaml.YAMLError as error:
-        raise ConfigurationError(printable(" ".join(str(error).split()))) from None
+    except Unreadable as error:
+        raise ConfigurationError(
+            printable(f"line {error.line}: {error}" if error.line else str(error))
+        ) from None
     except msgspec.ValidationError as error:
         raise ConfigurationError(str(type_finding(error))) from None
     return tuple(_group(entry, f"resourceGroups[{index}]") for index, entry in enumerate(entries))
@@ -102,8 +96,8 @@ def _group(entry: _Entry, path: str) -> ResourceGroup:
 def _annotations(text: str) -> dict[str, str]:
     """Volcano reads the text as YAML, and text that is no map, such as `key:value`, matches no pod."""
     try:
-        pairs = msgspec.convert(yaml.load(text, _TextLoader), dict[str, str | None])
-    except (yaml.YAMLError, msgspec.ValidationError):
+        pairs = msgspec.convert(read_configuration(text.encode(), as_written), dict[str, str | None])
+    except (Unreadable, msgspec.ValidationError):
         return {}
     return {key: value or "" for key, value in pairs.items()}
 

@@ -65,10 +65,8 @@ def cycle(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
             return
         chain.append(ancestor.name)
         if ancestor.parent == name:
-            route = listed([*chain, name], " -> ")
-            yield Finding(
-                _PARENT, f"{quoted(chain[1])} lies below this queue, so parents would loop: {route}"
-            )
+            loop = f"parents would loop, which stops the scheduler: {listed([*chain, name], ' -> ')}"
+            yield Finding(_PARENT, f"{quoted(chain[1])} lies below this queue, so {loop}")
             return
 
 

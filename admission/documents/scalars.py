@@ -45,6 +45,11 @@ def plain(text: str) -> Scalar:
     return text if number is None else number
 
 
+def as_written(text: str) -> Scalar:
+    """The same for a program that reads into string fields, where `true` and `1.10` stay as they are."""
+    return None if _WORDS.get(text, text) is None else text
+
+
 def tagged(tag: str, text: str) -> Scalar:
     """Raises ValueError if the text does not suit its tag. Under an unknown tag, it is a string."""
     name = tag.removeprefix("tag:yaml.org,2002:")

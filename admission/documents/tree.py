@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from admission.documents import scalars
+from admission.documents.places import Place
 from admission.findings import quoted
-from admission.offline import scalars
-from admission.offline.places import Place
 
 # Volcano's own CRDs are up to 41 levels deep.
 DEEPEST = 100

@@ -5,11 +5,16 @@ from __future__ import annotations
 import codecs
 import json
 import re
+from collections.abc import Callable
+from typing import Any
 
 import yaml
 
-from admission.offline import scalars
-from admission.offline.tree import Builder, Node, Unreadable
+from admission.documents import scalars
+from admission.documents.tree import Builder, Node, Unreadable
+
+# Gives the value of a scalar that has no quotes or tag.
+Plain = Callable[[str], scalars.Scalar]
 
 _JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"')
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\n\[\]{}]|[^\s,:\[\]{}"]+')
@@ -29,15 +34,21 @@ _CAUSES = (
 )
 
 
-def read_documents(content: bytes) -> list[Node]:
+def read_configuration(content: bytes, plain: Plain = scalars.plain) -> Any:
+    """The value of the first document, or an empty map if there is none. Raises `Unreadable`."""
+    documents = read_documents(content, plain)
+    return documents[0].value if documents else {}
+
+
+def read_documents(content: bytes, plain: Plain = scalars.plain) -> list[Node]:
     """Those that are not empty. Raises `Unreadable`."""
     builder = Builder()
     try:
         if (text := _json_text(content)) is not None:
-            _read_json(text, builder)
+            _read_json(text, builder, plain)
         else:
             # Joining files with `cat` leaves their byte order marks, which kubectl skips.
-            _read_yaml(content := content.replace(b"\n" + codecs.BOM_UTF8, b"\n"), builder)
+            _read_yaml(content := content.replace(b"\n" + codecs.BOM_UTF8, b"\n"), builder, plain)
     except yaml.reader.ReaderError as error:
         raise _not_text(content, error) from None
     except yaml.MarkedYAMLError as error:
@@ -60,7 +71,7 @@ def _json_text(content: bytes) -> str | None:
     return text
 
 
-def _read_json(text: str, builder: Builder) -> None:
+def _read_json(text: str, builder: Builder, plain: Plain) -> None:
     line = 1
     for match in _JSON_TOKEN.finditer(text):
         token = match[0]
@@ -71,14 +82,14 @@ def _read_json(text: str, builder: Builder) -> None:
         elif token in "}]":
             builder.end()
         elif token[0] != '"':
-            builder.scalar(scalars.plain(token), line)
+            builder.scalar(plain(token), line)
         else:
             builder.scalar(
                 _SURROGATE.sub("\ufffd", json.loads(token)) if "\\" in token else token[1:-1], line
             )
 
 
-def _read_yaml(content: bytes, builder: Builder) -> None:
+def _read_yaml(content: bytes, builder: Builder, plain: Plain) -> None:
     # Events only: libyaml's composer recurses in C, where deep nesting ends the process.
     for event in yaml.parse(content, yaml.CSafeLoader):
         line = event.start_mark.line + 1 if event.start_mark else 0
@@ -87,7 +98,7 @@ def _read_yaml(content: bytes, builder: Builder) -> None:
             is_plain = event.tag is None and not event.style
             try:
                 if is_plain:
-                    value = scalars.plain(event.value)
+                    value = plain(event.value)
                 elif event.tag:
                     value = scalars.tagged(event.tag, event.value)
             except ValueError as error:

@@ -1,0 +1,1 @@
+"""Files that people write, read within limits and with messages that name the cause of a fault."""
