@@ -166,7 +166,10 @@ class Evaluator:
         return verdict
 
     def _any_cache_in_trouble(self) -> bool:
-        return any([state.unavailable or not state.synced for state in self._states.values()])  # noqa: C419
+        for state in self._states.values():  # noqa: SIM110 (a generator costs more than the checks)
+            if state.unavailable or not state.synced:
+                return True
+        return False
 
     def _usable(self, caches: tuple[Cache[Any], ...], *, needed: bool = True) -> bool:
         for cache in caches:

@@ -46,6 +46,10 @@ QUEUE_AMOUNTS_CHECKED = (1, 14)
 PARENT_CHECKED_ON_RESIZE = (1, 14)
 # Depth, and relatives beyond a Queue's parent and children. 1.14.0 and 1.14.1 look no further.
 WHOLE_TREE_CHECKED = (1, 15)
+# From 1.14.2 on, root's capability caps every queue, and a root without one is unlimited. Before, root
+# was the nodes. A minor version can't tell 1.14.1 from 1.14.2, so on 1.14 we predict neither.
+UNLIMITED_ROOT_SINCE = (1, 14)
+ROOT_CAPS_SINCE = (1, 15)
 
 # The first release whose controller has each policy event, policy action and Job plugin.
 EVENTS: dict[str, Version] = {

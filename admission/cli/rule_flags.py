@@ -11,9 +11,9 @@ from admission import versions
 from admission.cli.parser import Parser, boolean, positive
 from admission.findings import quoted
 from admission.kube import names, quantity
+from admission.kube.resource_names import is_scheduled
 from admission.modes import Mode
 from admission.rules.catalog import RULES
-from admission.rules.queue.nesting import is_scheduled
 from admission.settings import RootCapacity, Settings
 
 _DEFAULTS = Settings()

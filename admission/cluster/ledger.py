@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
@@ -13,8 +13,8 @@ from admission.cluster.namespaces import CachedLimitRange
 from admission.cluster.nodes import CachedNode
 from admission.cluster.work import CachedJob, CachedPodGroup, job_key_of
 from admission.kube.quantity import Amounts
-from admission.kube.scopes import Traits
-from admission.kube.usage import Usage
+from admission.kube.scopes import Scope, Traits, covers
+from admission.kube.usage import Demand, demand_of
 
 if TYPE_CHECKING:
     from admission.cluster.view import Cluster
@@ -33,8 +33,8 @@ Submission = tuple[str, str]
 class _Entry(msgspec.Struct, frozen=True, gc=False):
     queue: str
     namespace: str = ""
-    # Replicas and usage of pods that no quota has been charged for yet.
-    pods: tuple[tuple[int, Usage], ...] = ()
+    # Of pods that no quota has been charged for yet.
+    demand: Demand | None = None
     # For a Job that the watch has yet to show, the key that its PodGroup will have.
     group_key: str = ""
 
@@ -76,14 +76,16 @@ class Ledger:
         own = self._entries.get(besides)
         return self._unfinished.get(queue, 0) - (own is not None and own.queue == queue)
 
-    def waiting(self, namespace: str, besides: Submission | None) -> Mapping[Traits, Amounts]:
-        """What the Jobs that have no pods yet will be charged, by the traits that quota scopes select on."""
+    def waiting(self, namespace: str, scopes: Sequence[Scope], besides: Submission | None) -> Amounts:
+        """What a quota with these scopes will be charged for the Jobs that have no pods yet."""
         self._tally.expire()
-        totals = self._waiting.get(namespace, {})
-        if besides is not None and (own := self._entries.get(besides)) is not None:
-            totals = {traits: dict(amounts) for traits, amounts in totals.items()}
-            _add_pods(totals, own, -1)
-        return totals
+        charged: dict[str, int] = {}
+        own = self._entries.get(besides) if besides is not None else None
+        for demand, sign in ((self._waiting.get(namespace), 1), (own and own.demand, -1)):
+            for traits, amounts in demand.items() if demand else ():
+                if not scopes or covers(scopes, traits):
+                    _add_all(charged, amounts, sign)
+        return charged
 
     def expected_group(self, job_key: str) -> str | None:
         """The key of the PodGroup of a Job that was admitted a moment ago. Its watch may be the slower."""
@@ -96,7 +98,7 @@ class Ledger:
         uid: str,
         namespace: str,
         queue: str,
-        pods: tuple[tuple[int, Usage], ...],
+        demand: Demand,
     ) -> None:
         """Count a submission from now until the watch shows it."""
         kind, key = submission
@@ -106,7 +108,7 @@ class Ledger:
         # Of two creates with one name, it is the first that gets stored.
         if submission not in self._entries:
             self._tally[submission] = None
-            self._enter(submission, _Entry(queue, namespace, pods, f"{key}-{uid}" if kind == "Job" else ""))
+            self._enter(submission, _Entry(queue, namespace, demand, f"{key}-{uid}" if kind == "Job" else ""))
 
     def job_changed(self, old: CachedJob | None, new: CachedJob | None) -> None:
         self._seen(("Job", _either(old, new).key))
@@ -130,9 +132,8 @@ class Ledger:
     def node_changed(self, old: CachedNode | None, new: CachedNode | None) -> None:
         for node, sign in ((old, -1), (new, 1)):
             if node is not None:
-                for resource, amount in node.allocatable.items():
-                    _add_to(self.registered, resource, sign * amount)
-                    _add_to(self.ready, resource, sign * amount if node.ready else 0)
+                _add_all(self.registered, node.allocatable, sign)
+                _add_all(self.ready, node.allocatable, sign if node.ready else 0)
 
     def _seen(self, submission: Submission) -> None:
         self._tally.pop(submission, None)
@@ -159,7 +160,7 @@ class Ledger:
             # A namespace's annotation may have sent the PodGroup, and so the work, to another queue.
             group = cluster.pod_groups.get(job.group_key)
             queue = group.queue if group is not None else cluster.queue_for(job.namespace, job.queue)
-            entry = _Entry(queue, job.namespace, cluster.usages(job.namespace, job.waiting))
+            entry = _Entry(queue, job.namespace, demand_of(cluster.usages(job.namespace, job.waiting)))
         self._enter(("Job", key), entry)
 
     def _count_group(self, key: str) -> None:
@@ -175,27 +176,24 @@ class Ledger:
             self._add(entry, 1)
 
     def _add(self, entry: _Entry, sign: int) -> None:
-        _add_to(self._unfinished, entry.queue, sign)
-        if entry.pods:
+        _add_all(self._unfinished, {entry.queue: 1}, sign)
+        if entry.demand:
             totals = self._waiting.setdefault(entry.namespace, {})
-            _add_pods(totals, entry, sign)
+            for traits, amounts in entry.demand.items():
+                if not _add_all(totals.setdefault(traits, {}), amounts, sign):
+                    del totals[traits]
             if not totals:
                 del self._waiting[entry.namespace]
 
 
-def _add_pods(totals: dict[Traits, dict[str, int]], entry: _Entry, sign: int) -> None:
-    for replicas, usage in entry.pods:
-        amounts = totals.setdefault(usage.traits, {})
-        for key, amount in usage.amounts.items():
-            _add_to(amounts, key, sign * replicas * amount)
-        if not amounts:
-            del totals[usage.traits]
-
-
-def _add_to(totals: dict[str, int], key: str, amount: int) -> None:
+def _add_all(totals: dict[str, int], amounts: Amounts, sign: int) -> dict[str, int]:
     """A total of zero is removed, so that what is gone takes no memory."""
-    if total := totals.pop(key, 0) + amount:
-        totals[key] = total
+    for key, amount in amounts.items():
+        if total := totals.get(key, 0) + sign * amount:
+            totals[key] = total
+        else:
+            totals.pop(key, None)
+    return totals
 
 
 def _either(old: T | None, new: T | None) -> T:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 import msgspec
-import yaml
 
 from admission.cluster.cache import Cache, Json
+from admission.documents.reader import read_configuration
+from admission.documents.tree import Unreadable
 from admission.kube.model import Model
 
 _KEY = "volcano-scheduler.conf"
@@ -63,8 +64,8 @@ def _project(obj: Json) -> SchedulerConfig:
     texts = [data[_KEY]] if _KEY in data else [text for key, text in data.items() if key.endswith(".conf")]
     try:
         (text,) = texts
-        file = msgspec.convert(yaml.safe_load(text), _File)
-    except (yaml.YAMLError, msgspec.ValidationError, ValueError, RecursionError):
+        file = msgspec.convert(read_configuration(text.encode()), _File)
+    except (Unreadable, msgspec.ValidationError, ValueError):
         # The scheduler reads another file, or goes on with what it had before. We know neither.
         return SchedulerConfig()
     tiers = [tier.plugins or () for tier in file.tiers or ()]
@@ -89,8 +90,7 @@ def _factor(overcommit: _Plugin) -> float:
     factor = (overcommit.arguments or {}).get("overcommit-factor")
     if isinstance(factor, bool) or not isinstance(factor, int | float) or not factor >= 1:
         return _OVERCOMMIT_FACTOR
-    # YAML can spell infinity, which no fraction holds.
-    return min(factor, 1e9)
+    return factor
 
 
 SCHEDULER_CONFIGS: Cache[SchedulerConfig] = Cache("v1", "ConfigMap", "configmaps", _project)

@@ -33,9 +33,11 @@ def parse(quantity: Quantity) -> int | None:
 
 def amounts(quantities: Mapping[str, Quantity] | None) -> dict[str, int]:
     """The entries that are quantities, parsed."""
-    if not quantities:
-        return {}
-    return {name: amount for name, value in quantities.items() if (amount := parse(value)) is not None}
+    parsed = {}
+    for name, value in quantities.items() if quantities else ():
+        if (amount := _parse(value) if isinstance(value, str) else parse(value)) is not None:
+            parsed[name] = amount
+    return parsed
 
 
 @memoized

@@ -38,3 +38,14 @@ def is_hugepages(name: str) -> bool:
 def is_integer_resource(name: str) -> bool:
     """Whether Kubernetes counts the resource in whole numbers."""
     return name in _OBJECT_COUNTS or is_extended(name)
+
+
+@memoized
+def is_scheduled(resource: str) -> bool:
+    """Whether a scheduler accounts for the resource."""
+    if resource in ("cpu", "memory", "pods", "ephemeral-storage"):
+        return True
+    if resource.startswith("count/"):
+        return False
+    is_builtin_device = resource.startswith("attachable-volumes-") or "kubernetes.io/" in resource
+    return is_builtin_device or is_hugepages(resource) or is_extended(resource)

@@ -6,11 +6,12 @@ Amounts have one key for each thing that is counted: a request goes by the resou
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import msgspec
 
-from admission.kube.model import Affinity, PodSpec
+from admission.kube.memo import memoized
+from admission.kube.model import Affinity, PodSpec, ResourceRequirements
 from admission.kube.quantity import UNIT, Amounts, amounts
 from admission.kube.resource_names import is_extended, is_hugepages
 from admission.kube.scopes import Traits
@@ -60,6 +61,20 @@ class Usage(msgspec.Struct, frozen=True, gc=False):
     unset: tuple[str, ...] = ()
 
 
+# What some pods count for together, by the traits that quota scopes select on.
+Demand = Mapping[Traits, Amounts]
+
+
+def demand_of(pods: Iterable[tuple[int, Usage]]) -> Demand:
+    demand: dict[Traits, dict[str, int]] = {}
+    for count, usage in pods:
+        sums = demand.setdefault(usage.traits, {})
+        for key, amount in usage.amounts.items():
+            sums[key] = sums.get(key, 0) + count * amount
+    return demand
+
+
+@memoized
 def usage_key(name: str) -> str:
     """The key for a name in a ResourceQuota; empty for what no pod is charged."""
     if name in (PODS, "count/pods"):
@@ -72,18 +87,26 @@ def usage_key(name: str) -> str:
 
 
 def shape_of(pod: PodSpec, default_priority_class: str = "") -> PodShape:
-    roles = [(_SIDECAR if c.restart_policy == "Always" else _INIT, c.resources) for c in pod.init_containers]
-    roles += [(_APP, container.resources) for container in pod.containers]
-    own = pod.resources
+    containers = []
+    for container in pod.init_containers:
+        containers.append(
+            _parsed(_SIDECAR if container.restart_policy == "Always" else _INIT, container.resources)
+        )
+    for container in pod.containers:
+        containers.append(_parsed(_APP, container.resources))
     return PodShape(
-        tuple([_Resources(role, amounts(found.requests), amounts(found.limits)) for role, found in roles]),
-        None if own is None else _Resources(_APP, amounts(own.requests), amounts(own.limits)),
+        tuple(containers),
+        None if pod.resources is None else _parsed(_APP, pod.resources),
         amounts(pod.overhead) if pod.overhead else _NONE,
         pod.runtime_class_name or "",
         pod.active_deadline_seconds is not None,
         pod.affinity is not None and _crosses_namespaces(pod.affinity),
         pod.priority_class_name or default_priority_class,
     )
+
+
+def _parsed(role: int, written: ResourceRequirements) -> _Resources:
+    return _Resources(role, amounts(written.requests), amounts(written.limits))
 
 
 def _crosses_namespaces(affinity: Affinity) -> bool:
@@ -105,24 +128,24 @@ def pod_usage(
 
     Limits stand in for missing requests first, and a LimitRange fills only what is still missing.
     """
-    containers = pod.containers
-    each_requests = [{**defaults.requests, **c.limits, **c.requests} for c in containers]
-    each_limits = [{**defaults.limits, **c.limits} for c in containers]
-    requests, limits = _peak(containers, each_requests), _peak(containers, each_limits)
-    unset = []
-    own = pod.pod_level
-    if own is None or not (own.requests or own.limits):
+    containers, own = pod.containers, pod.pod_level
+    each_requests, each_limits, unset = [], [], set()
+    for container in containers:
+        each_requests.append(requests := {**defaults.requests, **container.limits, **container.requests})
+        each_limits.append(limits := {**defaults.limits, **container.limits})
         for name in _COMPUTE:
-            if any(name not in found for found in each_requests):
-                unset.append(name)
-            if any(name not in found for found in each_limits):
-                unset.append(_LIMIT_KEYS[name])
-        sized = requests, limits
-    else:
-        sized = _pod_level(own, containers)
-        requests, limits = requests | sized[0], limits | sized[1]
-    best_effort: bool | None = not any(found.get(name) for found in sized for name in _COMPUTE)
-    if own is not None and not (own.requests or own.limits or best_effort):
+            if name not in requests:
+                unset.add(name)
+            if name not in limits:
+                unset.add(_LIMIT_KEYS[name])
+    requests, limits = _peak(containers, each_requests), _peak(containers, each_limits)
+    best_effort: bool | None = _is_best_effort(requests, limits)
+    if own is not None and (own.requests or own.limits):
+        own_requests, own_limits = _pod_level(own, containers)
+        requests, limits = requests | own_requests, limits | own_limits
+        best_effort = _is_best_effort(own_requests, own_limits)
+        unset.clear()
+    elif own is not None and not best_effort:
         # An empty `resources` makes the pod BestEffort on 1.34, and means nothing where the field is dropped.
         best_effort = None
     counted = {**requests, PODS: UNIT}
@@ -134,7 +157,11 @@ def pod_usage(
         if name in _LIMIT_KEYS and limits.get(name):
             counted[_LIMIT_KEYS[name]] += amount
     traits = Traits(pod.terminating, best_effort, pod.cross_namespace_affinity, pod.priority_class)
-    return Usage(counted, traits, tuple(unset))
+    return Usage(counted, traits, tuple(sorted(unset)) if unset else ())
+
+
+def _is_best_effort(requests: Amounts, limits: Amounts) -> bool:
+    return not (requests.get("cpu") or requests.get("memory") or limits.get("cpu") or limits.get("memory"))
 
 
 def written_requests(pod: PodShape) -> Amounts:

@@ -120,7 +120,7 @@ class World:
         unfinished.update(g["spec"]["queue"] for g in self.everything("PodGroup") if not self.owner_of(g))
         assert [self.ledger.unfinished(q, NOBODY) for q in QUEUES] == [unfinished[q] for q in QUEUES]
         for space in NAMESPACES:
-            assert sum(a.get("cpu", 0) for a in self.ledger.waiting(space, None).values()) == waiting[space]
+            assert self.ledger.waiting(space, (), None).get("cpu", 0) == waiting[space]
         nodes = [n["status"] for n in self.everything("Node")]
         ready = [n for n in nodes if n["conditions"][0]["status"] == "True"]
         for totals, counted in ((self.ledger.registered, nodes), (self.ledger.ready, ready)):

@@ -59,8 +59,10 @@ def tally(request: Request[Work], cluster: Cluster) -> None:
         request, cluster
     ):
         gang = gang_of(request, cluster) if under_quota else None
-        pods = gang.pods if isinstance(gang, JobGang) else ()
-        cluster.ledger.admitted(submission(request), request.obj.metadata.uid, request.namespace, name, pods)
+        demand = gang.demand if isinstance(gang, JobGang) else {}
+        cluster.ledger.admitted(
+            submission(request), request.obj.metadata.uid, request.namespace, name, demand
+        )
 
 
 def access_annotation(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:

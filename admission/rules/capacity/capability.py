@@ -9,18 +9,13 @@ from admission.cluster import ROOT_QUEUE, Cluster
 from admission.cluster.scheduler import QUEUE_PLUGINS
 from admission.findings import Finding, key_path, listed, quoted
 from admission.kube.quantity import Amounts, show
+from admission.kube.resource_names import is_scheduled
 from admission.kube.usage import PODS
 from admission.request import Request
 from admission.rules.capacity.figures import figure
 from admission.rules.capacity.gang import JobGang, Work, gang_of, is_jobs_own, queue_of, smallest_before
 from admission.rules.queue.model import Queue
-from admission.rules.queue.nesting import is_scheduled
 from admission.rules.queue.tree import lineage
-
-# From 1.14.2 on, root's capability caps every queue, and a root without one is unlimited. Before, root
-# was the nodes. A minor version can't tell 1.14.1 from 1.14.2, so on 1.14 we predict neither.
-UNLIMITED_ROOT_SINCE = (1, 14)
-_ROOT_CAPS_SINCE = (1, 15)
 
 
 def limits_in(capability: Amounts) -> Amounts:
@@ -55,7 +50,7 @@ def effective_limits(name: str, cluster: Cluster) -> dict[str, tuple[int, str]]:
             return {}
         return {resource: (amount, name) for resource, amount in limits_in(queue.capability).items()}
     chain = [(queue.name, limits_in(queue.capability)) for queue in lineage(name, cluster)]
-    if cluster.settings.volcano_version >= _ROOT_CAPS_SINCE:
+    if cluster.settings.volcano_version >= versions.ROOT_CAPS_SINCE:
         chain.append((ROOT_QUEUE, root_limits(cluster)))
     limits: dict[str, tuple[int, str]] = {}
     for owner, capability in chain:
@@ -69,7 +64,10 @@ def fits_queue(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
     queue = queue_of(request, cluster)
     if not (limits := effective_limits(queue, cluster)) or is_jobs_own(request, cluster):
         return
-    gang, before = gang_of(request, cluster), smallest_before(request, cluster)
+    gang = gang_of(request, cluster)
+    if not (exceeded := [item for item in limits.items() if gang.whole.get(item[0], 0) > item[1][0]]):
+        return
+    before = smallest_before(request, cluster)
     # Pods are held to the capability when they are placed. What a PodGroup states counts only at the
     # gate, which an updated Job may be past.
     gated = request.old is None and not QUEUE_PLUGINS.isdisjoint(cluster.scheduler.gates)
@@ -77,7 +75,7 @@ def fits_queue(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
         least = gang.smallest if gang.by_volcano and cluster.scheduler.capability else {}
     else:
         least = gang.enqueued_as if gated else {}
-    for resource, (limit, owner) in limits.items():
+    for resource, (limit, owner) in exceeded:
         if (needed := least.get(resource, 0)) > max(limit, before.get(resource, 0)):
             problem, advisory = f"{gang.needs} {figure(resource, needed)}", False
         elif gated and (needed := gang.enqueued_as.get(resource, 0)) > limit:
@@ -90,7 +88,7 @@ def fits_queue(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
 
 
 def root_capability(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
-    if not (cluster.scheduler.hierarchy and cluster.settings.volcano_version >= _ROOT_CAPS_SINCE):
+    if not (cluster.scheduler.hierarchy and cluster.settings.volcano_version >= versions.ROOT_CAPS_SINCE):
         return
     own = request.obj.spec.amounts("capability")
     if request.obj.name == ROOT_QUEUE:

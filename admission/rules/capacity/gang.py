@@ -9,10 +9,11 @@ from admission.cluster import Cluster
 from admission.cluster.ledger import Submission
 from admission.kube.quantity import Amounts, amounts
 from admission.kube.scopes import Scope, covers
-from admission.kube.usage import PodShape, Usage, shape_of, usage_key, written_requests, written_usage
+from admission.kube.usage import PodShape, demand_of, shape_of, usage_key, written_requests, written_usage
 from admission.request import Request
 from admission.rules.job.model import Job
 from admission.rules.podgroup.model import PodGroup
+from admission.rules.updates import as_before
 
 Work = Job | PodGroup
 
@@ -23,6 +24,10 @@ def total(pods: Sequence[tuple[int, Amounts]]) -> dict[str, int]:
         for key, amount in each.items():
             sums[key] = sums.get(key, 0) + count * amount
     return sums
+
+
+def _sum(parts: Sequence[Amounts]) -> Amounts:
+    return parts[0] if len(parts) == 1 else total([(1, part) for part in parts])
 
 
 def cheapest(pods: Sequence[tuple[int, Amounts]], members: int) -> Amounts:
@@ -49,32 +54,32 @@ class JobGang:
 
     def __init__(self, job: Job, namespace: str, cluster: Cluster) -> None:
         self._spec = spec = job.spec
-        self._shapes = [
-            (max(task.replicas, 0), shape_of(task.template.spec, spec.priority_class_name))
-            for task in spec.tasks
-        ]
-        self._namespace, self._cluster = namespace, cluster
-        self.replicas = sum([count for count, _ in self._shapes])
-        self.minimum = max(0, min(spec.min_available, self.replicas))
-        # Another scheduler knows of neither gangs nor queues.
         ours = cluster.settings.scheduler_names
-        default = spec.scheduler_name or ours[0]
-        self.by_volcano = all((task.template.spec.scheduler_name or default) in ours for task in spec.tasks)
+        self._shapes: list[tuple[int, PodShape]] = []
+        self.replicas = 0
+        # Another scheduler knows of neither gangs nor queues.
+        self.by_volcano = True
+        for task in spec.tasks:
+            pod, count = task.template.spec, max(task.replicas, 0)
+            self._shapes.append((count, shape_of(pod, spec.priority_class_name)))
+            self.replicas += count
+            if (pod.scheduler_name or spec.scheduler_name or ours[0]) not in ours:
+                self.by_volcano = False
+        self.minimum = max(0, min(spec.min_available, self.replicas))
         # Without the gang plugin, pods run one by one.
         self.members = self.minimum if self.by_volcano and cluster.scheduler.gang else min(self.minimum, 1)
+        # Each task's replicas, and what one of them counts for.
+        self.pods = cluster.usages(namespace, self._shapes)
+        self.demand = demand_of(self.pods)
+        # No figure below is higher, so where this fits there is nothing to work out.
+        self.whole = _sum([*self.demand.values()])
+        self.smallest = self.whole
+        if self.members < self.replicas:
+            self.smallest = cheapest([(count, usage.amounts) for count, usage in self.pods], self.members)
 
     @property
     def needs(self) -> str:
         return f"the smallest gang ({self.members} {'pod' if self.members == 1 else 'pods'}) needs"
-
-    @cached_property
-    def pods(self) -> tuple[tuple[int, Usage], ...]:
-        """Each task's replicas, and what one of them counts for."""
-        return self._cluster.usages(self._namespace, self._shapes)
-
-    @cached_property
-    def smallest(self) -> Amounts:
-        return cheapest([(count, usage.amounts) for count, usage in self.pods], self.members)
 
     def smallest_within(self, scopes: Sequence[Scope]) -> Amounts:
         """The part of the smallest gang that a quota with these scopes is charged for."""
@@ -85,7 +90,9 @@ class JobGang:
         )
 
     def all_within(self, scopes: Sequence[Scope]) -> Amounts:
-        return total([(count, u.amounts) for count, u in self.pods if not scopes or covers(scopes, u.traits)])
+        if not scopes:
+            return self.whole
+        return _sum([amounts for traits, amounts in self.demand.items() if covers(scopes, traits)])
 
     @cached_property
     def enqueued_as(self) -> Amounts:
@@ -125,6 +132,13 @@ class GroupGang:
     def __init__(self, group: PodGroup) -> None:
         self.enqueued_as = stated = amounts(group.spec.min_resources)
         self.smallest: Amounts = {usage_key(name) or name: amount for name, amount in stated.items()} | stated
+        self.whole = self.smallest
+
+    def smallest_within(self, scopes: Sequence[Scope]) -> Amounts:
+        """Without templates, there is no telling whether a scope covers any of it."""
+        return {} if scopes else self.smallest
+
+    all_within = smallest_within
 
 
 Gang = JobGang | GroupGang
@@ -142,7 +156,8 @@ def queue_of(request: Request[Work], cluster: Cluster) -> str:
 
 def is_jobs_own(request: Request[Work], cluster: Cluster) -> bool:
     """A Job's own PodGroup was sized and counted as the Job."""
-    return isinstance(request.obj, PodGroup) and cluster.is_jobs_own(submission(request)[1])
+    work = request.obj
+    return isinstance(work, PodGroup) and cluster.is_jobs_own(f"{request.namespace}/{work.metadata.name}")
 
 
 def gang_of(request: Request[Work], cluster: Cluster) -> Gang:
@@ -156,10 +171,7 @@ def gang_of(request: Request[Work], cluster: Cluster) -> Gang:
 
 def gang_before(request: Request[Work], cluster: Cluster) -> Gang | None:
     """That of an update's old object."""
-    if request.old is None:
-        return None
-    before = request.derived.setdefault("before", Request(request.old, None, request.namespace))
-    return gang_of(before, cluster)
+    return None if request.old is None else gang_of(as_before(request), cluster)
 
 
 def smallest_before(request: Request[Work], cluster: Cluster) -> Amounts:

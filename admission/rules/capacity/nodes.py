@@ -8,12 +8,13 @@ from fractions import Fraction
 from admission.cluster import Cluster
 from admission.findings import Finding
 from admission.kube.quantity import MILLI, show
+from admission.kube.resource_names import is_scheduled
 from admission.kube.usage import PODS
 from admission.request import Request
-from admission.rules.capacity.capability import UNLIMITED_ROOT_SINCE, effective_limits, inherits, root_limits
+from admission.rules.capacity.capability import effective_limits, inherits, root_limits
 from admission.rules.capacity.figures import figure
 from admission.rules.capacity.gang import Gang, JobGang, Work, gang_of, is_jobs_own, queue_of, smallest_before
-from admission.rules.queue.nesting import is_scheduled
+from admission.versions import UNLIMITED_ROOT_SINCE
 
 # Volcano's shared GPUs are asked for by these, which no Node need list.
 _DEVICE_SHARES = "volcano.sh/vgpu-"
@@ -84,9 +85,12 @@ def needs_scale_up(request: Request[Work], cluster: Cluster) -> Iterator[Finding
     # The scheduler counts a node whether or not it is Ready.
     gang, nodes = gang_of(request, cluster), cluster.ledger.registered
     short = [
-        (resource, needed, nodes.get(resource, 0))
-        for resource, needed in gang.enqueued_as.items()
-        if needed > nodes.get(resource, 0) and resource != PODS and is_scheduled(resource)
+        (resource, gang.enqueued_as[resource], today)
+        for resource, most in gang.whole.items()
+        if most > (today := nodes.get(resource, 0))
+        and is_scheduled(resource)
+        and resource != PODS
+        and gang.enqueued_as.get(resource, 0) > today
     ]
     if not short or not (plugins := _in_the_way(short, cluster)):
         return

@@ -2,40 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from admission.cluster import Cluster
 from admission.cluster.namespaces import CachedQuota
 from admission.findings import Finding, quoted
-from admission.kube.quantity import Amounts, show
+from admission.kube.quantity import show
 from admission.kube.scopes import covers
 from admission.request import Request
 from admission.rules.capacity.figures import figure
 from admission.rules.capacity.gang import Gang, JobGang, Work, gang_before, gang_of, is_jobs_own, submission
+from admission.rules.podgroup.model import PodGroup
 
 _TERMINATED = "pods that don't fit are refused, and if that lasts the controller terminates the Job"
 
 
-def _quotas(request: Request[Work], cluster: Cluster) -> Iterator[tuple[CachedQuota, Gang]]:
-    for quota in cluster.quotas.by("namespace", request.namespace):
-        gang = gang_of(request, cluster)
-        # Without templates there is no telling whether a scope covers the pods.
-        if isinstance(gang, JobGang) or not (quota.scopes or is_jobs_own(request, cluster)):
-            yield quota, gang
-
-
-def _smallest(gang: Gang, quota: CachedQuota) -> Amounts:
-    return gang.smallest_within(quota.scopes) if isinstance(gang, JobGang) else gang.smallest
-
-
-def _whole(gang: Gang, quota: CachedQuota) -> Amounts:
-    return gang.all_within(quota.scopes) if isinstance(gang, JobGang) else gang.smallest
+def _quotas(request: Request[Work], cluster: Cluster) -> Collection[CachedQuota]:
+    quotas = cluster.quotas.by("namespace", request.namespace)
+    return () if not quotas or is_jobs_own(request, cluster) else quotas
 
 
 def fits_quota(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
-    for quota, gang in _quotas(request, cluster):
-        before = gang_before(request, cluster)
-        smallest, had = _smallest(gang, quota), {} if before is None else _smallest(before, quota)
+    for quota in _quotas(request, cluster):
+        gang, before = gang_of(request, cluster), gang_before(request, cluster)
+        smallest, had = (
+            gang.smallest_within(quota.scopes),
+            {} if before is None else before.smallest_within(quota.scopes),
+        )
         for limit in quota.limits:
             if (needed := smallest.get(limit.key, 0)) > max(limit.hard, had.get(limit.key, 0)):
                 message = (
@@ -45,10 +38,13 @@ def fits_quota(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
                 # Spark states a minResources that is no lower bound.
                 yield Finding(gang.path, message, advisory=not isinstance(gang, JobGang))
         if isinstance(gang, JobGang):
-            yield from _unset_values(gang, before, quota)
+            yield from _unset_values(gang, before, quota, certain=cluster.complete)
 
 
-def _unset_values(gang: JobGang, before: Gang | None, quota: CachedQuota) -> Iterator[Finding]:
+def _unset_values(
+    gang: JobGang, before: Gang | None, quota: CachedQuota, *, certain: bool
+) -> Iterator[Finding]:
+    """It is not `certain` where a LimitRange that we haven't been shown could fill the value in."""
     # An update can't change a template, so it brings this in only by giving a task its first pods.
     had_pods = {i for i, (count, _) in enumerate(before.pods) if count} if isinstance(before, JobGang) else ()
     for index, (replicas, usage) in enumerate(gang.pods):
@@ -59,35 +55,34 @@ def _unset_values(gang: JobGang, before: Gang | None, quota: CachedQuota) -> Ite
                 f"spec.tasks[{index}].template.spec",
                 f"quota {quoted(quota.name)} refuses pods unless every container, init ones too, sets"
                 f" {' and '.join(demanded)}",
-                advisory=gang.replicas - replicas >= gang.members,
+                advisory=not certain or gang.replicas - replicas >= gang.members,
             )
 
 
 def headroom(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
-    metadata = request.obj.metadata
-    for quota, gang in _quotas(request, cluster):
-        # The controller makes such a group for pods that exist, and that the quota has counted already.
-        if (
-            not isinstance(gang, JobGang)
-            and metadata.name.startswith("podgroup-")
-            and metadata.owner_references
-        ):
-            return
-        smallest, whole = _smallest(gang, quota), _whole(gang, quota)
-        if any(smallest.get(limit.key, 0) > limit.hard for limit in quota.limits):
-            continue
+    work = request.obj
+    # The controller makes such a group for pods that exist, and that the quota has counted already.
+    if (
+        work.metadata.owner_references
+        and isinstance(work, PodGroup)
+        and work.metadata.name.startswith("podgroup-")
+    ):
+        return
+    for quota in _quotas(request, cluster):
+        gang, before = gang_of(request, cluster), gang_before(request, cluster)
+        whole = gang.all_within(quota.scopes)
         # What an update keeps is among the used or the waiting already.
-        before = gang_before(request, cluster)
-        held = {} if before is None else _whole(before, quota)
-        waiting = cluster.ledger.waiting(
-            request.namespace, submission(request) if request.old is None else None
+        held = {} if before is None else before.all_within(quota.scopes)
+        ahead = cluster.ledger.waiting(
+            request.namespace, quota.scopes, submission(request) if before is None else None
         )
-        ahead = [amounts for traits, amounts in waiting.items() if covers(quota.scopes, traits)]
         for limit in quota.limits:
-            needed = whole.get(limit.key, 0)
-            queued = sum([amounts.get(limit.key, 0) for amounts in ahead])
+            needed, queued = whole.get(limit.key, 0), ahead.get(limit.key, 0)
             if (more := needed - held.get(limit.key, 0)) <= 0 or limit.used + queued + more <= limit.hard:
                 continue
+            smallest = gang.smallest_within(quota.scopes)
+            if any(smallest.get(each.key, 0) > each.hard for each in quota.limits):
+                break
             if isinstance(gang, JobGang) and needed > limit.hard:
                 yield Finding(
                     "spec.tasks",

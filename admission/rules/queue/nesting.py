@@ -9,21 +9,11 @@ from admission import versions
 from admission.cluster import ROOT_QUEUE, Amounts, CachedQueue, Cluster
 from admission.findings import Finding, key_path, quoted
 from admission.kube.quantity import show
-from admission.kube.resource_names import is_extended, is_hugepages
+from admission.kube.resource_names import is_scheduled
 from admission.request import Request
 from admission.rules.queue.changes import is_placed_or_resized
 from admission.rules.queue.model import RESOURCE_PATHS, Queue
 from admission.rules.queue.tree import lineage
-
-
-def is_scheduled(resource: str) -> bool:
-    """Whether the scheduler accounts for the resource."""
-    if resource in ("cpu", "memory", "pods", "ephemeral-storage"):
-        return True
-    if resource.startswith("count/"):
-        return False
-    is_builtin_device = resource.startswith("attachable-volumes-") or "kubernetes.io/" in resource
-    return is_builtin_device or is_hugepages(resource) or is_extended(resource)
 
 
 def _scheduled(amounts: Amounts) -> Amounts:
