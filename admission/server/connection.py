@@ -15,26 +15,29 @@ _UNREAD_HEADERS = frozenset({b"Host", b"User-Agent", b"Content-Length", b"Conten
 
 
 class _Corked:
-    """A transport that holds a reply's head until its body comes, so that both go in one TLS record."""
+    """A transport that sends what was written to it on the event loop's next turn.
 
-    def __init__(self, transport: asyncio.Transport) -> None:
-        self._transport = transport
-        self._head = b""
+    A reply's head and body then go in one TLS record. And the reviews of one turn run back to back,
+    where a system call after each would empty the processor's caches of the rules' code.
+    """
+
+    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
+        self._transport, self._loop = transport, loop
+        self._pending = b""
         self.is_closing = transport.is_closing
 
     def write(self, data: bytes) -> None:
-        if not self._head and data.startswith(b"HTTP/1.1 200"):
-            self._head = data
-        else:
-            self._transport.write(self._head + data)
-            self._head = b""
+        if not self._pending:
+            self._loop.call_soon(self._flush)
+        self._pending += data
 
-    def flush(self) -> None:
-        if self._head:
-            self.write(b"")
+    def _flush(self) -> None:
+        data, self._pending = self._pending, b""
+        if data and not self.is_closing():
+            self._transport.write(data)
 
     def close(self) -> None:
-        self.flush()
+        self._flush()
         self._transport.close()
 
     def __getattr__(self, name: str) -> Any:
@@ -48,8 +51,7 @@ class Connection(HttpToolsProtocol):
     _header_bytes: int | None = None
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        self._corked = _Corked(transport)
-        super().connection_made(cast(asyncio.Transport, self._corked))
+        super().connection_made(cast(asyncio.Transport, _Corked(transport, self.loop)))
         # When the request that is being read began, or else when the connection fell idle. One that has
         # never been used is a spare in the API server's pool, and gets as long as any idle one.
         self._since = monotonic()
@@ -74,7 +76,6 @@ class Connection(HttpToolsProtocol):
         super().on_headers_complete()
 
     def on_response_complete(self) -> None:
-        self._corked.flush()
         self._since = monotonic()
         if self.pipeline:
             super().on_response_complete()
