@@ -25,12 +25,11 @@ class Store(Generic[T]):
         self._indexers = dict(indexers or {})
         self._indexes: dict[str, dict[str, dict[str, T]]] = {name: {} for name in self._indexers}
         self._observers: list[Observer[T]] = []
+        # A review looks up dozens of keys, so this is the dictionary's own method and not a wrapper.
+        self.get: Callable[[str], T | None] = self._items.get
 
     def __len__(self) -> int:
         return len(self._items)
-
-    def get(self, key: str) -> T | None:
-        return self._items.get(key)
 
     def keys(self) -> Collection[str]:
         return self._items.keys()

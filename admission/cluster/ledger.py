@@ -104,7 +104,8 @@ class Ledger:
         kind, key = submission
         if (self._cluster.jobs if kind == "Job" else self._cluster.pod_groups).get(key) is not None:
             return
-        self._tally.expire()
+        if submission in self._entries:
+            self._tally.expire()
         # Of two creates with one name, it is the first that gets stored.
         if submission not in self._entries:
             self._tally[submission] = None

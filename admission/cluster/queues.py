@@ -7,6 +7,8 @@ import msgspec
 from admission.cluster.cache import Cache, Json
 from admission.gosyntax import numbers
 from admission.kube.quantity import Amounts, amounts
+from admission.kube.resource_names import is_scheduled
+from admission.kube.usage import PODS
 
 ROOT_QUEUE = "root"
 DEFAULT_QUEUE = "default"
@@ -23,6 +25,8 @@ class CachedQueue(msgspec.Struct, frozen=True, gc=False):
     # Empty until Volcano's controller has seen the Queue.
     state: str
     capability: Amounts
+    # The part of it that the scheduler holds work to.
+    limits: Amounts
     deserved: Amounts
     guarantee: Amounts
     has_pods: bool
@@ -30,6 +34,16 @@ class CachedQueue(msgspec.Struct, frozen=True, gc=False):
     # Names and globs. Empty for a queue that is open to all.
     allowed_namespaces: tuple[str, ...]
     max_jobs: int | None
+
+
+def limits_in(capability: Amounts) -> Amounts:
+    """To the scheduler, 0 of cpu or memory means unset, but 0 of anything else is a limit."""
+    limits = {
+        name: amount
+        for name, amount in capability.items()
+        if (amount > 0 or name not in ("cpu", "memory")) and name != PODS and is_scheduled(name)
+    }
+    return capability if limits == capability else limits
 
 
 def namespace_patterns(annotation: str) -> tuple[str, ...]:
@@ -44,11 +58,13 @@ def job_limit(annotation: str) -> int | None:
 def _project(obj: Json) -> CachedQueue:
     metadata, spec, status = obj["metadata"], obj.get("spec") or {}, obj.get("status") or {}
     annotations = metadata.get("annotations") or {}
+    capability = amounts(spec.get("capability"))
     return CachedQueue(
         name=metadata["name"],
         parent="" if metadata["name"] == ROOT_QUEUE else spec.get("parent") or ROOT_QUEUE,
         state=status.get("state") or "",
-        capability=amounts(spec.get("capability")),
+        capability=capability,
+        limits=limits_in(capability),
         deserved=amounts(spec.get("deserved")),
         guarantee=amounts((spec.get("guarantee") or {}).get("resource")),
         has_pods=bool(amounts(status.get("allocated")).get("pods")),

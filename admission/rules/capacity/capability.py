@@ -6,25 +6,16 @@ from collections.abc import Iterator
 
 from admission import versions
 from admission.cluster import ROOT_QUEUE, Cluster
+from admission.cluster.queues import limits_in
 from admission.cluster.scheduler import QUEUE_PLUGINS
 from admission.findings import Finding, key_path, listed, quoted
 from admission.kube.quantity import Amounts, show
 from admission.kube.resource_names import is_scheduled
-from admission.kube.usage import PODS
 from admission.request import Request
 from admission.rules.capacity.figures import figure
 from admission.rules.capacity.gang import JobGang, Work, gang_of, is_jobs_own, queue_of, smallest_before
 from admission.rules.queue.model import Queue
 from admission.rules.queue.tree import lineage
-
-
-def limits_in(capability: Amounts) -> Amounts:
-    """To the scheduler, 0 of cpu or memory means unset, but 0 of anything else is a limit."""
-    return {
-        name: amount
-        for name, amount in capability.items()
-        if (amount > 0 or name not in ("cpu", "memory")) and name != PODS and is_scheduled(name)
-    }
 
 
 def _as_root(capability: Amounts) -> Amounts:
@@ -46,10 +37,8 @@ def effective_limits(name: str, cluster: Cluster) -> dict[str, tuple[int, str]]:
     """For each resource, the tightest capability that applies to the queue, and whose it is."""
     if not inherits(cluster):
         queue = cluster.queues.get(name)
-        if queue is None or not queue.capability:
-            return {}
-        return {resource: (amount, name) for resource, amount in limits_in(queue.capability).items()}
-    chain = [(queue.name, limits_in(queue.capability)) for queue in lineage(name, cluster)]
+        return {resource: (amount, name) for resource, amount in queue.limits.items()} if queue else {}
+    chain = [(queue.name, queue.limits) for queue in lineage(name, cluster)]
     if cluster.settings.volcano_version >= versions.ROOT_CAPS_SINCE:
         chain.append((ROOT_QUEUE, root_limits(cluster)))
     limits: dict[str, tuple[int, str]] = {}
@@ -108,7 +97,7 @@ def _root_findings(own: Amounts, cluster: Cluster) -> Iterator[Finding]:
     wanted = dict.fromkeys(("cpu", "memory"))
     wanted |= {name: None for name in cluster.ledger.registered if "/" in name}
     for child in cluster.children(ROOT_QUEUE):
-        for resource, amount in limits_in(child.capability).items():
+        for resource, amount in child.limits.items():
             if amount > 0:
                 wanted[resource] = None
             if amount > own.get(resource, amount):

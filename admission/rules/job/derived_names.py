@@ -8,10 +8,11 @@ from admission.cluster import Cluster
 from admission.findings import Finding, quoted
 from admission.kube import names
 from admission.request import Request
-from admission.rules.job.model import Job
+from admission.rules.job.model import Job, JobSpec
 
 # A plugin -> what it names after the Job, and the longest suffix that it adds.
 _BY_PLUGIN = {"svc": ("a volume", "-svc"), "ssh": ("a volume", "-ssh"), "ray": ("a Service", "-head-svc")}
+# No suffix is longer.
 _VOLUME_SUFFIX = "-" + "x" * 12
 
 
@@ -22,6 +23,24 @@ def derived_names(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
         yield Finding("spec.queue", message)
     if not (spec.plugins or spec.volumes) or not names.is_qualified_name(job):
         return
+    if "." in job or len(job + _VOLUME_SUFFIX) > 63:
+        yield from _name_findings(job, spec)
+    if "svc" not in spec.plugins:
+        return
+    if job[0].isdigit():
+        # Newer Kubernetes releases allow it.
+        message = (
+            "the svc plugin names a Service after the Job, which most clusters want to start with a letter"
+        )
+        yield Finding("metadata.name", message, advisory=True)
+    for index, task in enumerate(spec.tasks):
+        host = f"{job}-{task.name}-{task.replicas - 1}"
+        if len(host) > 63 and task.replicas > 0 and not task.template.spec.hostname:
+            message = f"the last pod's host name, {quoted(host)}, is over 63 characters; shorten a name"
+            yield Finding(f"spec.tasks[{index}].name", message)
+
+
+def _name_findings(job: str, spec: JobSpec) -> Iterator[Finding]:
     uses = [(f"the {name} plugin", *_BY_PLUGIN[name]) for name in spec.plugins if name in _BY_PLUGIN]
     if spec.volumes:
         uses.append(("spec.volumes", "a volume", _VOLUME_SUFFIX))
@@ -37,16 +56,3 @@ def derived_names(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
             f"{user} names {thing} after the Job, so this can have at most {63 - len(suffix)} characters"
         )
         yield Finding("metadata.name", f"{message}, not {len(job)}")
-    if "svc" not in spec.plugins:
-        return
-    if job[0].isdigit():
-        # Newer Kubernetes releases allow it.
-        message = (
-            "the svc plugin names a Service after the Job, which most clusters want to start with a letter"
-        )
-        yield Finding("metadata.name", message, advisory=True)
-    for index, task in enumerate(spec.tasks):
-        host = f"{job}-{task.name}-{task.replicas - 1}"
-        if len(host) > 63 and task.replicas > 0 and not task.template.spec.hostname:
-            message = f"the last pod's host name, {quoted(host)}, is over 63 characters; shorten a name"
-            yield Finding(f"spec.tasks[{index}].name", message)

@@ -38,7 +38,8 @@ def policies(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     if spec.running_estimate is not None:
         yield from _duration_findings("spec.runningEstimate", spec.running_estimate)
     for path, entries in _policy_lists(spec):
-        yield from under(path, _list_findings(entries, cluster.settings.volcano_version))
+        for finding in _list_findings(entries, cluster.settings.volcano_version):
+            yield from under(path, (finding,))
 
 
 def _duration_findings(path: str, text: str) -> Iterator[Finding]:

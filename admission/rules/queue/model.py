@@ -47,10 +47,6 @@ class QueueSpec(Model):
     def amounts(self, resources: str) -> Amounts:
         return amounts(self.written(resources))
 
-    @property
-    def sets_resources(self) -> bool:
-        return bool(self.capability or self.deserved or self.guarantee.resource)
-
 
 NO_SPEC = QueueSpec()
 
