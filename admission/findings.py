@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import islice
 
 import msgspec
@@ -23,12 +23,10 @@ class Finding(msgspec.Struct, frozen=True, gc=False):
         return f"{self.path}: {self.message}" if self.path else self.message
 
 
-def under(prefix: str, findings: Iterable[Finding]) -> Iterator[Finding]:
-    """Move findings whose paths are relative to a part of the object under that part's path."""
-    for finding in findings:
-        path = finding.path
-        joint = "." if path and path[0] != "[" else ""
-        yield Finding(prefix + joint + path, finding.message, finding.advisory)
+def inside(prefix: str, finding: Finding) -> Finding:
+    """Move a finding whose path is relative to a part of the object under that part's path."""
+    joint = "." if finding.path and finding.path[0] != "[" else ""
+    return Finding(prefix + joint + finding.path, finding.message, finding.advisory)
 
 
 def printable(text: str) -> str:

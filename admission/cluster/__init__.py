@@ -7,7 +7,6 @@ from admission.cluster.queues import DEFAULT_QUEUE, HIERARCHY, QUEUES, ROOT_QUEU
 from admission.cluster.scheduler import SCHEDULER_CONFIGS
 from admission.cluster.view import Cluster
 from admission.cluster.work import JOBS, POD_GROUPS
-from admission.kube.quantity import Amounts, amounts
 
 __all__ = [
     "DEFAULT_QUEUE",
@@ -23,10 +22,8 @@ __all__ = [
     "ROOT_QUEUE",
     "RUNTIME_CLASSES",
     "SCHEDULER_CONFIGS",
-    "Amounts",
     "Cache",
     "CachedQueue",
     "Cluster",
     "Json",
-    "amounts",
 ]

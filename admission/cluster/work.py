@@ -12,7 +12,7 @@ from admission.kube.model import Model, PodTemplate
 from admission.kube.usage import PodShape, shape_of
 from admission.request import decode
 
-_FINISHED = frozenset({"Completed", "Failed", "Terminated", "Aborted"})
+JOB_ENDS = frozenset({"Completed", "Failed", "Terminated", "Aborted"})
 _POD_COUNTS = ("pending", "running", "succeeded", "failed", "terminating", "unknown")
 _UID_LENGTH = 36
 
@@ -44,7 +44,7 @@ def job_key_of(group_key: str) -> str:
 def _project_job(obj: Json) -> CachedJob:
     metadata, spec, status = obj["metadata"], obj.get("spec") or {}, obj.get("status") or {}
     phase = (status.get("state") or {}).get("phase") or "Pending"
-    finished = phase in _FINISHED or bool(metadata.get("deletionTimestamp"))
+    finished = phase in JOB_ENDS or bool(metadata.get("deletionTimestamp"))
     waits = phase == "Pending" and not finished and not any(map(status.get, _POD_COUNTS))
     return CachedJob(
         namespace=intern(metadata.get("namespace", "")),

@@ -8,11 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from admission.findings import Finding
+from admission.findings import Finding, inside
 from admission.kube.checks.affinity import affinity_findings
 from admission.kube.checks.containers import container_findings
 from admission.kube.checks.dns import dns_findings
-from admission.kube.checks.messages import inside
 from admission.kube.checks.metadata import annotation_findings, label_findings
 from admission.kube.checks.operating_system import os_findings
 from admission.kube.checks.pod_annotations import pod_annotation_findings

@@ -9,6 +9,7 @@ import msgspec
 
 from admission import patch
 from admission.cluster import DEFAULT_QUEUE, ROOT_QUEUE, Cache, Json
+from admission.cluster.work import JOB_ENDS
 from admission.evaluator import Evaluator, Verdict
 from admission.offline.kinds import KINDS, Identity, identity, section
 from admission.offline.outcome import Entry
@@ -18,8 +19,8 @@ from admission.stores import Stores, resource_of
 from admission.webhooks import WEBHOOKS, Webhook
 from informers.store import object_key
 
-# The last phases of Jobs, JobFlows, PodGroups and pods.
-_ENDED = ("Completed", "Failed", "Terminated", "Aborted", "Succeed", "Succeeded")
+# PodGroups end as Jobs do. JobFlows and pods each have their own word for success.
+_ENDED = (*JOB_ENDS, "Succeed", "Succeeded")
 # Some schedulers write root's resources themselves, and the server lets them.
 _NOT_FOR_STORED_ROOT = ("queue-resource-order", "queue-quantities")
 

@@ -1,15 +1,25 @@
-"""Cycles in `dependsOn` graphs."""
+"""`dependsOn`, as a Job's tasks and a JobFlow's flows both have it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
+from admission.findings import Finding, listed, quoted
 
-def find_cycle(dependencies: Mapping[str, Iterable[str]]) -> list[str]:
-    """One cycle, as names that each depend on the next and end with the first; empty if there is none."""
+
+def dependency_findings(
+    graph: Mapping[str, Sequence[str]], indexes: Mapping[str, int], noun: str, field: str
+) -> Iterator[Finding]:
+    """`indexes` has each name's place in `spec.<noun>s`, and `graph` its `dependsOn.<field>`."""
+    for name, targets in graph.items():
+        for position, target in enumerate(targets):
+            if target not in indexes:
+                message = f"there is no {noun} {quoted(target)}; the {noun}s are {listed(indexes)}"
+                yield Finding(f"spec.{noun}s[{indexes[name]}].dependsOn.{field}[{position}]", message)
     try:
-        TopologicalSorter(dependencies).prepare()
+        TopologicalSorter(graph).prepare()
     except CycleError as error:
-        return list(reversed(error.args[1]))
-    return []
+        cycle = error.args[1][::-1]
+        message = f"these {noun}s wait for each other in a cycle: {listed(cycle, ' -> ')}"
+        yield Finding(f"spec.{noun}s[{indexes[cycle[0]]}].dependsOn", message)

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from admission.cluster import Cluster
-from admission.findings import Finding, listed, quoted
+from admission.findings import Finding, quoted
 from admission.kube.model import Model
 from admission.request import Request
-from admission.rules.graph import find_cycle
+from admission.rules.graph import dependency_findings
 
 
 class _DependsOn(Model):
@@ -37,14 +37,7 @@ def dependencies(request: Request[JobFlow], cluster: Cluster) -> Iterator[Findin
     indexes = {flow.name: index for index, flow in enumerate(flows)}
     # Of flows with one name, the last counts.
     graph = {name: targets for name, index in indexes.items() if (targets := flows[index].depends_on.targets)}
-    for name, targets in graph.items():
-        for position, target in enumerate(targets):
-            if target not in indexes:
-                message = f"there is no flow {quoted(target)}; the flows are {listed(indexes)}"
-                yield Finding(f"spec.flows[{indexes[name]}].dependsOn.targets[{position}]", message)
-    if cycle := find_cycle(graph):
-        message = f"these flows wait for each other in a cycle: {listed(cycle, ' -> ')}"
-        yield Finding(f"spec.flows[{indexes[cycle[0]]}].dependsOn", message)
+    return dependency_findings(graph, indexes, "flow", "targets")
 
 
 def duplicate_name(request: Request[JobFlow], cluster: Cluster) -> Iterator[Finding]:

@@ -19,15 +19,7 @@ from admission.request import decode
 from loadtests import objects
 from loadtests.sandbox.control_plane import ControlPlane
 from loadtests.sandbox.processes import wait_for
-from tests.capacity.builders import (
-    GPU,
-    by_class,
-    limit_range,
-    namespace,
-    quota,
-    runtime_class,
-    sized,
-)
+from tests.capacity.builders import GPU, by_class, limit_range, namespace, quota, runtime_class, sized
 from tests.capacity.scene import put_quota
 from tests.judge import Judge
 

@@ -4,20 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from admission.findings import Finding, listed
+from admission.findings import Finding, inside, listed
 from admission.kube import names
-from admission.kube.checks.messages import (
-    advisory,
-    bad_name,
-    inside,
-    missing,
-    not_among,
-    out_of_range,
-)
+from admission.kube.checks.messages import advisory, bad_name, missing, not_among, out_of_range
 from admission.kube.checks.metadata import SET_OPERATORS, selector_findings, values_problem
-from admission.kube.model import (
-    Affinity,
-)
+from admission.kube.model import Affinity
 from admission.kube.model.scheduling import NodeAffinity, NodeSelectorTerm, PodAffinity, PodAffinityTerm
 
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"

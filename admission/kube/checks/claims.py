@@ -4,20 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from admission.findings import Finding, key_path, listed, quoted
+from admission.findings import Finding, inside, key_path, listed, quoted
 from admission.kube import names, quantity
-from admission.kube.checks.messages import (
-    advisory,
-    bad_name,
-    bad_quantity,
-    inside,
-    missing,
-    not_among,
-)
+from admission.kube.checks.messages import advisory, bad_name, bad_quantity, missing, not_among
 from admission.kube.checks.metadata import annotation_findings, label_findings, selector_findings
-from admission.kube.model import (
-    PersistentVolumeClaimSpec,
-)
+from admission.kube.model import PersistentVolumeClaimSpec
 from admission.kube.model.claims import TypedLocalObjectReference, TypedObjectReference
 from admission.kube.model.volumes import EphemeralVolume, PersistentVolumeClaimVolume
 

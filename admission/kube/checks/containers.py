@@ -4,28 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
 
-from admission.findings import Finding
+from admission.findings import Finding, inside
 from admission.kube import names
 from admission.kube.checks.env import env_findings, env_from_findings
-from admission.kube.checks.messages import (
-    advisory,
-    bad_name,
-    inside,
-    missing,
-    not_among,
-    repeated,
-)
+from admission.kube.checks.messages import advisory, bad_name, missing, not_among, repeated
 from admission.kube.checks.mounts import device_findings, mount_findings, volumes_by_name
 from admission.kube.checks.ports import HostPort, port_findings
 from admission.kube.checks.probes import hook_findings, probe_findings
 from admission.kube.checks.resource_claims import container_claim_findings
 from admission.kube.checks.resources import resize_findings, resource_findings
 from admission.kube.checks.security import container_security_findings
-from admission.kube.model import (
-    Container,
-    PodSpec,
-    Volume,
-)
+from admission.kube.model import Container, PodSpec, Volume
 
 _PULL_POLICIES = ("", "Always", "IfNotPresent", "Never")
 _MESSAGE_POLICIES = ("", "File", "FallbackToLogsOnError")

@@ -6,18 +6,11 @@ import re
 from collections.abc import Iterator
 from ipaddress import ip_address
 
-from admission.findings import Finding
+from admission.findings import Finding, inside
 from admission.kube import names
-from admission.kube.checks.messages import (
-    bad_name,
-    inside,
-    missing,
-    not_among,
-)
+from admission.kube.checks.messages import bad_name, missing, not_among
 from admission.kube.memo import memoized
-from admission.kube.model import (
-    PodSpec,
-)
+from admission.kube.model import PodSpec
 from admission.kube.model.pod import PodDNSConfig
 
 _POLICIES = ("", "ClusterFirst", "ClusterFirstWithHostNet", "Default", "None")

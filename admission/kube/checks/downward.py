@@ -6,10 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from admission.findings import Finding
 from admission.kube import names, quantity
-from admission.kube.checks.messages import (
-    bad_name,
-    not_among,
-)
+from admission.kube.checks.messages import bad_name, not_among
 from admission.kube.model.env import ObjectFieldSelector, ResourceFieldSelector
 
 _IDENTITY = ("metadata.name", "metadata.namespace", "metadata.uid")

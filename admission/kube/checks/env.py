@@ -4,14 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from admission.findings import Finding
+from admission.findings import Finding, inside
 from admission.kube import names
 from admission.kube.checks.downward import ENV_FIELDS, field_ref_findings, resource_ref_findings
-from admission.kube.checks.messages import (
-    bad_name,
-    inside,
-    not_one,
-)
+from admission.kube.checks.messages import bad_name, not_one
 from admission.kube.memo import memoized
 from admission.kube.model.env import EnvFromSource, EnvVar, EnvVarSource
 

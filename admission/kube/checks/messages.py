@@ -7,11 +7,6 @@ from collections.abc import Iterable, Mapping
 from admission.findings import Finding, quoted
 
 
-def inside(prefix: str, finding: Finding) -> Finding:
-    """`findings.under` for one finding, so that the prefix is built only when there is one."""
-    return Finding(f"{prefix}.{finding.path}" if finding.path else prefix, finding.message, finding.advisory)
-
-
 def advisory(finding: Finding) -> Finding:
     """For what new versions of Kubernetes refuse, while old ones drop the field or don't check it."""
     return Finding(finding.path, f"{finding.message} (newer Kubernetes refuses this)", advisory=True)

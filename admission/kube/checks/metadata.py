@@ -6,13 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from admission.findings import Finding, key_path, listed
 from admission.kube import names
-from admission.kube.checks.messages import (
-    bad_name,
-    not_among,
-)
-from admission.kube.model import (
-    LabelSelector,
-)
+from admission.kube.checks.messages import bad_name, not_among
+from admission.kube.model import LabelSelector
 
 _MOST_ANNOTATION_BYTES = 256 * 1024
 SET_OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist")

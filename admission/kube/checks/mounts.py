@@ -4,20 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from admission.findings import Finding, listed, quoted
-from admission.kube.checks.messages import (
-    advisory,
-    bad_name,
-    inside,
-    missing,
-    not_among,
-    repeated,
-)
+from admission.findings import Finding, inside, listed, quoted
+from admission.kube.checks.messages import advisory, bad_name, missing, not_among, repeated
 from admission.kube.checks.paths import climbs, escapes, escaping
-from admission.kube.model import (
-    Container,
-    Volume,
-)
+from admission.kube.model import Container, Volume
 from admission.kube.model.containers import VolumeMount
 
 _PROPAGATIONS = ("None", "HostToContainer", "Bidirectional")

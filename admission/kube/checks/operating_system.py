@@ -7,13 +7,8 @@ from collections.abc import Iterator
 
 from admission.findings import Finding
 from admission.kube import names
-from admission.kube.checks.messages import (
-    bad_name,
-    not_among,
-)
-from admission.kube.model import (
-    PodSpec,
-)
+from admission.kube.checks.messages import bad_name, not_among
+from admission.kube.model import PodSpec
 from admission.kube.model.security import PodSecurityContext, SecurityContext, WindowsSecurityContextOptions
 
 _SYSTEMS = ("linux", "windows")

@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from admission.findings import Finding, quoted
-from admission.kube.checks.messages import (
-    missing,
-)
+from admission.kube.checks.messages import missing
 
 
 def climbs(file: str) -> bool:

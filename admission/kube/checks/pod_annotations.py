@@ -6,13 +6,9 @@ import re
 from collections.abc import Iterator, Mapping
 
 from admission.findings import Finding, key_path, quoted
-from admission.kube.checks.messages import (
-    bad_name,
-)
+from admission.kube.checks.messages import bad_name
 from admission.kube.checks.paths import escapes
-from admission.kube.model import (
-    PodSpec,
-)
+from admission.kube.model import PodSpec
 
 _MIRROR = "kubernetes.io/config.mirror"
 _DELETION_COST = "controller.kubernetes.io/pod-deletion-cost"

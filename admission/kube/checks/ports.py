@@ -6,12 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from admission.findings import Finding
 from admission.kube import names
-from admission.kube.checks.messages import (
-    bad_name,
-    not_among,
-    out_of_range,
-    repeated,
-)
+from admission.kube.checks.messages import bad_name, not_among, out_of_range, repeated
 from admission.kube.model.containers import ContainerPort
 
 # Address, protocol and number.

@@ -5,21 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from admission.findings import Finding
+from admission.findings import Finding, inside
 from admission.kube import names
-from admission.kube.checks.messages import (
-    advisory,
-    bad_name,
-    inside,
-    missing,
-    not_among,
-    not_one,
-    out_of_range,
-)
+from admission.kube.checks.messages import advisory, bad_name, missing, not_among, not_one, out_of_range
 from admission.kube.checks.ports import LAST_PORT
-from admission.kube.model import (
-    Container,
-)
+from admission.kube.model import Container
 from admission.kube.model.probes import Lifecycle, LifecycleHandler, Probe
 
 _SCHEMES = ("", "HTTP", "HTTPS")

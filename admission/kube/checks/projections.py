@@ -4,16 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from admission.findings import Finding
+from admission.findings import Finding, inside
 from admission.kube.checks.downward import VOLUME_FIELDS, field_ref_findings, resource_ref_findings
-from admission.kube.checks.messages import (
-    advisory,
-    inside,
-    missing,
-    not_one,
-    out_of_range,
-    repeated,
-)
+from admission.kube.checks.messages import advisory, missing, not_one, out_of_range, repeated
 from admission.kube.checks.paths import file_findings
 from admission.kube.model.projections import (
     ConfigMapVolume,

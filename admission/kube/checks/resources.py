@@ -4,17 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from admission.findings import Finding, key_path, quoted
+from admission.findings import Finding, inside, key_path, quoted
 from admission.kube import names, quantity
-from admission.kube.checks.messages import (
-    bad_quantity,
-    inside,
-    not_among,
-    repeated,
-)
-from admission.kube.model import (
-    ResourceRequirements,
-)
+from admission.kube.checks.messages import bad_quantity, not_among, repeated
+from admission.kube.model import ResourceRequirements
 from admission.kube.model.containers import ContainerResizePolicy
 from admission.kube.quantity import Quantity
 from admission.kube.resource_names import is_extended, is_hugepages, is_native

@@ -6,19 +6,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from admission.findings import Finding, quoted
-from admission.kube.checks.messages import (
-    advisory,
-    bad_name,
-    missing,
-    not_among,
-    out_of_range,
-    repeated,
-)
+from admission.kube.checks.messages import advisory, bad_name, missing, not_among, out_of_range, repeated
 from admission.kube.checks.operating_system import windows_option_findings
 from admission.kube.checks.paths import escapes, escaping
-from admission.kube.model import (
-    PodSpec,
-)
+from admission.kube.model import PodSpec
 from admission.kube.model.security import PodSecurityContext, SecurityContext, SecurityProfile, Sysctl
 
 _LAST_ID = 2**31 - 1

@@ -6,18 +6,10 @@ from collections.abc import Iterator
 
 from admission.findings import Finding
 from admission.kube import names
-from admission.kube.checks.messages import (
-    advisory,
-    bad_name,
-    not_among,
-    out_of_range,
-    repeated,
-)
+from admission.kube.checks.messages import advisory, bad_name, not_among, out_of_range, repeated
 from admission.kube.checks.resource_claims import pod_claim_findings
 from admission.kube.checks.resources import overhead_findings, pod_resource_findings
-from admission.kube.model import (
-    PodSpec,
-)
+from admission.kube.model import PodSpec
 
 _RESTART_POLICIES = ("", "Always", "OnFailure", "Never")
 _PREEMPTION_POLICIES = ("PreemptLowerPriority", "Never")

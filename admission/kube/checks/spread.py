@@ -4,16 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from admission.findings import Finding
+from admission.findings import Finding, inside
 from admission.kube import names
-from admission.kube.checks.messages import (
-    bad_name,
-    inside,
-    missing,
-    not_among,
-    out_of_range,
-    repeated,
-)
+from admission.kube.checks.messages import bad_name, missing, not_among, out_of_range, repeated
 from admission.kube.checks.metadata import selector_findings
 from admission.kube.model.scheduling import TopologySpreadConstraint
 

@@ -8,17 +8,8 @@ from typing import Any
 
 from admission.findings import Finding, key_path
 from admission.kube import names
-from admission.kube.checks.messages import (
-    bad_name,
-    missing,
-    not_among,
-    not_one,
-    out_of_range,
-)
-from admission.kube.model import (
-    Model,
-    storage,
-)
+from admission.kube.checks.messages import bad_name, missing, not_among, not_one, out_of_range
+from admission.kube.model import Model, storage
 
 Check = Callable[[Any], Iterator[Finding]]
 

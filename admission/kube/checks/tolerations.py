@@ -6,14 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from admission.findings import Finding, quoted
 from admission.kube import names
-from admission.kube.checks.messages import (
-    bad_name,
-    missing,
-    not_among,
-)
-from admission.kube.model import (
-    Toleration,
-)
+from admission.kube.checks.messages import bad_name, missing, not_among
+from admission.kube.model import Toleration
 
 _EFFECTS = ("", "NoSchedule", "PreferNoSchedule", "NoExecute")
 # Behind a feature gate from 1.35.

@@ -8,22 +8,12 @@ from typing import Any
 
 from msgspec.structs import astuple
 
-from admission.findings import Finding, quoted
+from admission.findings import Finding, inside, quoted
 from admission.kube import names, quantity
 from admission.kube.checks import claims, projections, storage
-from admission.kube.checks.messages import (
-    bad_name,
-    bad_quantity,
-    inside,
-    missing,
-    not_among,
-    not_one,
-    repeated,
-)
+from admission.kube.checks.messages import bad_name, bad_quantity, missing, not_among, not_one, repeated
 from admission.kube.checks.paths import climbs, escapes, escaping
-from admission.kube.model import (
-    Volume,
-)
+from admission.kube.model import Volume
 from admission.kube.model.volumes import EmptyDirVolume, GitRepoVolume, HostPathVolume
 
 _HOST_PATH_TYPES = (

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from admission import versions
 from admission.cluster import Cluster
-from admission.findings import Finding, under
+from admission.findings import Finding, inside
 from admission.request import Request
 from admission.rules.job.model import Job, PartitionPolicy, Task
 from admission.rules.topology import tier_findings
@@ -34,7 +34,8 @@ def counts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
             message = f"{minimum} is more than the task's {task.replicas} replicas"
             yield Finding(f"spec.tasks[{index}].minAvailable", message)
         if task.partition_policy is not None:
-            yield from under(f"spec.tasks[{index}]", _partition_findings(task, task.partition_policy))
+            for finding in _partition_findings(task, task.partition_policy):
+                yield inside(f"spec.tasks[{index}]", finding)
 
 
 def fixed_counts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:

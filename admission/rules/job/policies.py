@@ -7,7 +7,7 @@ from functools import cache
 
 from admission import versions
 from admission.cluster import Cluster
-from admission.findings import Finding, quoted, under
+from admission.findings import Finding, inside, quoted
 from admission.gosyntax import duration
 from admission.request import Request
 from admission.rules.job.model import Job, JobSpec, Policy
@@ -39,7 +39,7 @@ def policies(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
         yield from _duration_findings("spec.runningEstimate", spec.running_estimate)
     for path, entries in _policy_lists(spec):
         for finding in _list_findings(entries, cluster.settings.volcano_version):
-            yield from under(path, (finding,))
+            yield inside(path, finding)
 
 
 def _duration_findings(path: str, text: str) -> Iterator[Finding]:

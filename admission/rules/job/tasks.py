@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from admission.cluster import Cluster
-from admission.findings import Finding, listed, quoted, under
+from admission.findings import Finding, inside, quoted
 from admission.kube import names, quantity
 from admission.kube.model import Container
 from admission.kube.template import template_findings
 from admission.request import Request
-from admission.rules.graph import find_cycle
+from admission.rules.graph import dependency_findings
 from admission.rules.job.model import Job
 
 
@@ -38,23 +38,15 @@ def task_names(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
 def dependencies(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     tasks = request.obj.spec.tasks
     graph = {task.name: task.depends_on.name for task in tasks if task.depends_on is not None}
-    if not graph:
-        return
-    known = {task.name: index for index, task in enumerate(tasks)}
-    for name, targets in graph.items():
-        for position, target in enumerate(targets):
-            if target not in known:
-                message = f"there is no task {quoted(target)}; the tasks are {listed(known)}"
-                yield Finding(f"spec.tasks[{known[name]}].dependsOn.name[{position}]", message)
-    if cycle := find_cycle(graph):
-        message = f"these tasks wait for each other in a cycle: {listed(cycle, ' -> ')}"
-        yield Finding(f"spec.tasks[{known[cycle[0]]}].dependsOn", message)
+    if graph:
+        indexes = {task.name: index for index, task in enumerate(tasks)}
+        yield from dependency_findings(graph, indexes, "task", "name")
 
 
 def templates(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     for index, task in enumerate(request.obj.spec.tasks):
         for finding in template_findings(task.template):
-            yield from under(f"spec.tasks[{index}].template", (finding,))
+            yield inside(f"spec.tasks[{index}].template", finding)
 
 
 def topology_policy(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from admission import versions
-from admission.cluster import DEFAULT_QUEUE, ROOT_QUEUE, Cluster, amounts
+from admission.cluster import DEFAULT_QUEUE, ROOT_QUEUE, Cluster
 from admission.findings import Finding, listed, quoted
-from admission.kube.quantity import show
+from admission.kube.quantity import amounts, show
 from admission.request import Request
 from admission.rules.queue.model import Queue
 

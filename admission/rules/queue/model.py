@@ -6,9 +6,9 @@ from typing import Any
 
 from msgspec import field
 
-from admission.cluster import ROOT_QUEUE, Amounts, amounts
+from admission.cluster import ROOT_QUEUE
 from admission.kube.model import Int32, Model, ObjectMeta
-from admission.kube.quantity import Quantity
+from admission.kube.quantity import Amounts, Quantity, amounts
 
 HIERARCHY_WEIGHTS = "volcano.sh/hierarchy-weights"
 

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from admission import versions
-from admission.cluster import ROOT_QUEUE, Amounts, CachedQueue, Cluster
+from admission.cluster import ROOT_QUEUE, CachedQueue, Cluster
 from admission.findings import Finding, key_path, quoted
-from admission.kube.quantity import show
+from admission.kube.quantity import Amounts, show
 from admission.kube.resource_names import is_scheduled
 from admission.request import Request
 from admission.rules.queue.changes import is_placed_or_resized
