@@ -57,6 +57,14 @@ def test_applying_one_file_twice_succeeds_and_changing_an_image_does_not(sandbox
     assert "spec.tasks[1].template.spec.containers[0].image: can't change" in refused.stderr
 
 
+@pytest.mark.parametrize("verb", [("apply",), ("apply", "--server-side", "--force-conflicts"), ("replace",)])
+def test_a_file_with_empty_values_can_be_sent_again(sandbox, name, verb):
+    manifest = yaml.safe_dump(job(name, schedulerName="", queue="", plugins={"tensorflow": []}))
+    for command in (("apply",), verb):
+        sent = sandbox.kubectl(*command, "-f", "-", stdin=manifest)
+        assert sent.returncode == 0, sent.stderr
+
+
 def test_a_generated_name_and_unknown_fields_pass(sandbox):
     created = sandbox.api.create(job("", {"generateName": "run-"}, newField={"a": "0.20"})).checked()
     assert created["spec"]["newField"] == {"a": "0.20"}

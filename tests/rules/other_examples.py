@@ -77,6 +77,11 @@ EXAMPLES = [
     ),
     schedule(cron_job(schedule="CRON_TZ=UTC 0 3 * * *"), "spec.schedule: "),
     schedule(cron_job(timeZone="Local"), 'spec.timeZone: "Local" is not'),
+    schedule(
+        cron_job(schedule="bad", job_spec={"runningEstimate": "1m0s"}),
+        old=cron_job(schedule="bad", job_spec={"runningEstimate": "1m", "policies": []}),
+    ),
+    schedule(cron_job(timeZone=""), 'spec.timeZone: "" is not', old=cron_job()),
     cron_name(cron_job("n" * 52)),
     cron_name(cron_job("n" * 53), "metadata.name: has 53 characters"),
     cron_template(cron_job(job_spec={"tasks": [task(""), task("")]})),

@@ -52,6 +52,15 @@ EXAMPLES = [
     weight(queue("q", weight=1)),
     weight(queue("q", weight=0), "spec.weight: 0 is too low"),
     weight(queue("q", {"labels": {"a": "b"}}, weight=0, parent="root"), old=queue("q", weight=0)),
+    weight(
+        queue("q", weight=0, extendClusters=[{"capacity": cpu("200m")}], affinity={"nodeGroupAffinity": {}}),
+        old=queue("q", weight=0, extendClusters=[{"capacity": cpu(0.2), "weight": 0}]),
+    ),
+    weight(
+        queue("q", weight=0, affinity={"a": ["x"]}),
+        "spec.weight: 0",
+        old=queue("q", weight=0, affinity={"a": []}),
+    ),
     quantities(queue("q", capability={"cpu": "0.5", "nvidia.com/gpu": "2000m"})),
     quantities(queue("q", deserved=cpu(-1)), 'spec.deserved["cpu"]: "-1" is negative'),
     quantities(

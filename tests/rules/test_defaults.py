@@ -44,10 +44,15 @@ def test_a_plugin_that_is_there_keeps_its_arguments():
 
 def test_an_update_only_puts_back_what_create_had_defaulted():
     judge = Judge()
-    written = job(tasks=[task("", template=template(hostNetwork=True))])
+    written = job(
+        schedulerName="", plugins={"ray": []}, tasks=[task("", template=template(hostNetwork=True))]
+    )
     stored = judge("/jobs/mutate", written).obj
     assert judge("/jobs/mutate", written, stored).obj == job(
-        tasks=[task("default0", template=template(hostNetwork=True, dnsPolicy=HOST_DNS))]
+        queue="default",
+        schedulerName="volcano",
+        plugins={"ray": [], "svc": []},
+        tasks=[task("default0", template=template(hostNetwork=True, dnsPolicy=HOST_DNS))],
     )
     chosen = job(tasks=[task("mine", template=template(hostNetwork=True, dnsPolicy="Default"))])
     assert judge("/jobs/mutate", written, chosen).obj == written

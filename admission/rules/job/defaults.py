@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from admission import versions
 from admission.cluster import DEFAULT_QUEUE, Cluster
@@ -60,7 +60,7 @@ class JobDraft(Model):
 
 def defaults(request: Request[JobDraft], cluster: Cluster) -> list[Add]:
     if request.old is not None:
-        return _restored(request.obj.spec or _Spec(), request.old.spec or _Spec())
+        return _restored(request.obj.spec, request.old.spec or _Spec(), cluster) if request.obj.spec else []
     patch = [] if request.obj.spec is not None else [Add("/spec", {})]
     spec = request.obj.spec or _Spec()
     if not spec.queue:
@@ -81,14 +81,17 @@ def defaults(request: Request[JobDraft], cluster: Cluster) -> list[Add]:
     if not spec.min_available:
         patch.append(Add("/spec/minAvailable", sum([task.minimum for task in spec.tasks])))
     if spec.plugins:
-        missing = {
-            companion: None
-            for name in spec.plugins
-            for companion in _COMPANIONS.get(name, ())
-            if companion not in spec.plugins and versions.PLUGINS[name] <= cluster.settings.volcano_version
-        }
-        patch += [Add(f"/spec/plugins/{name}", ()) for name in missing]
+        patch += [Add(f"/spec/plugins/{name}", ()) for name in _missing_companions(spec.plugins, cluster)]
     return patch
+
+
+def _missing_companions(plugins: Collection[str], cluster: Cluster) -> Iterable[str]:
+    return {
+        companion: None
+        for name in plugins
+        for companion in _COMPANIONS.get(name, ())
+        if companion not in plugins and versions.PLUGINS[name] <= cluster.settings.volcano_version
+    }
 
 
 def _default_name(index: int) -> Add:
@@ -99,9 +102,16 @@ def _default_dns_policy(index: int) -> Add:
     return Add(f"/spec/tasks/{index}/template/spec/dnsPolicy", _HOST_NETWORK_DNS)
 
 
-def _restored(spec: _Spec, old: _Spec) -> list[Add]:
-    """A second `kubectl apply` replaces the whole task list, and so drops what create had put there."""
+def _restored(spec: _Spec, old: _Spec, cluster: Cluster) -> list[Add]:
+    """Sending the same file again drops the defaults that create put there, and that may not change."""
     patch = []
+    if not spec.queue and old.queue == DEFAULT_QUEUE:
+        patch.append(Add("/spec/queue", old.queue))
+    if not spec.scheduler_name and old.scheduler_name in cluster.settings.scheduler_names:
+        patch.append(Add("/spec/schedulerName", old.scheduler_name))
+    for plugin in _missing_companions(spec.plugins or (), cluster):
+        if old.plugins and plugin in old.plugins and not old.plugins[plugin]:
+            patch.append(Add(f"/spec/plugins/{plugin}", ()))
     for index, (task, before) in enumerate(zip(spec.tasks, old.tasks, strict=False)):
         if not task.name and before.name == (name := _default_name(index)).value:
             patch.append(name)

@@ -5,8 +5,10 @@ from __future__ import annotations
 from msgspec.structs import replace
 
 from admission.cluster import HIERARCHY, ROOT_QUEUE, Cluster
+from admission.cluster.queues import OUR_ANNOTATIONS
 from admission.request import Request
 from admission.rules.queue.model import HIERARCHY_WEIGHTS, NO_SPEC, RESOURCE_PATHS, Queue, QueueSpec
+from admission.rules.updates import alike
 
 
 def changed_resources(request: Request[Queue]) -> list[str]:
@@ -31,7 +33,10 @@ def is_placed_or_resized(request: Request[Queue]) -> bool:
 
 
 def harmless_update(request: Request[Queue], cluster: Cluster) -> bool:
-    if request.old is None or is_placed_anew(request) or _rest(request.obj) != _rest(request.old):
+    new, old = request.obj, request.old
+    if old is None or is_placed_anew(request) or _annotations(new) != _annotations(old):
+        return False
+    if not alike(_rest(new.spec), _rest(old.spec)):
         return False
     changed = changed_resources(request)
     # Schedulers from 1.11 to 1.14.1 rewrite root's deserved and guarantee in every cycle.
@@ -39,16 +44,17 @@ def harmless_update(request: Request[Queue], cluster: Cluster) -> bool:
     return not changed or (by_scheduler and "capability" not in changed)
 
 
-def _rest(queue: Queue) -> tuple[QueueSpec, dict[str, str]]:
-    """All that rules may judge, beside the parent and the resources."""
-    annotations = {
+def _annotations(queue: Queue) -> dict[str, str]:
+    """Those that rules judge."""
+    return {
         key: value
         for key, value in queue.metadata.annotations.items()
-        if key in (HIERARCHY, HIERARCHY_WEIGHTS) or key.startswith("vc-admission/")
+        if key in (HIERARCHY, HIERARCHY_WEIGHTS) or key.startswith(OUR_ANNOTATIONS)
     }
-    return replace(
-        queue.spec, parent="", capability={}, deserved={}, guarantee=NO_SPEC.guarantee
-    ), annotations
+
+
+def _rest(spec: QueueSpec) -> QueueSpec:
+    return replace(spec, parent="", capability={}, deserved={}, guarantee=NO_SPEC.guarantee)
 
 
 def _is_scheduler(user: str, cluster: Cluster) -> bool:
