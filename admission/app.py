@@ -36,7 +36,9 @@ from informers.store import Store
 
 log = logging.getLogger(__name__)
 
-Job = Callable[[], Awaitable[None]]
+Background = Callable[[], Awaitable[None]]
+
+_OPTIONAL_CACHE_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class App:
     def __init__(self, options: Options, client: ApiClient) -> None:
         self._options, self._client = options, client
         self._stopping = False
-        self._background: dict[str, Job] = {}
+        self._background: dict[str, Background] = {}
         self._metrics = Metrics(options.paths)
         self._changes = Changes()
         self._informers: dict[Cache[Any], Informer[Any]] = {}
@@ -128,8 +130,18 @@ class App:
         )
 
     async def _announce_ready(self) -> None:
-        while self._why_unready():
+        optional = [informer for cache, informer in self._informers.items() if is_optional(cache)]
+        while not all(informer.synced or informer in optional for informer in self._informers.values()):
             await self._changes.wait(60)
+        # The API server answers. A list that still fails, as on one undecodable object, must not keep
+        # every new replica out of service.
+        deadline = time.monotonic() + _OPTIONAL_CACHE_SECONDS
+        while self._why_unready() and (left := deadline - time.monotonic()) > 0:
+            await self._changes.wait(left)
+        if self._stopping:
+            return
+        for informer in optional:
+            informer.do_without()
         # What exists by now lives as long as the process, so collections need not look at it again.
         gc.collect()
         gc.freeze()
@@ -231,13 +243,16 @@ class App:
         return listeners
 
 
-async def supervise(name: str, job: Job, restarts: Counter[str], pause: float = 1) -> None:
+async def supervise(name: str, job: Background, restarts: Counter[str], pause: float = 1) -> None:
     """Run a task that should never end. If it does, say so and start it again."""
     while True:
         try:
             await job()
             log.error("the task %s ended; starting it again", name)
-        except Exception:
+        except (Exception, asyncio.CancelledError):
+            # Only our own cancellation ends it. One that leaks out of the task is a failure like any other.
+            if (task := asyncio.current_task()) is not None and task.cancelling():
+                raise
             log.exception("the task %s failed; starting it again", name)
         restarts[name] += 1
         await asyncio.sleep(pause)

@@ -137,7 +137,9 @@ class Evaluator:
         in_trouble = steps and self._any_cache_in_trouble()
         for step in steps:
             check = step.check
-            if in_trouble and not self._usable(check.reads, needed=step.enforced and not check.best_effort):
+            if in_trouble and not self._usable(
+                self._read_by(check), needed=step.enforced and not check.best_effort
+            ):
                 continue
             if certain and len(verdict.refusals) > MOST_FINDINGS:
                 break
@@ -145,7 +147,7 @@ class Evaluator:
                 for finding in check.find(request, cluster):
                     if step.enforced and not finding.advisory:
                         verdict.refusals.append(Problem(check.rule, finding))
-                        verdict.rests_on += check.reads
+                        verdict.rests_on += self._read_by(check)
                         certain = certain or not check.reads
                         if len(verdict.refusals) > MOST_FINDINGS:
                             break
@@ -164,6 +166,10 @@ class Evaluator:
             if webhook.awaits is not None and webhook.awaits(request, cluster):
                 verdict.rests_on = webhook.defaults_read if self._usable(webhook.defaults_read) else ()
         return verdict
+
+    def _read_by(self, check: Check[Any]) -> tuple[Cache[Any], ...]:
+        watched = (cache for cache in check.follows if cache in self._states)
+        return (*check.reads, *(cache for cache in watched if not self._states[cache].unavailable))
 
     def _any_cache_in_trouble(self) -> bool:
         for state in self._states.values():  # noqa: SIM110 (a generator costs more than the checks)

@@ -78,7 +78,8 @@ class EventRecorder:
 
     async def run(self) -> None:
         while True:
-            await self._news.wait()
+            if not self._pending:
+                await self._news.wait()
             self._news.clear()
             for key in list(self._pending):
                 if count := self._pending.pop(key, 0):
@@ -137,8 +138,7 @@ def _key(subject: Subject, verdict: Verdict) -> _Key:
         # A refused object gets a new uid at each attempt, and is stored under none of them.
         uid = "" if verdict.refusals and subject.operation == "CREATE" else subject.uid
         reference = (subject.api_version, subject.kind, subject.namespace, subject.name, uid)
-    api_version, kind, namespace, name, uid = (part[:253] for part in reference)
-    return _Key(api_version, kind, namespace, name, uid, reason, message)
+    return _Key(*reference, reason, message)
 
 
 def _event(key: _Key, count: int, now: str) -> dict[str, Any]:

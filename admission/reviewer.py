@@ -70,10 +70,13 @@ class Reviewer:
     async def _answer_later(
         self, envelope: Envelope, read: tuple[str, Request[Any]], verdict: Verdict, started: float
     ) -> Answer:
+        def decide_again() -> Verdict:
+            # What rules worked out may rest on the caches too.
+            read[1].derived.clear()
+            return self.evaluator.decide(self.webhook, *read)
+
         try:
-            verdict = await self.cache_wait.settle(
-                verdict, lambda: self.evaluator.decide(self.webhook, *read)
-            )
+            verdict = await self.cache_wait.settle(verdict, decide_again)
             return self._conclude(envelope, verdict, started, read[1])
         except Exception as error:
             return self._fail(envelope, error, started)
@@ -86,7 +89,10 @@ class Reviewer:
             doubt = self.cache_wait.doubt(verdict)
             outcome = "retry" if doubt else "refused"
         elif request and self.webhook.on_admitted and envelope.operation == CREATE and not envelope.dry_run:
-            self.webhook.on_admitted(request, self.evaluator.cluster)
+            try:
+                self.webhook.on_admitted(request, self.evaluator.cluster)
+            except Exception:
+                log.exception("an admitted %s could not be counted", self.webhook.kind)
         if verdict.refusals or verdict.warnings:
             self._report(envelope, verdict, outcome)
         reply = review.allowed(envelope.uid) if self.shadow else review.reply(envelope.uid, verdict, doubt)

@@ -46,6 +46,7 @@ class Stores:
         ledger = self.cluster.ledger
         self[JOBS].observe(ledger.job_changed)
         self[POD_GROUPS].observe(ledger.pod_group_changed)
+        self[NAMESPACES].observe(ledger.namespace_changed)
         self[LIMIT_RANGES].observe(ledger.limit_range_changed)
         self[RUNTIME_CLASSES].observe(ledger.runtime_class_changed)
         self[NODES].observe(ledger.node_changed)

@@ -45,6 +45,11 @@ def subject_of(envelope: Envelope, api_version: str, kind: str) -> Subject:
     except msgspec.ValidationError:
         metadata = _Metadata()
     owners = metadata.owner_references
+    owner = next((owner for owner in owners if owner.controller), owners[0] if owners else None)
+    if owner is not None:
+        owner = OwnerReference(
+            _tidy(owner.api_version), _tidy(owner.kind), _tidy(owner.name), _tidy(owner.uid)
+        )
     return Subject(
         user=_tidy(envelope.user_info.username),
         operation=envelope.operation,
@@ -52,8 +57,8 @@ def subject_of(envelope: Envelope, api_version: str, kind: str) -> Subject:
         kind=kind,
         namespace=_tidy(envelope.namespace),
         name=_tidy(metadata.name or metadata.generate_name),
-        uid=metadata.uid,
-        owner=next((owner for owner in owners if owner.controller), owners[0] if owners else None),
+        uid=_tidy(metadata.uid),
+        owner=owner,
     )
 
 

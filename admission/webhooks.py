@@ -52,6 +52,8 @@ class Check(Generic[T]):
     reads: tuple[Cache[Any], ...] = ()
     # Those that it does without while they are empty.
     consults: tuple[Cache[Any], ...] = ()
+    # Those that it reads if they are watched for another path, and may be listed.
+    follows: tuple[Cache[Any], ...] = ()
     # Until its caches are filled it is skipped, where another check would hold the review back.
     best_effort: bool = False
     # It weighs new work against the work that exists, so it says nothing true of a stored object.
@@ -129,6 +131,11 @@ def _size_checks(reads: tuple[Cache[Any], ...], consults: tuple[Cache[Any], ...]
     ]
 
 
+def _by_namespace(*checks: Check[Any]) -> list[Check[Any]]:
+    """Where /podgroups/mutate is served, a Job for `default` runs in the queue that its namespace names."""
+    return [replace(check, follows=(NAMESPACES,)) if QUEUES in check.reads else check for check in checks]
+
+
 _JOB_SIZE = [
     # Without LimitRanges, a value that one would have filled in looks missing.
     replace(check, reads=(*check.reads, LIMIT_RANGES)) if check.rule == "fits-quota" else check
@@ -194,13 +201,13 @@ _WEBHOOKS: tuple[Webhook[Any], ...] = (
         "Job",
         Job,
         {
-            CREATE: (*_JOB_SPEC, *_JOB_QUEUE, _ACCESS, _MAX_JOBS, *_JOB_SIZE, _HEADROOM),
+            CREATE: (*_JOB_SPEC, *_JOB_QUEUE, *_by_namespace(_ACCESS, _MAX_JOBS, *_JOB_SIZE), _HEADROOM),
             UPDATE: (
                 _JOB_COUNTS,
                 Check("job-immutable", immutable.immutable_fields),
                 *_on_update(*_JOB_SCALE),
                 # A Job that is updated may have its pods already, so nothing is said of their creation.
-                *(check for check in _JOB_SIZE if check.rule != "gang-needs-scale-up"),
+                *_by_namespace(*(check for check in _JOB_SIZE if check.rule != "gang-needs-scale-up")),
                 _HEADROOM,
             ),
         },

@@ -88,6 +88,13 @@ class Informer(Generic[T]):
             return f"the API server is slow to answer for {self.resource}"
         return ""
 
+    def do_without(self) -> None:
+        """Count as `unavailable` until a first list succeeds, which it goes on trying."""
+        if not self.synced and not self.unavailable:
+            self.unavailable = self.stale
+            logger.warning("going on without %s for now: %s", self.resource, self.unavailable)
+            self._changes.notify()
+
     async def run(self) -> None:
         """Run until cancelled. No fault of the API server ends it, and it may be started again."""
         retrying = AsyncRetrying(retry=retry_if_exception_type(ApiError), wait=self._pause)

@@ -82,6 +82,45 @@ async def test_a_default_waits_for_its_namespace():
     assert (await Scene().ask_and_then_add("/podgroups/mutate", pod_group(), namespace))["patch"]
 
 
+async def test_deciding_again_sizes_the_gang_anew():
+    scene, place = Scene(rule_overrides={"fits-quota": Mode.ENFORCE}), {"namespace": "default", "name": "a"}
+    quota = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": place, "spec": {"hard": {"cpu": 9}}}
+    scene.stores.add(quota)
+    defaults = quota | {
+        "kind": "LimitRange",
+        "spec": {"limits": [{"type": "Container", "default": {"cpu": 1}}]},
+    }
+    assert (await scene.ask_and_then_add("/jobs/validate", job(queue="default", minAvailable=1), defaults))[
+        "allowed"
+    ]
+
+
+async def test_a_refusal_for_the_default_queue_rests_on_the_namespace_that_could_name_another():
+    scene = Scene(wait=0.01)
+    scene.stores.add(
+        stored_queue("default", metadata={"annotations": {"vc-admission/allowed-namespaces": "ops"}})
+    )
+    scene.states[NAMESPACES] = State(synced=False)
+    assert (await scene.ask("/jobs/validate", job(queue="default"))).status == 503
+    for state, code in ((State(stale="away"), 429), (State(False, "forbidden", "forbidden"), 400)):
+        scene.states[NAMESPACES] = state
+        assert (await scene.ask("/jobs/validate", job(queue="default")))["status"]["code"] == code
+
+
+async def test_a_job_that_is_cached_before_its_namespace_is_counted_in_the_namespace_s_queue():
+    stores = Judge().stores
+    stores.add(job(metadata={"namespace": "lab"}))
+    metadata = {"name": "lab", "annotations": {"scheduling.volcano.sh/queue-name": "team"}}
+    stores.add({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})
+    assert [stores.cluster.ledger.unfinished(name, ("Job", "")) for name in ("default", "team")] == [0, 1]
+
+
+async def test_an_owner_s_name_is_made_printable_for_its_event():
+    scene = Scene()
+    await scene.ask("/jobs/validate", job(metadata={"ownerReferences": [{"name": "a\x07\u202e"}]}, tasks=[]))
+    assert scene.events[0].owner.name == "a\\x07\\u202e"
+
+
 async def test_a_polled_cache_is_given_its_interval_as_well():
     scene = Scene(wait=0.001)
     scene.states[QUEUES].poll_interval = FOREVER
@@ -249,11 +288,13 @@ async def test_a_background_task_that_dies_or_ends_is_logged_and_started_again(c
     async def flaky():
         if not restarts:
             raise OSError("broken")
-        if restarts["flaky"] == 2:
+        if restarts["flaky"] == 1:
+            raise asyncio.CancelledError
+        if restarts["flaky"] == 3:
             running.set()
             await asyncio.sleep(FOREVER)
 
     supervisor = asyncio.create_task(supervise("flaky", flaky, restarts, pause=0))
     await asyncio.wait_for(running.wait(), 30)
     supervisor.cancel()
-    assert [bool(record.exc_info) for record in caplog.records] == [True, False]
+    assert [bool(record.exc_info) for record in caplog.records] == [True, True, False]

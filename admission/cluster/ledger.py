@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 from cachetools import TTLCache
 
-from admission.cluster.namespaces import CachedLimitRange
+from admission.cluster.namespaces import CachedLimitRange, CachedNamespace
 from admission.cluster.nodes import CachedNode
 from admission.cluster.work import CachedJob, CachedPodGroup, job_key_of
 from admission.kube.quantity import Amounts
@@ -122,6 +122,9 @@ class Ledger:
         job = self._cluster.jobs.get(job_key_of(key))
         if job is not None and job.group_key == key:
             self._count_job(job.key)
+
+    def namespace_changed(self, old: CachedNamespace | None, new: CachedNamespace | None) -> None:
+        self._recount_waiting(_either(old, new).name)
 
     def limit_range_changed(self, old: CachedLimitRange | None, new: CachedLimitRange | None) -> None:
         self._recount_waiting(_either(old, new).namespace)

@@ -15,11 +15,13 @@ QUEUE_NAME = "scheduling.volcano.sh/queue-name"
 
 
 class CachedNamespace(msgspec.Struct, frozen=True, gc=False):
+    name: str
     queue: str
 
 
 def _project_namespace(obj: Json) -> CachedNamespace:
-    return CachedNamespace(queue=(obj["metadata"].get("annotations") or {}).get(QUEUE_NAME, ""))
+    metadata = obj["metadata"]
+    return CachedNamespace(metadata["name"], (metadata.get("annotations") or {}).get(QUEUE_NAME, ""))
 
 
 class QuotaLimit(msgspec.Struct, frozen=True, gc=False):

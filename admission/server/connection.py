@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from contextlib import suppress
 from time import monotonic
 from typing import Any, cast
 
@@ -12,6 +13,7 @@ from admission.server.limits import IDLE_SECONDS, MOST_HEADER_BYTES, READ_SECOND
 
 # What the API server sends with each review, and that only the parser needs.
 _UNREAD_HEADERS = frozenset({b"Host", b"User-Agent", b"Content-Length", b"Content-Type"})
+_GOODBYE_SECONDS = 1
 
 
 class _Corked:
@@ -39,6 +41,13 @@ class _Corked:
     def close(self) -> None:
         self._flush()
         self._transport.close()
+        self._loop.call_later(_GOODBYE_SECONDS, self._abort_if_sent)
+
+    def _abort_if_sent(self) -> None:
+        """TLS waits for the peer to close too, which an idle or unreachable one never does."""
+        with suppress(AttributeError):  # a transport that has closed has let go of its buffer
+            if not self._transport.get_write_buffer_size():
+                self._transport.abort()
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._transport, name)
@@ -81,6 +90,13 @@ class Connection(HttpToolsProtocol):
             super().on_response_complete()
         elif self.flow.read_paused and not self.transport.is_closing():
             self.flow.resume_reading()
+
+    def shutdown(self) -> None:
+        if self._header_bytes is None:
+            super().shutdown()
+        else:
+            # A request has begun to arrive, so close only after its reply.
+            self.deadline = 0
 
     def expire(self, now: float) -> None:
         """Close the connection if it has been idle, or in the middle of a request, for too long."""

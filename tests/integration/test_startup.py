@@ -1,11 +1,14 @@
 """The server as a process: coming up, and what it says when it can't."""
 
+import base64
+import signal
 import socket
 import ssl
 import subprocess
 
 import orjson
 import pytest
+import urllib3
 
 from loadtests.objects import job, review
 from loadtests.sandbox.cluster import NAMESPACE, SERVE, Sandbox
@@ -38,6 +41,24 @@ def test_without_permission_it_says_so_once_and_stays_unready_until_it_has_it(sa
         wait_for(webhook.is_ready, "the permission to be noticed")
         assert webhook.process.output().count(missing) == 1
         assert "Traceback" not in webhook.process.output()
+
+
+def test_an_idle_connection_does_not_hold_up_the_stop(sandbox):
+    with sandbox.start_webhook("--shutdown-delay=0s", "--graceful-shutdown-time=1h") as webhook:
+        assert webhook.process.stop(signal.SIGTERM) == 0
+        assert '"level":"error"' not in webhook.process.output()
+
+
+def test_an_optional_list_that_keeps_failing_does_not_keep_it_unready(sandbox):
+    # What is left of an object once its encryption key is lost.
+    entry = {"key": b"/registry/limitranges/default/lost", "value": b"k8s:enc:aescbc:v1:lost:xxxx"}
+    entry = {field: base64.b64encode(content).decode() for field, content in entry.items()}
+    assert urllib3.request("POST", f"{sandbox.etcd_url}/v3/kv/put", json=entry).status == 200
+    try:
+        with sandbox.start_webhook() as webhook:
+            assert "going on without limitranges" in webhook.process.output()
+    finally:
+        urllib3.request("POST", f"{sandbox.etcd_url}/v3/kv/deleterange", json={"key": entry["key"]})
 
 
 @pytest.mark.skipif(not socket.has_dualstack_ipv6(), reason="this machine has no IPv6")

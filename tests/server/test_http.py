@@ -144,6 +144,18 @@ async def test_while_stopping_it_still_answers_and_asks_to_close(path):
         assert (status, headers["connection"]) == (200, "close")
 
 
+async def test_a_request_that_has_begun_to_arrive_is_answered_before_the_stop():
+    async with connected() as client:
+        request = post(b"/echo", b"{}")
+        client.writer.write(request[:10])
+        await asyncio.sleep(0.1)
+        client.listener.stop()
+        while client.listener.servers[0].is_serving():
+            await asyncio.sleep(0.01)
+        status, headers, _ = await client.ask(request[10:])
+        assert (status, headers["connection"]) == (200, "close")
+
+
 @pytest.mark.parametrize(
     ("json", "fault"),
     [
