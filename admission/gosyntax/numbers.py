@@ -9,6 +9,8 @@ _DECIMAL = re.compile(r"([+-]?)([0-9]+)")
 _LITERAL = re.compile(
     r"([+-]?)(?:0[xX]((?:_?[0-9a-fA-F])+)|0[bB]((?:_?[01])+)|0[oO]?((?:_?[0-7])+)|(0|[1-9](?:_?[0-9])*))"
 )
+# The group of `_LITERAL` that holds the digits -> their base.
+_BASES = {2: 16, 3: 2, 4: 8, 5: 10}
 _FLOAT = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _HEX_FLOAT = re.compile(r"[+-]?0x(?:[0-9a-f]+(?:\.[0-9a-f]*)?|\.[0-9a-f]+)p[+-]?[0-9]{1,9}", re.I | re.A)
 _SEPARATOR = re.compile(r"(?<=[0-9])_(?=[0-9])")
@@ -38,8 +40,8 @@ def integer_literal(text: str) -> int | None:
     match = _LITERAL.fullmatch(text)
     if match is None:
         return None
-    base, digits = next(pair for pair in zip((16, 2, 8, 10), match.groups()[1:], strict=True) if pair[1])
-    return _int64(match[1], digits, base)
+    group = match.lastindex or 0
+    return _int64(match[1], match[group], _BASES[group])
 
 
 def floating(text: str) -> float | None:
