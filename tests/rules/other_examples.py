@@ -52,6 +52,7 @@ flow_names = examples_for("jobflow-duplicate-name", "/jobflows/validate")
 members = examples_for("hypernode-members", "/hypernodes/validate")
 
 EXAMPLES = [
+    examples_for("field-types", "/podgroups/mutate")(pod_group(minMember="1"), "spec.minMember: must be"),
     group_queue(pod_group()),
     group_queue(pod_group(queue="shut"), 'spec.queue: queue "shut" is Closing, not Open'),
     group_topology(pod_group(networkTopology={"highestTierName": "rack"})),

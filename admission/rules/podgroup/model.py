@@ -5,7 +5,7 @@ from __future__ import annotations
 from msgspec import field
 
 from admission.cluster import DEFAULT_QUEUE
-from admission.kube.model import Model, ObjectMeta
+from admission.kube.model import Int32, Model, ObjectMeta
 from admission.kube.quantity import Quantity
 from admission.rules.topology import NetworkTopology
 
@@ -16,6 +16,8 @@ class SubGroup(Model):
 
 class PodGroupSpec(Model):
     queue: str = ""
+    # No rule reads it, but Volcano refuses one of the wrong type.
+    min_member: Int32 = 0
     min_resources: dict[str, Quantity] = field(default_factory=dict)
     network_topology: NetworkTopology | None = None
     sub_group_policy: tuple[SubGroup, ...] = ()
