@@ -24,8 +24,8 @@ def run(flags: Namespace) -> int:
     from loadtests.demo import demo
     from loadtests.sandbox.processes import SandboxError
 
-    # Being terminated cleans up as Ctrl-C does.
-    for stop_signal in (signal.SIGTERM, signal.SIGHUP):
+    # Each of these cleans up as Ctrl-C does. A shell starts background jobs with SIGINT ignored.
+    for stop_signal in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop_signal, signal.default_int_handler)
     try:
         return 0 if demo(pods=flags.pods, in_flight=flags.in_flight, crds=flags.crds, keep=flags.keep) else 1

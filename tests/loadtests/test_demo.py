@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import psutil
 import pytest
@@ -28,7 +29,11 @@ def alive(process):
 )
 def test_the_demo_leaves_no_process_behind(tmp_path, after, stop, status):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    with subprocess.Popen(DEMO, env=os.environ | {"TMPDIR": str(tmp_path)}, **pipes) as demo:
+    with (
+        subprocess.Popen(DEMO, env=os.environ | {"TMPDIR": str(tmp_path)}, **pipes) as demo,
+        ExitStack() as stack,
+    ):
+        stack.callback(demo.kill)
         shown = ""
         while after not in shown and (line := demo.stdout.readline()):
             shown += line
