@@ -49,10 +49,15 @@ class Cluster:
     def children(self, queue: str) -> Collection[CachedQueue]:
         return self.queues.by("parent", queue)
 
+    def follows_namespace(self, queue: str) -> bool:
+        """Whether a PodGroup for this queue goes to the one that its namespace names, if it names one."""
+        if queue == DEFAULT_QUEUE:
+            return self.settings.volcano_version >= versions.NAMESPACE_REPLACES_DEFAULT_QUEUE
+        return not queue
+
     def queue_for(self, namespace: str, queue: str) -> str:
-        """Where a PodGroup for this queue ends up: a namespace can name its own in place of `default`."""
-        replaces_default = self.settings.volcano_version >= versions.NAMESPACE_REPLACES_DEFAULT_QUEUE
-        if queue and not (queue == DEFAULT_QUEUE and replaces_default):
+        """Where a PodGroup for this queue ends up."""
+        if not self.follows_namespace(queue):
             return queue
         found = self.namespaces.get(namespace)
         return found.queue if found is not None and found.queue else DEFAULT_QUEUE

@@ -40,6 +40,11 @@ def amounts(quantities: Mapping[str, Quantity] | None) -> dict[str, int]:
     return parsed
 
 
+def add_to(total: dict[str, int], more: Amounts, times: int = 1) -> None:
+    for name, amount in more.items():
+        total[name] = total.get(name, 0) + times * amount
+
+
 @memoized
 def _parse(text: str) -> int | None:
     text = text.strip()

@@ -12,7 +12,7 @@ import msgspec
 
 from admission.kube.memo import memoized
 from admission.kube.model import Affinity, PodSpec, ResourceRequirements
-from admission.kube.quantity import UNIT, Amounts, amounts
+from admission.kube.quantity import UNIT, Amounts, add_to, amounts
 from admission.kube.resource_names import is_extended, is_hugepages
 from admission.kube.scopes import Traits
 
@@ -68,9 +68,7 @@ Demand = Mapping[Traits, Amounts]
 def demand_of(pods: Iterable[tuple[int, Usage]]) -> Demand:
     demand: dict[Traits, dict[str, int]] = {}
     for count, usage in pods:
-        sums = demand.setdefault(usage.traits, {})
-        for key, amount in usage.amounts.items():
-            sums[key] = sums.get(key, 0) + count * amount
+        add_to(demand.setdefault(usage.traits, {}), usage.amounts, count)
     return demand
 
 
@@ -169,7 +167,7 @@ def written_requests(pod: PodShape) -> Amounts:
     requests = _peak(pod.containers, [dict(container.requests) for container in pod.containers])
     if pod.pod_level is not None:
         requests |= pod.pod_level.requests
-    _add(requests, pod.overhead)
+    add_to(requests, pod.overhead)
     return requests
 
 
@@ -199,7 +197,7 @@ def _peak(containers: Iterable[_Resources], each: list[dict[str, int]]) -> dict[
     peak: dict[str, int] = {}
     for container, needs in zip(containers, each, strict=True):
         if container.role != _INIT:
-            _add(running, needs)
+            add_to(running, needs)
             continue
         # An init container runs beside the sidecars that were started before it.
         for name, amount in needs.items():
@@ -207,8 +205,3 @@ def _peak(containers: Iterable[_Resources], each: list[dict[str, int]]) -> dict[
     for name, amount in peak.items():
         running[name] = max(amount, running.get(name, 0))
     return running
-
-
-def _add(total: dict[str, int], more: Amounts) -> None:
-    for name, amount in more.items():
-        total[name] = total.get(name, 0) + amount

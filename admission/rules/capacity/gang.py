@@ -7,7 +7,7 @@ from functools import cached_property
 
 from admission.cluster import Cluster
 from admission.cluster.ledger import Submission
-from admission.kube.quantity import Amounts, amounts
+from admission.kube.quantity import Amounts, add_to, amounts
 from admission.kube.scopes import Scope, covers
 from admission.kube.usage import PodShape, demand_of, shape_of, usage_key, written_requests, written_usage
 from admission.request import Request
@@ -21,8 +21,7 @@ Work = Job | PodGroup
 def total(pods: Sequence[tuple[int, Amounts]]) -> dict[str, int]:
     sums: dict[str, int] = {}
     for count, each in pods:
-        for key, amount in each.items():
-            sums[key] = sums.get(key, 0) + count * amount
+        add_to(sums, each, count)
     return sums
 
 
