@@ -18,6 +18,11 @@ class Finding(msgspec.Struct, frozen=True, gc=False):
     message: str
     # Never a reason to refuse, whatever the rule's mode.
     advisory: bool = False
+    # For a message that quotes figures or names which an update can move: what is wrong, without them.
+    # An update that keeps the same fault at the same path has not brought in a new one.
+    fault: str = ""
+    # How far past its limit the value is. An update that raises this makes the fault worse.
+    excess: int = 0
 
     def __str__(self) -> str:
         return f"{self.path}: {self.message}" if self.path else self.message
@@ -26,7 +31,7 @@ class Finding(msgspec.Struct, frozen=True, gc=False):
 def inside(prefix: str, finding: Finding) -> Finding:
     """Move a finding whose path is relative to a part of the object under that part's path."""
     joint = "." if finding.path and finding.path[0] != "[" else ""
-    return Finding(prefix + joint + finding.path, finding.message, finding.advisory)
+    return msgspec.structs.replace(finding, path=prefix + joint + finding.path)
 
 
 def printable(text: str) -> str:
