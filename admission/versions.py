@@ -6,12 +6,41 @@ controller can't take. Where the patch releases of one minor differ, the laxest 
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from admission.modes import Mode
 
 Version = tuple[int, int]
 
 OLDEST = (1, 8)
 LATEST = (1, 15)
+
+# A release that brought something in, with its patch number if that is not 0.
+Since = tuple[int, ...]
+
+
+class Release(NamedTuple):
+    """The cluster's Volcano. Without a patch number, it may be any patch release of its minor."""
+
+    version: Version
+    patch: int | None = None
+
+    def has(self, since: Since) -> bool:
+        """Whether it is certainly that release or a later one."""
+        return (*self.version, self.patch or 0) >= since
+
+    def lacks(self, since: Since) -> bool:
+        """Whether it is certainly an earlier release."""
+        return self.version < since[:2] if self.patch is None else not self.has(since)
+
+    @property
+    def is_newer(self) -> bool:
+        """Whether it is newer than LATEST, and so may have plugins, flags, events and actions of its own."""
+        return self.version > LATEST
+
+    def __str__(self) -> str:
+        return show(self.version) if self.patch is None else f"{show(self.version)}.{self.patch}"
+
 
 # Rule ID -> its default mode up to and including a version, oldest first.
 OLDER_MODES: dict[str, tuple[tuple[Version, Mode], ...]] = {
@@ -50,6 +79,13 @@ WHOLE_TREE_CHECKED = (1, 15)
 # was the nodes. A minor version can't tell 1.14.1 from 1.14.2, so on 1.14 we predict neither.
 UNLIMITED_ROOT_SINCE = (1, 14)
 ROOT_CAPS_SINCE = (1, 15)
+
+# The Job CRD prunes a template's pod-level resources before this release.
+CRD_KEEPS_POD_RESOURCES = (1, 12)
+# The controller counts them in a PodGroup's minResources by its own feature gate, whatever the cluster's.
+CONTROLLER_COUNTS_POD_RESOURCES = (1, 14)
+# The first Kubernetes whose API server keeps them by default.
+KUBERNETES_KEEPS_POD_RESOURCES = (1, 34)
 
 # The first release whose controller has each policy event, policy action and Job plugin.
 EVENTS: dict[str, Version] = {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from argparse import ArgumentTypeError, Namespace
 from difflib import get_close_matches
@@ -15,6 +16,8 @@ from admission.kube.resource_names import is_scheduled
 from admission.modes import Mode
 from admission.rules.catalog import RULES
 from admission.settings import RootCapacity, Settings
+
+log = logging.getLogger(__name__)
 
 _DEFAULTS = Settings()
 _CHART_CONFIG = _DEFAULTS.scheduler_config.partition("/")[2]
@@ -31,10 +34,22 @@ def add_rule_flags(parser: Parser) -> None:
     )
     parser.add_argument(
         "--volcano-version",
-        type=_version,
-        default=versions.LATEST,
+        type=_volcano_release,
+        default=_DEFAULTS.volcano,
+        metavar="1.N[.P]",
+        help="the cluster's Volcano; without a patch number, the laxest one decides (default %(default)s)",
+    )
+    parser.add_argument(
+        "--kubernetes-version",
+        type=_kubernetes_version,
         metavar="1.N",
-        help=f"the cluster's Volcano, for rules' default modes (default {versions.show(versions.LATEST)})",
+        help="the cluster's Kubernetes (default: ask the API server; without one, a recent version)",
+    )
+    parser.add_switch(
+        "--namespace-queues",
+        "work for the default queue goes to the queue that its Namespace's annotation names"
+        " (default: for serve, whether it serves /podgroups/mutate; else true)",
+        None,
     )
     parser.add_argument(
         "--scheduler-name",
@@ -82,10 +97,21 @@ def add_rule_flags(parser: Parser) -> None:
 def settings_from(flags: Namespace) -> Settings:
     gates = dict(flags.feature_gates)
     namespace = flags.webhook_namespace or _DEFAULTS.webhook_namespace
+    volcano: versions.Release = flags.volcano_version
+    if volcano.is_newer:
+        log.warning(
+            "Volcano %s is newer than vc-admission knows: it is judged as %s, except that unknown plugins,"
+            " plugin flags, events and actions pass",
+            volcano,
+            versions.show(versions.LATEST),
+        )
     return Settings(
         scheduler_names=tuple(flags.scheduler_name or _DEFAULTS.scheduler_names),
         webhook_namespace=namespace,
-        volcano_version=flags.volcano_version,
+        volcano_version=volcano.version,
+        volcano_patch=volcano.patch,
+        kubernetes_version=flags.kubernetes_version,
+        namespace_queues=_namespace_queues(flags),
         max_queue_depth=flags.max_queue_depth,
         root_queue_protection=flags.enable_root_queue_protection,
         queue_allocated_pods_check=flags.enable_queue_allocated_pods_check,
@@ -94,6 +120,13 @@ def settings_from(flags: Namespace) -> Settings:
         scheduler_config=flags.scheduler_config or f"{namespace}/{_CHART_CONFIG}",
         rule_overrides=dict(flags.rule),
     )
+
+
+def _namespace_queues(flags: Namespace) -> bool:
+    if flags.namespace_queues is not None:
+        return bool(flags.namespace_queues)
+    # Only `serve` has --enabled-admission. The other commands assume our manifests, which hook the path.
+    return "enabled_admission" not in flags or "/podgroups/mutate" in flags.enabled_admission
 
 
 def _pairs(text: str, form: str) -> list[tuple[str, str]]:
@@ -142,9 +175,22 @@ def _object_key(text: str) -> str:
     return text
 
 
-def _version(text: str) -> versions.Version:
-    match = re.fullmatch(r"v?([0-9]{1,3})\.([0-9]{1,3})(\.[0-9]+.*)?", text.strip())
-    if match is None or not versions.OLDEST <= (version := (int(match[1]), int(match[2]))) <= versions.LATEST:
-        known = f"{versions.show(versions.OLDEST)} to {versions.show(versions.LATEST)}"
-        raise ArgumentTypeError(f"{quoted(text)} is not a version from {known}")
-    return version
+def _release(text: str) -> versions.Release | None:
+    """Reads 1.14, 1.14.2, and image tags such as v1.14.2-rc.1."""
+    match = re.fullmatch(r"v?([0-9]{1,3})\.([0-9]{1,3})(?:\.([0-9]{1,9})(?![0-9]).*)?", text.strip())
+    if match is None:
+        return None
+    return versions.Release((int(match[1]), int(match[2])), int(match[3]) if match[3] else None)
+
+
+def _volcano_release(text: str) -> versions.Release:
+    if (release := _release(text)) is None or release.version < versions.OLDEST:
+        oldest = versions.show(versions.OLDEST)
+        raise ArgumentTypeError(f"{quoted(text)} is not a version from {oldest} on, such as 1.14 or 1.14.2")
+    return release
+
+
+def _kubernetes_version(text: str) -> versions.Version:
+    if (release := _release(text.strip().removesuffix("+"))) is None:
+        raise ArgumentTypeError(f"{quoted(text)} is not a version such as 1.33 or v1.33.4")
+    return release.version

@@ -26,7 +26,7 @@ _APP, _SIDECAR, _INIT = range(3)
 
 
 class ContainerDefaults(msgspec.Struct, frozen=True, gc=False):
-    """A LimitRange's."""
+    """The default requests and limits from a LimitRange."""
 
     requests: Amounts
     limits: Amounts
@@ -120,13 +120,18 @@ def _crosses_namespaces(affinity: Affinity) -> bool:
 
 
 def pod_usage(
-    pod: PodShape, defaults: ContainerDefaults = NO_DEFAULTS, class_overhead: Amounts | None = None
+    pod: PodShape,
+    defaults: ContainerDefaults = NO_DEFAULTS,
+    class_overhead: Amounts | None = None,
+    *,
+    pod_level: bool = True,
 ) -> Usage:
     """The usage of the pod as the API server will default it.
 
     Limits stand in for missing requests first, and a LimitRange fills only what is still missing.
+    Pass `pod_level=False` for a cluster that drops pod-level resources.
     """
-    containers, own = pod.containers, pod.pod_level
+    containers, own = pod.containers, pod.pod_level if pod_level else None
     each_requests, each_limits, unset = [], [], set()
     for container in containers:
         each_requests.append(requests := {**defaults.requests, **container.limits, **container.requests})
@@ -162,20 +167,20 @@ def _is_best_effort(requests: Amounts, limits: Amounts) -> bool:
     return not (requests.get("cpu") or requests.get("memory") or limits.get("cpu") or limits.get("memory"))
 
 
-def written_requests(pod: PodShape) -> Amounts:
+def written_requests(pod: PodShape, *, pod_level: bool = True) -> Amounts:
     """The requests with no defaulting at all, which is how Volcano's controller sizes a PodGroup."""
     requests = _peak(pod.containers, [dict(container.requests) for container in pod.containers])
-    if pod.pod_level is not None:
+    if pod_level and pod.pod_level is not None:
         requests |= pod.pod_level.requests
     add_to(requests, pod.overhead)
     return requests
 
 
-def written_usage(pod: PodShape) -> Amounts:
+def written_usage(pod: PodShape, *, pod_level: bool = True) -> Amounts:
     """Those requests, with the rest of what the controller writes there for quotas."""
     limits = _peak(pod.containers, [dict(container.limits) for container in pod.containers])
     counted = {key: limits[name] for name, key in _LIMIT_KEYS.items() if name in limits}
-    return {**written_requests(pod), **counted, PODS: UNIT}
+    return {**written_requests(pod, pod_level=pod_level), **counted, PODS: UNIT}
 
 
 def _pod_level(own: _Resources, containers: tuple[_Resources, ...]) -> tuple[dict[str, int], dict[str, int]]:

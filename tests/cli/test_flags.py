@@ -77,7 +77,8 @@ def test_every_flag_of_volcano_s_is_known(volcano_program, version):
         (["--enabled-admission=/job/mutate"], 'there is no path "/job/mutate"'),
         (["--rule=queue-cycel=off"], "did you mean queue-cycle?"),
         (["--rule=queue-cycle=on\x1b"], 'queue-cycle can be off or warn or enforce, not "on\\x1b"'),
-        (["--volcano-version=1.7"], "from 1.8 to 1.15"),
+        (["--volcano-version=1.7"], "from 1.8 on"),
+        (["--kubernetes-version=33"], "such as 1.33"),
     ],
 )
 def test_a_bad_flag_is_one_line(capsys, arguments, cause):
