@@ -13,12 +13,13 @@ import msgspec
 
 from admission import review
 from admission.evaluator import Evaluator, Unready, Verdict
+from admission.patch import Add
 from admission.request import CREATE, Request
 from admission.review import Envelope, NotAReview
 from admission.server.endpoints import Answer, Rejection
 from admission.server.limits import TOO_DEEP, shape_fault
 from admission.server.metrics import PathMetrics
-from admission.subject import Subject, subject_of
+from admission.subject import Subject, loggable_patch, subject_of
 from admission.waiting import CacheWait
 from admission.webhooks import Webhook
 
@@ -95,6 +96,8 @@ class Reviewer:
                 log.exception("an admitted %s could not be counted", self.webhook.kind)
         if verdict.refusals or verdict.warnings:
             self._report(envelope, verdict, outcome)
+        if self.shadow and verdict.patch:
+            self._log_patch(envelope, verdict.patch)
         reply = review.allowed(envelope.uid) if self.shadow else review.reply(envelope.uid, verdict, doubt)
         self.metrics.count(outcome, perf_counter() - started)
         return reply
@@ -105,21 +108,30 @@ class Reviewer:
         subject = subject_of(envelope, self.webhook.api_version, self.webhook.kind)
         if verdict.refusals or self.shadow:
             # Messages quote values from the object, so the log has only the rules' IDs.
-            fields = {
-                "path": self.webhook.path,
-                "verdict": outcome,
-                "user": subject.user,
-                "operation": subject.operation,
-                "kind": subject.kind,
-                "namespace": subject.namespace,
-                "name": subject.name,
-                "rules": sorted({problem.rule for problem in verdict.refusals or verdict.warnings}),
-                "dry_run": bool(envelope.dry_run),
-            }
+            rules = sorted({problem.rule for problem in verdict.refusals or verdict.warnings})
             shadowed = "would refuse" if verdict.refusals else "would warn"
-            log.info(shadowed if self.shadow else "refused", extra={"fields": fields})
+            self._log(shadowed if self.shadow else "refused", envelope, subject, outcome, rules=rules)
         if not (envelope.dry_run or self.shadow or outcome == "retry"):
             self.record_event(subject, verdict)
+
+    def _log_patch(self, envelope: Envelope, patch: list[Add]) -> None:
+        subject = subject_of(envelope, self.webhook.api_version, self.webhook.kind)
+        shown = loggable_patch(patch)
+        self._log("would patch", envelope, subject, "allowed", patch=shown, patch_length=len(patch))
+
+    def _log(self, message: str, envelope: Envelope, subject: Subject, outcome: str, **more: object) -> None:
+        fields = {
+            "path": self.webhook.path,
+            "verdict": outcome,
+            "user": subject.user,
+            "operation": subject.operation,
+            "kind": subject.kind,
+            "namespace": subject.namespace,
+            "name": subject.name,
+            **more,
+            "dry_run": bool(envelope.dry_run),
+        }
+        log.info(message, extra={"fields": fields})
 
     def _fail(self, envelope: Envelope, error: Exception, started: float) -> Answer:
         if isinstance(error, Unready):

@@ -1,4 +1,4 @@
-"""Who asked for what: all that a log line or an Event may say about a request."""
+"""The parts of a request that a log line or an Event may show: the user, the object's name, and a patch."""
 
 from __future__ import annotations
 
@@ -8,10 +8,12 @@ import msgspec
 
 from admission.findings import printable
 from admission.kube.model import Model, OwnerReference
+from admission.patch import Add
 from admission.request import DELETE, decode
 from admission.review import Envelope
 
-_LONGEST = 253
+_MAX_TEXT_LENGTH = 253
+MAX_LOGGED_OPERATIONS = 20
 
 
 class _Metadata(Model):
@@ -27,6 +29,8 @@ class _Object(Model):
 
 @dataclass(frozen=True, slots=True)
 class Subject:
+    """The user and the object of a request. Each text is printable and of bounded length."""
+
     user: str
     operation: str
     api_version: str
@@ -62,5 +66,22 @@ def subject_of(envelope: Envelope, api_version: str, kind: str) -> Subject:
     )
 
 
+def loggable_patch(patch: list[Add]) -> list[dict[str, object]]:
+    """The first operations of a patch: each one's path, and its value if that can't be a secret.
+
+    Patches set names and counts, which are shown. Annotations, lists and maps can hold any text, so their
+    values are left out. The exception is a new `spec`, which holds at most a queue's name.
+    """
+    shown: list[dict[str, object]] = []
+    for operation in patch[:MAX_LOGGED_OPERATIONS]:
+        path, value = operation.path, operation.value
+        if path == "/spec" and isinstance(value, dict) and "queue" in value:
+            path, value = "/spec/queue", value["queue"]
+        shown.append({"path": _tidy(path)})
+        if isinstance(value, str | int) and "/annotations/" not in path:
+            shown[-1]["value"] = _tidy(value) if isinstance(value, str) else value
+    return shown
+
+
 def _tidy(text: str) -> str:
-    return printable(text[:_LONGEST])
+    return printable(text[:_MAX_TEXT_LENGTH])

@@ -282,6 +282,29 @@ async def test_in_shadow_everything_passes_unchanged_and_is_counted():
     assert not scene.events
 
 
+@pytest.mark.parametrize("group", [pod_group(queue="default"), pod_group() | {"spec": None}])
+async def test_shadow_logs_the_queue_that_a_pod_group_would_be_routed_to(caplog, group):
+    caplog.set_level(logging.INFO)
+    scene = Scene(shadow=True)
+    metadata = {"name": "default", "annotations": {"scheduling.volcano.sh/queue-name": "forgotten"}}
+    scene.stores.add({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})
+    assert "patch" not in await scene.ask("/podgroups/mutate", group)
+    (record,) = caplog.records
+    assert (record.message, record.fields["name"]) == ("would patch", "gang")
+    assert record.fields["patch"] == [{"path": "/spec/queue", "value": "forgotten"}]
+
+
+async def test_a_logged_patch_is_short_and_has_no_annotation_s_value(caplog):
+    caplog.set_level(logging.INFO)
+    scene = Scene(shadow=True)
+    annotations = {"volcano.sh/hierarchy": "hunter2", "volcano.sh/hierarchy-weights": "1"}
+    await scene.ask("/queues/mutate", queue("q", {"annotations": annotations}))
+    await scene.ask("/jobs/mutate", job(tasks=[task(f"t{n}") for n in range(50)]))
+    of_queue, of_job = (record.fields for record in caplog.records)
+    assert {"path": "/metadata/annotations/volcano.sh~1hierarchy"} in of_queue["patch"]
+    assert (len(of_job["patch"]), of_job["patch_length"]) == (20, 104)
+
+
 async def test_a_background_task_that_dies_or_ends_is_logged_and_started_again(caplog):
     restarts, running = Counter(), asyncio.Event()
 
