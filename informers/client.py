@@ -58,8 +58,8 @@ class ApiClient:
     async def __aenter__(self) -> Self:
         await self.credentials.access()
         self._pooled = _session(aiohttp.TCPConnector(keepalive_timeout=5))
-        # What silently kills one connection kills its idle neighbours too, so lists and watches, which
-        # have to recover from that, always dial afresh.
+        # A network fault that silently drops one connection drops the idle ones too. Lists and watches
+        # have to recover from that, so each opens a new connection.
         self._unpooled = _session(aiohttp.TCPConnector(force_close=True, limit=0))
         return self
 
@@ -125,8 +125,11 @@ class ApiClient:
             raise ApiError(0, f"{call}: no connection in {self.timings.connect:g} s") from None
         except TimeoutError:
             raise ApiError(0, f"{call}: the API server was silent for {call.silence:g} s") from None
+        except aiohttp.ClientHttpProxyError as error:
+            raise ApiError(0, f"{call}: the proxy refused the connection with HTTP {error.status}") from None
         except aiohttp.ClientConnectorError as error:
-            cause = f"cannot connect to {error.host}:{error.port}: {error.os_error}"
+            proxy = "the proxy " if isinstance(error, aiohttp.ClientProxyConnectionError) else ""
+            cause = f"cannot connect to {proxy}{error.host}:{error.port}: {error.os_error}"
             raise ApiError(0, f"{call}: {cause}") from None
         except (aiohttp.ClientError, OSError) as error:
             # The text of some of these quotes the request, with its token.
@@ -144,7 +147,7 @@ class ApiClient:
                 access.server + call.path,
                 params=call.query,
                 data=call.body,
-                headers={**call.headers, **authorization},
+                headers=[*call.headers.items(), *authorization.items(), *access.impersonation],
                 ssl=access.tls,
                 server_hostname=access.tls_server_name,
                 proxy=access.proxy,
@@ -161,7 +164,7 @@ class ApiClient:
 
 
 def _session(connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:
-    # Proxy variables are meant for the world outside, and Python knows no CIDR ranges in NO_PROXY.
+    # The credentials choose the proxy, so aiohttp must not read the proxy variables or ~/.netrc.
     return aiohttp.ClientSession(
         connector=connector, headers=_HEADERS, cookie_jar=aiohttp.DummyCookieJar(), trust_env=False
     )

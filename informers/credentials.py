@@ -1,28 +1,28 @@
-"""Where the API server is and who we are to it, kept current as tokens and certificates rotate."""
+"""The API server's address and our credentials for it, kept current as tokens and certificates rotate."""
 
 from __future__ import annotations
 
 import asyncio
 import logging
 import os
-import re
 import ssl
 import tempfile
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
-import yaml
 from kubernetes.aio.client import Configuration
 from kubernetes.aio.config import ConfigException
 from kubernetes.aio.config.incluster_config import SERVICE_TOKEN_FILENAME, InClusterConfigLoader
-from kubernetes.aio.config.kube_config import KubeConfigLoader, KubeConfigMerger
 from yarl import URL
 
-from informers.errors import CredentialsError
-from informers.plugin import Issued, run_plugin
+from informers.errors import CredentialsError, KubeconfigError
+from informers.kubeconfig import Cluster, Context, User, read_context
+from informers.login import Login, bearer, impersonation_headers, stored_login
+from informers.plugin import cluster_info, run_plugin
+from informers.proxies import checked_proxy, proxy_from_environment
 
 __all__ = ["Access", "Credentials", "CredentialsError"]
 
@@ -36,17 +36,22 @@ _PAUSE_AFTER_FAILURE = 2
 
 @dataclass(frozen=True)
 class Access:
-    """All that one call needs."""
+    """The address, credentials and connection settings for one call."""
 
     server: str
     authorization: str = field(repr=False)
     tls: ssl.SSLContext
     tls_server_name: str | None
     proxy: str | None = field(repr=False)
+    # Headers, of which some repeat.
+    impersonation: tuple[tuple[str, str], ...] = ()
 
 
 class Credentials:
-    """From `kubeconfig`, else $KUBECONFIG, else the pod's service account, else ~/.kube/config.
+    """Credentials from `kubeconfig`, else $KUBECONFIG, else the pod's service account, else ~/.kube/config.
+
+    `interactive` is for a command that a person runs, which behaves as kubectl does: the pod's service
+    account comes last, proxy variables are followed, and a plugin may prompt.
 
     Files are read again every `reread` seconds, a plugin runs again when its answer expires, and both
     happen after a 401. The context and the server stay those first found, so that a later
@@ -58,22 +63,28 @@ class Credentials:
         kubeconfig: str = "",
         master: str = "",
         *,
+        context: str = "",
+        interactive: bool = False,
         service_account: Path = _SERVICE_ACCOUNT,
         reread: float = 60,
         plugin_timeout: float = 30,
     ) -> None:
-        self._kubeconfig = kubeconfig or os.environ.get("KUBECONFIG", "")
         self._server = master
+        self._context = context
+        self._interactive = interactive
         self._service_account = service_account
         self._reread = reread
         self._plugin_timeout = plugin_timeout
-        self._in_cluster = not self._kubeconfig and bool(os.environ.get("KUBERNETES_SERVICE_HOST"))
+        self._in_pod = bool(os.environ.get("KUBERNETES_SERVICE_HOST"))
+        has_account = self._in_pod and os.path.exists(service_account / "token")
+        # Empty if no kubeconfig is in use.
+        self._kubeconfig = kubeconfig or os.environ.get("KUBECONFIG", "")
         home = os.path.expanduser("~/.kube/config")
-        has_token = self._in_cluster and os.path.exists(service_account / "token")
-        if not self._kubeconfig and not has_token and os.path.exists(home):
-            self._kubeconfig, self._in_cluster = home, False
-        self._context: str | None = None
-        # That of the kubeconfig's context, once it has been read; empty if it names none.
+        if not self._kubeconfig and (context or (os.path.exists(home) and (interactive or not has_account))):
+            self._kubeconfig = home
+        # kubectl uses the pod's account when the files that it found by itself select no context.
+        self._may_use_account = interactive and has_account and not (kubeconfig or context)
+        # The context's namespace, or for a command the pod's, once it has been read; empty if there is none.
         self.namespace = ""
         self._access: Access | None = None
         self._renew_at = 0.0
@@ -81,7 +92,7 @@ class Credentials:
         self._lock = asyncio.Lock()
 
     async def access(self) -> Access:
-        """Raises CredentialsError until it has once succeeded. After that, the last good answer stands."""
+        """The current access, or the last good one. Raises CredentialsError if there never was one."""
         async with self._lock:
             if self._access is None or time.time() >= self._renew_at:
                 try:
@@ -104,83 +115,87 @@ class Credentials:
             self._renew_at = 0
 
     async def _load(self) -> tuple[Access, float]:
-        source = f"the kubeconfig {self._kubeconfig}" if self._kubeconfig else "the pod's service account"
-        settings = Configuration()
-        settings.proxy = None
-        issued = None
+        """The access, and the time at which to load it again."""
         try:
-            if self._kubeconfig:
-                issued = await self._load_kubeconfig(settings)
-            elif self._in_cluster:
-                token, ca = (str(self._service_account / name) for name in ("token", "ca.crt"))
-                InClusterConfigLoader(token, ca, try_refresh_token=False).load_and_set(settings)
-            elif not self._server:
-                raise CredentialsError("not in a pod, and no kubeconfig: pass --kubeconfig or set KUBECONFIG")
-            access = self._access_by(settings, issued)
+            context = await asyncio.to_thread(self._find_context)
+            access, renew_at = await self._log_in(context.cluster, context.user)
         except CredentialsError:
             raise
-        except Exception as error:  # the loaders check no types, so a wrong shape can raise anything
+        except Exception as error:  # whatever is in the files, a running server keeps its last credentials
+            source = f"the kubeconfig {self._kubeconfig}" if self._kubeconfig else "the pod's service account"
             raise CredentialsError(f"cannot use {source}: {_cause(error)}") from None
-        now = time.time()
-        if issued is None:
-            return access, now + self._reread
-        return access, max(issued.expires - _EXPIRY_MARGIN, (now + issued.expires) / 2)
+        self._context, self._server, self.namespace = context.name, access.server, context.namespace
+        self._may_use_account = False
+        return access, renew_at
 
-    async def _load_kubeconfig(self, settings: Any) -> Issued | None:
-        paths = self._kubeconfig.split(os.pathsep)
-        if not any(os.path.exists(os.path.expanduser(path)) for path in paths):
-            raise CredentialsError(f"the kubeconfig {self._kubeconfig} does not exist")
-        merger = await asyncio.to_thread(KubeConfigMerger, self._kubeconfig)
-        # kubectl takes the first file's current context, where the merger would take the last one's.
-        contexts = (config.get("current-context") for config in merger.config_files.values())
-        context = self._context or next(filter(None, contexts), None)
-        if context is None:
-            raise CredentialsError(f"the kubeconfig {self._kubeconfig} has no current-context")
-        loader = _Loader(merger.config, context, self._plugin_timeout)
-        settings.host = ""
-        await loader.load_and_set(settings)
-        self._context = context
-        self.namespace = loader.current_context["context"].get("namespace") or ""
-        return loader.issued
+    def _find_context(self) -> Context:
+        no_login = Context("", "", Cluster(), User())
+        if self._kubeconfig:
+            paths = [os.path.expanduser(path) for path in self._kubeconfig.split(os.pathsep)]
+            if not (self._may_use_account or any(map(os.path.exists, paths))):
+                raise CredentialsError(f"the kubeconfig {self._kubeconfig} does not exist")
+            if context := read_context(paths, self._context):
+                return context
+            if self._may_use_account:
+                self._kubeconfig = ""
+            elif self._server:
+                return no_login
+            else:
+                raise KubeconfigError("it has no current-context; set one, or pass --context")
+        if self._in_pod:
+            return self._pod_context()
+        if not self._server:
+            raise CredentialsError("not in a pod, and no kubeconfig: pass --kubeconfig or set KUBECONFIG")
+        return no_login
 
-    def _access_by(self, settings: Any, issued: Issued | None) -> Access:
-        server = (self._server or settings.host).rstrip("/")
-        if "://" not in server:
-            server = f"https://{server}"
-        if not _is_address(server):
-            raise CredentialsError(f"the API server's address {server!r} is no http or https URL")
-        if issued and issued.certificate_and_key:
-            identity = issued.certificate_and_key
-        else:
-            files = filter(None, (settings.cert_file, settings.key_file))
-            identity = b"\n".join(Path(file).read_bytes() for file in files)
-        ca = Path(settings.ssl_ca_cert).read_bytes() if settings.ssl_ca_cert else b""
-        tls = _tls_context(ca, identity, settings.verify_ssl)
-        # As with kubectl, a token never travels in the clear.
-        authorization = settings.api_key.get("BearerToken", "") if server.startswith("https:") else ""
-        authorization = " ".join(authorization.split())
-        self._server = server
-        return Access(server, authorization, tls, settings.tls_server_name, settings.proxy)
+    def _pod_context(self) -> Context:
+        token, ca = (str(self._service_account / name) for name in ("token", "ca.crt"))
+        settings = Configuration()
+        InClusterConfigLoader(token, ca, try_refresh_token=False).load_and_set(settings)
+        namespace = ""
+        if self._interactive:
+            with suppress(FileNotFoundError):
+                file = self._service_account / "namespace"
+                namespace = os.environ.get("POD_NAMESPACE") or file.read_text().strip()
+        return Context(
+            "", namespace, Cluster(settings.host, certificate_authority=ca), User(token_file=token)
+        )
+
+    async def _log_in(self, cluster: Cluster, user: User) -> tuple[Access, float]:
+        server = cluster.server = _server_url(self._server or cluster.server)
+        impersonation, proxy = impersonation_headers(user), self._proxy(cluster)
+        ca, login, lifetime = b"", None, self._reread
+        # As with kubectl, credentials never travel in the clear.
+        if server.startswith("https:"):
+            ca, login = cluster.ca(), stored_login(user)
+            if login is None and user.exec:
+                info, timeout = cluster_info(cluster), self._plugin_timeout
+                issued = await run_plugin(user.exec, info, Path(), timeout, interactive=self._interactive)
+                login = Login(bearer(issued.token), issued.certificate_and_key)
+                remaining = issued.expires - time.time()
+                lifetime = max(remaining - _EXPIRY_MARGIN, remaining / 2)
+        login = login or Login()
+        if login.authorization and "@" in URL(server).raw_authority:
+            raise KubeconfigError("the server's URL has a user name, and the user has a login; remove one")
+        tls = _tls_context(ca, login.certificate_and_key, not cluster.insecure_skip_tls_verify)
+        name = cluster.tls_server_name or None
+        return Access(server, login.authorization, tls, name, proxy, impersonation), time.time() + lifetime
+
+    def _proxy(self, cluster: Cluster) -> str | None:
+        if cluster.proxy_url:
+            return checked_proxy("the kubeconfig's proxy-url", cluster.proxy_url)
+        # In a server's pod, the proxy variables are meant for the world outside the cluster.
+        return proxy_from_environment(cluster.server) if self._interactive else None
 
 
-class _Loader(KubeConfigLoader):  # type: ignore[misc]
-    """The library's loader, with our runner for plugins. Having no persister, it writes no kubeconfig."""
-
-    def __init__(self, config: Any, context: str, plugin_timeout: float) -> None:
-        super().__init__(config, active_context=context, config_base_path=None)
-        # The library trips over a context that has no user.
-        self._user: Any = self._user or {}
-        self._plugin_timeout = plugin_timeout
-        self.issued: Issued | None = None
-
-    async def load_from_exec_plugin(self) -> bool:
-        if not (settings := self._user.safe_get("exec")):
-            return False
-        folder = Path(self._user.path).absolute().parent
-        self.issued = await run_plugin(settings, self._cluster.value, folder, self._plugin_timeout)
-        if self.issued.token:
-            self.token = f"Bearer {self.issued.token}"
-        return True
+def _server_url(server: str) -> str:
+    if not server:
+        raise KubeconfigError("the context has no cluster with a server")
+    scheme, rest = server.split("://", 1) if "://" in server else ("https", server)
+    url = f"{scheme.lower()}://{rest}".rstrip("/")
+    if not _is_address(url):
+        raise CredentialsError(f"the API server's address {server!r} is no http or https URL")
+    return url
 
 
 def _is_address(server: str) -> bool:
@@ -191,7 +206,7 @@ def _is_address(server: str) -> bool:
     return url.scheme in ("http", "https") and bool(url.host)
 
 
-# Connections are pooled by context, so the same material must give the same one.
+# Connections are pooled by TLS context, so the same certificates must give the same object.
 @lru_cache(maxsize=1)
 def _tls_context(ca: bytes, identity: bytes, verify: bool) -> ssl.SSLContext:
     context = ssl.create_default_context(cadata=ca.decode("ascii", "ignore") or None)
@@ -211,13 +226,9 @@ def _tls_context(ca: bytes, identity: bytes, verify: bool) -> ssl.SSLContext:
 
 
 def _cause(error: Exception) -> str:
-    """What went wrong, without the pieces of the kubeconfig, tokens included, that libraries quote."""
-    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
-        return f"invalid YAML at line {error.problem_mark.line + 1}"
-    if isinstance(error, ConfigException):
-        return re.sub(r"/\{.*\}", "", str(error), flags=re.DOTALL)
+    """What went wrong. An unexpected error is only named, since its text may quote a token."""
     if isinstance(error, ssl.SSLError):
         return f"a certificate or key in it is unusable ({error.reason or 'no PEM'})"
-    if isinstance(error, OSError):
+    if isinstance(error, KubeconfigError | ConfigException | OSError):
         return str(error)
     return f"it is malformed ({type(error).__name__})"

@@ -1,20 +1,24 @@
-"""The expected faults. Each reads as one line."""
+"""The errors that callers are expected to handle. Each message is one line."""
 
 from __future__ import annotations
 
-_LONGEST = 400
+_MAX_LENGTH = 400
 
 
 def one_line(text: object) -> str:
     line = " ".join(str(text).split())
-    return line if len(line) <= _LONGEST else f"{line[:_LONGEST]}..."
+    return line if len(line) <= _MAX_LENGTH else f"{line[:_MAX_LENGTH]}..."
 
 
 class CredentialsError(Exception):
-    """There is no telling where the API server is, or who we are."""
+    """The API server's address, or the credentials for it, could not be found or used."""
 
     def __init__(self, message: str) -> None:
         super().__init__(one_line(message))
+
+
+class KubeconfigError(Exception):
+    """A kubeconfig setting that can't be used. `Credentials` reports it as a CredentialsError."""
 
 
 class ApiError(Exception):

@@ -16,8 +16,12 @@ if TYPE_CHECKING:
 def add_api_flags(parser: Parser) -> None:
     add = parser.add_argument
     add(
-        "--kubeconfig", default="", metavar="FILE", help="default: $KUBECONFIG, the pod's own, ~/.kube/config"
+        "--kubeconfig",
+        default="",
+        metavar="FILE",
+        help="default: $KUBECONFIG, ~/.kube/config, the pod's account (which a server prefers to ~/.kube)",
     )
+    add("--context", default="", metavar="NAME", help="the kubeconfig's context (default: the current one)")
     add("--master", default="", metavar="URL", help="the API server's address, in place of the kubeconfig's")
     add(
         "--kube-api-qps", type=float, default=50, metavar="N", help="API calls a second (default %(default)s)"
@@ -28,15 +32,20 @@ def add_api_flags(parser: Parser) -> None:
 
 
 @asynccontextmanager
-async def connect(flags: Namespace) -> AsyncIterator[ApiClient]:
-    """A client. A fault of the credentials, or a call that fails for good, ends the command with one line."""
+async def connect(flags: Namespace, *, interactive: bool = False) -> AsyncIterator[ApiClient]:
+    """An API client. Unusable credentials, or a call that fails for good, end the command with one line.
+
+    A command that a person runs passes `interactive`, and then logs in as kubectl would.
+    """
     # The Kubernetes library takes half a second to import, which offline commands must not pay.
     from informers.client import ApiClient
     from informers.credentials import Credentials
     from informers.errors import ApiError, CredentialsError
 
     try:
-        credentials = Credentials(flags.kubeconfig, flags.master)
+        credentials = Credentials(
+            flags.kubeconfig, flags.master, context=flags.context, interactive=interactive
+        )
         async with ApiClient(credentials, flags.kube_api_qps, flags.kube_api_burst) as client:
             yield client
     except (ApiError, CredentialsError) as error:

@@ -30,8 +30,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(flags: Namespace) -> int:
-    with _progress_bar() as show:
-        outcome = asyncio.run(_audit(flags, show))
+    outcome = asyncio.run(_audit(flags))
     if flags.output == "json":
         moves = [reports.subject_fields(subject) | {"queue": queue} for subject, queue in outcome.moves]
         reports.write(reports.as_json(outcome, moves=moves), sys.stdout)
@@ -42,9 +41,11 @@ def run(flags: Namespace) -> int:
     return outcome.exit_status(strict=flags.strict)
 
 
-async def _audit(flags: Namespace, show: Progress) -> Outcome:
-    async with connect(flags) as client:
-        return await audit(client, settings_from(flags), show)
+async def _audit(flags: Namespace) -> Outcome:
+    async with connect(flags, interactive=True) as client:
+        # The bar starts after the login, or it would draw over a plugin's prompt.
+        with _progress_bar() as show:
+            return await audit(client, settings_from(flags), show)
 
 
 @contextmanager

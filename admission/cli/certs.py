@@ -30,7 +30,7 @@ def run(flags: Namespace) -> int:
 
 
 async def _ensure(flags: Namespace) -> str:
-    async with connect(flags) as client:
+    async with connect(flags, interactive=True) as client:
         return await ensure_secret(
             client.request, service=flags.service, namespace=flags.namespace, secret=flags.secret
         )

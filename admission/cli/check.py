@@ -46,6 +46,8 @@ def run(flags: Namespace) -> int:
         raise UsageError("--show-patched goes with --output text or json")
     if (flags.kubeconfig or flags.master) and not flags.cluster:
         raise UsageError("--kubeconfig and --master have no effect without --cluster")
+    if flags.context and not flags.cluster:
+        raise UsageError("--context has no effect without --cluster")
     judge, outcome = Judge(settings_from(flags), complete=flags.cluster), Outcome()
     if flags.admission_conf is not None:
         judge.stores.cluster.resource_groups = _resource_groups(flags.admission_conf)
@@ -71,7 +73,7 @@ def _check_against_cluster(
     from admission.offline import live
 
     async def check() -> None:
-        async with connect(flags) as client:
+        async with connect(flags, interactive=True) as client:
             namespace = flags.namespace or client.credentials.namespace or "default"
             checking = CheckRun(judge, manifests, namespace, outcome)
             outcome.notes += await live.fill(client, judge, judge.caches())

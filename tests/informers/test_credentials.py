@@ -91,6 +91,52 @@ async def test_the_order_of_sources(tmp_path, monkeypatch):
     assert await port(leading_to(4, "flag"), "127.0.0.1:5") == "5"
 
 
+async def test_a_command_uses_the_pod_s_account_last(tmp_path, monkeypatch):
+    async def found(*flags, **options):
+        credentials = Credentials(*flags, interactive=True, service_account=tmp_path, **options)
+        return (await credentials.access()).server.rpartition(":")[2], credentials.namespace
+
+    monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
+    monkeypatch.setenv("KUBERNETES_SERVICE_PORT", "2")
+    monkeypatch.delenv("POD_NAMESPACE", raising=False)
+    (tmp_path / "token").write_text("token")
+    (tmp_path / "namespace").write_text("lab")
+    (tmp_path / "ca.crt").write_bytes(new_ca("cluster").certificate_pem)
+    assert await found() == ("2", "lab")
+    with pytest.raises(CredentialsError, match="does not exist"):
+        await found(context="one")
+    home = write_kubeconfig(tmp_path / ".kube/config", SERVER, {})
+    assert await found() == ("1", "")
+    (tmp_path / ".kube/config").write_text("")
+    assert await found() == ("2", "lab")
+    with pytest.raises(CredentialsError, match="no current-context"):
+        await found(home)
+    assert await found(os.devnull, "http://127.0.0.1:3") == ("3", "")
+
+
+@pytest.mark.parametrize(
+    ("host", "no_proxy", "direct"),
+    [
+        ("api.lab.test", "lab.test", True),
+        ("api.lab.test", "other, .LAB.test", True),
+        ("api.lab.test", "*.lab.test:443", True),
+        ("api.lab.test", "lab.test:6443", False),
+        ("lab.test", "lab.test", True),
+        ("lab.test", ".lab.test", False),
+        ("biglab.test", "lab.test,,10.0.0.0/8", False),
+        ("[fd00::443]", "fd00::443", True),
+        ("[fd00::1]", "[fd00::1]:443", True),
+        ("[fd00::1]", "fd00::/8", True),
+    ],
+)
+async def test_names_in_no_proxy(monkeypatch, host, no_proxy, direct):
+    """Only the choice is tested: nothing connects to these hosts."""
+    monkeypatch.setenv("HTTPS_PROXY", "127.0.0.1:1")
+    monkeypatch.setenv("NO_PROXY", no_proxy)
+    access = await Credentials(master=host, interactive=True).access()
+    assert access.proxy == (None if direct else "http://127.0.0.1:1")
+
+
 @pytest.mark.parametrize("source", ["in-cluster", "tokenFile"])
 async def test_a_rotated_token_is_read_after_a_401_and_in_time(
     control_plane, namespace, kubeconfig, tmp_path, monkeypatch, source
@@ -218,17 +264,19 @@ SERVER = {"server": "https://127.0.0.1:1"}
     ("content", "message"),
     [
         (None, "does not exist"),
-        ("", "malformed"),
+        ("", "has no current-context"),
         ("just s3cret text", "malformed"),
         ("a: b\ntoken: s3cret: [", "invalid YAML at line 2"),
         ("clusters: []", "has no current-context"),
-        ("current-context: gone", "Expected object with name gone"),
-        (({"extensions": []}, {"token": "s3cret"}), "no http or https URL"),
+        ("current-context: gone", "there is no context 'gone'"),
+        (({"extensions": []}, {"token": "s3cret"}), "no cluster with a server"),
         (({"server": "https://127.0.0.1:port"}, {}), "no http or https URL"),
         ((SERVER | {"certificate-authority": "absent.crt"}, {}), "absent.crt"),
         ((SERVER | {"certificate-authority-data": encoded(b"s3cret")}, {}), "unusable"),
         ((SERVER, {"tokenFile": "absent"}), "No such file"),
-        ((SERVER, {"password": "s3cret", "username": None}), "Expected key username"),
+        ((SERVER, {"token": ["s3cret"]}), r"users\[0\].user.token"),
+        ((SERVER, {"token": "s3cret\nmore"}), "line break"),
+        (({"server": "https://a:s3cret@127.0.0.1:1"}, {"token": "s3cret"}), "URL has a user name"),
         ((SERVER, {"exec": {"apiVersion": PLUGIN_VERSION, "command": "./absent"}}), "cannot run"),
     ],
 )

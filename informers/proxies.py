@@ -1,0 +1,72 @@
+"""Chooses the proxy on the way to the API server.
+
+Python's own reading of NO_PROXY knows no CIDR ranges, and an API server's address is often in one.
+"""
+
+from __future__ import annotations
+
+import os
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+
+from yarl import URL
+
+from informers.errors import CredentialsError
+
+
+def checked_proxy(setting: str, proxy: str) -> str:
+    """The proxy's URL, if we can use it. The message never quotes it, since it may hold a password."""
+    try:
+        url = URL(proxy)
+    except ValueError:
+        url = URL()
+    if url.scheme.startswith("socks"):
+        raise CredentialsError(
+            f"{setting} names a SOCKS proxy, which is not supported; use an HTTP proxy, "
+            "or run `kubectl proxy` and give its address with --master and --kubeconfig /dev/null"
+        )
+    if url.scheme not in ("http", "https") or not url.host:
+        raise CredentialsError(f"{setting} is no http or https URL")
+    return proxy
+
+
+def proxy_from_environment(server: str) -> str | None:
+    """The proxy that HTTPS_PROXY, HTTP_PROXY and NO_PROXY give kubectl for this server."""
+    url = URL(server)
+    name = f"{url.scheme.upper()}_PROXY"
+    host = url.raw_host or ""
+    address = _address(host)
+    if not (proxy := _variable(name)) or host == "localhost" or (address and address.is_loopback):
+        return None
+    if any(_exempts(entry.strip(), host, url.port) for entry in _variable("NO_PROXY").lower().split(",")):
+        return None
+    return checked_proxy(name, proxy if "://" in proxy else f"http://{proxy}")
+
+
+def _variable(name: str) -> str:
+    return os.environ.get(name) or os.environ.get(name.lower(), "")
+
+
+def _address(text: str) -> IPv4Address | IPv6Address | None:
+    try:
+        return ip_address(text)
+    except ValueError:
+        return None
+
+
+def _exempts(entry: str, host: str, port: int | None) -> bool:
+    """Whether one entry of NO_PROXY covers the host: `*`, a range, or an address or domain with its port."""
+    if entry == "*":
+        return True
+    address = _address(host)
+    if "/" in entry:
+        try:
+            return address is not None and address in ip_network(entry, strict=False)
+        except ValueError:
+            return False
+    if not _address(entry):
+        entry = entry.removesuffix(f":{port}")
+    if address:
+        return address == _address(entry.strip("[]"))
+    if entry.startswith((".", "*.")):
+        return host.endswith(entry.removeprefix("*"))
+    return bool(entry) and (host == entry or host.endswith(f".{entry}"))
