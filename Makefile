@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench loadtest
+.PHONY: demo test lint fuzz bench soak loadtest
 
 # Each stamp installs one extra of pyproject.toml, at the versions in constraints.txt.
 .PRECIOUS: .venv/.%
@@ -16,8 +16,14 @@ demo: .venv/.demo
 test: .venv/.dev
 	$(BIN)/pytest $(ARGS)
 
+fuzz: .venv/.dev
+	$(BIN)/python -m tests.fuzz $(ARGS)
+
 bench: .venv/.load
 	$(BIN)/python -m loadtests.bench $(ARGS)
+
+soak: .venv/.load
+	$(BIN)/python -m loadtests.soak $(ARGS)
 
 loadtest: .venv/.load
 	$(BIN)/python -m loadtests.locustfiles $(ARGS)

@@ -21,6 +21,9 @@ _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\n\[\]{}]|[^\s,:\[\]{}"]+')
 _BLANK = re.compile(r"\s*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _TEMPLATE_ACTION = re.compile(rb"""(?:^|[:-] )\s*\{\{""")
+_TAG_DIRECTIVE = re.compile(rb"%TAG[ \t]+![\w-]*!?[ \t]+\S+")
+# libyaml compares each %TAG directive with all before it, and copies its prefix into every tag that uses it.
+_MAX_TAG_DIRECTIVE_BYTES = 4096
 _SLASH_COMMENT = rb"^\s*/[/*]"
 _NO_SUCH_COMMENT = "neither YAML nor JSON has comments like this one; remove it"
 # What a line beside a syntax error may hold, and why that is the likely cause.
@@ -41,7 +44,7 @@ def read_configuration(content: bytes, plain: Plain = scalars.plain) -> Any:
 
 
 def read_documents(content: bytes, plain: Plain = scalars.plain) -> list[Node]:
-    """Those that are not empty. Raises `Unreadable`."""
+    """The documents that are not empty. Raises `Unreadable`."""
     builder = Builder()
     try:
         if (text := _json_text(content)) is not None:
@@ -90,6 +93,9 @@ def _read_json(text: str, builder: Builder, plain: Plain) -> None:
 
 
 def _read_yaml(content: bytes, builder: Builder, plain: Plain) -> None:
+    # Without its zero bytes, a directive in UTF-16 reads as it does in UTF-8.
+    if sum(map(len, _TAG_DIRECTIVE.findall(content.replace(b"\0", b"")))) > _MAX_TAG_DIRECTIVE_BYTES:
+        raise Unreadable(0, f"has over {_MAX_TAG_DIRECTIVE_BYTES:,} bytes of %TAG directives; remove them")
     # Events only: libyaml's composer recurses in C, where deep nesting ends the process.
     for event in yaml.parse(content, yaml.CSafeLoader):
         line = event.start_mark.line + 1 if event.start_mark else 0

@@ -46,12 +46,12 @@ def plain(text: str) -> Scalar:
 
 
 def as_written(text: str) -> Scalar:
-    """The same for a program that reads into string fields, where `true` and `1.10` stay as they are."""
+    """The value of such a scalar in a string field, where `true` and `1.10` stay text."""
     return None if _WORDS.get(text, text) is None else text
 
 
 def tagged(tag: str, text: str) -> Scalar:
-    """Raises ValueError if the text does not suit its tag. Under an unknown tag, it is a string."""
+    """The value of a tagged scalar; a string if the tag is unknown. Raises ValueError on a mismatch."""
     name = tag.removeprefix("tag:yaml.org,2002:")
     if name == "binary":
         try:

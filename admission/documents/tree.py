@@ -10,16 +10,16 @@ from admission.documents.places import Place
 from admission.findings import quoted
 
 # Volcano's own CRDs are up to 41 levels deep.
-DEEPEST = 100
+MAX_DEPTH = 100
 # Keys count too. This bounds the time and memory that a file of tiny values takes.
 MOST_VALUES = 4_000_000
 # What the aliases of one input may stand for in all, where a value counts as its text and `_VALUE_BYTES`.
-MOST_ALIASED_MIB = 16
+MAX_ALIASED_MIB = 16
 _VALUE_BYTES = 16
 
 
 class Unreadable(Exception):
-    """`line` is 0 for a fault of the input as a whole."""
+    """An input that is not valid YAML or JSON, or is past a limit. `line` is 0 if no one line is at fault."""
 
     def __init__(self, line: int, message: str) -> None:
         super().__init__(message)
@@ -27,7 +27,7 @@ class Unreadable(Exception):
 
 
 class Node(NamedTuple):
-    """Values that an alias repeats are shared, so copy before changing one."""
+    """A value with its place. Values that an alias repeats are shared, so copy before changing one."""
 
     value: Any
     place: Place
@@ -50,7 +50,7 @@ class _Open:
 
 
 class Builder:
-    """Its methods raise `Unreadable`."""
+    """Collects a parser's events into `documents`. Its methods raise `Unreadable`."""
 
     def __init__(self) -> None:
         self.documents: list[Node] = []
@@ -82,14 +82,14 @@ class Builder:
         if (node := self._anchors[anchor]) is None:
             raise Unreadable(line, f"the anchor {quoted(anchor)} contains itself")
         self._aliased += node.size
-        if self._aliased > MOST_ALIASED_MIB * 2**20:
-            raise Unreadable(line, f"aliases expand to more than the limit of {MOST_ALIASED_MIB} MiB")
+        if self._aliased > MAX_ALIASED_MIB * 2**20:
+            raise Unreadable(line, f"aliases expand to more than the limit of {MAX_ALIASED_MIB} MiB")
         self._check_depth(node.height, line)
         self._add(node._replace(place=Place(line, node.place.parts)), None)
 
     def _check_depth(self, more: int, line: int) -> None:
-        if len(self._open) + more > DEEPEST:
-            raise Unreadable(line, f"values are nested deeper than the limit of {DEEPEST} levels")
+        if len(self._open) + more > MAX_DEPTH:
+            raise Unreadable(line, f"values are nested deeper than the limit of {MAX_DEPTH} levels")
 
     def _add(self, node: Node, anchor: str | None) -> None:
         self._values += 1
@@ -97,14 +97,14 @@ class Builder:
             raise Unreadable(0, f"has more than the limit of {MOST_VALUES:,} values; split it")
         if anchor:
             self._anchors[anchor] = node
-        if not self._open:
-            self.documents.append(node)
-            self._anchors.clear()
-            return
-        parent = self._open[-1]
-        parent.size += node.size
-        parent.height = max(parent.height, node.height + 1)
         try:
+            if not self._open:
+                self.documents.append(node._replace(value=scalars.as_value(node.value)))
+                self._anchors.clear()
+                return
+            parent = self._open[-1]
+            parent.size += node.size
+            parent.height = max(parent.height, node.height + 1)
             if isinstance(parent.value, list):
                 parent.parts[len(parent.value)] = node.place
                 parent.value.append(scalars.as_value(node.value))
@@ -124,7 +124,7 @@ class Builder:
 
 
 def _merge(node: Node, members: dict[str, Any], parts: dict[str | int, Place]) -> None:
-    """Of several maps the first wins. Against YAML's rule, they also win over keys written before `<<`."""
+    """Apply `<<`. The first map wins, and unlike in YAML's own rule, also over keys written before it."""
     sources = [(node.value, node.place)]
     if isinstance(node.value, list):
         sources = list(zip(node.value, (node.place.parts or {}).values(), strict=True))

@@ -19,11 +19,11 @@ _UNITS = {
 }
 _TERM = re.compile(r"(?=.)([0-9]*)(?:\.([0-9]*))?([^0-9.]*)", re.S)
 # 2**63 has 19 digits, so more than that overflows before the point and changes nothing after it.
-_MOST_DIGITS = 19
+_MAX_DIGITS = 19
 
 
 def parse(text: str) -> int | None:
-    """Nanoseconds, or None if it is no duration."""
+    """The duration in nanoseconds, or None if the text is not one."""
     negative = text.startswith("-")
     terms = text[1:] if text.startswith(("+", "-")) else text
     if terms in ("", "0"):
@@ -31,9 +31,9 @@ def parse(text: str) -> int | None:
     total = 0
     # Each distinct term is worked out once, so a text of a million terms is still quick.
     for (whole, fraction, unit), count in Counter(_TERM.findall(terms)).items():
-        if not (whole or fraction) or unit not in _UNITS or len(whole := whole.lstrip("0")) > _MOST_DIGITS:
+        if not (whole or fraction) or unit not in _UNITS or len(whole := whole.lstrip("0")) > _MAX_DIGITS:
             return None
-        fraction = fraction[:_MOST_DIGITS]
+        fraction = fraction[:_MAX_DIGITS]
         total += count * (int(whole + fraction or "0") * _UNITS[unit] // 10 ** len(fraction))
     if total >= 2**63 + negative:
         return None

@@ -18,7 +18,7 @@ class Parsed(NamedTuple):
 
 
 def parse(arguments: Sequence[str], defaults: Mapping[str, Value]) -> Parsed:
-    """Each flag has the type of its default. Flags before a fault hold, and those after it are lost."""
+    """The flags' values, each of its default's type. Flags after the first bad argument are not read."""
     values = dict(defaults)
     remaining = enumerate(arguments)
     for index, argument in remaining:

@@ -36,7 +36,7 @@ def decimal(text: str) -> int | None:
 
 
 def integer_literal(text: str) -> int | None:
-    """Also takes `0x`, `0o`, `0b`, a leading zero for octal, and `_` between digits."""
+    """An integer that may use `0x`, `0o`, `0b`, a leading zero for octal, and `_` between digits."""
     match = _LITERAL.fullmatch(text)
     if match is None:
         return None

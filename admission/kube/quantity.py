@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from admission.kube.memo import memoized
 
-# As it stands in JSON, where a quantity may be a bare number.
+# A quantity in JSON, where it may be a bare number.
 Quantity = str | int | float
 
 # Resource name -> nano-units.
@@ -21,7 +21,7 @@ _BINARY = {prefix: 1024 ** (power + 1) for power, prefix in enumerate("KMGTPE")}
 _DECIMAL = {"n": -9, "u": -6, "m": -3, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
 _BINARY_CAP = (2**63 - 1) * UNIT
 # Digits and exponents saturate here, far above any real amount, so `1e999999999` costs nothing.
-_MOST_DIGITS = 100
+_MAX_DIGITS = 100
 
 
 def parse(quantity: Quantity) -> int | None:
@@ -59,13 +59,13 @@ def _parse(text: str) -> int | None:
     if not (whole or fraction) and (exponent < -9 or binary in ("P", "E")):
         return None
     digits = (whole + fraction).lstrip("0")
-    kept, dropped = digits[:_MOST_DIGITS], digits[_MOST_DIGITS:]
+    kept, dropped = digits[:_MAX_DIGITS], digits[_MAX_DIGITS:]
     mantissa = (int(kept or "0") + bool(dropped.strip("0"))) * _BINARY.get(binary, 1)
     shift = exponent + 9 - len(fraction) + len(dropped)
     if shift >= 0:
-        nanos: int = mantissa * 10 ** min(shift, _MOST_DIGITS)
+        nanos: int = mantissa * 10 ** min(shift, _MAX_DIGITS)
     else:
-        nanos = -(-mantissa // 10 ** min(-shift, 2 * _MOST_DIGITS))
+        nanos = -(-mantissa // 10 ** min(-shift, 2 * _MAX_DIGITS))
     if binary:
         nanos = min(nanos, _BINARY_CAP)
     return -nanos if sign == "-" else nanos

@@ -71,6 +71,23 @@ def test_what_kubectl_cannot_read_is_refused_at_its_line(text, cause):
     assert raised.value.line == 4
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize(
+    "directives",
+    ["".join(f"%TAG !t{number}! a\n" for number in range(1000)), f"%TAG !t0! {'a' * 5000}\n"],
+    ids=["many", "long"],
+)
+def test_tag_directives_are_bounded_since_their_cost_is_quadratic(directives, encoding):
+    assert read("%TAG !t0! a\n--- !t0!b c").value == "c"
+    with pytest.raises(Unreadable, match="%TAG directives"):
+        read_documents(f"{directives}--- !t0!b c".encode(encoding))
+
+
+def test_a_whole_document_can_be_a_number_that_json_cannot_hold():
+    with pytest.raises(Unreadable, match="put it in quotes"):
+        read(".inf")
+
+
 def test_json_means_what_it_means_to_kubectl():
     head = '{"apiVersion":"example.com/v1","kind":"Sample","metadata":{"name":"a"},\n\t'
     text = head + r'"v":[1.0,1e3,-0.5,true,null,"y","\ud83d\ude00","\ud83d","a\/b","[:,",{},[]],"<<":{"a":1}}'
