@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, TypeVar
 
 from admission.cluster import (
+    CLAIMS,
     JOBS,
     LIMIT_RANGES,
     NAMESPACES,
@@ -42,8 +43,10 @@ class Stores:
             runtime_overheads=self[RUNTIME_CLASSES],
             scheduler_configs=self[SCHEDULER_CONFIGS],
             complete=complete,
+            claims=self[CLAIMS],
         )
         ledger = self.cluster.ledger
+        self[QUEUES].observe(ledger.queue_changed)
         self[JOBS].observe(ledger.job_changed)
         self[POD_GROUPS].observe(ledger.pod_group_changed)
         self[NAMESPACES].observe(ledger.namespace_changed)
@@ -65,6 +68,8 @@ class Stores:
                     store.remove(key)
                 else:
                     store.put(key, item)
+        while self.cluster.ledger.catch_up():
+            pass
 
 
 def resource_of(cache: Cache[Any], settings: Settings) -> Resource:

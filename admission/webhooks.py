@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 from admission.cluster import (
+    CLAIMS,
     JOBS,
     LIMIT_RANGES,
     NAMESPACES,
@@ -24,7 +25,18 @@ from admission.request import CREATE, DELETE, UPDATE, Request
 from admission.rules import cronjob, hypernode, jobflow
 from admission.rules.capacity import access, capability, nodes, quotas
 from admission.rules.capacity.gang import Work
-from admission.rules.job import counts, derived_names, immutable, plugins, policies, progress, tasks, volumes
+from admission.rules.job import (
+    counts,
+    damage,
+    derived_names,
+    immutable,
+    plugins,
+    policies,
+    progress,
+    restoring,
+    tasks,
+    volumes,
+)
 from admission.rules.job import defaults as job_defaults
 from admission.rules.job import queue as job_queue
 from admission.rules.job.model import Job
@@ -33,10 +45,11 @@ from admission.rules.pod import defaults as pod_defaults
 from admission.rules.pod.model import Pod
 from admission.rules.podgroup import checks as group_checks
 from admission.rules.podgroup import defaults as group_defaults
-from admission.rules.podgroup.model import PodGroup
+from admission.rules.podgroup.model import PodGroup, PodGroupDraft
 from admission.rules.queue import annotations as queue_annotations
 from admission.rules.queue import changes, deletion, nesting, resources, tree
 from admission.rules.queue import defaults as queue_defaults
+from admission.rules.queue import restoring as queue_restoring
 from admission.rules.queue.model import Queue
 from admission.rules.updates import Find, brought_in, spec_unchanged
 from admission.settings import Settings
@@ -78,10 +91,19 @@ class Webhook(Generic[T]):
     awaits: Callable[[Request[T], Cluster], bool] | None = None
     # Told of each create that is admitted for real. It is the one thing here that changes the view.
     on_admitted: Callable[[Request[T], Cluster], None] | None = None
+    # Checks of a stored object as it is, which only `audit` and `check` run.
+    audits: tuple[Check[T], ...] = ()
 
 
-def _on_update(*checks: Check[T]) -> tuple[Check[T], ...]:
-    return tuple(replace(check, find=brought_in(check.find)) for check in checks)
+def _on_update(*checks: Check[T], lists_can_shift: bool = False) -> tuple[Check[T], ...]:
+    return tuple(replace(c, find=brought_in(c.find, lists_can_shift=lists_can_shift)) for c in checks)
+
+
+Patcher = Callable[[Request[T], Cluster], list[Add]]
+
+
+def _by_operation(create: Patcher[T], update: Patcher[T]) -> Patcher[T]:
+    return lambda request, cluster: (create if request.old is None else update)(request, cluster)
 
 
 _BATCH = "batch.volcano.sh/v1alpha1"
@@ -132,8 +154,23 @@ def _size_checks(reads: tuple[Cache[Any], ...], consults: tuple[Cache[Any], ...]
 
 
 def _by_namespace(*checks: Check[Any]) -> list[Check[Any]]:
-    """Where /podgroups/mutate is served, a Job for `default` runs in the queue that its namespace names."""
-    return [replace(check, follows=(NAMESPACES,)) if QUEUES in check.reads else check for check in checks]
+    """With --namespace-queues, a Job for `default` runs in the queue that its namespace names."""
+    return [variant for check in checks for variant in _routing_variants(check)]
+
+
+def _routing_variants(check: Check[Any]) -> list[Check[Any]]:
+    if QUEUES not in check.reads:
+        return [check]
+    routed = replace(check, consults=(*check.consults, NAMESPACES), follows=(NAMESPACES,))
+    return [
+        replace(routed, applies=lambda s: s.namespace_queues and check.applies(s)),
+        replace(check, applies=lambda s: not s.namespace_queues and check.applies(s)),
+    ]
+
+
+def _sparing_jobs(*checks: Check[Any]) -> list[Check[Any]]:
+    """These let a Job's own PodGroup by, which they tell by the Jobs wherever those are watched."""
+    return [replace(check, follows=(JOBS,)) for check in checks]
 
 
 _JOB_SIZE = [
@@ -153,6 +190,15 @@ _HEADROOM = Check(
 )
 _MAX_JOBS = Check(
     "queue-max-jobs", access.max_jobs, (QUEUES, JOBS, POD_GROUPS), best_effort=True, new_work_only=True
+)
+_GROUP_TOPOLOGY = Check("podgroup-topology", group_checks.network_topology)
+_GROUP_QUEUE_OPEN, *_GROUP_GUARDS = (
+    *_sparing_jobs(
+        Check("podgroup-queue-open", group_checks.queue_open, (QUEUES,)),
+        Check("podgroup-leaf-queue", group_checks.leaf_queue, (QUEUES,)),
+        _ACCESS,
+    ),
+    _MAX_JOBS,
 )
 _QUEUE_ADDED = (
     Check("queue-access", access.access_annotation),
@@ -175,11 +221,13 @@ _CRON_SPEC = (Check("cronjob-schedule", cronjob.schedule), Check("cronjob-name",
 _CRON_TEMPLATE = (
     Check("cronjob-template", cronjob.template(*((c.rule, c.find) for c in _JOB_SPEC))),
     # The queue can be mended before the next firing, so trouble with it only warns.
-    Check(
-        "cronjob-template",
-        cronjob.template(*((c.rule, c.find) for c in (*_JOB_QUEUE, _ACCESS)), advisory=True),
-        (QUEUES,),
-        best_effort=True,
+    *_by_namespace(
+        Check(
+            "cronjob-template",
+            cronjob.template(*((c.rule, c.find) for c in (*_JOB_QUEUE, _ACCESS)), advisory=True),
+            (QUEUES,),
+            best_effort=True,
+        )
     ),
 )
 _FLOW_GRAPH = Check("jobflow-dependencies", jobflow.dependencies)
@@ -192,8 +240,11 @@ _WEBHOOKS: tuple[Webhook[Any], ...] = (
         _BATCH,
         "Job",
         job_defaults.JobDraft,
-        {CREATE: (Check("job-zero-replaced", job_defaults.zero_replaced),), UPDATE: ()},
-        defaults=job_defaults.defaults,
+        {
+            CREATE: (Check("job-zero-replaced", job_defaults.zero_replaced),),
+            UPDATE: (Check("job-zero-replaced", restoring.zero_restored),),
+        },
+        defaults=_by_operation(job_defaults.defaults, restoring.restore),
     ),
     Webhook(
         "/jobs/validate",
@@ -201,26 +252,33 @@ _WEBHOOKS: tuple[Webhook[Any], ...] = (
         "Job",
         Job,
         {
-            CREATE: (*_JOB_SPEC, *_JOB_QUEUE, *_by_namespace(_ACCESS, _MAX_JOBS, *_JOB_SIZE), _HEADROOM),
+            CREATE: (*_JOB_SPEC, *_by_namespace(*_JOB_QUEUE, _ACCESS, _MAX_JOBS, *_JOB_SIZE), _HEADROOM),
             UPDATE: (
-                _JOB_COUNTS,
+                *_on_update(_JOB_COUNTS),
                 Check("job-immutable", immutable.immutable_fields),
+                Check("job-update-loss", immutable.lost_fields),
+                Check("job-update-loss", immutable.renamed_claims),
+                Check("job-partial-gang", progress.partial_gang),
                 *_on_update(*_JOB_SCALE),
                 # A Job that is updated may have its pods already, so nothing is said of their creation.
                 *_by_namespace(*(check for check in _JOB_SIZE if check.rule != "gang-needs-scale-up")),
                 _HEADROOM,
             ),
         },
-        exempt=immutable.unchanged,
+        exempt=immutable.needs_no_review,
+        audits=(
+            Check("job-damaged", damage.lost_defaults),
+            Check("job-damaged", damage.lost_claims, consults=(CLAIMS,)),
+        ),
         on_admitted=access.tally,
     ),
     Webhook(
         "/podgroups/mutate",
         _SCHEDULING,
         "PodGroup",
-        PodGroup,
-        {CREATE: ()},
-        defaults=group_defaults.defaults,
+        PodGroupDraft,
+        {CREATE: (), UPDATE: ()},
+        defaults=_by_operation(group_defaults.defaults, group_defaults.restore),
         defaults_read=(NAMESPACES,),
         awaits=group_defaults.namespace_unknown,
     ),
@@ -231,20 +289,31 @@ _WEBHOOKS: tuple[Webhook[Any], ...] = (
         PodGroup,
         {
             CREATE: (
-                Check("podgroup-topology", group_checks.network_topology),
-                Check("podgroup-queue-open", group_checks.queue_open, (QUEUES,)),
-                Check("podgroup-leaf-queue", group_checks.leaf_queue, (QUEUES,)),
-                _ACCESS,
-                _MAX_JOBS,
+                _GROUP_TOPOLOGY,
+                _GROUP_QUEUE_OPEN,
+                *_GROUP_GUARDS,
                 *_GROUP_SIZE,
                 _HEADROOM,
             ),
-            UPDATE: (_ACCESS,),
+            UPDATE: (
+                *_on_update(_GROUP_TOPOLOGY, lists_can_shift=True),
+                _GROUP_QUEUE_OPEN,
+                *_on_update(*_GROUP_GUARDS),
+                *(check for check in _GROUP_SIZE if check.rule != "gang-needs-scale-up"),
+                _HEADROOM,
+            ),
         },
-        exempt=access.stays_in_its_queue,
+        exempt=group_checks.needs_no_review,
         on_admitted=access.tally,
     ),
-    Webhook("/queues/mutate", _SCHEDULING, "Queue", Queue, {CREATE: ()}, defaults=queue_defaults.defaults),
+    Webhook(
+        "/queues/mutate",
+        _SCHEDULING,
+        "Queue",
+        Queue,
+        {CREATE: (), UPDATE: ()},
+        defaults=_by_operation(queue_defaults.defaults, queue_restoring.restore),
+    ),
     Webhook(
         "/queues/validate",
         _SCHEDULING,
@@ -253,16 +322,23 @@ _WEBHOOKS: tuple[Webhook[Any], ...] = (
         {
             CREATE: (*_QUEUE_SPEC, *_QUEUE_ADDED),
             UPDATE: (
-                *_QUEUE_SPEC,
+                *_on_update(*_QUEUE_SPEC),
                 Check("queue-root-protection", resources.root_protection),
+                Check("queue-update-loss", queue_restoring.lost_annotations),
                 *_on_update(*_QUEUE_ADDED),
             ),
             DELETE: (
                 Check("queue-delete", deletion.in_use),
                 Check("queue-delete-parent", deletion.has_children, (QUEUES,)),
+                Check(
+                    "queue-delete-unfinished",
+                    deletion.has_unfinished_work,
+                    (POD_GROUPS,),
+                    best_effort=True,
+                ),
             ),
         },
-        exempt=changes.harmless_update,
+        exempt=changes.scheduler_resizes_root,
     ),
     Webhook("/pods/mutate", "v1", "Pod", Pod, {CREATE: ()}, defaults=pod_defaults.defaults),
     Webhook(
@@ -285,7 +361,13 @@ _WEBHOOKS: tuple[Webhook[Any], ...] = (
         _BATCH,
         "CronJob",
         cronjob.CronJob,
-        {CREATE: (*_CRON_SPEC, *_CRON_TEMPLATE), UPDATE: (*_CRON_SPEC, *_on_update(*_CRON_TEMPLATE))},
+        {
+            CREATE: (*_CRON_SPEC, *_CRON_TEMPLATE),
+            UPDATE: (
+                *_on_update(*_CRON_SPEC),
+                *(replace(check, find=cronjob.template_changes(check.find)) for check in _CRON_TEMPLATE),
+            ),
+        },
         exempt=spec_unchanged,
     ),
     Webhook(
@@ -293,7 +375,10 @@ _WEBHOOKS: tuple[Webhook[Any], ...] = (
         "flow.volcano.sh/v1alpha1",
         "JobFlow",
         jobflow.JobFlow,
-        {CREATE: (_FLOW_GRAPH, _FLOW_NAMES), UPDATE: (_FLOW_GRAPH, *_on_update(_FLOW_NAMES))},
+        {
+            CREATE: (_FLOW_GRAPH, _FLOW_NAMES),
+            UPDATE: _on_update(_FLOW_GRAPH, _FLOW_NAMES, lists_can_shift=True),
+        },
         exempt=spec_unchanged,
     ),
     Webhook(
@@ -301,7 +386,7 @@ _WEBHOOKS: tuple[Webhook[Any], ...] = (
         "topology.volcano.sh/v1alpha1",
         "HyperNode",
         hypernode.HyperNode,
-        {CREATE: (_MEMBERS,), UPDATE: (_MEMBERS,)},
+        {CREATE: (_MEMBERS,), UPDATE: _on_update(_MEMBERS, lists_can_shift=True)},
         exempt=spec_unchanged,
     ),
 )

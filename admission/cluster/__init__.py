@@ -1,6 +1,7 @@
 """The read-only view of the cluster that rules get, and the little that is kept of each object in it."""
 
 from admission.cluster.cache import Cache, Json
+from admission.cluster.claims import CLAIMS
 from admission.cluster.namespaces import LIMIT_RANGES, NAMESPACES, QUEUE_NAME, QUOTAS
 from admission.cluster.nodes import NODES, RUNTIME_CLASSES
 from admission.cluster.queues import DEFAULT_QUEUE, HIERARCHY, QUEUES, ROOT_QUEUE, CachedQueue
@@ -9,6 +10,7 @@ from admission.cluster.view import Cluster
 from admission.cluster.work import JOBS, POD_GROUPS
 
 __all__ = [
+    "CLAIMS",
     "DEFAULT_QUEUE",
     "HIERARCHY",
     "JOBS",

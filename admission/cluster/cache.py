@@ -32,3 +32,20 @@ class Cache(Generic[T]):
     project: Callable[[Json], T | None]
     indexes: Mapping[str, Callable[[T], Iterable[str]]] = field(default_factory=dict)
     metadata_only: bool = False
+
+
+class _EmptyTable:
+    def get(self, key: str) -> None:
+        return None
+
+    def keys(self) -> tuple[()]:
+        return ()
+
+    def values(self) -> tuple[()]:
+        return ()
+
+    def by(self, index: str, value: str) -> tuple[()]:
+        return ()
+
+
+NOTHING: Table[Any] = _EmptyTable()

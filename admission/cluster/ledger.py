@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
@@ -11,6 +11,7 @@ from cachetools import TTLCache
 
 from admission.cluster.namespaces import CachedLimitRange, CachedNamespace
 from admission.cluster.nodes import CachedNode
+from admission.cluster.queues import CachedQueue
 from admission.cluster.work import CachedJob, CachedPodGroup, job_key_of
 from admission.kube.quantity import Amounts
 from admission.kube.scopes import Scope, Traits, covers
@@ -25,6 +26,8 @@ T = TypeVar("T")
 # on to refuse is counted until then.
 TALLY_SECONDS = 3
 _TALLY_SIZE = 20_000
+# How much recounting one step does: each Job counts for one, and for one more with each waiting task.
+_RECOUNT_STEP = 500
 
 # A kind, and an object's `namespace/name`.
 Submission = tuple[str, str]
@@ -33,14 +36,16 @@ Submission = tuple[str, str]
 class _Entry(msgspec.Struct, frozen=True, gc=False):
     queue: str
     namespace: str = ""
-    # Of pods that no quota has been charged for yet.
+    # What the pods need that no quota has been charged for yet.
     demand: Demand | None = None
     # For a Job that the watch has yet to show, the key that its PodGroup will have.
     group_key: str = ""
+    # For a PodGroup of one of a Deployment's revisions, that Deployment. They count once together.
+    deployment: str = ""
 
 
 class _Tally(TTLCache[Submission, None]):
-    """Tells `forget` of each key that it drops by itself."""
+    """The submissions that were admitted a moment ago. It calls `forget` for each that expires."""
 
     def __init__(self, forget: Callable[[Submission], None], clock: Callable[[], float]) -> None:
         super().__init__(_TALLY_SIZE, TALLY_SECONDS, clock)
@@ -59,22 +64,57 @@ class _Tally(TTLCache[Submission, None]):
 
 
 class Ledger:
-    """Has one entry for each unfinished Job or stand-alone PodGroup: stored, or admitted a moment ago."""
+    """The totals of unfinished work and of the nodes.
+
+    It has one entry for each unfinished Job or stand-alone PodGroup: stored, or admitted a moment ago.
+    """
 
     def __init__(self, cluster: Cluster, clock: Callable[[], float] = time.monotonic) -> None:
         self._cluster = cluster
         self._entries: dict[Submission, _Entry] = {}
         self._tally = _Tally(self._recount, clock)
         self._unfinished: dict[str, int] = {}
+        # The same counts, each with those of the queue's descendants. Emptied when the tree changes.
+        self._within: dict[str, int] = {}
+        # (queue, Deployment) -> its PodGroups there.
+        self._revisions: dict[tuple[str, str], int] = {}
+        # The keys of the Jobs that `catch_up` has yet to recount.
+        self._outdated: set[str] = set()
         self._waiting: dict[str, dict[Traits, dict[str, int]]] = {}
         # The allocatable of the Ready nodes together, and of all nodes.
         self.ready: dict[str, int] = {}
         self.registered: dict[str, int] = {}
 
-    def unfinished(self, queue: str, besides: Submission) -> int:
+    def unfinished(self, queue: str) -> int:
+        """The number of unfinished submissions in the queue itself."""
         self._tally.expire()
+        return self._unfinished.get(queue, 0)
+
+    def unfinished_within(self, queue: str, besides: Submission) -> int:
+        """The number of unfinished submissions in the queue and its descendants, but for one."""
+        self._tally.expire()
+        if not self._within:
+            for name, count in self._unfinished.items():
+                self._add_within(name, count)
         own = self._entries.get(besides)
-        return self._unfinished.get(queue, 0) - (own is not None and own.queue == queue)
+        counted = own is not None and any(q.name == queue for q in self._cluster.path_to_root(own.queue))
+        return self._within.get(queue, 0) - counted
+
+    def revisions(self, queue: str, deployment: str) -> int:
+        """The number of a Deployment's PodGroups in the queue."""
+        return self._revisions.get((queue, deployment), 0)
+
+    def catch_up(self) -> bool:
+        """Do one step of the recounting that a change has left, and say whether more remains."""
+        work = 0
+        while self._outdated and work < _RECOUNT_STEP:
+            work += 1
+            if (job := self._cluster.jobs.get(self._outdated.pop())) is not None:
+                work += len(job.waiting)
+                self._count_job(job.key)
+                if self._cluster.pod_groups.get(job.group_key) is not None:
+                    self._count_group(job.group_key)
+        return bool(self._outdated)
 
     def waiting(self, namespace: str, scopes: Sequence[Scope], besides: Submission | None) -> Amounts:
         """What a quota with these scopes will be charged for the Jobs that have no pods yet."""
@@ -87,10 +127,10 @@ class Ledger:
                     _add_all(charged, amounts, sign)
         return charged
 
-    def expected_group(self, job_key: str) -> str | None:
-        """The key of the PodGroup of a Job that was admitted a moment ago. Its watch may be the slower."""
+    def expected_group(self, job_key: str) -> tuple[str, str] | None:
+        """The key and queue of the PodGroup for a Job that is admitted, but not yet in the cache."""
         entry = self._entries.get(("Job", job_key))
-        return None if entry is None else entry.group_key
+        return None if entry is None else (entry.group_key, entry.queue)
 
     def admitted(
         self,
@@ -114,7 +154,9 @@ class Ledger:
     def job_changed(self, old: CachedJob | None, new: CachedJob | None) -> None:
         self._seen(("Job", _either(old, new).key))
         for group_key in {job.group_key for job in (old, new) if job is not None}:
-            self._seen(("PodGroup", group_key))
+            group = ("PodGroup", group_key)
+            if group not in self._tally or self._cluster.is_jobs_own(group_key, self._entries[group].queue):
+                self._seen(group)
 
     def pod_group_changed(self, old: CachedPodGroup | None, new: CachedPodGroup | None) -> None:
         key = _either(old, new).key
@@ -124,14 +166,18 @@ class Ledger:
             self._count_job(job.key)
 
     def namespace_changed(self, old: CachedNamespace | None, new: CachedNamespace | None) -> None:
-        self._recount_waiting(_either(old, new).name)
+        if (old and old.queue) or (new and new.queue):
+            self._recount_jobs("routable", [_either(old, new).name])
+
+    def queue_changed(self, old: CachedQueue | None, new: CachedQueue | None) -> None:
+        if old is None or new is None or old.parent != new.parent:
+            self._within.clear()
 
     def limit_range_changed(self, old: CachedLimitRange | None, new: CachedLimitRange | None) -> None:
-        self._recount_waiting(_either(old, new).namespace)
+        self._recount_jobs("waiting", [_either(old, new).namespace])
 
     def runtime_class_changed(self, old: Amounts | None, new: Amounts | None) -> None:
-        for namespace in list(self._waiting):
-            self._recount_waiting(namespace)
+        self._recount_jobs("waiting", self._waiting)
 
     def node_changed(self, old: CachedNode | None, new: CachedNode | None) -> None:
         for node, sign in ((old, -1), (new, 1)):
@@ -144,33 +190,44 @@ class Ledger:
         self._recount(submission)
 
     def _recount(self, submission: Submission) -> None:
-        """Go by the caches alone."""
+        """Recount this entry from the stores, ignoring recent admissions."""
         kind, key = submission
         if kind != "Job":
             self._count_group(key)
             return
         expected = self.expected_group(key)
         self._count_job(key)
-        if expected and self._cluster.pod_groups.get(expected) is not None:
-            self._count_group(expected)
+        if expected and self._cluster.pod_groups.get(expected[0]) is not None:
+            self._count_group(expected[0])
 
-    def _recount_waiting(self, namespace: str) -> None:
-        for job in self._cluster.jobs.by("waiting", namespace):
-            self._count_job(job.key)
+    def _recount_jobs(self, index: str, namespaces: Iterable[str]) -> None:
+        """Recount the Jobs that an index has in these namespaces: a few at once, the rest in `catch_up`."""
+        was_idle = not self._outdated
+        self._outdated.update(job.key for name in namespaces for job in self._cluster.jobs.by(index, name))
+        if was_idle:
+            self.catch_up()
 
     def _count_job(self, key: str) -> None:
         cluster, entry = self._cluster, None
         if (job := cluster.jobs.get(key)) is not None and not job.finished:
-            # A namespace's annotation may have sent the PodGroup, and so the work, to another queue.
+            # The Job keeps its place in its own queue even if its PodGroup is moved, because the controller
+            # makes the next one there.
             group = cluster.pod_groups.get(job.group_key)
-            queue = group.queue if group is not None else cluster.queue_for(job.namespace, job.queue)
+            if group is not None and cluster.is_jobs_own(group.key, group.queue):
+                queue = group.queue
+            else:
+                queue = cluster.queue_for(job.namespace, job.queue)
             entry = _Entry(queue, job.namespace, demand_of(cluster.usages(job.namespace, job.waiting)))
         self._enter(("Job", key), entry)
 
     def _count_group(self, key: str) -> None:
-        group = self._cluster.pod_groups.get(key)
-        counts = group is not None and not group.finished and not self._cluster.is_jobs_own(key)
-        self._enter(("PodGroup", key), _Entry(group.queue) if group is not None and counts else None)
+        group, entry = self._cluster.pod_groups.get(key), None
+        if group is not None and not group.finished and not self._cluster.is_jobs_own(key, group.queue):
+            entry = _Entry(group.queue, deployment=group.deployment)
+        self._enter(("PodGroup", key), entry)
+
+    def _add_within(self, queue: str, count: int) -> None:
+        _add_all(self._within, {each.name: 1 for each in self._cluster.path_to_root(queue)}, count)
 
     def _enter(self, submission: Submission, entry: _Entry | None) -> None:
         if (old := self._entries.pop(submission, None)) is not None:
@@ -180,7 +237,14 @@ class Ledger:
             self._add(entry, 1)
 
     def _add(self, entry: _Entry, sign: int) -> None:
-        _add_all(self._unfinished, {entry.queue: 1}, sign)
+        # Only a Deployment's first PodGroup to come, and its last to go, change the count.
+        others = self.revisions(entry.queue, entry.deployment) - (sign < 0) if entry.deployment else 0
+        if entry.deployment:
+            _add_all(self._revisions, {(entry.queue, entry.deployment): 1}, sign)
+        if not others:
+            _add_all(self._unfinished, {entry.queue: 1}, sign)
+            if self._within:
+                self._add_within(entry.queue, sign)
         if entry.demand:
             totals = self._waiting.setdefault(entry.namespace, {})
             for traits, amounts in entry.demand.items():
@@ -190,8 +254,8 @@ class Ledger:
                 del self._waiting[entry.namespace]
 
 
-def _add_all(totals: dict[str, int], amounts: Amounts, sign: int) -> dict[str, int]:
-    """A total of zero is removed, so that what is gone takes no memory."""
+def _add_all(totals: dict[T, int], amounts: Mapping[T, int], sign: int) -> dict[T, int]:
+    """Add amounts to totals, in place. A total of zero is removed, so that what is gone takes no memory."""
     for key, amount in amounts.items():
         if total := totals.get(key, 0) + sign * amount:
             totals[key] = total

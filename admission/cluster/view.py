@@ -1,17 +1,18 @@
-"""The view itself."""
+"""The read-only view of the cluster that rules get."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from admission import versions
-from admission.cluster.cache import Table
+from admission.cluster.cache import NOTHING, Cache, Table
+from admission.cluster.claims import CachedClaim
 from admission.cluster.ledger import Ledger
 from admission.cluster.namespaces import CachedLimitRange, CachedNamespace, CachedQuota, least_defaults
 from admission.cluster.nodes import CachedNode
-from admission.cluster.queues import DEFAULT_QUEUE, CachedQueue
+from admission.cluster.queues import DEFAULT_QUEUE, ROOT_QUEUE, CachedQueue
 from admission.cluster.scheduler import DEFAULT_SCHEDULER, SchedulerConfig
 from admission.cluster.work import CachedJob, CachedPodGroup, job_key_of
 from admission.kube.quantity import Amounts
@@ -37,6 +38,9 @@ class Cluster:
     resource_groups: tuple[ResourceGroup, ...] = ()
     # False when the view holds only some of the cluster's objects, so that absence proves nothing.
     complete: bool = True
+    claims: Table[CachedClaim] = NOTHING
+    # Whether a cache is filled from the cluster. It is not if no rule needs it, or we lack the permission.
+    can_list: Callable[[Cache[Any]], bool] = lambda cache: True
     ledger: Ledger = field(init=False)
 
     def __post_init__(self) -> None:
@@ -49,8 +53,22 @@ class Cluster:
     def children(self, queue: str) -> Collection[CachedQueue]:
         return self.queues.by("parent", queue)
 
+    def path_to_root(self, name: str) -> list[CachedQueue]:
+        """The queue and its ancestors, nearest first and root last, whatever gap or cycle lies between."""
+        found: dict[str, CachedQueue] = {}
+        has_tree = self.settings.volcano_version >= versions.ROOT_IS_BUILT_IN
+        while name not in found and (queue := self.queues.get(name)) is not None:
+            found[name] = queue
+            if has_tree:
+                name = queue.parent
+        if has_tree and ROOT_QUEUE not in found and (root := self.queues.get(ROOT_QUEUE)) is not None:
+            found[ROOT_QUEUE] = root
+        return list(found.values())
+
     def follows_namespace(self, queue: str) -> bool:
         """Whether a PodGroup for this queue goes to the one that its namespace names, if it names one."""
+        if not self.settings.namespace_queues:
+            return False
         if queue == DEFAULT_QUEUE:
             return self.settings.volcano_version >= versions.NAMESPACE_REPLACES_DEFAULT_QUEUE
         return not queue
@@ -58,19 +76,31 @@ class Cluster:
     def queue_for(self, namespace: str, queue: str) -> str:
         """Where a PodGroup for this queue ends up."""
         if not self.follows_namespace(queue):
-            return queue
+            return queue or DEFAULT_QUEUE
         found = self.namespaces.get(namespace)
         return found.queue if found is not None and found.queue else DEFAULT_QUEUE
 
-    def is_jobs_own(self, group_key: str) -> bool:
-        """Whether it is the PodGroup of a Job that we know. Anyone can claim an owner, but not its uid."""
+    def is_jobs_own(self, group_key: str, queue: str) -> bool:
+        """Whether a PodGroup with this key and queue is the one that the controller makes for a Job.
+
+        An `ownerReference` alone doesn't make it so, since anyone can write one. The name has to hold the
+        uid of an unfinished Job, and the queue has to be that Job's.
+        """
         key = job_key_of(group_key)
         job = self.jobs.get(key)
-        return group_key == (job.group_key if job is not None else self.ledger.expected_group(key))
+        if job is None:
+            return self.ledger.expected_group(key) == (group_key, queue)
+        in_its_queue = queue in (job.queue, self.queue_for(job.namespace, job.queue))
+        return group_key == job.group_key and not job.finished and in_its_queue
 
     def usages(self, namespace: str, pods: Iterable[tuple[int, PodShape]]) -> tuple[tuple[int, Usage], ...]:
         """What each of these pods will count for, once the API server has defaulted it in the namespace."""
         ranges = self.limit_ranges.by("namespace", namespace)
         defaults = least_defaults(ranges) if ranges else NO_DEFAULTS
-        overhead = self.runtime_overheads.get
-        return tuple([(count, pod_usage(pod, defaults, overhead(pod.runtime_class))) for count, pod in pods])
+        overhead, pod_level = self.runtime_overheads.get, self.settings.pods_keep_pod_resources
+        return tuple(
+            [
+                (n, pod_usage(pod, defaults, overhead(pod.runtime_class), pod_level=pod_level))
+                for n, pod in pods
+            ]
+        )

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable
 from sys import intern
 
 import msgspec
 
 from admission.cluster.cache import Cache, Json
 from admission.cluster.queues import DEFAULT_QUEUE
-from admission.kube.model import Model, PodTemplate
+from admission.kube.model import Model, OwnerReference, PodTemplate
 from admission.kube.usage import PodShape, shape_of
 from admission.request import decode
 
-JOB_ENDS = frozenset({"Completed", "Failed", "Terminated", "Aborted"})
+# An Aborted Job is only suspended. It is resumed through its status, which no hook sees.
+JOB_ENDS = frozenset({"Completed", "Failed", "Terminated"})
+# The name of the PodGroup that the controller makes for a plain pod, after the uid of the pod or its owner.
+PLAIN_POD_GROUP = re.compile(r"podgroup-[-0-9a-f]{36}")
 _POD_COUNTS = ("pending", "running", "succeeded", "failed", "terminating", "unknown")
 _UID_LENGTH = 36
+_LONGEST_NAME = 253
 
 
 class CachedJob(msgspec.Struct, frozen=True, gc=False):
@@ -32,7 +38,7 @@ class CachedJob(msgspec.Struct, frozen=True, gc=False):
 
     @property
     def group_key(self) -> str:
-        """Of the PodGroup that the controller makes for it."""
+        """The key of the PodGroup that the controller makes for the Job."""
         return f"{self.namespace}/{self.name}-{self.uid}"
 
 
@@ -80,12 +86,25 @@ class CachedPodGroup(msgspec.Struct, frozen=True, gc=False):
     key: str
     queue: str
     finished: bool
+    # The `namespace/name` of the Deployment that it stands for one revision of, if any.
+    deployment: str = ""
+
+
+def deployment_of(namespace: str, group: str, owners: Iterable[OwnerReference]) -> str:
+    """The Deployment of a PodGroup whose owner is a ReplicaSet, which is named `<deployment>-<hash>`."""
+    for owner in owners:
+        if owner.kind == "ReplicaSet" and group == f"podgroup-{owner.uid}" and "-" in owner.name:
+            return f"{namespace}/{owner.name.rpartition('-')[0][:_LONGEST_NAME]}"
+    return ""
 
 
 def _project_pod_group(obj: Json) -> CachedPodGroup:
     metadata = obj["metadata"]
+    namespace, name = metadata.get("namespace", ""), metadata["name"]
+    owners = metadata.get("ownerReferences") if name.startswith("podgroup-") else None
     return CachedPodGroup(
-        key=f"{metadata.get('namespace', '')}/{metadata['name']}",
+        key=f"{namespace}/{name}",
+        deployment=deployment_of(namespace, name, msgspec.convert(owners or (), list[OwnerReference])),
         queue=intern((obj.get("spec") or {}).get("queue") or DEFAULT_QUEUE),
         finished=(obj.get("status") or {}).get("phase") == "Completed" or "deletionTimestamp" in metadata,
     )
@@ -96,6 +115,9 @@ JOBS: Cache[CachedJob] = Cache(
     "Job",
     "jobs",
     _project_job,
-    {"waiting": lambda job: (job.namespace,) if job.waiting else ()},
+    {
+        "waiting": lambda job: (job.namespace,) if job.waiting else (),
+        "routable": lambda job: (job.namespace,) if job.queue == DEFAULT_QUEUE and not job.finished else (),
+    },
 )
 POD_GROUPS = Cache("scheduling.volcano.sh/v1beta1", "PodGroup", "podgroups", _project_pod_group)

@@ -47,10 +47,12 @@ class Judge:
         self.settings = settings
         self.stores = Stores(settings, complete=complete)
         self._states: dict[Cache[Any], _Unlisted] = {}
+        self.stores.cluster.can_list = lambda cache: cache not in self._states
         self._new = Evaluator(WEBHOOKS.values(), self.stores.cluster, self._states)
         self._stored = Evaluator(map(_for_stored, WEBHOOKS.values()), self.stores.cluster, self._states)
+        self._damage = Evaluator(map(_for_damage, WEBHOOKS.values()), self.stores.cluster, self._states)
         self._caches = {(cache.api_version, cache.kind): cache for cache in self._new.caches()}
-        # Of every kind that is reviewed or cached.
+        # The plural of every kind that is reviewed or cached.
         self.plurals = {key: cache.plural for key, cache in self._caches.items()}
         self.plurals |= {key: kind.plural for key, kind in KINDS.items()}
 
@@ -63,7 +65,7 @@ class Judge:
         return selected and resource.namespace in ("", subject.namespace)
 
     def caches(self, *, stored_only: bool = False) -> list[Cache[Any]]:
-        return (self._stored if stored_only else self._new).caches()
+        return [*self._stored.caches(), *self._damage.caches()] if stored_only else self._new.caches()
 
     def do_without(self, cache: Cache[Any], why: str) -> set[str]:
         """Switch off the rules that need the cache, and return them."""
@@ -91,6 +93,10 @@ class Judge:
 
     def stored(self, obj: Json) -> list[Entry]:
         """What the rules find in an object that was admitted earlier, and is in the stores itself."""
+        hook = KINDS[obj["apiVersion"], obj["kind"]].validate
+        damage = (
+            _entries(obj, Verdict(warnings=_review(self._damage, hook, obj).warnings)) if hook.audits else []
+        )
         obj = msgspec.json.decode(msgspec.json.encode(obj))
         # A PodGroup stays in the queue that it has, whatever its namespace says by now.
         if obj["kind"] in ("Job", "Queue"):
@@ -100,10 +106,10 @@ class Judge:
             # The controller writes the name of the claim that it made beside the claim's spec.
             if isinstance(volume, dict) and volume.get("volumeClaim") is not None:
                 volume.pop("volumeClaimName", None)
-        found = _entries(obj, _review(self._stored, KINDS[obj["apiVersion"], obj["kind"]].validate, obj))
+        found = _entries(obj, _review(self._stored, hook, obj))
         if obj["kind"] == "Queue" and identity(obj).name == ROOT_QUEUE:
             return [entry for entry in found if entry.rule not in _NOT_FOR_STORED_ROOT]
-        return found
+        return found + damage
 
     def other_queue(self, pod_group: Json) -> str:
         """The queue that defaulting would move the PodGroup to; empty if it would stay."""
@@ -116,6 +122,10 @@ class Judge:
 def _for_stored(webhook: Webhook[Any]) -> Webhook[Any]:
     checks = tuple(check for check in webhook.checks.get(CREATE, ()) if not check.new_work_only)
     return replace(webhook, checks={CREATE: checks})
+
+
+def _for_damage(webhook: Webhook[Any]) -> Webhook[Any]:
+    return replace(webhook, checks={CREATE: webhook.audits})
 
 
 def _review(

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from importlib import resources
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from admission import patch
 from admission.cluster import Cluster
@@ -19,7 +21,7 @@ from admission.modes import Mode
 from admission.request import Request, decode, type_finding
 from admission.rules.job.defaults import JobDraft, defaults
 from admission.rules.job.model import Job
-from admission.rules.updates import Find
+from admission.rules.updates import Find, as_before, brought_in, differences
 
 # A Job is named `<cronjob>-<minutes since 1970>`, and that number has 8 digits until the year 2160.
 _JOB_SUFFIX = "-00000000"
@@ -27,7 +29,6 @@ _LONGEST_NAME = 52
 
 
 class _JobTemplate(Model):
-    metadata: Any = None
     spec: dict[str, Any] = msgspec.field(default_factory=dict)
 
 
@@ -35,7 +36,7 @@ class _Spec(Model):
     schedule: str = ""
     time_zone: str | None = None
     job_template: _JobTemplate = _JobTemplate()
-    # No rule reads these, but a change to one is a change to the spec.
+    # No rule reads these, but Volcano refuses one of the wrong type.
     concurrency_policy: str = ""
     suspend: bool | None = None
     starting_deadline_seconds: Int64 | None = None
@@ -92,6 +93,20 @@ def template(*job_rules: tuple[str, Find[Job]], advisory: bool = False) -> Find[
     return find
 
 
+def template_changes(find: Find[CronJob]) -> Find[CronJob]:
+    """The form of a template's check for updates, which runs only if the Job to be created differs."""
+    find_new = brought_in(find, lists_can_shift=True)
+
+    def find_if_changed(request: Request[CronJob], cluster: Cluster) -> Iterable[Finding]:
+        with suppress(msgspec.ValidationError):
+            new, old = (_firing(each, cluster).obj.spec for each in (request, as_before(request)))
+            if not any(differences(new, old)):
+                return ()
+        return find_new(request, cluster)
+
+    return find_if_changed
+
+
 def _firing(request: Request[CronJob], cluster: Cluster) -> Request[Job]:
     firing: Request[Job] | None = request.derived.get("firing")
     if firing is None:
@@ -110,6 +125,8 @@ def _fired_job(cron_job: CronJob, cluster: Cluster) -> Job:
 
 def _in_template(finding: Finding, *, advisory: bool) -> Finding:
     if finding.path.startswith("spec"):
-        return Finding(f"spec.jobTemplate.{finding.path}", finding.message, advisory or finding.advisory)
+        return replace(
+            finding, path=f"spec.jobTemplate.{finding.path}", advisory=advisory or finding.advisory
+        )
     message = f"for its Jobs, whose names are {len(_JOB_SUFFIX)} characters longer: {finding.message}"
-    return Finding(finding.path, message, advisory or finding.advisory)
+    return replace(finding, message=message, advisory=advisory or finding.advisory)

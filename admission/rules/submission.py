@@ -13,6 +13,10 @@ _MOST_CANDIDATES = 50
 _LONGEST_NAME = 253
 
 
+def submissions(count: int) -> str:
+    return f"{count} unfinished {'submission' if count == 1 else 'submissions'}"
+
+
 def missing_queue(name: str, cluster: Cluster) -> str:
     """Say that the queue does not exist, and which one may have been meant."""
     # One slip of the finger leaves one half of a name intact. Comparing only those keeps this quick.
@@ -28,7 +32,7 @@ def open_queue_findings(name: str, path: str, cluster: Cluster) -> Iterator[Find
     queue = cluster.queues.get(name)
     if queue is None:
         if cluster.complete:
-            yield Finding(path, missing_queue(name, cluster))
+            yield Finding(path, missing_queue(name, cluster), fault=f"{name} is missing")
     elif not queue.state:
         # Volcano's controller takes such a queue for open, and the scheduler holds its work until it is.
         if cluster.complete:

@@ -1,16 +1,21 @@
-"""What an update may be judged on: an old fault must never block a label, a finalizer or a controller."""
+"""What an update changed, and which of its faults are new.
+
+`differences` is the one comparison of two objects. It goes by meaning, because Volcano's programs send
+objects back re-encoded. Decoding into a typed view has already made an empty value equal to an absent
+one, and has dropped the fields that we don't know.
+"""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice, repeat
+from functools import cache
 from typing import Any, TypeVar, cast
 
-from msgspec import Struct
-from msgspec.structs import astuple
+import msgspec
 
 from admission.cluster import Cluster
-from admission.findings import Finding
+from admission.findings import Finding, key_path
 from admission.gosyntax import duration
 from admission.kube import quantity
 from admission.request import Request
@@ -18,57 +23,94 @@ from admission.request import Request
 T = TypeVar("T")
 Find = Callable[[Request[T], Cluster], Iterable[Finding]]
 
-_MOST_COMPARED = 1000
+_QUANTITY_FIELDS = (
+    *("limits", "requests", "overhead", "size_limit", "divisor"),
+    *("capability", "deserved", "resource", "min_resources"),
+)
+# Fields that hold a value with many spellings, or a map of them -> the parser that gives its meaning.
+_PARSERS: dict[str, Callable[[Any], object]] = {
+    **dict.fromkeys(_QUANTITY_FIELDS, quantity.parse),
+    **dict.fromkeys(("timeout", "running_estimate"), duration.parse),
+}
+_LIST_INDEX = re.compile(r"\[[0-9]+\]")
+_ABSENT = object()
+
+
+@cache
+def _fields(view: type[msgspec.Struct]) -> list[tuple[str, str]]:
+    """Each field's name in Python and in JSON, last first."""
+    return [(field.name, field.encode_name) for field in reversed(msgspec.structs.fields(view))]
+
+
+def differences(new_view: msgspec.Struct, old_view: msgspec.Struct, root: str = "spec") -> Iterator[str]:
+    """The path of each value whose meaning differs between two views of one type, in document order."""
+    pending: list[tuple[str, str, Any, Any]] = [(root, "", new_view, old_view)]
+    while pending:
+        path, field, new, old = pending.pop()
+        if new == old:
+            continue
+        if new is _ABSENT or old is _ABSENT:
+            yield path
+        elif isinstance(new, msgspec.Struct) and isinstance(old, msgspec.Struct):
+            for name, spelled in _fields(type(new)):
+                if (part := getattr(new, name)) != (old_part := getattr(old, name)):
+                    pending.append((f"{path}.{spelled}", name, part, old_part))
+        elif isinstance(new, tuple) and isinstance(old, tuple) and len(new) == len(old):
+            changed = (i for i in reversed(range(len(new))) if new[i] != old[i])
+            pending += [(f"{path}[{i}]", field, new[i], old[i]) for i in changed]
+        elif isinstance(new, dict) and isinstance(old, dict):
+            for key in reversed(new | old):
+                if (part := new.get(key, _ABSENT)) != (old_part := old.get(key, _ABSENT)):
+                    pending.append((key_path(path, key), field, part, old_part))
+        elif not _same_meaning(field, new, old):
+            yield path
+
+
+def _same_meaning(field: str, new: object, old: object) -> bool:
+    if field == "plugins":
+        # A plugin without arguments is written as an empty list or as null.
+        return not (new or old)
+    parse = _PARSERS.get(field)
+    if parse is None or not (isinstance(new, str | int | float) and isinstance(old, str | int | float)):
+        return False
+    return (meaning := parse(new)) is not None and meaning == parse(old)
 
 
 def spec_unchanged(request: Request[Any], cluster: Cluster) -> bool:
-    return request.old is not None and alike(request.old.spec, request.obj.spec)
-
-
-def alike(first: Struct, second: Struct) -> bool:
-    """Whether two views are equal, but for what a Go client's encoding does to the parts kept as plain JSON.
-
-    There, an empty value is an absent one, and a quantity or a duration has many spellings.
-    """
-    pending: list[tuple[Any, Any, bool]] = [(first, second, False)]
-    while pending:
-        one, other, is_json = pending.pop()
-        if one == other:
-            continue
-        if isinstance(one, Struct) and isinstance(other, Struct):
-            pending += zip(astuple(one), astuple(other), repeat(False))
-        elif isinstance(one, dict | None) and isinstance(other, dict | None):
-            one, other = one or {}, other or {}
-            pending += [(one.get(key), other.get(key), True) for key in one | other]
-        elif isinstance(one, list | tuple) and isinstance(other, list | tuple) and len(one) == len(other):
-            pending += zip(one, other, repeat(is_json))
-        elif not (is_json and _same_value(one, other)):
-            return False
-    return True
-
-
-def _same_value(one: object, other: object) -> bool:
-    if not (one and other):
-        return not (one or other)
-    if not (isinstance(one, str | int | float) and isinstance(other, str | int | float)):
-        return False
-    meanings = ((parse(str(one)), parse(str(other))) for parse in (quantity.parse, duration.parse))
-    return any(first is not None and first == second for first, second in meanings)
+    """Whether the request is an update that leaves the spec as it was."""
+    return request.old is not None and not any(differences(request.obj.spec, request.old.spec))
 
 
 def as_before(request: Request[T]) -> Request[T]:
-    """An update's old object, as a request of its own."""
+    """A request to create the object as it was before an update."""
     assert request.old is not None
     before: Request[T] = Request(request.old, None, request.namespace, request.user)
     return cast("Request[T]", request.derived.setdefault("before", before))
 
 
-def brought_in(find: Find[T]) -> Find[T]:
-    """For an update: only those findings of a rule that the old object would not have had."""
+def brought_in(find: Find[T], *, lists_can_shift: bool = False) -> Find[T]:
+    """The form of a check for updates: it reports the faults that are new or worse, and no others.
+
+    With `lists_can_shift`, an old fault is recognised at another index of its list too.
+    """
+
+    def identity(finding: Finding) -> tuple[str, str]:
+        path, fault = finding.path, finding.fault or finding.message
+        return (_LIST_INDEX.sub("", path), _LIST_INDEX.sub("", fault)) if lists_can_shift else (path, fault)
 
     def find_new(request: Request[T], cluster: Cluster) -> Iterator[Finding]:
-        if now := list(islice(find(request, cluster), _MOST_COMPARED)):
-            known = set(islice(find(as_before(request), cluster), _MOST_COMPARED))
-            yield from (found for found in now if found not in known)
+        old_findings = iter(find(as_before(request), cluster))
+        # The old object is judged only as far as it takes to find each fault in it.
+        unmatched: dict[tuple[str, str], list[Finding]] = {}
+        for finding in find(request, cluster):
+            twins = unmatched.setdefault(identity(finding), [])
+            while not twins and (old := next(old_findings, None)) is not None:
+                unmatched.setdefault(identity(old), []).append(old)
+            if not twins or _is_worse(finding, twins.pop(0)):
+                yield finding
 
     return find_new
+
+
+def _is_worse(new: Finding, old: Finding) -> bool:
+    return new.excess > old.excess or (old.advisory and not new.advisory)

@@ -7,7 +7,7 @@ metadata:
   annotations:
     cert-manager.io/inject-ca-from: volcano-system/vc-admission
 webhooks:
-  # UPDATE puts back the defaults that a second `kubectl apply` drops.
+  # On UPDATE, these put back what sending a file again drops.
   - name: mutate.jobs.vc-admission.volcano.sh
     clientConfig:
       service: {namespace: volcano-system, name: vc-admission, path: /jobs/mutate, port: 443}
@@ -30,7 +30,18 @@ webhooks:
       - apiGroups: [scheduling.volcano.sh]
         apiVersions: [v1beta1]
         resources: [podgroups]
-        operations: [CREATE]
+        operations: [CREATE, UPDATE]
+    matchConditions:
+      - name: not-the-scheduler
+        expression: >-
+          request.operation == "CREATE" ||
+          !(request.userInfo.username.startsWith("system:serviceaccount:volcano-system:") &&
+          request.userInfo.username.endsWith("-scheduler"))
+      - name: new-or-loses-something
+        expression: >-
+          request.operation == "CREATE" || (has(oldObject.status) && !has(object.status)) ||
+          (has(oldObject.spec) && has(oldObject.spec.queue) &&
+          !(has(object.spec) && has(object.spec.queue) && object.spec.queue == oldObject.spec.queue))
     namespaceSelector:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
@@ -45,7 +56,7 @@ webhooks:
       - apiGroups: [scheduling.volcano.sh]
         apiVersions: [v1beta1]
         resources: [queues]
-        operations: [CREATE]
+        operations: [CREATE, UPDATE]
     admissionReviewVersions: [v1]
     failurePolicy: Fail
     sideEffects: NoneOnDryRun
@@ -88,7 +99,8 @@ webhooks:
     failurePolicy: Fail
     sideEffects: NoneOnDryRun
     timeoutSeconds: 10
-  # The scheduler writes a PodGroup's status as a whole-object update, so only a move is hooked.
+  # The scheduler writes a PodGroup's status as a whole-object update, so only others' changes to the spec
+  # are hooked.
   - name: move.podgroups.vc-admission.volcano.sh
     clientConfig:
       service: {namespace: volcano-system, name: vc-admission, path: /podgroups/validate, port: 443}
@@ -98,12 +110,13 @@ webhooks:
         resources: [podgroups]
         operations: [UPDATE]
     matchConditions:
-      - name: queue-changes
+      - name: not-the-scheduler
         expression: >-
-          (has(object.spec) && has(object.spec.queue) && object.spec.queue != ""
-          ? object.spec.queue : "default") !=
-          (has(oldObject.spec) && has(oldObject.spec.queue) && oldObject.spec.queue != ""
-          ? oldObject.spec.queue : "default")
+          !(request.userInfo.username.startsWith("system:serviceaccount:volcano-system:") &&
+          request.userInfo.username.endsWith("-scheduler"))
+      - name: spec-changes
+        expression: >-
+          has(object.spec) ? (!has(oldObject.spec) || object.spec != oldObject.spec) : has(oldObject.spec)
     namespaceSelector:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}

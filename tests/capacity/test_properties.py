@@ -28,6 +28,7 @@ from tests.capacity.builders import (
     stored,
     workers,
 )
+from tests.judge import stored_queue
 
 QUEUES, NAMESPACES, NAMES = ("p", "q"), ("a", "b"), ("x", "y")
 CACHES = {cache.kind: cache for cache in (JOBS, POD_GROUPS, LIMIT_RANGES, RUNTIME_CLASSES, NODES)}
@@ -63,10 +64,12 @@ class World:
         self.ledger = self.stores.cluster.ledger
         for name in NAMESPACES:
             self.stores.add(quota({"cpu": 1}, namespace=name))
+        for name in ("root", *QUEUES):
+            self.stores.add(stored_queue(name))
 
     def admit(self, obj):
         # A review reads the ledger before it adds to it.
-        self.ledger.unfinished("", NOBODY)
+        self.ledger.unfinished_within("", NOBODY)
         hook = WEBHOOKS[f"/{obj['kind'].lower()}s/validate"]
         request = Request(decode(hook.view, orjson.dumps(obj)), None, obj["metadata"]["namespace"])
         hook.on_admitted(request, self.stores.cluster)
@@ -81,8 +84,9 @@ class World:
         self.stores.add(obj)
         self.stored[identity(obj)] = obj
         self.admitted.pop(identity(obj), None)
-        if obj["kind"] == "Job":
-            self.admitted.pop(identity(own_group(obj)), None)
+        early = self.admitted.get(identity(own_group(obj))) if obj["kind"] == "Job" else None
+        if early and self.owner_of(early[0]):
+            del self.admitted[identity(early[0])]
 
     def delete(self, key):
         self.stores[CACHES[key[0]]].remove(key[1])
@@ -94,7 +98,11 @@ class World:
         ]
 
     def owner_of(self, obj):
-        return any(identity(own_group(job)) == identity(obj) for job in self.everything("Job"))
+        return any(
+            (identity(own_group(job)), job["spec"]["queue"]) == (identity(obj), obj["spec"]["queue"])
+            and (job["status"]["state"]["phase"] != "Completed")
+            for job in self.everything("Job")
+        )
 
     def cpu_of(self, obj):
         total = 0
@@ -115,10 +123,11 @@ class World:
                 unfinished[job["spec"]["queue"]] += 1
                 waiting[space] += entry[2]
             elif phase != "Completed":
-                unfinished[self.stored.get(identity(own_group(job)), job)["spec"]["queue"]] += 1
+                unfinished[job["spec"]["queue"]] += 1
                 waiting[space] += self.cpu_of(job) if phase == "Pending" else 0
         unfinished.update(g["spec"]["queue"] for g in self.everything("PodGroup") if not self.owner_of(g))
-        assert [self.ledger.unfinished(q, NOBODY) for q in QUEUES] == [unfinished[q] for q in QUEUES]
+        assert [self.ledger.unfinished_within(q, NOBODY) for q in QUEUES] == [unfinished[q] for q in QUEUES]
+        assert self.ledger.unfinished_within("root", NOBODY) == unfinished.total()
         for space in NAMESPACES:
             assert self.ledger.waiting(space, (), None).get("cpu", 0) == waiting[space]
         nodes = [n["status"] for n in self.everything("Node")]
@@ -142,7 +151,9 @@ def test_the_ledger_equals_a_recount_after_every_step_and_ends_empty(seed, monke
                 world.admit(jobs[-1])
         elif action == 1:
             job = pick(jobs)
-            world.show(stored(job, pick(["Pending", "Running", "Completed"]), job["metadata"]["uid"]))
+            world.show(
+                stored(job, pick(["Pending", "Running", "Aborted", "Completed"]), job["metadata"]["uid"])
+            )
         elif action in (2, 3):
             pod_group = pick([own_group(pick(jobs), queue=place["queue"]), group(owner=pick(jobs), **place)])
             (world.admit if action == 2 else world.show)(pod_group)
@@ -170,4 +181,4 @@ def test_a_full_tally_drops_its_oldest_and_their_counts(monkeypatch):
     world = World(monkeypatch)
     for number in range(8):
         world.admit(stored(cpus(1, name=f"j{number}", namespace="a", queue="q")))
-    assert world.ledger.unfinished("q", NOBODY) == 5
+    assert world.ledger.unfinished_within("q", NOBODY) == 5

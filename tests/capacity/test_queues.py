@@ -124,7 +124,7 @@ def test_a_job_s_own_group_is_not_judged_again_but_one_that_claims_an_owner_is()
         assert not silent(rule, forged, *cluster)
 
 
-def test_access_holds_even_for_a_job_s_own_group_but_not_for_one_that_stays():
+def test_access_holds_for_a_job_s_group_in_another_queue_but_not_for_one_that_stays():
     private, job = stored_queue("q", metadata=annotated(ALLOWED, "ml")), stored(cpus(1))
     assert refusal("queue-access", own_group(job, queue="q"), private, job)
     assert silent("queue-access", group(queue="q", minMember=2), private, old=group(queue="q"))
@@ -139,7 +139,7 @@ def test_a_job_is_judged_by_the_queue_that_its_namespace_sends_it_to():
 
 def test_the_cap_counts_what_is_unfinished_and_not_a_namesake():
     capped = stored_queue("q", metadata=annotated(MAX_JOBS, "2"))
-    ended = [stored(cpus(1, name=p.lower(), queue="q"), p) for p in ("Completed", "Failed", "Aborted")]
+    ended = [stored(cpus(1, name=p.lower(), queue="q"), p) for p in ("Completed", "Failed", "Terminated")]
     running = stored(cpus(1, name="running", queue="q"), "Running")
     cluster = capped, *ended, running, own_group(running, queue="q")
     assert silent("queue-max-jobs", cpus(1, queue="q"), *cluster)

@@ -74,7 +74,7 @@ CASES = [
     defaults("a count in quotes", job(maxRetry="3")),
     defaults("an unknown field", job(tasks=[task(fromTheFuture=True)]), differs="unknown-fields"),
     defaults("a bad duration", job(runningEstimate="1d"), differs="duration-refused-later"),
-    defaults("an update", job(), defaulted_job(), differs="job-update-defaults"),
+    defaults("an update", job(), defaulted_job(), differs="update-defaults"),
     create("plain"),
     create("no task", tasks=[]),
     create("no replica", tasks=[task(replicas=0)]),
@@ -187,6 +187,17 @@ CASES = [
         defaulted_job(volumes=[_OLD_CLAIM | {"volumeClaimName": "b"}]),
         defaulted_job(volumes=[_OLD_CLAIM]),
     ),
-    update("applied again", with_spec(defaulted_job(), tasks=[task()]), differs="default-max-retry"),
+    update("applied again", with_spec(defaulted_job(), tasks=[task()])),
+    update(
+        "a task's minimum dropped",
+        with_spec(defaulted_job(), tasks=[task(maxRetry=3)]),
+        differs="job-update-loss",
+    ),
+    update(
+        "the controller's maxRetry",
+        defaulted_job(),
+        with_spec(defaulted_job(), maxRetry=0),
+        differs="default-max-retry",
+    ),
     update("a label beside an old fault", labelled(_OVERCOMMITTED), _OVERCOMMITTED, differs="unchanged-spec"),
 ]

@@ -19,9 +19,11 @@ from tests.cases.model import BOTH, NEW, OLD
 from tests.differential.inputs import (
     annotation_lists,
     annotations_of,
+    faulty_fields,
     group_of,
     guarantee_of,
     has_huge_amount,
+    holders_of,
     is_gated,
     same_but,
     tasks_of,
@@ -72,18 +74,23 @@ def unchanged_spec(ask, scene):
     return same_but(ask)
 
 
+@_listed(
+    ADMITTED, *(f"/{kind}/validate" for kind in ("jobs", "queues", "cronjobs", "jobflows", "hypernodes"))
+)
+def old_fault(ask, scene):
+    if ask.operation != "UPDATE":
+        return False
+    now, before = (faulty_fields(ask.path, obj, scene) for obj in (ask.obj, ask.old))
+    return bool(now) and now <= before
+
+
 @_listed(ADMITTED, "/jobs/validate")
 def default_max_retry(ask, scene):
-    if ask.old is None:
-        return False
-    holders = zip(
-        [ask.obj["spec"], *tasks_of(ask)], [ask.old["spec"], *ask.old["spec"]["tasks"]], strict=False
-    )
-    return any({new.get("maxRetry", 0), old.get("maxRetry", 0)} == {0, 3} for new, old in holders)
+    return any((old.get("maxRetry", 0), new.get("maxRetry")) == (0, 3) for new, old in holders_of(ask))
 
 
-@_listed(ADMITTED, "/jobs/mutate")
-def job_update_defaults(ask, scene):
+@_listed(ADMITTED, "/jobs/mutate", "/queues/mutate", "/podgroups/mutate")
+def update_defaults(ask, scene):
     return ask.operation == "UPDATE"
 
 

@@ -1,5 +1,7 @@
 """What the listed differences ask about a request and its scene."""
 
+import re
+
 from admission.kube import quantity
 from tests.cases.builders import GATE, HIERARCHY, WEIGHTS
 from tests.cases.meaning import meaning
@@ -12,6 +14,19 @@ def annotations_of(obj):
 
 def tasks_of(ask):
     return ask.obj["spec"]["tasks"]
+
+
+def holders_of(ask):
+    """For a Job's update, its spec and each task, new beside old."""
+    if ask.old is None:
+        return []
+    return zip([ask.obj["spec"], *tasks_of(ask)], [ask.old["spec"], *ask.old["spec"]["tasks"]], strict=False)
+
+
+def faulty_fields(path, obj, scene):
+    """The fields for which a create of the object is refused, without their indexes."""
+    refusals = scene.judge(NEW)(path, obj).verdict.refusals
+    return {re.sub(r"\[\d+\]", "", problem.finding.path) for problem in refusals}
 
 
 def guarantee_of(spec):

@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 
 from tests.judge import BUILT_IN
 
+# In place of a path, for a rule that only `audit` and `check` run, on a stored object.
+AUDIT = "audit"
+
 
 @dataclass(frozen=True)
 class Example:

@@ -48,12 +48,7 @@ def test_an_update_only_puts_back_what_create_had_defaulted():
         schedulerName="", plugins={"ray": []}, tasks=[task("", template=template(hostNetwork=True))]
     )
     stored = judge("/jobs/mutate", written).obj
-    assert judge("/jobs/mutate", written, stored).obj == job(
-        queue="default",
-        schedulerName="volcano",
-        plugins={"ray": [], "svc": []},
-        tasks=[task("default0", template=template(hostNetwork=True, dnsPolicy=HOST_DNS))],
-    )
+    assert judge("/jobs/mutate", written, stored).obj == stored
     chosen = job(tasks=[task("mine", template=template(hostNetwork=True, dnsPolicy="Default"))])
     assert judge("/jobs/mutate", written, chosen).obj == written
 

@@ -1,20 +1,29 @@
 import pytest
 
 from admission.modes import Mode
+from admission.offline.judge import Judge as Auditor
 from admission.rules.catalog import RULES
+from admission.settings import Settings
 from admission.webhooks import WEBHOOKS
 from tests.judge import Judge
-from tests.rules import capacity_examples, job_examples, other_examples, queue_examples
+from tests.rules import capacity_examples, job_examples, other_examples, queue_examples, update_examples
+from tests.rules.examples import AUDIT
 
 EXAMPLES = [
     *job_examples.EXAMPLES,
     *queue_examples.EXAMPLES,
     *other_examples.EXAMPLES,
     *capacity_examples.EXAMPLES,
+    *update_examples.EXAMPLES,
 ]
 
 
 def findings(example, mode):
+    if example.path == AUDIT:
+        auditor = Auditor(Settings(rule_overrides={example.rule: mode}), complete=True)
+        for obj in example.objects:
+            auditor.stores.add(obj)
+        return [], [str(entry.finding) for entry in auditor.stored(example.obj) if entry.rule == example.rule]
     judge = Judge(example.objects, rule_overrides={example.rule: mode}, **example.settings)
     verdict = judge(example.path, example.obj, example.old, example.user).verdict
     return [
@@ -39,5 +48,6 @@ def test_every_rule_has_a_passing_and_a_failing_example(rule):
 
 
 def test_the_catalog_and_the_table_of_paths_name_the_same_rules():
-    used = {check.rule for hook in WEBHOOKS.values() for checks in hook.checks.values() for check in checks}
+    lists = [checks for hook in WEBHOOKS.values() for checks in (*hook.checks.values(), hook.audits)]
+    used = {check.rule for checks in lists for check in checks}
     assert used | {"field-types"} == set(RULES)

@@ -1,12 +1,13 @@
-"""Who may submit to a Queue, and how much, by the annotations that an administrator put on it."""
+"""Who may submit to a Queue, and how much, by the annotations on it and on its ancestors."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from typing import cast
 
-from admission.cluster import Cluster
+from admission.cluster import ROOT_QUEUE, CachedQueue, Cluster
 from admission.cluster.queues import (
     ALLOWED_NAMESPACES,
     MAX_JOBS,
@@ -16,53 +17,89 @@ from admission.cluster.queues import (
 )
 from admission.findings import Finding, key_path, listed, quoted
 from admission.request import Request
-from admission.rules.capacity.gang import JobGang, Work, gang_of, is_jobs_own, queue_of, submission
+from admission.rules.capacity.gang import JobGang, Work, gang_of, queue_of, submission
 from admission.rules.podgroup.model import PodGroup
+from admission.rules.podgroup.ownership import continues_earlier_work, revisions_beside
 from admission.rules.queue.model import Queue
+from admission.rules.submission import submissions
 
 _PATTERN = re.compile(r"(?:[-a-z0-9*?]|\[!?[-a-z0-9]+\]){1,63}")
-_MOST_PATTERNS = 1000
+_MAX_PATTERNS = 1000
+
+
+def _guards(request: Request[Work], cluster: Cluster) -> list[CachedQueue]:
+    """The work's queue and its ancestors that have one of our annotations, nearest first."""
+    path = cluster.path_to_root(queue_of(request, cluster))
+    return [queue for queue in path if queue.allowed_namespaces or queue.max_jobs is not None]
+
+
+def _is_new_work(request: Request[Work], cluster: Cluster) -> bool:
+    return not isinstance(request.obj, PodGroup) or not continues_earlier_work(_as_group(request), cluster)
+
+
+def _as_group(request: Request[Work]) -> Request[PodGroup]:
+    return cast("Request[PodGroup]", request)
+
+
+def _named(guard: CachedQueue, request: Request[Work], cluster: Cluster) -> str:
+    """The queue that said no, for the start of a message."""
+    queue = queue_of(request, cluster)
+    above = "" if guard.name == queue else f", an ancestor of {quoted(queue)},"
+    return f"queue {quoted(guard.name)}{above}"
+
+
+def _elsewhere(guard: CachedQueue, cluster: Cluster) -> str:
+    """The way out by another queue, to end a message. There is none where root says no."""
+    if not cluster.children(guard.name):
+        return ", or use another queue"
+    return "" if guard.name == ROOT_QUEUE else ", or use a queue outside it"
 
 
 def access(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
-    queue, namespace = cluster.queues.get(queue_of(request, cluster)), request.namespace
-    if queue is None or not (allowed := queue.allowed_namespaces) or namespace in allowed:
-        return
+    namespace = request.namespace
+    for guard in _guards(request, cluster):
+        allowed = guard.allowed_namespaces
+        if allowed and not _is_listed(namespace, allowed) and _is_new_work(request, cluster):
+            yield Finding(
+                "spec.queue",
+                f"{_named(guard, request, cluster)} takes work from {listed(allowed)} only, not from"
+                f" {quoted(namespace)}; ask its administrator{_elsewhere(guard, cluster)}",
+                fault=f"barred from {guard.name}",
+            )
+
+
+def _is_listed(namespace: str, allowed: tuple[str, ...]) -> bool:
     globs = (pattern for pattern in allowed if not set(pattern).isdisjoint("*?["))
-    if not any(fnmatchcase(namespace, glob) for glob in globs):
-        message = (
-            f"queue {quoted(queue.name)} takes work from {listed(allowed)} only, not from {quoted(namespace)}"
-        )
-        yield Finding("spec.queue", f"{message}; use another, or ask its administrator")
-
-
-def stays_in_its_queue(request: Request[PodGroup], cluster: Cluster) -> bool:
-    return request.old is not None and request.old.queue == request.obj.queue
+    return namespace in allowed or any(fnmatchcase(namespace, glob) for glob in globs)
 
 
 def max_jobs(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
-    queue = cluster.queues.get(queue_of(request, cluster))
-    if queue is None or queue.max_jobs is None or is_jobs_own(request, cluster):
-        return
-    if (unfinished := cluster.ledger.unfinished(queue.name, besides=submission(request))) >= queue.max_jobs:
-        noun = "submission" if unfinished == 1 else "submissions"
-        message = f"queue {quoted(queue.name)} has {unfinished} unfinished {noun}, and takes {queue.max_jobs}"
-        yield Finding("spec.queue", f"{message}; wait for one to end, or use another")
+    for guard in _guards(request, cluster):
+        if guard.max_jobs is None or not _is_new_work(request, cluster):
+            continue
+        unfinished = cluster.ledger.unfinished_within(guard.name, besides=submission(request))
+        if isinstance(request.obj, PodGroup):
+            # Anyone can claim a ReplicaSet as owner, so for a user's group each revision counts.
+            unfinished += max(0, revisions_beside(_as_group(request), cluster) - 1)
+        if unfinished >= guard.max_jobs:
+            way_out = "wait for one to end, delete a suspended Job" if guard.max_jobs else "ask to raise that"
+            yield Finding(
+                "spec.queue",
+                f"{_named(guard, request, cluster)} has {submissions(unfinished)}, and takes"
+                f" {guard.max_jobs}; {way_out}{_elsewhere(guard, cluster)}",
+                fault=f"{guard.name} is full",
+            )
 
 
 def tally(request: Request[Work], cluster: Cluster) -> None:
-    """Note admitted work wherever a job cap or a quota could ask about it before the watch shows it."""
-    name = queue_of(request, cluster)
-    queue = cluster.queues.get(name)
+    """Count admitted work at once wherever a job cap or a quota could ask before the watch shows it."""
     under_quota = bool(cluster.quotas.by("namespace", request.namespace))
-    if (under_quota or (queue is not None and queue.max_jobs is not None)) and not is_jobs_own(
-        request, cluster
-    ):
+    counted = under_quota or any(guard.max_jobs is not None for guard in _guards(request, cluster))
+    if counted and _is_new_work(request, cluster):
         gang = gang_of(request, cluster) if under_quota else None
         demand = gang.demand if isinstance(gang, JobGang) else {}
-        cluster.ledger.admitted(
-            submission(request), request.obj.metadata.uid, request.namespace, name, demand
-        )
+        uid, queue = request.obj.metadata.uid, queue_of(request, cluster)
+        cluster.ledger.admitted(submission(request), uid, request.namespace, queue, demand)
 
 
 def access_annotation(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
@@ -77,8 +114,9 @@ def access_annotation(request: Request[Queue], cluster: Cluster) -> Iterator[Fin
     patterns = namespace_patterns(annotations[ALLOWED_NAMESPACES])
     if not patterns:
         yield Finding(path, "is empty; list namespaces, or remove it to allow all")
-    if len(patterns) > _MOST_PATTERNS:
-        yield Finding(path, f"has {len(patterns)} entries; use globs to keep to {_MOST_PATTERNS}")
+    if len(patterns) > _MAX_PATTERNS:
+        message = f"has {len(patterns)} entries; use globs to keep to {_MAX_PATTERNS}"
+        yield Finding(path, message, fault="too many entries", excess=len(patterns))
     for pattern in patterns:
         if not _PATTERN.fullmatch(pattern):
             yield Finding(path, f"{quoted(pattern)} is no namespace or glob; write a list such as ml,team-*")

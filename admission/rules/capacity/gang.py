@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import cast
 
 from admission.cluster import Cluster
 from admission.cluster.ledger import Submission
@@ -13,6 +14,7 @@ from admission.kube.usage import PodShape, demand_of, shape_of, usage_key, writt
 from admission.request import Request
 from admission.rules.job.model import Job
 from admission.rules.podgroup.model import PodGroup
+from admission.rules.podgroup.ownership import belongs_to_job
 from admission.rules.updates import as_before
 
 Work = Job | PodGroup
@@ -54,6 +56,7 @@ class JobGang:
     def __init__(self, job: Job, namespace: str, cluster: Cluster) -> None:
         self._spec = spec = job.spec
         ours = cluster.settings.scheduler_names
+        self._controller_counts_pod_level = cluster.settings.controller_counts_pod_resources
         self._shapes: list[tuple[int, PodShape]] = []
         self.replicas = 0
         # Another scheduler knows of neither gangs nor queues.
@@ -102,13 +105,14 @@ class JobGang:
     def seen_by_quota_plugin(self) -> Amounts:
         return self._min_resources(written_usage)
 
-    def _min_resources(self, measure: Callable[[PodShape], Amounts]) -> Amounts:
+    def _min_resources(self, measure: Callable[..., Amounts]) -> Amounts:
         """The controller takes tasks in order of priority, which we don't know.
 
         With several classes in play, this is only a lower bound.
         """
         tasks, wanted = self._spec.tasks, self.minimum
-        written = [(count, measure(shape)) for count, shape in self._shapes]
+        pod_level = self._controller_counts_pod_level
+        written = [(count, measure(shape, pod_level=pod_level)) for count, shape in self._shapes]
         if wanted == self.replicas or len({task.template.spec.priority_class_name for task in tasks}) > 1:
             return cheapest(written, wanted)
         floors = [task.replicas if task.min_available is None else task.min_available for task in tasks]
@@ -154,9 +158,8 @@ def queue_of(request: Request[Work], cluster: Cluster) -> str:
 
 
 def is_jobs_own(request: Request[Work], cluster: Cluster) -> bool:
-    """A Job's own PodGroup was sized and counted as the Job."""
-    work = request.obj
-    return isinstance(work, PodGroup) and cluster.is_jobs_own(f"{request.namespace}/{work.metadata.name}")
+    """Whether the work is a Job's own PodGroup, which was sized and counted as the Job."""
+    return isinstance(request.obj, PodGroup) and belongs_to_job(cast("Request[PodGroup]", request), cluster)
 
 
 def gang_of(request: Request[Work], cluster: Cluster) -> Gang:
@@ -169,11 +172,11 @@ def gang_of(request: Request[Work], cluster: Cluster) -> Gang:
 
 
 def gang_before(request: Request[Work], cluster: Cluster) -> Gang | None:
-    """That of an update's old object."""
+    """The gang before the update, or None on create."""
     return None if request.old is None else gang_of(as_before(request), cluster)
 
 
 def smallest_before(request: Request[Work], cluster: Cluster) -> Amounts:
-    """A gang that was too large already may always stay as it is, or shrink."""
+    """What the smallest gang needed before the update. One that was too large may stay so, or shrink."""
     before = gang_before(request, cluster)
     return {} if before is None else before.smallest

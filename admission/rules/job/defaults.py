@@ -1,4 +1,4 @@
-"""Defaults for a Job. The view holds only what they depend on, so the rest is never decoded."""
+"""Defaults for a new Job. The view holds only what they depend on, so the rest is never decoded."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from admission.findings import Finding
 from admission.kube.model import Int32, Model
 from admission.patch import Add
 from admission.request import Request
-from admission.rules.job.model import PartitionPolicy
+from admission.rules.job.model import JobSpec, PartitionPolicy, Task
 
 MAX_RETRY = 3
 _HOST_NETWORK_DNS = "ClusterFirstWithHostNet"
@@ -27,7 +27,7 @@ class _Template(Model):
     spec: _PodSpec = _PodSpec()
 
 
-class _Task(Model):
+class DraftTask(Model):
     name: str = ""
     replicas: Int32 = 0
     min_available: Int32 | None = None
@@ -35,51 +35,75 @@ class _Task(Model):
     partition_policy: PartitionPolicy | None = None
     template: _Template = _Template()
 
-    @property
-    def minimum(self) -> int:
-        if self.min_available is not None:
-            return self.min_available
-        partitions = self.partition_policy
-        if partitions is not None and partitions.min_partitions > 0:
-            return partitions.min_partitions * partitions.partition_size
-        return self.replicas
+
+class _Claim(Model):
+    """A volume's `volumeClaim`, of which only the presence matters here."""
 
 
-class _Spec(Model):
+class DraftVolume(Model):
+    mount_path: str = ""
+    volume_claim_name: str = ""
+    volume_claim: _Claim | None = None
+
+
+class DraftSpec(Model):
     queue: str = ""
     scheduler_name: str = ""
     max_retry: Int32 | None = None
     min_available: Int32 | None = None
-    tasks: tuple[_Task, ...] = ()
+    tasks: tuple[DraftTask, ...] = ()
+    volumes: tuple[DraftVolume, ...] = ()
     plugins: dict[str, tuple[str, ...] | None] | None = None
 
 
 class JobDraft(Model):
-    spec: _Spec | None = None
+    """A Job before defaulting, in which an absent number differs from 0."""
+
+    spec: DraftSpec | None = None
+
+
+def task_minimum(task: DraftTask | Task) -> int:
+    """The task's `minAvailable`, or else its default."""
+    if task.min_available is not None:
+        return task.min_available
+    partitions = task.partition_policy
+    if partitions is not None and partitions.min_partitions > 0:
+        return partitions.min_partitions * partitions.partition_size
+    return task.replicas
+
+
+def task_name(task: DraftTask | Task, index: int) -> str:
+    """The task's name, or else its default."""
+    return task.name or f"default{index}"
 
 
 def defaults(request: Request[JobDraft], cluster: Cluster) -> list[Add]:
-    if request.old is not None:
-        return _restored(request.obj.spec, request.old.spec or _Spec(), cluster) if request.obj.spec else []
-    patch = [] if request.obj.spec is not None else [Add("/spec", {})]
-    spec = request.obj.spec or _Spec()
+    if request.obj.spec is None:
+        return [Add("/spec", {}), *missing_defaults(DraftSpec(), cluster)]
+    return missing_defaults(request.obj.spec, cluster)
+
+
+def missing_defaults(spec: DraftSpec | JobSpec, cluster: Cluster) -> list[Add]:
+    """The patch that a create gets. What an update may not drop is derived from it, in `restoring.py`."""
+    patch = []
     if not spec.queue:
         patch.append(Add("/spec/queue", DEFAULT_QUEUE))
     if not spec.scheduler_name:
         patch.append(Add("/spec/schedulerName", cluster.settings.scheduler_names[0]))
     if not spec.max_retry:
         patch.append(Add("/spec/maxRetry", MAX_RETRY))
-    for index, task in enumerate(spec.tasks):
+    tasks: tuple[DraftTask | Task, ...] = spec.tasks
+    for index, task in enumerate(tasks):
         if not task.name:
-            patch.append(_default_name(index))
+            patch.append(Add(f"/spec/tasks/{index}/name", task_name(task, index)))
         if not task.max_retry:
             patch.append(Add(f"/spec/tasks/{index}/maxRetry", MAX_RETRY))
         if task.min_available is None:
-            patch.append(Add(f"/spec/tasks/{index}/minAvailable", task.minimum))
+            patch.append(Add(f"/spec/tasks/{index}/minAvailable", task_minimum(task)))
         if task.template.spec.host_network and not task.template.spec.dns_policy:
-            patch.append(_default_dns_policy(index))
+            patch.append(Add(f"/spec/tasks/{index}/template/spec/dnsPolicy", _HOST_NETWORK_DNS))
     if not spec.min_available:
-        patch.append(Add("/spec/minAvailable", sum([task.minimum for task in spec.tasks])))
+        patch.append(Add("/spec/minAvailable", sum([task_minimum(task) for task in tasks])))
     if spec.plugins:
         patch += [Add(f"/spec/plugins/{name}", ()) for name in _missing_companions(spec.plugins, cluster)]
     return patch
@@ -94,33 +118,6 @@ def _missing_companions(plugins: Collection[str], cluster: Cluster) -> Iterable[
     }
 
 
-def _default_name(index: int) -> Add:
-    return Add(f"/spec/tasks/{index}/name", f"default{index}")
-
-
-def _default_dns_policy(index: int) -> Add:
-    return Add(f"/spec/tasks/{index}/template/spec/dnsPolicy", _HOST_NETWORK_DNS)
-
-
-def _restored(spec: _Spec, old: _Spec, cluster: Cluster) -> list[Add]:
-    """Sending the same file again drops the defaults that create put there, and that may not change."""
-    patch = []
-    if not spec.queue and old.queue == DEFAULT_QUEUE:
-        patch.append(Add("/spec/queue", old.queue))
-    if not spec.scheduler_name and old.scheduler_name in cluster.settings.scheduler_names:
-        patch.append(Add("/spec/schedulerName", old.scheduler_name))
-    for plugin in _missing_companions(spec.plugins or (), cluster):
-        if old.plugins and plugin in old.plugins and not old.plugins[plugin]:
-            patch.append(Add(f"/spec/plugins/{plugin}", ()))
-    for index, (task, before) in enumerate(zip(spec.tasks, old.tasks, strict=False)):
-        if not task.name and before.name == (name := _default_name(index)).value:
-            patch.append(name)
-        pod = task.template.spec
-        if pod.host_network and not pod.dns_policy and before.template.spec.dns_policy == _HOST_NETWORK_DNS:
-            patch.append(_default_dns_policy(index))
-    return patch
-
-
 def zero_replaced(request: Request[JobDraft], cluster: Cluster) -> Iterator[Finding]:
     spec = request.obj.spec
     if spec is None:
@@ -128,7 +125,7 @@ def zero_replaced(request: Request[JobDraft], cluster: Cluster) -> Iterator[Find
     retries = f"0 counts as unset and becomes {MAX_RETRY}; the lowest that holds is 1"
     if spec.max_retry == 0:
         yield Finding("spec.maxRetry", retries)
-    if spec.min_available == 0 and (total := sum(task.minimum for task in spec.tasks)):
+    if spec.min_available == 0 and (total := sum(task_minimum(task) for task in spec.tasks)):
         message = f"0 counts as unset and becomes {total}, the sum of the tasks'; the lowest that holds is 1"
         yield Finding("spec.minAvailable", message)
     for index, task in enumerate(spec.tasks):

@@ -1,94 +1,108 @@
-"""What an update may change in a Job's spec.
-
-Specs are compared by meaning, because Volcano's controller sends them re-encoded. Decoding has already
-made an empty value equal to an absent one, and has dropped the fields that we don't know.
-"""
+"""What an update may change in a Job's spec, and what it may not lose."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from functools import cache
-from typing import Any
+import re
+from collections.abc import Iterator
 
-import msgspec
 from msgspec.structs import replace
 
 from admission.cluster import Cluster
-from admission.findings import Finding, key_path
-from admission.gosyntax import duration
-from admission.kube import quantity
+from admission.findings import Finding, key_path, listed, quoted
+from admission.kube import names
 from admission.request import Request
+from admission.rules.accounts import is_controller
 from admission.rules.job.defaults import MAX_RETRY
 from admission.rules.job.model import Job, JobSpec
+from admission.rules.job.restoring import JOB_MINIMUM, Dropped, dropped_fields
+from admission.rules.updates import differences, spec_unchanged
 
-# Fields that hold values with many spellings, or maps of them -> what gives a value's meaning.
-_MEANINGS: dict[str, Callable[[Any], object]] = {
-    **dict.fromkeys(("limits", "requests", "overhead", "size_limit", "divisor"), quantity.parse),
-    **dict.fromkeys(("timeout", "running_estimate"), duration.parse),
-}
 _WAY_OUT = "only minAvailable, priorityClassName, and tasks' replicas and minAvailable can; create a new Job"
 
 
-def unchanged(request: Request[Job], cluster: Cluster) -> bool:
-    old = request.old
-    return old is not None and not any(_differences(_normal(request.obj.spec), _normal(old.spec)))
+def needs_no_review(request: Request[Job], cluster: Cluster) -> bool:
+    """Whether it is an update that keeps the spec, or the controller's, which only names claims."""
+    return request.old is not None and (
+        is_controller(request.user, cluster) or spec_unchanged(request, cluster)
+    )
 
 
 def immutable_fields(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     assert request.old is not None
-    for path in _differences(_fixed_part(request.obj.spec), _fixed_part(request.old.spec)):
-        yield Finding(path, f"can't change once the Job exists: {_WAY_OUT}")
-
-
-def _normal(spec: JobSpec) -> JobSpec:
-    """The spec with the defaults that `kubectl apply` and the controller's encoding drop."""
-    return replace(
-        spec,
-        max_retry=spec.max_retry or MAX_RETRY,
-        tasks=tuple(replace(task, max_retry=task.max_retry or MAX_RETRY) for task in spec.tasks),
-        plugins={name: arguments or () for name, arguments in spec.plugins.items()},
-    )
+    new, old = request.obj.spec, request.old.spec
+    dropped = {_path(field): field for field in _dropped(request, cluster)}
+    for path in differences(_fixed_part(new), _fixed_part(old)):
+        if path in dropped:
+            yield _lost(dropped[path])
+        else:
+            yield Finding(path, f"can't change once the Job exists: {_WAY_OUT}")
 
 
 def _fixed_part(spec: JobSpec) -> JobSpec:
-    spec = _normal(spec)
+    """The spec without the fields that may change, or that `lost_fields` watches over."""
     return replace(
         spec,
         min_available=0,
         priority_class_name="",
-        tasks=tuple(replace(task, replicas=0, min_available=None) for task in spec.tasks),
-        # The controller writes the name of the claim that it made beside the claim's spec.
+        max_retry=spec.max_retry or MAX_RETRY,
+        tasks=tuple(
+            replace(task, replicas=0, min_available=None, max_retry=task.max_retry or MAX_RETRY)
+            for task in spec.tasks
+        ),
         volumes=tuple(
             v if v.volume_claim is None else replace(v, volume_claim_name="") for v in spec.volumes
         ),
     )
 
 
-@cache
-def _fields(view: type[msgspec.Struct]) -> list[tuple[str, str]]:
-    return [(field.name, field.encode_name) for field in reversed(msgspec.structs.fields(view))]
+def lost_fields(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """The dropped fields that `immutable_fields` lets by, since an update may fill them in."""
+    spec = request.obj.spec
+    for dropped in _dropped(request, cluster):
+        if dropped.pointer == JOB_MINIMUM:
+            yield _lost(dropped._replace(value=min(dropped.value, spec.replicas)), ", and with it the gang")
+        elif dropped.field == "minAvailable":
+            replicas = spec.tasks[int(dropped.pointer.split("/")[3])].replicas
+            yield _lost(dropped._replace(value=max(0, min(dropped.value, replicas))))
+        elif dropped.field == "volumeClaimName":
+            yield _lost(dropped, ", and the Job would get a new, empty volume")
+        elif dropped.field == "maxRetry":
+            yield _lost(dropped)
 
 
-def _differences(new_spec: JobSpec, old_spec: JobSpec) -> Iterator[str]:
-    """The path of each value whose meaning differs, in document order."""
-    pending: list[tuple[str, str, Any, Any]] = [("spec", "", new_spec, old_spec)]
-    while pending:
-        path, field, new, old = pending.pop()
-        if new == old:
+def renamed_claims(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """A generated claim's name may be filled in once, and may change only to an earlier claim of the Job."""
+    assert request.old is not None
+    before = {volume.mount_path: volume.volume_claim_name for volume in request.old.spec.volumes}
+    own_claims = request.old.status.claims
+    for index, volume in enumerate(request.obj.spec.volumes):
+        name, was = volume.volume_claim_name, before.get(volume.mount_path, "")
+        if volume.volume_claim is None or name in ("", was):
             continue
-        if new is None or old is None:
-            yield path
-        elif isinstance(new, msgspec.Struct):
-            for name, spelled in _fields(type(new)):
-                if (part := getattr(new, name)) != (old_part := getattr(old, name)):
-                    pending.append((f"{path}.{spelled}", name, part, old_part))
-        elif isinstance(new, tuple) and len(new) == len(old):
-            changed = (i for i in reversed(range(len(new))) if new[i] != old[i])
-            pending += [(f"{path}[{i}]", field, new[i], old[i]) for i in changed]
-        elif isinstance(new, dict):
-            keys = (key for key in reversed(new | old) if new.get(key) != old.get(key))
-            pending += [(key_path(path, key), field, new.get(key), old.get(key)) for key in keys]
-        elif (
-            (meaning := _MEANINGS.get(field)) is None or meaning(new) is None or meaning(new) != meaning(old)
-        ):
-            yield path
+        path = f"spec.volumes[{index}].volumeClaimName"
+        if was and name not in own_claims:
+            others = [claim for claim in own_claims if claim != was]
+            earlier = f", or go back to one of {listed(others)}" if others else ""
+            yield Finding(path, f"{quoted(name)} was never a claim of this Job; keep {quoted(was)}{earlier}")
+        elif not names.is_dns_subdomain(name):
+            yield Finding(path, f"{quoted(name)} must be {names.DNS_SUBDOMAIN}")
+
+
+def _dropped(request: Request[Job], cluster: Cluster) -> list[Dropped]:
+    assert request.old is not None
+    dropped: list[Dropped] | None = request.derived.get("dropped")
+    if dropped is None:
+        dropped = request.derived["dropped"] = dropped_fields(request.obj.spec, request.old.spec, cluster)
+    return dropped
+
+
+def _path(dropped: Dropped) -> str:
+    if dropped.pointer.startswith("/spec/plugins/"):
+        return key_path("spec.plugins", dropped.field)
+    return re.sub(r"/([0-9]+)", r"[\1]", dropped.pointer)[1:].replace("/", ".")
+
+
+def _lost(dropped: Dropped, harm: str = "") -> Finding:
+    value = dropped.value
+    written = "[]" if value == () else quoted(value) if isinstance(value, str) else value
+    return Finding(_path(dropped), f"this update would drop it{harm}; write {dropped.field}: {written}")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from msgspec import field
 
 from admission.kube.model import Int32, Model, ObjectMeta, PersistentVolumeClaimSpec, PodTemplate
@@ -66,6 +68,21 @@ class JobSpec(Model):
         return sum([task.replicas for task in self.tasks])
 
 
+class JobStatus(Model):
+    controlled_resources: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def claims(self) -> Collection[str]:
+        """The name of every claim that the controller has seen in one of the Job's volumes."""
+        resources = self.controlled_resources.items()
+        return {name: None for key, name in resources if key.startswith("volume-pvc-")}
+
+
+class JobMeta(ObjectMeta):
+    generation: int = 0
+
+
 class Job(Model):
-    metadata: ObjectMeta = ObjectMeta()
+    metadata: JobMeta = JobMeta()
     spec: JobSpec = JobSpec()
+    status: JobStatus = JobStatus()

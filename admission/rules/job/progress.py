@@ -1,4 +1,4 @@
-"""Jobs that are valid, yet can never start or never succeed."""
+"""Jobs that are valid, yet can never start or never succeed, or that stop being a whole gang."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from admission.cluster import Cluster
 from admission.findings import Finding
 from admission.request import Request
+from admission.rules.job.defaults import task_minimum
 from admission.rules.job.model import Job, JobSpec, Task
 
 
@@ -17,18 +18,25 @@ def cannot_finish(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
             "spec.minSuccess",
             f"{spec.min_success} is more than the tasks' {spec.replicas} replicas, so the Job fails even if"
             " every pod succeeds",
+            fault="above the replicas",
         )
     if not any(task.depends_on for task in spec.tasks):
         return
-    # Nothing waits for a task whose minimum is 0.
-    awaited = {task.name for task in spec.tasks if _minimum(task) > 0}
-    free = sum([task.replicas for task in spec.tasks if not _is_held_back(task, awaited)])
-    if 0 < free < spec.min_available <= spec.replicas:
+    if (free := highest_minimum(spec)) < spec.min_available <= spec.replicas:
+        # 0 is no way out: it counts as unset, and becomes the sum of the tasks' minimums.
         yield Finding(
             "spec.minAvailable",
             f"the gang needs {spec.min_available} pods, but dependsOn holds back all but {free} until those"
-            f" run, so none is scheduled; use {free} or less",
+            f" run, so none is scheduled; use {'1' if free == 1 else f'1 to {free}'}",
+            fault="held back by dependsOn",
         )
+
+
+def highest_minimum(spec: JobSpec) -> int:
+    """The highest `minAvailable` with which the Job can start: its pods that wait for no other task."""
+    # Nothing waits for a task whose minimum is 0.
+    awaited = {task.name for task in spec.tasks if task_minimum(task) > 0}
+    return sum([task.replicas for task in spec.tasks if not _is_held_back(task, awaited)]) or spec.replicas
 
 
 def _completes_by_policy(spec: JobSpec) -> bool:
@@ -36,12 +44,29 @@ def _completes_by_policy(spec: JobSpec) -> bool:
     return any(policy.action == "CompleteJob" for policies in lists for policy in policies)
 
 
-def _minimum(task: Task) -> int:
-    return task.replicas if task.min_available is None else task.min_available
-
-
 def _is_held_back(task: Task, awaited: set[str]) -> bool:
     if task.depends_on is None or not task.depends_on.name:
         return False
     waits = [name in awaited for name in task.depends_on.name]
     return all(waits) if task.depends_on.iteration == "any" else any(waits)
+
+
+def partial_gang(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """A scale-up that leaves behind a minimum which used to cover every replica."""
+    assert request.old is not None
+    spec, old = request.obj.spec, request.old.spec
+    if old.replicas == old.min_available == spec.min_available < (whole := highest_minimum(spec)):
+        yield Finding(
+            "spec.minAvailable",
+            f"stays {spec.min_available} while the replicas grow to {spec.replicas}, so the Job may run with"
+            f" only some of its pods; to keep a whole gang, write minAvailable: {whole}",
+        )
+    awaited = {name for task in spec.tasks if task.depends_on for name in task.depends_on.name}
+    for index, (task, was) in enumerate(zip(spec.tasks, old.tasks, strict=False)):
+        was_whole = was.replicas == was.min_available == task.min_available
+        if task.name in awaited and was_whole and was.replicas < task.replicas:
+            yield Finding(
+                f"spec.tasks[{index}].minAvailable",
+                f"stays {was.replicas} while the replicas grow to {task.replicas}, so tasks that depend"
+                f" on this one may start early; to wait for all, write minAvailable: {task.replicas}",
+            )

@@ -1,4 +1,4 @@
-"""Rules for a new PodGroup."""
+"""Rules for PodGroups."""
 
 from __future__ import annotations
 
@@ -7,18 +7,32 @@ from collections.abc import Iterator
 from admission.cluster import Cluster
 from admission.findings import Finding
 from admission.request import Request
+from admission.rules.accounts import is_scheduler
 from admission.rules.podgroup.model import PodGroup
+from admission.rules.podgroup.ownership import belongs_to_job
 from admission.rules.submission import leaf_queue_findings, open_queue_findings
 from admission.rules.topology import tier_findings
+from admission.rules.updates import spec_unchanged
+
+
+def needs_no_review(request: Request[PodGroup], cluster: Cluster) -> bool:
+    """Whether it is an update that keeps the spec, or the scheduler's, which only writes the status."""
+    return request.old is not None and (
+        is_scheduler(request.user, cluster) or spec_unchanged(request, cluster)
+    )
 
 
 def queue_open(request: Request[PodGroup], cluster: Cluster) -> Iterator[Finding]:
-    if request.obj.spec.queue:
-        yield from open_queue_findings(request.obj.spec.queue, "spec.queue", cluster)
+    group, old = request.obj, request.old
+    # A new group without a queue passes, as with Volcano. Leaving the queue out doesn't hide a move.
+    enters = bool(group.spec.queue) if old is None else old.queue != group.queue
+    if enters and not belongs_to_job(request, cluster):
+        yield from open_queue_findings(request.obj.queue, "spec.queue", cluster)
 
 
 def leaf_queue(request: Request[PodGroup], cluster: Cluster) -> Iterator[Finding]:
-    return leaf_queue_findings(request.obj.queue, "spec.queue", cluster)
+    if not belongs_to_job(request, cluster):
+        yield from leaf_queue_findings(request.obj.queue, "spec.queue", cluster)
 
 
 def network_topology(request: Request[PodGroup], cluster: Cluster) -> Iterator[Finding]:

@@ -5,17 +5,30 @@ from __future__ import annotations
 from admission.cluster import Cluster
 from admission.patch import Add
 from admission.request import Request
-from admission.rules.podgroup.model import NO_SPEC, PodGroup
+from admission.rules.podgroup.model import NO_SPEC, PodGroupDraft
 
 
-def defaults(request: Request[PodGroup], cluster: Cluster) -> list[Add]:
-    group = request.obj
-    queue = cluster.queue_for(request.namespace, group.spec.queue)
+def defaults(request: Request[PodGroupDraft], cluster: Cluster) -> list[Add]:
+    return _set_queue(request.obj, cluster.queue_for(request.namespace, request.obj.spec.queue))
+
+
+def restore(request: Request[PodGroupDraft], cluster: Cluster) -> list[Add]:
+    """The patch for an update: a group that was routed stays where it is, and keeps its status."""
+    group, old = request.obj, request.old
+    assert old is not None
+    is_routed = cluster.queue_for(request.namespace, group.spec.queue) != group.queue
+    patch = _set_queue(group, old.queue) if is_routed else []
+    if old.status and group.status is None:
+        patch.append(Add("/status", old.status))
+    return patch
+
+
+def _set_queue(group: PodGroupDraft, queue: str) -> list[Add]:
     if group.spec is NO_SPEC:
         return [Add("/spec", {"queue": queue})]
     return [] if queue == group.spec.queue else [Add("/spec/queue", queue)]
 
 
-def namespace_unknown(request: Request[PodGroup], cluster: Cluster) -> bool:
+def namespace_unknown(request: Request[PodGroupDraft], cluster: Cluster) -> bool:
     follows = cluster.follows_namespace(request.obj.spec.queue)
     return follows and cluster.namespaces.get(request.namespace) is None

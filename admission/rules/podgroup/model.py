@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from msgspec import field
 
 from admission.cluster import DEFAULT_QUEUE
@@ -34,3 +36,9 @@ class PodGroup(Model):
     def queue(self) -> str:
         """Old CRDs don't default the queue, and Spark and KubeRay leave it out."""
         return self.spec.queue or DEFAULT_QUEUE
+
+
+class PodGroupDraft(PodGroup):
+    """A PodGroup with its status, which is no subresource, so that `kubectl replace` drops it."""
+
+    status: dict[str, Any] | None = None

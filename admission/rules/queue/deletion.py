@@ -1,4 +1,4 @@
-"""Queues that must stay."""
+"""Queues that may not be deleted, or whose deletion ends work."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from admission.findings import Finding, listed, quoted
 from admission.kube.quantity import amounts, show
 from admission.request import Request
 from admission.rules.queue.model import Queue
+from admission.rules.submission import submissions
 
 
 def in_use(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
@@ -30,4 +31,14 @@ def has_children(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]
         names = listed(child.name for child in children)
         yield Finding(
             "metadata.name", f"queue {quoted(name)} has children ({names}); delete or move them first"
+        )
+
+
+def has_unfinished_work(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    name = request.obj.name
+    if unfinished := cluster.ledger.unfinished(name):
+        yield Finding(
+            "metadata.name",
+            f"queue {quoted(name)} has {submissions(unfinished)}; without it, Volcano terminates its Jobs and"
+            " schedules none of its pods; to keep that work, the queue must exist",
         )

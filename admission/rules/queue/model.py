@@ -31,11 +31,10 @@ class QueueSpec(Model):
     capability: dict[str, Quantity] = field(default_factory=dict)
     deserved: dict[str, Quantity] = field(default_factory=dict)
     guarantee: Guarantee = Guarantee()
-    # No rule reads these, but a change to one is a change to the spec.
+    # No rule reads these, but Volcano refuses one of the wrong type.
     priority: Int32 = 0
     type: str = ""
     dequeue_strategy: str = ""
-    affinity: Any = None
     extend_clusters: tuple[Any, ...] = ()
 
     def written(self, resources: str) -> dict[str, Quantity]:

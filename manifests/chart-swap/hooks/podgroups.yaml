@@ -21,7 +21,8 @@ webhooks:
     failurePolicy: Fail
     sideEffects: NoneOnDryRun
     timeoutSeconds: 10
-  # The scheduler writes a PodGroup's status as a whole-object update, so only a move is hooked.
+  # The scheduler writes a PodGroup's status as a whole-object update, so only others' changes to the spec
+  # are hooked.
   - name: move.podgroups.vc-admission.volcano.sh
     clientConfig:
       service:
@@ -35,12 +36,13 @@ webhooks:
         resources: [podgroups]
         operations: [UPDATE]
     matchConditions:
-      - name: queue-changes
+      - name: not-the-scheduler
         expression: >-
-          (has(object.spec) && has(object.spec.queue) && object.spec.queue != ""
-          ? object.spec.queue : "default") !=
-          (has(oldObject.spec) && has(oldObject.spec.queue) && oldObject.spec.queue != ""
-          ? oldObject.spec.queue : "default")
+          !(request.userInfo.username.startsWith("system:serviceaccount:volcano-system:") &&
+          request.userInfo.username.endsWith("-scheduler"))
+      - name: spec-changes
+        expression: >-
+          has(object.spec) ? (!has(oldObject.spec) || object.spec != oldObject.spec) : has(oldObject.spec)
     namespaceSelector: {}
     admissionReviewVersions: [v1]
     failurePolicy: Fail

@@ -1,0 +1,81 @@
+"""Stored Jobs that an earlier update has damaged, and the command that mends each without losing data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import msgspec
+
+from admission.cluster import Cluster
+from admission.findings import Finding, listed, quoted
+from admission.kube import names
+from admission.request import Request
+from admission.rules.job.defaults import MAX_RETRY, task_minimum
+from admission.rules.job.model import Job
+from admission.rules.job.progress import highest_minimum
+
+_KEEP = "don't delete the Job, which deletes its claims"
+
+
+def lost_defaults(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """Minimums that are missing. A Job that was never updated is told only of those that hold pods back."""
+    job, spec = request.obj, request.obj.spec
+    updated = job.metadata.generation > 1
+    awaited = {name for task in spec.tasks if task.depends_on for name in task.depends_on.name}
+    for index, task in enumerate(spec.tasks):
+        if task.min_available is None and (updated or task.name in awaited):
+            harm = (
+                "tasks that depend on this one start without waiting"
+                if task.name in awaited
+                else "the Job can succeed although this task fails"
+            )
+            mend = _patch(request, f"tasks/{index}/minAvailable", task_minimum(task))
+            yield Finding(f"spec.tasks[{index}].minAvailable", f"is missing, so {harm}; run {mend}")
+    minimum = min(sum(task_minimum(task) for task in spec.tasks), highest_minimum(spec))
+    if not spec.min_available and minimum > (0 if updated else 1):
+        harm = "the Job is no gang, and completes even if every pod fails"
+        mend = _patch(request, "minAvailable", minimum)
+        yield Finding("spec.minAvailable", f"is missing, so {harm}; run {mend}")
+    if not spec.max_retry and updated:
+        mend = _patch(request, "maxRetry", MAX_RETRY)
+        yield Finding("spec.maxRetry", f"is missing, so the Job fails at its first restart; run {mend}")
+
+
+def lost_claims(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """Volumes that no longer name the claim that the controller first made for them."""
+    volumes = request.obj.spec.volumes
+    in_use = {volume.volume_claim_name for volume in volumes}
+    spare = [c for c in request.obj.status.claims if c not in in_use and names.is_dns_subdomain(c)]
+    generated = [(index, volume) for index, volume in enumerate(volumes) if volume.volume_claim is not None]
+
+    def created(claim: str) -> str:
+        found = cluster.claims.get(f"{request.namespace}/{claim}")
+        return "" if found is None else found.created
+
+    for index, volume in generated if spare else ():
+        name = volume.volume_claim_name
+        # Once a volume is mended, the claim left over is the newer one, or has been deleted.
+        earlier = [c for c in spare if "" < created(c) <= created(name)] if created(name) else spare
+        if not earlier:
+            continue
+        earlier = sorted(earlier, key=lambda claim: (not created(claim), created(claim)))
+        problem = f"{quoted(name)} has replaced an earlier claim" if name else "is missing"
+        if len(earlier) == 1 == len(generated):
+            where, claim = f"the data is in {quoted(earlier[0])}", earlier[0]
+        else:
+            where, claim = f"the data is in one of {listed(earlier)}, so look which is this volume's", "CLAIM"
+        mend = _patch(request, f"volumes/{index}/volumeClaimName", claim)
+        yield Finding(
+            f"spec.volumes[{index}].volumeClaimName",
+            f"{problem}, and {where}; {_KEEP}; for pods made from now on, run {mend}",
+        )
+
+
+def _patch(request: Request[Job], pointer: str, value: object) -> str:
+    """The kubectl command that sets one field of the Job's spec."""
+    name, namespace = request.obj.metadata.name, request.namespace
+    # A file given to `check` can hold any name, and this line is meant to be pasted into a shell.
+    if not (names.is_dns_subdomain(name) and names.is_dns_label(namespace)):
+        name, namespace = "NAME", "NAMESPACE"
+    patch = msgspec.json.encode([{"op": "add", "path": f"/spec/{pointer}", "value": value}]).decode()
+    return f"kubectl patch vcjob {name} -n {namespace} --type=json -p '{patch}'"

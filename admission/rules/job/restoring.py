@@ -1,0 +1,133 @@
+"""What an update drops from a Job, of all that defaulting or Volcano's controller had put there.
+
+`spec.tasks` and `spec.volumes` are atomic lists, so sending a file again replaces them whole. /jobs/mutate
+puts the dropped values back. Where it isn't called on updates, /jobs/validate refuses to lose them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+import msgspec
+
+from admission.cluster import Cluster
+from admission.findings import Finding
+from admission.patch import Add
+from admission.request import Request
+from admission.rules.accounts import is_controller
+from admission.rules.job.defaults import (
+    DraftSpec,
+    DraftTask,
+    DraftVolume,
+    JobDraft,
+    missing_defaults,
+    task_minimum,
+    task_name,
+)
+from admission.rules.job.model import JobSpec, JobVolume, Task
+
+Spec = DraftSpec | JobSpec
+
+JOB_MINIMUM = "/spec/minAvailable"
+# The scheduler that Volcano's own webhook defaults a Job to, unless it is told otherwise.
+_STOCK_SCHEDULER = "volcano"
+
+
+class Dropped(NamedTuple):
+    """A field that an update left out, by its JSON pointer, and the value that belongs there."""
+
+    pointer: str
+    value: Any
+
+    @property
+    def field(self) -> str:
+        return self.pointer.rpartition("/")[2]
+
+
+def restore(request: Request[JobDraft], cluster: Cluster) -> list[Add]:
+    """The patch for an update."""
+    assert request.old is not None
+    spec, old = request.obj.spec, request.old.spec
+    if spec is None or old is None or is_controller(request.user, cluster):
+        return []
+    return [Add(*dropped) for dropped in dropped_fields(spec, old, cluster)]
+
+
+def dropped_fields(spec: Spec, old: Spec, cluster: Cluster) -> list[Dropped]:
+    """Each field that a create would fill in and that the old Job had, and each claim's name."""
+    by_name = {task_name(task, index): task for index, task in enumerate(_tasks(old))}
+    before = [by_name.get(task_name(task, index)) for index, task in enumerate(_tasks(spec))]
+    dropped = []
+    for default in missing_defaults(spec, cluster):
+        _, _, *names = default.path.split("/")
+        had = _lookup(before[int(names[1])], names[2:]) if names[0] == "tasks" else _lookup(old, names)
+        if default.path == JOB_MINIMUM:
+            had = _job_minimum(spec, old, before)
+        if had is not None and _could_be_default(default, had, cluster):
+            dropped.append(Dropped(default.path, had))
+    claims = {volume.mount_path: volume.volume_claim_name for volume in _volumes(old) if volume.volume_claim}
+    for index, volume in enumerate(_volumes(spec)):
+        if volume.volume_claim and not volume.volume_claim_name and (name := claims.get(volume.mount_path)):
+            dropped.append(Dropped(f"/spec/volumes/{index}/volumeClaimName", name))
+    return dropped
+
+
+def _tasks(spec: Spec) -> tuple[DraftTask | Task, ...]:
+    return spec.tasks
+
+
+def _volumes(spec: Spec) -> tuple[DraftVolume | JobVolume, ...]:
+    return spec.volumes
+
+
+@cache
+def _attributes(view: type[msgspec.Struct]) -> dict[str, str]:
+    """A field's name in JSON -> its name in Python."""
+    return {field.encode_name: field.name for field in msgspec.structs.fields(view)}
+
+
+def _lookup(value: Any, names: list[str]) -> Any:
+    """The value at these JSON names in a view, or None if there is none."""
+    for name in names:
+        if isinstance(value, dict):
+            value = (value[name] or ()) if name in value else None
+        elif value is not None:
+            value = getattr(value, _attributes(value.__class__)[name])
+    return value
+
+
+def _could_be_default(default: Add, had: object, cluster: Cluster) -> bool:
+    """Whether defaulting may have written the old value. If not, a user did, and dropping it is an edit."""
+    if default.path.endswith("/minAvailable"):
+        # Its default depends on the replicas that the Job had at first, which we no longer know.
+        return True
+    if default.path == "/spec/schedulerName":
+        return had in (*cluster.settings.scheduler_names, _STOCK_SCHEDULER)
+    return had == default.value
+
+
+def _job_minimum(spec: Spec, old: Spec, before: list[DraftTask | Task | None]) -> int | None:
+    """The `minAvailable` for a Job whose update has none or 0; None if it may stay so."""
+    tasks = _tasks(spec)
+    tasks_minimum = sum(
+        task_minimum(was if task.min_available is None and was is not None else task)
+        for task, was in zip(tasks, before, strict=True)
+    )
+    if not old.min_available:
+        # A create leaves 0 only while every task's minimum is 0. Any other 0 is an old fault.
+        was_sound = not any(task_minimum(task) for task in old.tasks)
+        return tasks_minimum if was_sound and tasks_minimum > 0 else None
+    # Go clients can't write a 0 here, so a Job with no replicas left needs none.
+    scaled_to_zero = not any(task.replicas for task in tasks)
+    return None if scaled_to_zero or (spec.min_available == 0 and tasks_minimum == 0) else old.min_available
+
+
+def zero_restored(request: Request[JobDraft], cluster: Cluster) -> Iterator[Finding]:
+    """An update's explicit `minAvailable: 0`, which the patch replaces."""
+    if request.obj.spec is not None and request.obj.spec.min_available == 0:
+        for restored in restore(request, cluster):
+            if restored.path == JOB_MINIMUM:
+                message = f"0 counts as unset, so the Job gets {restored.value}; the lowest that holds is 1"
+                yield Finding("spec.minAvailable", message)
