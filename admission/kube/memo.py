@@ -7,8 +7,8 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_MOST_ENTRIES = 4096
-_LONGEST_KEY = 128
+_MAX_ENTRIES = 4096
+_MAX_KEY_LENGTH = 128
 
 
 class _Memo(dict[str, T]):
@@ -17,8 +17,8 @@ class _Memo(dict[str, T]):
 
     def __missing__(self, text: str) -> T:
         result = self._function(text)
-        if len(text) <= _LONGEST_KEY:
-            if len(self) >= _MOST_ENTRIES:
+        if len(text) <= _MAX_KEY_LENGTH:
+            if len(self) >= _MAX_ENTRIES:
                 self.clear()
             self[text] = result
         return result

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
+from msgspec.structs import replace
+
 from admission.findings import Finding, quoted
+from admission.kube.unknown_kinds import NO_KNOWN_KIND
 
 
 def advisory(finding: Finding) -> Finding:
     """For what new versions of Kubernetes refuse, while old ones drop the field or don't check it."""
-    return Finding(finding.path, f"{finding.message} (newer Kubernetes refuses this)", advisory=True)
+    return replace(finding, message=f"{finding.message} (newer Kubernetes refuses this)", advisory=True)
 
 
 def missing(path: str, wanted: str) -> Finding:
@@ -33,7 +36,8 @@ def not_among(path: str, value: str, choices: Iterable[str]) -> Finding:
 
 def out_of_range(path: str, value: int, least: int, most: int | None = None) -> Finding:
     allowed = f"{least} or more" if most is None else f"{least} to {most}"
-    return Finding(path, f"{value} is out of range; use {allowed}")
+    excess = least - value if most is None or value < least else value - most
+    return Finding(path, f"{value} is out of range; use {allowed}", fault="out of range", excess=excess)
 
 
 def repeated(path: str, value: object, owner: str) -> Finding:
@@ -44,4 +48,4 @@ def not_one(path: str, alternatives: Mapping[str, object]) -> Finding:
     """For a part that needs exactly one of these fields, and has several or none."""
     if chosen := [name for name, value in alternatives.items() if value]:
         return Finding(path, f"sets {' and '.join(chosen)}; keep only one")
-    return Finding(path, f"sets none of {', '.join(alternatives)}; set one")
+    return Finding(path, f"sets none of {', '.join(alternatives)}; set one", fault=NO_KNOWN_KIND)

@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
+
+import msgspec
 
 from admission.cluster import Cluster
 from admission.findings import Finding, inside, quoted
 from admission.kube import names, quantity
 from admission.kube.model import Container
 from admission.kube.template import template_findings
+from admission.kube.unknown_kinds import without_unknown_kinds
 from admission.request import Request
 from admission.rules.graph import dependency_findings
 from admission.rules.job.model import Job
+
+# The key in `Request.derived` for the JSON that the object was decoded from.
+SOURCE_JSON = "json"
 
 
 def task_names(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
@@ -30,6 +37,8 @@ def task_names(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
         elif job_is_valid and len(pod := f"{job.rpartition('/')[2]}-{task.name}-{index}") > 63:
             # Volcano measures with the task's index, though pods are numbered by replica.
             problem = f"pod names like {quoted(pod)} are over 63 characters; shorten the Job's or task's name"
+            yield Finding(f"spec.tasks[{index}].name", problem, fault="too long", excess=len(pod) - 63)
+            continue
         else:
             continue
         yield Finding(f"spec.tasks[{index}].name", problem)
@@ -44,13 +53,26 @@ def dependencies(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
 
 
 def templates(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
-    for index, task in enumerate(request.obj.spec.tasks):
+    findings = _template_findings(request.obj)
+    if SOURCE_JSON not in request.derived:
+        return findings
+    return without_unknown_kinds(findings, request.obj, lambda: _document(request))
+
+
+def _document(request: Request[Job]) -> Any:
+    if "document" not in request.derived:
+        request.derived["document"] = msgspec.json.decode(request.derived[SOURCE_JSON])
+    return request.derived["document"]
+
+
+def _template_findings(job: Job) -> Iterator[Finding]:
+    for index, task in enumerate(job.spec.tasks):
         for finding in template_findings(task.template):
             yield inside(f"spec.tasks[{index}].template", finding)
 
 
 def topology_policy(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
-    """NUMA placement pins whole CPUs."""
+    """A task with a topologyPolicy needs whole CPUs, because NUMA placement pins them."""
     for index, task in enumerate(request.obj.spec.tasks):
         if task.topology_policy in ("", "none"):
             continue
@@ -62,6 +84,7 @@ def topology_policy(request: Request[Job], cluster: Cluster) -> Iterator[Finding
                         f"spec.tasks[{index}].template.spec.{field}[{position}].resources",
                         f"topologyPolicy {quoted(task.topology_policy)} needs a whole number of CPUs above 0,"
                         f" and this asks for {quantity.show(cpu)}",
+                        fault="no whole CPUs",
                     )
 
 
