@@ -62,4 +62,4 @@ class Settings:
 
     @cached_property
     def modes(self) -> Mapping[str, Mode]:
-        return modes_for(self.volcano_version, self.rule_overrides)
+        return modes_for(self.volcano_version, {**versions.patch_modes(self.volcano), **self.rule_overrides})

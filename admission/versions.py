@@ -1,7 +1,8 @@
-"""What differs between releases of Volcano.
+"""What differs between releases of Volcano. docs/versions.md gives the same facts to users.
 
-The aim on each: refuse nothing that works there, and admit nothing that its own webhook stopped and its
-controller can't take. Where the patch releases of one minor differ, the laxest decides.
+The aim on each release: refuse nothing that works there, and admit nothing that its own webhook stopped and
+its controller can't take, or that stops its scheduler. Without a patch number, the laxest patch release of
+the minor decides: a rule refuses or predicts only what holds on all of them.
 """
 
 from __future__ import annotations
@@ -11,12 +12,11 @@ from typing import NamedTuple
 from admission.modes import Mode
 
 Version = tuple[int, int]
+# The first release with some behaviour: major, minor and, unless it is 0, the patch number.
+Since = tuple[int, ...]
 
 OLDEST = (1, 8)
 LATEST = (1, 15)
-
-# A release that brought something in, with its patch number if that is not 0.
-Since = tuple[int, ...]
 
 
 class Release(NamedTuple):
@@ -42,7 +42,11 @@ class Release(NamedTuple):
         return show(self.version) if self.patch is None else f"{show(self.version)}.{self.patch}"
 
 
-# Rule ID -> its default mode up to and including a version, oldest first.
+def show(version: Since) -> str:
+    return ".".join(map(str, version))
+
+
+# Rule ID -> its default mode up to and including a minor release, oldest first.
 OLDER_MODES: dict[str, tuple[tuple[Version, Mode], ...]] = {
     # Nothing else keeps plain pods out of a closed queue there.
     "pod-group-exists": (((1, 11), Mode.ENFORCE),),
@@ -59,36 +63,92 @@ OLDER_MODES: dict[str, tuple[tuple[Version, Mode], ...]] = {
     "queue-cycle": (((1, 10), Mode.OFF),),
     "queue-subtree-depth": (((1, 10), Mode.OFF),),
     "queue-delete-parent": (((1, 10), Mode.OFF),),
-    "queue-nested-capability": (((1, 10), Mode.OFF), ((1, 13), Mode.WARN)),
-    "queue-children-sums": (((1, 10), Mode.OFF), ((1, 13), Mode.WARN)),
+    "queue-nested-capability": (((1, 10), Mode.OFF),),
+    "queue-children-sums": (((1, 10), Mode.OFF),),
     "queue-root-protection": (((1, 10), Mode.OFF), ((1, 14), Mode.WARN)),
     "queue-resource-order": (((1, 12), Mode.WARN),),
 }
+# Rule ID -> a patch release, and the default mode from there to the end of its minor.
+_PATCH_MODES: dict[str, tuple[Since, Mode]] = {"queue-root-protection": ((1, 14, 2), Mode.ENFORCE)}
 
-# The first release with each behaviour that is only a part of a rule or of a default.
+
+def patch_modes(release: Release) -> dict[str, Mode]:
+    """The default modes in which a patch release differs from the laxest of its minor."""
+    return {
+        rule: mode
+        for rule, (since, mode) in _PATCH_MODES.items()
+        if release.version == since[:2] and release.has(since)
+    }
+
+
+# Each constant below is the first release with a behaviour that part of a rule or of a default rests on.
+
+# --- Volcano's webhook
+
 ROOT_IS_BUILT_IN = (1, 11)
 # Before it, a PodGroup's explicit `default` is left alone, and only an empty queue is filled in.
 NAMESPACE_REPLACES_DEFAULT_QUEUE = (1, 12)
-# Before it, a task's `maxRetry: -1` is how to retry without limit.
-TASK_RETRIES_NOT_NEGATIVE = (1, 14)
 QUEUE_AMOUNTS_CHECKED = (1, 14)
 PARENT_CHECKED_ON_RESIZE = (1, 14)
-# Depth, and relatives beyond a Queue's parent and children. 1.14.0 and 1.14.1 look no further.
-WHOLE_TREE_CHECKED = (1, 15)
-# From 1.14.2 on, root's capability caps every queue, and a root without one is unlimited. Before, root
-# was the nodes. A minor version can't tell 1.14.1 from 1.14.2, so on 1.14 we predict neither.
-UNLIMITED_ROOT_SINCE = (1, 14)
-ROOT_CAPS_SINCE = (1, 15)
+# A Queue's resources are compared with its parent's and its children's.
+NESTING_CHECKED = (1, 14)
+# So are its depth, and the capabilities of more distant relatives.
+WHOLE_TREE_CHECKED = (1, 14, 2)
+# Before it, a parent with no deserved amounts, or no guarantee, holds that sum to its capability instead.
+UNSET_PARENT_AMOUNT_IS_ZERO = (1, 14, 2)
 
-# The Job CRD prunes a template's pod-level resources before this release.
+# --- The CRDs. offline/crd_defaults.py has their defaults, and the fields that older ones prune.
+
+QUEUE_HAS_DESERVED = (1, 9)
 CRD_KEEPS_POD_RESOURCES = (1, 12)
-# The controller counts them in a PodGroup's minResources by its own feature gate, whatever the cluster's.
+# Before it, a task's `maxRetry: -1` is how to retry without limit.
+TASK_RETRIES_NOT_NEGATIVE = (1, 14)
+
+# --- The controller
+
+# Before it, minResources counts the first minAvailable pods, whatever each task's own minimum is.
+TASK_MINIMUMS_SIZE_POD_GROUP = (1, 10)
+PODS_INHERIT_JOB_PRIORITY_CLASS = (1, 11)
+# Earlier releases admit both. They do nothing for RestartTask, and act at once in spite of a timeout.
+RESTART_TASK_WORKS = (1, 11)
+POLICY_TIMEOUT_WORKS = (1, 11)
+MPI_SURVIVES_MISSING_WORKER = (1, 12, 3)
+# It counts pod-level resources in minResources by its own feature gate, whatever the cluster's is.
 CONTROLLER_COUNTS_POD_RESOURCES = (1, 14)
-# The first Kubernetes whose API server keeps them by default.
+
+# --- The scheduler
+
+CAPACITY_PLUGIN = (1, 9)
+# The one minor whose chart configures the capacity plugin in place of proportion.
+CHART_USES_CAPACITY = (1, 10)
+# Before it, proportion and capacity enqueue a gang that asks for a resource which no node has.
+ABSENT_RESOURCE_BLOCKS_ENQUEUE = (1, 10)
+# The capacity plugin reads parents. Up to BAD_NESTING_TOLERATED, it schedules nothing in any queue while a
+# child's capability, or the sum of children's deserved amounts or guarantees, is above the parent's.
+QUEUE_HIERARCHY = (1, 11)
+BAD_NESTING_TOLERATED = (1, 14)
+# Before it, a queue inherits only its parent's cpu and memory capability.
+EVERY_CAPABILITY_INHERITED = (1, 13)
+# Before it, a child's deserved amount is cut to its capability before the children's are summed.
+DESERVED_SUMMED_AS_WRITTEN = (1, 13)
+# Before it, root's capability is ignored, and the nodes' total stands in for it.
+ROOT_CAPABILITY_INHERITED = (1, 13)
+# Before it, a loop of parents holds up only the work in those queues.
+QUEUE_CYCLE_STOPS_SCHEDULER = (1, 13)
+# Root's capability caps even a child that sets a higher one, and a resource that it leaves out counts as 0.
+ROOT_CAPS_SINCE = (1, 14, 2)
+# Before it, no queue gets more than today's nodes have.
+UNLIMITED_ROOT_SINCE = (1, 14, 2)
+# An older scheduler would never lift the gate.
+QUEUE_ALLOCATION_GATE = (1, 15)
+
+# --- Kubernetes: the first version whose API server keeps pod-level resources by default.
+
 KUBERNETES_KEEPS_POD_RESOURCES = (1, 34)
 
-# The first release whose controller has each policy event, policy action and Job plugin.
-EVENTS: dict[str, Version] = {
+# --- The first release that takes each policy event, policy action, Job plugin and plugin flag.
+
+EVENTS: dict[str, Since] = {
     "*": OLDEST,
     "PodFailed": OLDEST,
     "PodEvicted": OLDEST,
@@ -98,7 +158,7 @@ EVENTS: dict[str, Version] = {
     "TaskFailed": OLDEST,
     "JobUpdated": OLDEST,
 }
-ACTIONS: dict[str, Version] = {
+ACTIONS: dict[str, Since] = {
     "AbortJob": OLDEST,
     "RestartJob": OLDEST,
     "RestartTask": OLDEST,
@@ -108,9 +168,12 @@ ACTIONS: dict[str, Version] = {
     "CompleteJob": OLDEST,
     "ResumeJob": OLDEST,
 }
-PLUGINS: dict[str, Version] = {
+# The controller's own events and actions, which no release takes in a policy.
+INTERNAL_EVENTS = frozenset({"OutOfSync", "CommandIssued", "PodRunning"})
+INTERNAL_ACTIONS = frozenset({"SyncJob", "EnqueueJob", "SyncQueue", "OpenQueue", "CloseQueue"})
+PLUGINS: dict[str, Since] = {
     "env": OLDEST,
-    "hcclrank": (1, 12),
+    "hcclrank": (1, 12, 3),
     "mpi": OLDEST,
     "pytorch": OLDEST,
     "ray": (1, 13),
@@ -118,7 +181,10 @@ PLUGINS: dict[str, Version] = {
     "svc": OLDEST,
     "tensorflow": OLDEST,
 }
-
-
-def show(version: Version) -> str:
-    return f"{version[0]}.{version[1]}"
+# Only the flags that came after their plugin. An older controller stops reading arguments at such a flag.
+PLUGIN_FLAGS: dict[str, Since] = {
+    "wait-master-enabled": (1, 14),
+    "wait-master-timeout": (1, 14),
+    "wait-master-image": (1, 14),
+    "ssh-port": (1, 15),
+}

@@ -1,11 +1,13 @@
-"""What the scheduler's configuration makes true."""
+"""What the capacity rules need to know of the scheduler's configuration."""
 
 from __future__ import annotations
 
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
+from admission import versions
 from admission.cluster.cache import Cache, Json
 from admission.documents.reader import read_configuration
 from admission.documents.tree import Unreadable
@@ -19,7 +21,7 @@ _OVERCOMMIT_FACTOR = 1.2
 
 
 class SchedulerConfig(msgspec.Struct, frozen=True, gc=False):
-    """With its defaults, it lets no rule predict anything."""
+    """The scheduler's behaviour. With every field at its default, no rule predicts anything."""
 
     # Whether a Job's pods are bound only together.
     gang: bool = False
@@ -29,6 +31,16 @@ class SchedulerConfig(msgspec.Struct, frozen=True, gc=False):
     # By tier, the plugins that vote on whether a PodGroup leaves Pending, and so its Job gets pods.
     voters: tuple[tuple[str, ...], ...] = ()
     overcommit_factor: float = _OVERCOMMIT_FACTOR
+    # If it names the capacity plugin: what it means to a scheduler that has no such plugin.
+    without_capacity: SchedulerConfig | None = None
+
+    def on(self, release: versions.Release) -> SchedulerConfig:
+        """What the configuration means to that release's scheduler."""
+        if self.without_capacity is not None and release.lacks(versions.CAPACITY_PLUGIN):
+            return self.without_capacity
+        if self is DEFAULT_SCHEDULER and release.version == versions.CHART_USES_CAPACITY:
+            return _DEFAULT_WITH_CAPACITY
+        return self
 
     @property
     def gates(self) -> tuple[str, ...]:
@@ -37,6 +49,7 @@ class SchedulerConfig(msgspec.Struct, frozen=True, gc=False):
 
 
 DEFAULT_SCHEDULER = SchedulerConfig(gang=True, capability=True, voters=(("overcommit", "proportion"),))
+_DEFAULT_WITH_CAPACITY = replace(DEFAULT_SCHEDULER, voters=(("overcommit", "capacity"),))
 
 
 class _Plugin(Model):
@@ -68,13 +81,19 @@ def _project(obj: Json) -> SchedulerConfig:
     except (Unreadable, msgspec.ValidationError, ValueError):
         # The scheduler reads another file, or goes on with what it had before. We know neither.
         return SchedulerConfig()
-    tiers = [tier.plugins or () for tier in file.tiers or ()]
+    tiers = [list(tier.plugins or ()) for tier in file.tiers or ()]
+    config = _config(file.actions, tiers)
+    others = [[plugin for plugin in tier if plugin.name != "capacity"] for tier in tiers]
+    return config if others == tiers else replace(config, without_capacity=_config(file.actions, others))
+
+
+def _config(actions: str, tiers: list[list[_Plugin]]) -> SchedulerConfig:
     plugins = {plugin.name: plugin for tier in tiers for plugin in tier}
     voters = [
         tuple(p.name for p in tier if p.name and p.name in _VOTERS and p.enable_job_enqueued is not False)
         for tier in tiers
     ]
-    enqueues = "enqueue" in [action.strip() for action in file.actions.split(",")]
+    enqueues = "enqueue" in [action.strip() for action in actions.split(",")]
     return SchedulerConfig(
         gang="gang" in plugins and plugins["gang"].enable_job_ready is not False,
         capability=any(

@@ -1,4 +1,4 @@
-"""The defaults in Volcano's CRDs, which the API server applies before any webhook sees an object."""
+"""What the API server does by Volcano's CRDs before any webhook sees an object: defaults and pruning."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from admission.cluster import DEFAULT_QUEUE, Json
 from admission.rules.job.defaults import MAX_RETRY
-from admission.versions import OLDEST, Version
+from admission.versions import CRD_KEEPS_POD_RESOURCES, OLDEST, QUEUE_HAS_DESERVED, Version
 
 
 class Default(NamedTuple):
@@ -86,6 +86,33 @@ _BY_KIND = {
 }
 
 
+# The fields that rules read and older CRDs prune: a path from `spec` down -> the first release that has it.
+_LATER_JOB_FIELDS = {
+    "networkTopology": (1, 12),
+    "networkTopology.highestTierName": (1, 14),
+    "tasks.*.partitionPolicy": (1, 14),
+    "tasks.*.template.spec.initContainers.*.restartPolicy": (1, 9),
+    "tasks.*.template.spec.resources": CRD_KEEPS_POD_RESOURCES,
+}
+_LATER_FIELDS: dict[str, dict[str, Version]] = {
+    "Job": _LATER_JOB_FIELDS,
+    "CronJob": {f"jobTemplate.spec.{path}": since for path, since in _LATER_JOB_FIELDS.items()},
+    "PodGroup": {
+        "networkTopology": (1, 12),
+        "networkTopology.highestTierName": (1, 14),
+        "subGroupPolicy": (1, 14),
+    },
+    "Queue": {"deserved": QUEUE_HAS_DESERVED, "parent": (1, 9)},
+}
+# Stands in a tree of defaults for a field to remove.
+_PRUNED = object()
+
+
+def pruned_fields(kind: str, version: Version) -> list[str]:
+    later = [path for path, since in _LATER_FIELDS.get(kind, {}).items() if version < since]
+    return [path for path in later if path.rpartition(".")[0] not in later]
+
+
 def defaults_of(kind: str, version: Version) -> dict[str, object]:
     return {default.path: default.value for default in _BY_KIND.get(kind, ()) if default.since <= version}
 
@@ -93,7 +120,9 @@ def defaults_of(kind: str, version: Version) -> dict[str, object]:
 @cache
 def _tree(kind: str, version: Version) -> Json:
     tree: Json = {}
-    for path, value in defaults_of(kind, version).items():
+    for path, value in (
+        defaults_of(kind, version) | dict.fromkeys(pruned_fields(kind, version), _PRUNED)
+    ).items():
         *parents, last = path.split(".")
         branch = tree
         for parent in parents:
@@ -103,7 +132,7 @@ def _tree(kind: str, version: Version) -> Json:
 
 
 def apply_crd_defaults(obj: Json, version: Version) -> None:
-    """In place. A default applies only where the object that holds it is written."""
+    """Prune and default, in place. A default applies only where the object that holds it is written."""
     pending: list[tuple[Any, Json]] = [(obj.get("spec"), _tree(obj["kind"], version))]
     while pending:
         value, tree = pending.pop()
@@ -111,7 +140,9 @@ def apply_crd_defaults(obj: Json, version: Version) -> None:
             pending += [(item, tree["*"]) for item in value] if isinstance(value, list) else ()
         elif isinstance(value, dict):
             for name, default in tree.items():
-                if not isinstance(default, dict):
+                if default is _PRUNED:
+                    value.pop(name, None)
+                elif not isinstance(default, dict):
                     value.setdefault(name, default)
                 elif name in value:
                     pending.append((value[name], default))

@@ -16,10 +16,16 @@ def dependency_findings(
         for position, target in enumerate(targets):
             if target not in indexes:
                 message = f"there is no {noun} {quoted(target)}; the {noun}s are {listed(indexes)}"
-                yield Finding(f"spec.{noun}s[{indexes[name]}].dependsOn.{field}[{position}]", message)
+                path = f"spec.{noun}s[{indexes[name]}].dependsOn.{field}[{position}]"
+                yield Finding(path, message, fault=f"no {target}")
     try:
         TopologicalSorter(graph).prepare()
     except CycleError as error:
-        cycle = error.args[1][::-1]
+        # The first member is repeated at the end. Start at the one listed first, whichever was met first.
+        members = error.args[1][:0:-1]
+        start = members.index(min(members, key=indexes.__getitem__))
+        cycle = [*members[start:], *members[: start + 1]]
         message = f"these {noun}s wait for each other in a cycle: {listed(cycle, ' -> ')}"
-        yield Finding(f"spec.{noun}s[{indexes[cycle[0]]}].dependsOn", message)
+        yield Finding(
+            f"spec.{noun}s[{indexes[cycle[0]]}].dependsOn", message, fault=f"cycle {sorted(members)}"
+        )

@@ -46,5 +46,7 @@ def duplicate_name(request: Request[JobFlow], cluster: Cluster) -> Iterator[Find
         if (first := first_use.setdefault(flow.name, index)) != index:
             message = f"{quoted(flow.name)} is also the name of spec.flows[{first}]"
             yield Finding(
-                f"spec.flows[{index}].name", f"{message}, so the JobFlow never succeeds; remove one"
+                f"spec.flows[{index}].name",
+                f"{message}, so the JobFlow never succeeds; remove one",
+                fault=f"repeats {flow.name}",
             )

@@ -14,7 +14,7 @@ import pytest
 from admission.kube.model import PodSpec
 from admission.kube.quantity import parse
 from admission.kube.scopes import covers
-from admission.kube.usage import shape_of
+from admission.kube.usage import pod_usage, shape_of, written_usage
 from admission.request import decode
 from loadtests import objects
 from loadtests.sandbox.control_plane import ControlPlane
@@ -170,3 +170,13 @@ def test_our_figure_is_what_the_api_server_charges(oracle):
     print(dict(seen))
     assert all(seen[f"{what}: {so}"] for what in ("covered", "demanded") for so in (True, False))
     assert bool(seen["resources"]) == pod_level
+
+
+def test_pod_level_resources_can_be_left_out():
+    spec = {"containers": [sized(requests={"cpu": 1})]}
+    plain, with_own = (
+        shape_of(decode(PodSpec, orjson.dumps(spec | extra)))
+        for extra in ({}, {"resources": {"requests": {"cpu": 8}}})
+    )
+    assert pod_usage(with_own, pod_level=False) == pod_usage(plain) != pod_usage(with_own)
+    assert written_usage(with_own, pod_level=False) == written_usage(plain) != written_usage(with_own)

@@ -2,20 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from admission import versions
 from admission.cluster import ROOT_QUEUE, Cluster
 from admission.cluster.queues import limits_in
-from admission.cluster.scheduler import QUEUE_PLUGINS
-from admission.findings import Finding, key_path, listed, quoted
+from admission.cluster.scheduler import QUEUE_PLUGINS, SchedulerConfig
+from admission.findings import Finding, key_path, quoted
 from admission.kube.quantity import Amounts, show
 from admission.kube.resource_names import is_scheduled
 from admission.request import Request
 from admission.rules.capacity.figures import figure
 from admission.rules.capacity.gang import JobGang, Work, gang_of, is_jobs_own, queue_of, smallest_before
+from admission.rules.queue import strict_tree
 from admission.rules.queue.model import Queue
 from admission.rules.queue.tree import lineage
+
+
+def scheduler_of(cluster: Cluster) -> SchedulerConfig:
+    """The scheduler's configuration, as the cluster's release reads it."""
+    return cluster.scheduler.on(cluster.settings.volcano)
+
+
+def knows_nodes(cluster: Cluster) -> bool:
+    """Whether we see the Nodes. With none at all they are elsewhere, as behind a federation's API server."""
+    return cluster.complete and len(cluster.nodes.keys()) > 0
 
 
 def _as_root(capability: Amounts) -> Amounts:
@@ -30,7 +41,8 @@ def root_limits(cluster: Cluster) -> Amounts:
 
 
 def inherits(cluster: Cluster) -> bool:
-    return cluster.scheduler.hierarchy and cluster.settings.volcano_version >= versions.ROOT_IS_BUILT_IN
+    """Whether the scheduler holds a queue to its ancestors' capabilities."""
+    return cluster.scheduler.hierarchy and cluster.settings.volcano.has(versions.QUEUE_HIERARCHY)
 
 
 def effective_limits(name: str, cluster: Cluster) -> dict[str, tuple[int, str]]:
@@ -39,8 +51,13 @@ def effective_limits(name: str, cluster: Cluster) -> dict[str, tuple[int, str]]:
         queue = cluster.queues.get(name)
         return {resource: (amount, name) for resource, amount in queue.limits.items()} if queue else {}
     chain = [(queue.name, queue.limits) for queue in lineage(name, cluster)]
-    if cluster.settings.volcano_version >= versions.ROOT_CAPS_SINCE:
+    volcano = cluster.settings.volcano
+    if volcano.has(versions.ROOT_CAPS_SINCE):
         chain.append((ROOT_QUEUE, root_limits(cluster)))
+    elif volcano.has(versions.ROOT_CAPABILITY_INHERITED):
+        # There, root's capability only fills in what its child leaves unset.
+        top = chain[-1][1] if chain else {}
+        chain.append((ROOT_QUEUE, {n: amount for n, amount in root_limits(cluster).items() if n not in top}))
     limits: dict[str, tuple[int, str]] = {}
     for owner, capability in chain:
         for resource, amount in capability.items():
@@ -59,9 +76,10 @@ def fits_queue(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
     before = smallest_before(request, cluster)
     # Pods are held to the capability when they are placed. What a PodGroup states counts only at the
     # gate, which an updated Job may be past.
-    gated = request.old is None and not QUEUE_PLUGINS.isdisjoint(cluster.scheduler.gates)
+    scheduler = scheduler_of(cluster)
+    gated = request.old is None and not QUEUE_PLUGINS.isdisjoint(scheduler.gates)
     if isinstance(gang, JobGang):
-        least = gang.smallest if gang.by_volcano and cluster.scheduler.capability else {}
+        least = gang.smallest if gang.by_volcano and scheduler.capability else {}
     else:
         least = gang.enqueued_as if gated else {}
     for resource, (limit, owner) in exceeded:
@@ -73,40 +91,58 @@ def fits_queue(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
             continue
         source = "" if owner == queue else f" (the capability of its ancestor {quoted(owner)})"
         message = f"{problem}, and queue {quoted(queue)} allows {show(limit)}{source}, so it will never start"
-        yield Finding(gang.path, message, advisory)
+        fault = f"{resource} above {owner}{' as Volcano sizes it' if advisory else ''}"
+        yield Finding(gang.path, message, advisory, fault, excess=needed - limit)
 
 
 def root_capability(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
-    if not (cluster.scheduler.hierarchy and cluster.settings.volcano_version >= versions.ROOT_CAPS_SINCE):
+    if not inherits(cluster):
         return
-    own = request.obj.spec.amounts("capability")
+    volcano, own = cluster.settings.volcano, request.obj.spec.amounts("capability")
     if request.obj.name == ROOT_QUEUE:
-        yield from _root_findings(_as_root(own), cluster)
-    elif ceiling := root_limits(cluster):
-        for resource, amount in limits_in(own).items():
-            if amount > (limit := ceiling.get(resource, 0)):
-                message = (
-                    f"{show(amount)} is more than root's {show(limit)}, which is all that the queue can get"
-                )
-                yield Finding(key_path("spec.capability", resource), message)
+        if not (limits := _as_root(own)):
+            return
+        if volcano.has(versions.ROOT_CAPS_SINCE):
+            yield from _root_findings(limits, cluster)
+        elif volcano.has(versions.ROOT_CAPABILITY_INHERITED):
+            yield from _left_out(limits, ("cpu", "memory"), "a queue that sets none inherits 0")
+    elif volcano.has(versions.ROOT_CAPS_SINCE):
+        yield from _above_root(own, cluster)
+    elif strict_tree.is_strict(cluster) and knows_nodes(cluster):
+        yield from strict_tree.node_findings(request.obj, cluster)
+
+
+def _above_root(capability: Amounts, cluster: Cluster) -> Iterator[Finding]:
+    if not (ceiling := root_limits(cluster)):
+        return
+    for resource, amount in limits_in(capability).items():
+        if amount > (limit := ceiling.get(resource, 0)):
+            message = f"{show(amount)} is more than root's {show(limit)}, which is all that the queue can get"
+            path = key_path("spec.capability", resource)
+            yield Finding(path, message, fault="above root", excess=amount - limit)
 
 
 def _root_findings(own: Amounts, cluster: Cluster) -> Iterator[Finding]:
-    if not own:
-        return
     wanted = dict.fromkeys(("cpu", "memory"))
     wanted |= {name: None for name in cluster.ledger.registered if "/" in name}
     for child in cluster.children(ROOT_QUEUE):
         for resource, amount in child.limits.items():
             if amount > 0:
                 wanted[resource] = None
-            if amount > own.get(resource, amount):
-                message = (
-                    f"{show(own[resource])} is less than the {show(amount)} of queue {quoted(child.name)}"
+            if amount > (limit := own.get(resource, amount)):
+                message = f"{show(limit)} is less than the {show(amount)} of queue {quoted(child.name)}"
+                yield Finding(
+                    key_path("spec.capability", resource),
+                    f"{message}, which can then get no more",
+                    fault=f"below {child.name}",
+                    excess=amount - limit,
                 )
-                yield Finding(key_path("spec.capability", resource), f"{message}, which can then get no more")
-    if missing := [name for name in wanted if name not in own and is_scheduled(name)]:
-        message = (
-            f"leaves out {listed(missing)}; under root that counts as 0, so no work that asks for it starts"
-        )
-        yield Finding("spec.capability", message)
+    yield from _left_out(own, wanted, "under root that counts as 0")
+
+
+def _left_out(own: Amounts, wanted: Iterable[str], effect: str) -> Iterator[Finding]:
+    # One finding a resource, so that an update which adds some of them brings in nothing new.
+    for name in wanted:
+        if name not in own and is_scheduled(name):
+            message = f"leaves out {quoted(name)}; {effect}, so no work that asks for it starts"
+            yield Finding("spec.capability", message)

@@ -5,30 +5,31 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fractions import Fraction
 
+from admission import versions
 from admission.cluster import Cluster
 from admission.findings import Finding
 from admission.kube.quantity import MILLI, show
 from admission.kube.resource_names import is_scheduled
 from admission.kube.usage import PODS
 from admission.request import Request
-from admission.rules.capacity.capability import effective_limits, inherits, root_limits
+from admission.rules.capacity.capability import (
+    effective_limits,
+    inherits,
+    knows_nodes,
+    root_limits,
+    scheduler_of,
+)
 from admission.rules.capacity.figures import figure
 from admission.rules.capacity.gang import Gang, JobGang, Work, gang_of, is_jobs_own, queue_of, smallest_before
-from admission.versions import UNLIMITED_ROOT_SINCE
 
 # Volcano's shared GPUs are asked for by these, which no Node need list.
 _DEVICE_SHARES = "volcano.sh/vgpu-"
 
 
-def _knows_nodes(cluster: Cluster) -> bool:
-    """With no Node at all, they are somewhere that we can't see, as behind a federation's API server."""
-    return cluster.complete and len(cluster.nodes.keys()) > 0
-
-
 def _above_ceiling(gang: Gang, cluster: Cluster) -> Iterator[tuple[str, int, int]]:
     """Each resource that the smallest gang needs more of than `--root-capacity`, with both figures."""
     ceiling = cluster.settings.root_capacity
-    if ceiling.share is not None and not _knows_nodes(cluster):
+    if ceiling.share is not None and not knows_nodes(cluster):
         return
     for resource, needed in gang.smallest.items():
         if ceiling.share is not None and is_scheduled(resource) and not resource.startswith(_DEVICE_SHARES):
@@ -51,27 +52,35 @@ def fits_cluster(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
         message = (
             f"{gang.needs} {figure(resource, needed)}, which is more than the cluster: {has} {show(limit)}"
         )
-        yield Finding(gang.path, message)
+        yield Finding(gang.path, message, fault=f"{resource} above the cluster", excess=needed - limit)
 
 
 def _root_is_the_nodes(resource: str, cluster: Cluster) -> bool:
-    if not inherits(cluster) or cluster.settings.volcano_version < UNLIMITED_ROOT_SINCE:
+    if not inherits(cluster) or cluster.settings.volcano.lacks(versions.UNLIMITED_ROOT_SINCE):
         return True
     # An unlimited root covers only the resources that some node has.
-    return not root_limits(cluster) and resource not in ("cpu", "memory", *cluster.ledger.registered)
+    return not root_limits(cluster) and _no_node_has(resource, cluster)
+
+
+def _no_node_has(resource: str, cluster: Cluster) -> bool:
+    return resource not in ("cpu", "memory") and resource not in cluster.ledger.registered
 
 
 def _holds_back(plugin: str, resource: str, needed: int, today: int, cluster: Cluster) -> bool:
     """Whether the plugin keeps a PodGroup that needs more than today's nodes Pending."""
     if plugin == "overcommit":
         return needed > today * Fraction(str(cluster.scheduler.overcommit_factor))
+    if _no_node_has(resource, cluster) and not cluster.settings.volcano.has(
+        versions.ABSENT_RESOURCE_BLOCKS_ENQUEUE
+    ):
+        return False
     return plugin == "proportion" or (plugin == "capacity" and _root_is_the_nodes(resource, cluster))
 
 
 def _in_the_way(short: list[tuple[str, int, int]], cluster: Cluster) -> list[str]:
     """Every plugin to switch off. Once a whole tier is silent, the next one is asked."""
     plugins = []
-    for tier in cluster.scheduler.voters:
+    for tier in scheduler_of(cluster).voters:
         holding = [name for name in tier if any(_holds_back(name, *figures, cluster) for figures in short)]
         plugins += holding
         if len(holding) < len(tier):
@@ -80,7 +89,7 @@ def _in_the_way(short: list[tuple[str, int, int]], cluster: Cluster) -> list[str
 
 
 def needs_scale_up(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
-    if not (cluster.scheduler.voters and _knows_nodes(cluster)) or is_jobs_own(request, cluster):
+    if not (scheduler_of(cluster).voters and knows_nodes(cluster)) or is_jobs_own(request, cluster):
         return
     # The scheduler counts a node whether or not it is Ready.
     gang, nodes = gang_of(request, cluster), cluster.ledger.registered
@@ -107,4 +116,6 @@ def needs_scale_up(request: Request[Work], cluster: Cluster) -> Iterator[Finding
         gang.path,
         f"the gang needs {figure(resource, needed)}, and today's nodes have {show(today)}: it stays Pending"
         f" {fate}, unless the scheduler has enableJobEnqueued: false on {' and '.join(plugins)}",
+        fault=f"{resource} above today's nodes",
+        excess=needed - today,
     )

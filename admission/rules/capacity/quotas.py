@@ -36,7 +36,9 @@ def fits_quota(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
                     f" {show(limit.hard)}; ask for less, or have the quota raised"
                 )
                 # Spark states a minResources that is no lower bound.
-                yield Finding(gang.path, message, advisory=not isinstance(gang, JobGang))
+                advisory = not isinstance(gang, JobGang)
+                fault = f"{limit.name} above {quota.name}"
+                yield Finding(gang.path, message, advisory, fault, excess=needed - limit.hard)
         if isinstance(gang, JobGang):
             yield from _unset_values(gang, before, quota, certain=cluster.complete)
 
@@ -44,7 +46,10 @@ def fits_quota(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
 def _unset_values(
     gang: JobGang, before: Gang | None, quota: CachedQuota, *, certain: bool
 ) -> Iterator[Finding]:
-    """It is not `certain` where a LimitRange that we haven't been shown could fill the value in."""
+    """Tasks that lack a value which the quota demands.
+
+    The findings are not `certain` where a LimitRange that we haven't been shown could fill the value in.
+    """
     # An update can't change a template, so it brings this in only by giving a task its first pods.
     had_pods = {i for i, (count, _) in enumerate(before.pods) if count} if isinstance(before, JobGang) else ()
     for index, (replicas, usage) in enumerate(gang.pods):
@@ -89,6 +94,8 @@ def headroom(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
                     f"all {gang.replicas} replicas need {figure(limit.name, needed)}, and quota"
                     f" {quoted(quota.name)} allows {show(limit.hard)}; the controller tries to create"
                     " them all, and may terminate the Job when it can't",
+                    fault=f"all replicas' {limit.name} above {quota.name}",
+                    excess=needed - limit.hard,
                 )
             else:
                 outcome = _outcome(gang, quota, cluster) if request.old is None else _TERMINATED
@@ -97,6 +104,9 @@ def headroom(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
                     f"needs {figure(limit.name, more)}, and of the {show(limit.hard)} in quota"
                     f" {quoted(quota.name)}, {show(limit.used)} is used and Jobs are waiting for"
                     f" {show(queued)}; {outcome}",
+                    # An update is judged on what it adds, which the old object's findings say nothing of.
+                    fault=f"no room for {'the' if before is None else 'more'} {limit.name} in {quota.name}",
+                    excess=limit.used + queued + more - limit.hard,
                 )
             break
 

@@ -12,7 +12,7 @@ from admission.rules.job.model import Job, JobSpec
 
 # A plugin -> what it names after the Job, and the longest suffix that it adds.
 _BY_PLUGIN = {"svc": ("a volume", "-svc"), "ssh": ("a volume", "-ssh"), "ray": ("a Service", "-head-svc")}
-# No suffix is longer.
+# The suffix of the volumes for `spec.volumes`. No plugin's is longer.
 _VOLUME_SUFFIX = "-" + "x" * 12
 
 
@@ -20,7 +20,7 @@ def derived_names(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     job, spec = request.obj.metadata.name, request.obj.spec
     if len(spec.queue) > 63:
         message = f"{quoted(spec.queue)} becomes a label on each pod, and is over 63 characters; use another"
-        yield Finding("spec.queue", message)
+        yield Finding("spec.queue", message, fault="too long", excess=len(spec.queue) - 63)
     if not (spec.plugins or spec.volumes) or not names.is_qualified_name(job):
         return
     if "." in job or len(job + _VOLUME_SUFFIX) > 63:
@@ -37,7 +37,10 @@ def derived_names(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
         host = f"{job}-{task.name}-{task.replicas - 1}"
         if len(host) > 63 and task.replicas > 0 and not task.template.spec.hostname:
             message = f"the last pod's host name, {quoted(host)}, is over 63 characters; shorten a name"
-            yield Finding(f"spec.tasks[{index}].name", message)
+            # Each further replica is one more pod that can't be created, even if the name gets no longer.
+            spare_digits = 63 - len(f"{job}-{task.name}-")
+            unnamed = task.replicas - (10**spare_digits if spare_digits > 0 else 0)
+            yield Finding(f"spec.tasks[{index}].name", message, fault="host name too long", excess=unnamed)
 
 
 def _name_findings(job: str, spec: JobSpec) -> Iterator[Finding]:
@@ -48,11 +51,12 @@ def _name_findings(job: str, spec: JobSpec) -> Iterator[Finding]:
         return
     user, thing, suffix = max(uses, key=lambda use: len(use[2]))
     if "." in job:
-        yield Finding(
-            "metadata.name", f"{user} names {thing} after the Job, and that can't hold a '.'; use '-'"
-        )
+        message = f"{user} names {thing} after the Job, and that can't hold a '.'; use '-'"
+        yield Finding("metadata.name", message, fault="has a dot")
     elif len(job + suffix) > 63:
         message = (
             f"{user} names {thing} after the Job, so this can have at most {63 - len(suffix)} characters"
         )
-        yield Finding("metadata.name", f"{message}, not {len(job)}")
+        yield Finding(
+            "metadata.name", f"{message}, not {len(job)}", fault="too long", excess=len(job + suffix) - 63
+        )

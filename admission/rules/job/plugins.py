@@ -5,8 +5,10 @@ No message quotes an argument's value unless it is a task's name or a port: ssh'
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from itertools import pairwise
 
 from admission import versions
 from admission.cluster import Cluster
@@ -40,31 +42,47 @@ _FLAGS: dict[str, Mapping[str, flags.Value]] = {
         "clientPort": 10001,
     },
 }
-# The first release with each flag that came after its plugin. Before it, the flag ends the reading.
-_LATER_FLAGS = {
-    "wait-master-enabled": (1, 14),
-    "wait-master-timeout": (1, 14),
-    "wait-master-image": (1, 14),
-    "ssh-port": (1, 15),
-}
 # The flags whose values become container or Service ports.
 _PORTS = {"mpi": ("port",), "pytorch": ("port",), "ray": ("port", "dashboardPort", "clientPort")}
+# How many unknown flags of a newer release are passed over in one plugin's arguments.
+_MAX_NEWER_FLAGS = 32
+
+_flag = re.compile(r"--?([A-Za-z][-.A-Za-z0-9_]{0,62})(=|\Z)").match
 
 
 @cache
-def _defaults(plugin: str, version: versions.Version) -> flags.Parsed:
-    known = _FLAGS[plugin].items()
-    return flags.Parsed({flag: value for flag, value in known if _LATER_FLAGS.get(flag, version) <= version})
+def _plugins_of(release: versions.Release) -> tuple[str, ...]:
+    return tuple(plugin for plugin, since in versions.PLUGINS.items() if not release.lacks(since))
+
+
+@cache
+def _defaults(plugin: str, release: versions.Release) -> flags.Parsed:
+    later = {flag for flag, since in versions.PLUGIN_FLAGS.items() if release.lacks(since)}
+    return flags.Parsed({flag: value for flag, value in _FLAGS[plugin].items() if flag not in later})
+
+
+def _newer_flags(arguments: Sequence[str], known: Mapping[str, flags.Value]) -> dict[str, flags.Value]:
+    """Defaults for the flags that we don't know, so that reading goes on past them as a newer release's does.
+
+    One that is followed by a value counts as a string, and any other as a switch.
+    """
+    newer: dict[str, flags.Value] = {}
+    for argument, following in pairwise([*arguments, "-"]):
+        if (match := _flag(argument)) and match[1] not in known and len(newer) < _MAX_NEWER_FLAGS:
+            has_value = match[2] or not (following == "-" or _flag(following))
+            newer[match[1]] = "" if has_value else False
+    return newer
 
 
 def _parsed(request: Request[Job], plugin: str, cluster: Cluster) -> flags.Parsed:
     parsed: flags.Parsed | None = request.derived.get(plugin)
     if parsed is None:
-        arguments, defaults = (
-            request.obj.spec.plugins[plugin],
-            _defaults(plugin, cluster.settings.volcano_version),
-        )
-        parsed = request.derived[plugin] = flags.parse(arguments, defaults.values) if arguments else defaults
+        release = cluster.settings.volcano
+        parsed = _defaults(plugin, release)
+        if arguments := request.obj.spec.plugins[plugin]:
+            newer = _newer_flags(arguments, parsed.values) if release.is_newer else {}
+            parsed = flags.parse(arguments, {**parsed.values, **newer})
+        request.derived[plugin] = parsed
     return parsed
 
 
@@ -85,15 +103,15 @@ def _missing_role(
         yield Finding(
             f"spec.plugins.{plugin}",
             f"there is no {role} task {quoted(name)}, {consequence}; set --{role} to one of {listed(tasks)}",
+            fault=f"no {role} task {name}",
         )
 
 
 def known_plugins(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
-    spec, version = request.obj.spec, cluster.settings.volcano_version
+    spec, release = request.obj.spec, cluster.settings.volcano
     for name in spec.plugins:
-        if name not in versions.PLUGINS or versions.PLUGINS[name] > version:
-            known = ", ".join(plugin for plugin, since in versions.PLUGINS.items() if since <= version)
-            message = f"Volcano {versions.show(version)} has no such plugin; it has {known}"
+        if name not in (known := _plugins_of(release)) and not release.is_newer:
+            message = f"Volcano {release} has no such plugin; it has {', '.join(known)}"
             yield Finding(key_path("spec.plugins", name), message)
     if "mpi" in spec.plugins:
         yield from _missing_role(request, "mpi", "master", cluster, "which mpi needs")
@@ -101,8 +119,7 @@ def known_plugins(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
 
 def mpi_worker(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     if "mpi" in request.obj.spec.plugins:
-        # Mended in 1.12.3.
-        crashes = cluster.settings.volcano_version < (1, 12)
+        crashes = cluster.settings.volcano.lacks(versions.MPI_SURVIVES_MISSING_WORKER)
         consequence = (
             "which crashes Volcano's controller" if crashes else "so the master gets no list of hosts"
         )
@@ -124,14 +141,14 @@ def _opens_ports(spec: JobSpec, plugin: str, values: Mapping[str, flags.Value]) 
 def fatal_settings(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     spec = request.obj.spec
     for plugin in spec.plugins:
-        if plugin not in _PORTS:
+        if plugin not in _PORTS or plugin not in _plugins_of(cluster.settings.volcano):
             continue
         path, values = f"spec.plugins.{plugin}", _parsed(request, plugin, cluster).values
         ports = {flag: _in_port_field(values[flag]) for flag in _PORTS[plugin]}
         for flag, port in ports.items():
             if not _is_port(port) and _opens_ports(spec, plugin, values):
                 message = f"--{flag} is read as {values[flag]}, which Kubernetes will refuse; use 1 to 65535"
-                yield Finding(path, message)
+                yield Finding(path, message, fault=f"bad --{flag}")
         if plugin == "ray":
             yield from _missing_role(request, plugin, "head", cluster, "so no pod can be created")
             if len(set(ports.values())) < len(ports):
@@ -154,13 +171,13 @@ def misread_arguments(request: Request[Job], cluster: Cluster) -> Iterator[Findi
         if not arguments or plugin not in _FLAGS or not any(arguments):
             continue
         path = f"spec.plugins.{plugin}"
-        if not _FLAGS[plugin]:
+        if not _FLAGS[plugin] and not cluster.settings.volcano.is_newer:
             yield Finding(path, f"{plugin} takes no arguments, so these are ignored")
             continue
         values, stopped_at, reason = _parsed(request, plugin, cluster)
         if stopped_at is not None and not _loses_nothing(arguments, stopped_at, values):
             yield Finding(f"{path}[{stopped_at}]", f"the controller reads no further than here: {reason}")
-        if "ssh-port" in values and not _is_port(values["ssh-port"]):
+        if plugin == "ssh" and "ssh-port" in values and not _is_port(values["ssh-port"]):
             yield Finding(path, "--ssh-port is not 1 to 65535, so 22 is used")
         if plugin == "ssh" and bool(values["ssh-private-key"]) != bool(values["ssh-public-key"]):
             yield Finding(

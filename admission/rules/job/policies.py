@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
+from typing import NamedTuple
 
 from admission import versions
 from admission.cluster import Cluster
@@ -15,15 +16,31 @@ from admission.rules.job.model import Job, JobSpec, Policy
 _ANY = "*"
 
 
+class _Names(NamedTuple):
+    """The events, or the actions, that a release takes in a policy."""
+
+    known: tuple[str, ...]
+    internal: frozenset[str]
+    # A release newer than we know may take any other name too.
+    open_ended: bool
+
+    def takes(self, name: str) -> bool:
+        return name in self.known or (self.open_ended and name != "" and name not in self.internal)
+
+    def none_of(self, name: str) -> str:
+        return f"{quoted(name)} is none of {', '.join(self.known)}"
+
+
 @cache
-def _known(version: versions.Version) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The events and the actions of that release."""
-    events = tuple(event for event, since in versions.EVENTS.items() if since <= version)
-    return events, tuple(action for action, since in versions.ACTIONS.items() if since <= version)
+def _events_and_actions(release: versions.Release) -> tuple[_Names, _Names]:
+    def names(table: Mapping[str, versions.Since], internal: frozenset[str]) -> _Names:
+        known = tuple(name for name, since in table.items() if not release.lacks(since))
+        return _Names(known, internal, release.is_newer)
 
-
-def _none_of(value: str, known: tuple[str, ...]) -> str:
-    return f"{quoted(value)} is none of {', '.join(known)}"
+    return (
+        names(versions.EVENTS, versions.INTERNAL_EVENTS),
+        names(versions.ACTIONS, versions.INTERNAL_ACTIONS),
+    )
 
 
 def _policy_lists(spec: JobSpec) -> list[tuple[str, tuple[Policy, ...]]]:
@@ -38,7 +55,7 @@ def policies(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     if spec.running_estimate is not None:
         yield from _duration_findings("spec.runningEstimate", spec.running_estimate)
     for path, entries in _policy_lists(spec):
-        for finding in _list_findings(entries, cluster.settings.volcano_version):
+        for finding in _list_findings(entries, cluster.settings.volcano):
             yield inside(path, finding)
 
 
@@ -47,44 +64,58 @@ def _duration_findings(path: str, text: str) -> Iterator[Finding]:
         yield Finding(path, f"{quoted(text)} is not a duration such as 30s, 10m or 1h30m")
 
 
-def _list_findings(entries: tuple[Policy, ...], version: versions.Version) -> Iterator[Finding]:
-    known_events, actions = _known(version)
+def _ignored_parts(policy: Policy, release: versions.Release) -> Iterator[Finding]:
+    """Warnings for what an older release admits, but its controller doesn't act on."""
+    if policy.action == "RestartTask" and release.lacks(versions.RESTART_TASK_WORKS):
+        message = f"Volcano {release} does nothing for RestartTask; use RestartJob"
+        yield Finding("action", message, advisory=True)
+    if policy.timeout and release.lacks(versions.POLICY_TIMEOUT_WORKS) and duration.parse(policy.timeout):
+        yield Finding("timeout", f"Volcano {release} ignores this, and acts at once", advisory=True)
+
+
+def _list_findings(entries: tuple[Policy, ...], release: versions.Release) -> Iterator[Finding]:
+    known_events, actions = _events_and_actions(release)
     # An event or exit code -> the first entry that handles it.
     events: dict[str, int] = {}
     codes: dict[int, int] = {}
     for index, policy in enumerate(entries):
         if policy.timeout is not None:
             yield from _duration_findings(f"[{index}].timeout", policy.timeout)
+        for finding in _ignored_parts(policy, release):
+            yield inside(f"[{index}]", finding)
         code = policy.exit_code
         if policy.event or policy.events:
             if code is not None:
                 yield Finding(
                     f"[{index}]", "has both an event and an exitCode; give each an entry of its own"
                 )
-            if policy.action not in actions:
-                yield Finding(f"[{index}].action", _none_of(policy.action, actions))
+            if not actions.takes(policy.action):
+                yield Finding(f"[{index}].action", actions.none_of(policy.action))
             for event in (policy.event, *policy.events) if policy.event else policy.events:
-                if event not in known_events:
-                    problem = _none_of(event, known_events)
+                if not known_events.takes(event):
+                    problem, fault = known_events.none_of(event), f"unknown {event}"
                 elif (first := events.setdefault(event, index)) != index:
                     problem = f"{quoted(event)} is already handled by entry {first}; keep one"
+                    fault = f"repeats {event}"
                 else:
                     continue
-                yield Finding(f"[{index}].event" if event == policy.event else f"[{index}].events", problem)
+                field = "event" if event == policy.event else "events"
+                yield Finding(f"[{index}].{field}", problem, fault=fault)
         elif code is None:
             yield Finding(f"[{index}]", "has neither an event nor an exitCode; add one")
         elif code == 0:
             yield Finding(f"[{index}].exitCode", "0 is success; to act on that, use the event TaskCompleted")
         elif (first := codes.setdefault(code, index)) != index:
-            yield Finding(f"[{index}].exitCode", f"{code} is already handled by entry {first}; keep one")
+            message = f"{code} is already handled by entry {first}; keep one"
+            yield Finding(f"[{index}].exitCode", message, fault=f"repeats {code}")
     if _ANY in events and len(events) > 1:
         yield Finding(f"[{events[_ANY]}]", '"*" covers every event, so the list can name no other')
 
 
 def exit_code_action(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
-    _, actions = _known(cluster.settings.volcano_version)
+    _, actions = _events_and_actions(cluster.settings.volcano)
     for path, entries in _policy_lists(request.obj.spec):
         for index, policy in enumerate(entries):
-            if policy.exit_code and not (policy.event or policy.events) and policy.action not in actions:
-                message = f"{_none_of(policy.action, actions)}, so this policy does nothing"
+            if policy.exit_code and not (policy.event or policy.events) and not actions.takes(policy.action):
+                message = f"{actions.none_of(policy.action)}, so this policy does nothing"
                 yield Finding(f"{path}[{index}].action", message)

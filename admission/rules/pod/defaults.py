@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from admission import versions
 from admission.cluster import Cluster
 from admission.patch import Add, pointer_token
 from admission.request import Request
@@ -22,10 +23,11 @@ def defaults(request: Request[Pod], cluster: Cluster) -> list[Add]:
             patch = _placement(group, spec)
             scheduler = group.scheduler_name or scheduler
             break
-    # Only Volcano's scheduler lifts the gate, so another scheduler's pod would wait behind it for ever.
+    # Only a recent Volcano scheduler lifts the gate. Under any other, the pod would wait behind it for ever.
     if (
         cluster.settings.queue_allocation_gate
         and annotations.get(_GATE) == "true"
+        and cluster.settings.volcano.has(versions.QUEUE_ALLOCATION_GATE)
         and scheduler in cluster.settings.scheduler_names
         and all(gate.name != _GATE for gate in spec.scheduling_gates or ())
     ):

@@ -20,7 +20,8 @@ def hierarchy_weights(request: Request[Queue], cluster: Cluster) -> Iterator[Fin
     if not (path or weights):
         return
     if path.count("/") != weights.count("/"):
-        yield Finding(_WEIGHTS, f"{quoted(weights)} needs one weight for each level of {quoted(path)}")
+        message = f"{quoted(weights)} needs one weight for each level of {quoted(path)}"
+        yield Finding(_WEIGHTS, message, fault="count", excess=abs(path.count("/") - weights.count("/")))
     for weight in dict.fromkeys(weights.split("/")):
         if (value := numbers.floating(weight)) is None or value <= 0:
             yield Finding(_WEIGHTS, f"the weight {quoted(weight)} is not a number above 0")
@@ -34,5 +35,7 @@ def hierarchy_leaf(request: Request[Queue], cluster: Cluster) -> Iterator[Findin
     for other in cluster.queues.values():
         if other.hierarchy.startswith(below) and other.name != request.obj.name:
             message = f"queue {quoted(other.name)} lies below {quoted(path)}, at {quoted(other.hierarchy)}"
-            yield Finding(_PATH, f"{message}; choose a path with nothing under it")
+            yield Finding(
+                _PATH, f"{message}; choose a path with nothing under it", fault=f"{path} is no leaf"
+            )
             return

@@ -1,44 +1,82 @@
-"""Resources across the tree: a Queue must fit in its ancestors, and hold its descendants."""
+"""Resources across the tree: a Queue must fit in its ancestors, and hold its descendants.
+
+Two things set the limits. From 1.14, Volcano's webhook does. From 1.11 to 1.13 it checks nothing, but a
+scheduler with enableHierarchy stops scheduling in every queue while the tree breaks its own, stricter rules.
+"""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from admission import versions
 from admission.cluster import ROOT_QUEUE, CachedQueue, Cluster
 from admission.findings import Finding, key_path, quoted
 from admission.kube.quantity import Amounts, show
 from admission.kube.resource_names import is_scheduled
+from admission.modes import Mode
 from admission.request import Request
 from admission.rules.queue.changes import is_placed_or_resized
 from admission.rules.queue.model import RESOURCE_PATHS, Queue
+from admission.rules.queue.strict_tree import (
+    Member,
+    capability_findings,
+    is_strict,
+    resources_of,
+    stops_scheduler,
+    summed_deserved,
+)
 from admission.rules.queue.tree import lineage
 
 
-def _scheduled(amounts: Amounts) -> Amounts:
+def _positive(amounts: Amounts) -> Amounts:
     return {name: amount for name, amount in amounts.items() if amount > 0 and is_scheduled(name)}
 
 
-def _applies(request: Request[Queue]) -> bool:
-    return request.obj.name != ROOT_QUEUE and is_placed_or_resized(request)
+def _only_warns(rule: str, cluster: Cluster) -> bool:
+    """Whether this release's webhook doesn't check nesting, and no flag asks us to."""
+    settings = cluster.settings
+    asked = settings.rule_overrides.get(rule) is Mode.ENFORCE
+    return not (asked or settings.volcano.has(versions.NESTING_CHECKED))
 
 
 def nested_capability(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
     queue = request.obj
-    if not queue.spec.capability or not _applies(request):
+    if not is_placed_or_resized(request):
         return
-    capability = _scheduled(queue.spec.amounts("capability"))
+    if is_strict(cluster):
+        yield from capability_findings(queue, cluster)
+    elif queue.spec.capability and queue.name != ROOT_QUEUE:
+        only_warns = _only_warns("queue-nested-capability", cluster)
+        whole_tree = cluster.settings.volcano.has(versions.WHOLE_TREE_CHECKED)
+
+        def is_advisory(adjacent: bool) -> bool:
+            return only_warns or not (adjacent or whole_tree)
+
+        capability = _positive(queue.spec.amounts("capability"))
+        yield from _above_ancestors(queue, capability, cluster, is_advisory)
+        yield from _below_descendants(queue, capability, cluster, is_advisory)
+
+
+def _above_ancestors(
+    queue: Queue, capability: Amounts, cluster: Cluster, is_advisory: Callable[[bool], bool]
+) -> Iterator[Finding]:
     unmatched = dict(capability)
-    nearest_only = cluster.settings.volcano_version < versions.WHOLE_TREE_CHECKED
     for ancestor in lineage(queue.parent, cluster):
         for name, limit in ancestor.capability.items():
             if limit > 0 and (amount := unmatched.pop(name, 0)) > limit:
-                message = (
-                    f"{show(amount)} is more than the {show(limit)} of its ancestor {quoted(ancestor.name)}"
+                yield Finding(
+                    key_path("spec.capability", name),
+                    f"{show(amount)} is more than the {show(limit)} of its ancestor {quoted(ancestor.name)}",
+                    is_advisory(ancestor.name == queue.parent),
+                    fault=f"above {ancestor.name}",
+                    excess=amount - limit,
                 )
-                lax = nearest_only and ancestor.name != queue.parent
-                yield Finding(key_path("spec.capability", name), message, advisory=lax)
+
+
+def _below_descendants(
+    queue: Queue, capability: Amounts, cluster: Cluster, is_advisory: Callable[[bool], bool]
+) -> Iterator[Finding]:
     # Each descendant comes with the resources that a queue between it and this one has a limit for.
     pending: list[tuple[CachedQueue, frozenset[str]]] = [
         (q, frozenset()) for q in cluster.children(queue.name)
@@ -55,9 +93,13 @@ def nested_capability(request: Request[Queue], cluster: Cluster) -> Iterator[Fin
         for name in own:
             if (limit := descendant.capability[name]) > capability[name]:
                 below = f"the {show(limit)} of its descendant {quoted(descendant.name)}"
-                message = f"{show(capability[name])} is less than {below}"
-                lax = nearest_only and descendant.parent != queue.name
-                yield Finding(key_path("spec.capability", name), message, advisory=lax)
+                yield Finding(
+                    key_path("spec.capability", name),
+                    f"{show(capability[name])} is less than {below}",
+                    is_advisory(descendant.parent == queue.name),
+                    fault=f"below {descendant.name}",
+                    excess=limit - capability[name],
+                )
         covered = covered.union(own) if own else covered
         pending += [(child, covered) for child in cluster.children(descendant.name)]
 
@@ -66,27 +108,62 @@ def children_sums(request: Request[Queue], cluster: Cluster) -> Iterator[Finding
     queue = request.obj
     parent = cluster.queues.get(queue.parent) if queue.parent != ROOT_QUEUE else None
     children = cluster.children(queue.name)
-    if (parent is None and not children) or not _applies(request):
+    if (parent is None and not children) or queue.name == ROOT_QUEUE or not is_placed_or_resized(request):
         return
+    own = resources_of(queue)
     for resources in ("guarantee", "deserved"):
-        path, own = RESOURCE_PATHS[resources], queue.spec.amounts(resources)
         if parent is not None:
-            siblings = (getattr(q, resources) for q in cluster.children(parent.name) if q.name != queue.name)
-            for name, excess in _excesses([own, *siblings], getattr(parent, resources)):
-                yield Finding(key_path(path, name), f"the children of {quoted(parent.name)} would {excess}")
-        if not children:
+            siblings = [q for q in cluster.children(parent.name) if q.name != queue.name]
+            subject = f"the children of {quoted(parent.name)} would"
+            yield from _sum_findings(resources, subject, parent, [own, *siblings], cluster)
+        if children:
+            yield from _sum_findings(resources, "this queue's children", own, list(children), cluster)
+
+
+def _sum_findings(
+    resources: str, subject: str, parent: Member, children: list[Member], cluster: Cluster
+) -> Iterator[Finding]:
+    """`resources` is "guarantee" or "deserved", and `subject` begins the message."""
+    volcano = cluster.settings.volcano
+    limits, source = getattr(parent, resources), "its"
+    if (
+        not limits
+        and volcano.has(versions.NESTING_CHECKED)
+        and not volcano.has(versions.UNSET_PARENT_AMOUNT_IS_ZERO)
+    ):
+        if not parent.capability:
+            return
+        limits, source = parent.capability, "its capability of"
+    only_warns, strict = _only_warns("queue-children-sums", cluster), is_strict(cluster)
+    for name, total in _totals(getattr(child, resources) for child in children).items():
+        limit = limits.get(name, 0)
+        if total <= limit or not is_scheduled(name):
             continue
-        for name, excess in _excesses((getattr(child, resources) for child in children), own):
-            yield Finding(key_path(path, name), f"this queue's children {excess}")
+        has = show(limit) if name in limits else "0 (it sets none, which counts as 0)"
+        finding = Finding(
+            key_path(RESOURCE_PATHS[resources], name),
+            f"{subject} have {show(total)} together, which is more than {source} {has}",
+            only_warns,
+            fault=subject,
+            excess=total - limit,
+        )
+        if strict and (resources == "guarantee" or _deserved_overflows(name, parent, children, cluster)):
+            finding = stops_scheduler(finding, cluster)
+        yield finding
 
 
-def _excesses(parts: Iterable[Amounts], whole: Amounts) -> Iterator[tuple[str, str]]:
+def _deserved_overflows(resource: str, parent: Member, children: list[Member], cluster: Cluster) -> bool:
+    """Whether the scheduler, too, finds that the children deserve more than their parent."""
+    ceiling, room = parent.capability.get(resource, 0), parent.deserved.get(resource, 0)
+    if cluster.settings.volcano.lacks(versions.DESERVED_SUMMED_AS_WRITTEN):
+        room = max(room, parent.guarantee.get(resource, 0))
+    return sum(summed_deserved(child, resource, ceiling, cluster) for child in children) > room
+
+
+def _totals(parts: Iterable[Amounts]) -> Amounts:
     # Volcano always compares these two, so a parent with a negative amount of either takes no child.
     totals = Counter({"cpu": 0, "memory": 0})
     for part in parts:
         for name, amount in part.items():
             totals[name] += amount
-    for name, total in totals.items():
-        if total > whole.get(name, 0) and is_scheduled(name):
-            has = f"its {show(whole[name])}" if name in whole else "its 0 (it sets none, which counts as 0)"
-            yield name, f"have {show(total)} together, which is more than {has}"
+    return totals

@@ -16,8 +16,8 @@ from admission.rules.queue.model import RESOURCE_PATHS, Queue
 
 
 def weight(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
-    if request.obj.spec.weight < 1:
-        yield Finding("spec.weight", f"{request.obj.spec.weight} is too low; use 1 or more")
+    if (value := request.obj.spec.weight) < 1:
+        yield Finding("spec.weight", f"{value} is too low; use 1 or more", fault="too low", excess=1 - value)
 
 
 def quantities(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
@@ -33,8 +33,10 @@ def quantities(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
             else:
                 continue
             # No version's controller can list Queues while one holds an unreadable amount.
-            lax = amount is not None and cluster.settings.volcano_version < versions.QUEUE_AMOUNTS_CHECKED
-            yield Finding(key_path(path, name), f"{quoted(written)} {problem}", advisory=lax)
+            lax = amount is not None and not cluster.settings.volcano.has(versions.QUEUE_AMOUNTS_CHECKED)
+            # An unreadable amount is an old fault only while it stays as it was.
+            fault, excess = ("", 0) if amount is None else (problem, max(-amount, 0))
+            yield Finding(key_path(path, name), f"{quoted(written)} {problem}", lax, fault, excess)
 
 
 def resource_order(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
@@ -45,25 +47,28 @@ def resource_order(request: Request[Queue], cluster: Cluster) -> Iterator[Findin
     capability, deserved = spec.amounts("capability"), spec.amounts("deserved")
     for name, amount in deserved.items():
         if amount > capability.get(name, amount):
-            message = f"{show(amount)} is more than the capability of {show(capability[name])}"
-            yield Finding(key_path("spec.deserved", name), message)
+            yield _above(key_path("spec.deserved", name), amount, "the capability of", capability[name])
     for name, amount in spec.amounts("guarantee").items():
+        path = key_path("spec.guarantee.resource", name)
         if name in deserved:
             if amount > deserved[name]:
-                message = f"{show(amount)} is more than the deserved {show(deserved[name])}"
-                yield Finding(key_path("spec.guarantee.resource", name), message)
+                yield _above(path, amount, "the deserved", deserved[name])
         elif amount > capability.get(name, amount):
-            message = f"{show(amount)} is more than the capability of {show(capability[name])}"
-            yield Finding(key_path("spec.guarantee.resource", name), message)
-        elif amount > 0:
+            yield _above(path, amount, "the capability of", capability[name])
+        elif amount > 0 and cluster.settings.volcano.has(versions.QUEUE_HAS_DESERVED):
             message = (
                 "has no deserved amount; if the scheduler runs the capacity plugin, set one at least as high"
             )
-            yield Finding(key_path("spec.guarantee.resource", name), message, advisory=True)
+            yield Finding(path, message, advisory=True)
+
+
+def _above(path: str, amount: int, limit_name: str, limit: int) -> Finding:
+    message = f"{show(amount)} is more than {limit_name} {show(limit)}"
+    return Finding(path, message, fault=f"above {limit_name}", excess=amount - limit)
 
 
 def root_protection(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
-    if request.obj.name == ROOT_QUEUE and cluster.settings.root_queue_protection:
+    if request.obj.name == ROOT_QUEUE and request.old is not None and cluster.settings.root_queue_protection:
         for resources in changed_resources(request):
             message = "is fixed for root, unless the webhook runs with --enable-root-queue-protection=false"
             yield Finding(RESOURCE_PATHS[resources], message)

@@ -32,20 +32,20 @@ def parent(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
     name, wanted = request.obj.name, request.obj.parent
     if wanted == ROOT_QUEUE or not is_placed_or_resized(request):
         return
-    version = cluster.settings.volcano_version
+    volcano = cluster.settings.volcano
     if wanted == name:
         if is_placed_anew(request):
             yield Finding(_PARENT, "a queue can't be its own parent")
     elif cluster.queues.get(wanted) is None:
         if cluster.complete:
-            lax = version < versions.PARENT_CHECKED_ON_RESIZE and not is_placed_anew(request)
-            yield Finding(_PARENT, missing_queue(wanted, cluster), advisory=lax)
+            lax = not (volcano.has(versions.PARENT_CHECKED_ON_RESIZE) or is_placed_anew(request))
+            yield Finding(_PARENT, missing_queue(wanted, cluster), lax, fault=f"no queue {wanted}")
     elif ancestors := _new_ancestors(request, cluster):
         if ancestors[0].has_pods and not cluster.children(wanted):
             yield Finding(
                 _PARENT, f"queue {quoted(wanted)} has pods, so it can't become a parent until they end"
             )
-        top, lax = ancestors[-1].parent, version < versions.WHOLE_TREE_CHECKED
+        top, lax = ancestors[-1].parent, not volcano.has(versions.WHOLE_TREE_CHECKED)
         if top not in (ROOT_QUEUE, name) and cluster.complete and cluster.queues.get(top) is None:
             yield Finding(
                 _PARENT, f"the ancestor {quoted(top)} does not exist; create it first", advisory=lax
@@ -54,7 +54,7 @@ def parent(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
             yield Finding(_PARENT, f"its ancestors form a cycle ({listed(names, ' -> ')}); mend that first")
         elif (depth := len(ancestors) + 1) > (limit := cluster.settings.max_queue_depth):
             message = f"the queue would be {depth} levels below root, and the limit is {limit}"
-            yield Finding(_PARENT, message, advisory=lax)
+            yield Finding(_PARENT, message, lax, fault="too deep", excess=depth - limit)
 
 
 def cycle(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
@@ -65,7 +65,9 @@ def cycle(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
             return
         chain.append(ancestor.name)
         if ancestor.parent == name:
-            loop = f"parents would loop, which stops the scheduler: {listed([*chain, name], ' -> ')}"
+            stops_all = cluster.settings.volcano.has(versions.QUEUE_CYCLE_STOPS_SCHEDULER)
+            effect = "stops the scheduler" if stops_all else "stops the work in them"
+            loop = f"parents would loop, which {effect}: {listed([*chain, name], ' -> ')}"
             yield Finding(_PARENT, f"{quoted(chain[1])} lies below this queue, so {loop}")
             return
 
@@ -78,11 +80,10 @@ def subtree_depth(request: Request[Queue], cluster: Cluster) -> Iterator[Finding
     depth = len(ancestors) + 1
     if depth > limit or any(name in (ancestor.name, ancestor.parent) for ancestor in ancestors):
         return
-    level = [name]
+    level, message = [name], ""
     while level := [child.name for q in level for child in cluster.children(q) if child.name != name]:
         depth += 1
-        if depth > limit:
-            yield Finding(
-                _PARENT, f"this puts {listed(level)} {depth} levels below root; the limit is {limit}"
-            )
-            return
+        if depth == limit + 1:
+            message = f"this puts {listed(level)} {depth} levels below root; the limit is {limit}"
+    if depth > limit:
+        yield Finding(_PARENT, message, fault="descendants too deep", excess=depth - limit)

@@ -1,0 +1,183 @@
+"""The tree of Queues under the scheduler of Volcano 1.11 to 1.13, with the capacity plugin's enableHierarchy.
+
+That scheduler schedules nothing in any queue while one queue's capability is above its parent's, or the
+children of one queue together have more deserved or guaranteed than it has.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from admission import versions
+from admission.cluster import ROOT_QUEUE, CachedQueue, Cluster
+from admission.findings import Finding, key_path, quoted
+from admission.kube.quantity import Amounts, show
+from admission.kube.resource_names import is_scheduled
+from admission.rules.queue.model import Queue
+from admission.rules.queue.tree import lineage
+
+_COMPUTE = ("cpu", "memory")
+
+
+class _Resources(NamedTuple):
+    capability: Amounts
+    deserved: Amounts
+    guarantee: Amounts
+
+
+# A cached Queue, or the one under review.
+Member = CachedQueue | _Resources
+
+
+def resources_of(queue: Queue) -> Member:
+    """The resources of the Queue under review, in the form that a cached one has."""
+    return _Resources(*map(queue.spec.amounts, _Resources._fields))
+
+
+def summed_deserved(child: Member, resource: str, ceiling: int, cluster: Cluster) -> int:
+    """What a child adds to the sum of deserved amounts. `ceiling` is its parent's capability, or 0."""
+    amount = child.deserved.get(resource, 0)
+    if cluster.settings.volcano.has(versions.DESERVED_SUMMED_AS_WRITTEN):
+        return amount
+    return min([amount, *(limit for limit in (child.capability.get(resource, 0), ceiling) if limit > 0)])
+
+
+def is_strict(cluster: Cluster) -> bool:
+    """Whether a badly nested tree stops this cluster's scheduler."""
+    volcano = cluster.settings.volcano
+    return (
+        volcano.lacks(versions.BAD_NESTING_TOLERATED)
+        and volcano.has(versions.QUEUE_HIERARCHY)
+        and cluster.scheduler.hierarchy
+    )
+
+
+def stops_scheduler(finding: Finding, cluster: Cluster) -> Finding:
+    """The finding as a ground for refusal, with its consequence."""
+    consequence = f"Volcano {cluster.settings.volcano} would then schedule nothing in any queue"
+    return replace(finding, message=f"{finding.message}; {consequence}", advisory=False)
+
+
+class _Ceiling(NamedTuple):
+    """What a queue's children may set as their capability."""
+
+    # A resource -> its limit, and the queue that sets it.
+    limits: Mapping[str, tuple[int, str]]
+    # The queue that bars every device which `limits` lacks. Empty if only the nodes limit those.
+    barred_by: str = ""
+
+    def limit(self, resource: str) -> tuple[int | None, str] | None:
+        """The limit and its owner. The amount is None for a barred device; None is for no limit."""
+        if resource in self.limits:
+            return self.limits[resource]
+        return (None, self.barred_by) if self.barred_by and resource not in _COMPUTE else None
+
+
+def _set_in(capability: Amounts) -> Amounts:
+    """To the scheduler, 0 of cpu or memory is unset, but 0 of anything else is a limit."""
+    return {n: a for n, a in capability.items() if is_scheduled(n) and (a > 0 or n not in _COMPUTE)}
+
+
+def _root_is_set(capability: Amounts, cluster: Cluster) -> bool:
+    """Whether the scheduler goes by this capability of root's, and not by the nodes."""
+    reads_it = cluster.settings.volcano.has(versions.ROOT_CAPABILITY_INHERITED)
+    return reads_it and any(amount > 0 for name, amount in _set_in(capability).items() if name != "pods")
+
+
+def _under_root(capability: Amounts, cluster: Cluster) -> _Ceiling:
+    if not _root_is_set(capability, cluster):
+        return _Ceiling({})
+    limits = dict.fromkeys(_COMPUTE, 0) | dict(_set_in(capability))
+    return _Ceiling({name: (amount, ROOT_QUEUE) for name, amount in limits.items()}, ROOT_QUEUE)
+
+
+def _under(name: str, capability: Amounts, above: _Ceiling, cluster: Cluster) -> _Ceiling:
+    """The ceiling for the children of a queue that is itself under `above`."""
+    own = {resource: (amount, name) for resource, amount in _set_in(capability).items()}
+    if cluster.settings.volcano.has(versions.EVERY_CAPABILITY_INHERITED):
+        return _Ceiling({**above.limits, **own}, above.barred_by) if own else above
+    return _Ceiling({n: above.limits[n] for n in _COMPUTE if n in above.limits} | own, name)
+
+
+def _excesses(capability: Amounts, ceiling: _Ceiling) -> Iterator[tuple[str, int, int | None, str]]:
+    """Each resource that is above the ceiling, with its amount, the limit and the limit's owner."""
+    for resource, amount in _set_in(capability).items():
+        if (found := ceiling.limit(resource)) is not None and (found[0] is None or amount > found[0]):
+            yield resource, amount, *found
+
+
+def capability_findings(queue: Queue, cluster: Cluster) -> Iterator[Finding]:
+    """Where this Queue, or a descendant that it gives or passes on a limit to, is above its ceiling."""
+    capability = queue.spec.amounts("capability")
+    if queue.name == ROOT_QUEUE:
+        below = _under_root(capability, cluster)
+    else:
+        root = cluster.queues.get(ROOT_QUEUE)
+        ceiling = _under_root(root.capability if root else {}, cluster)
+        for ancestor in reversed(lineage(queue.parent, cluster)):
+            ceiling = _under(ancestor.name, ancestor.capability, ceiling, cluster)
+        for resource, amount, limit, owner in _excesses(capability, ceiling):
+            ancestor_name = f"its ancestor {quoted(owner)}"
+            if limit is None:
+                message = f"{ancestor_name} has no capability for this resource, so give it one first"
+            else:
+                message = f"{show(amount)} is more than the {show(limit)} of {ancestor_name}"
+            yield _finding(resource, message, f"above {owner}", amount - (limit or 0), cluster)
+        below = _under(queue.name, capability, ceiling, cluster)
+    yield from _descendant_findings(queue.name, below, cluster)
+
+
+def _descendant_findings(top: str, ceiling: _Ceiling, cluster: Cluster) -> Iterator[Finding]:
+    # The queues between `top` and a descendant. A limit that one of them sets is not the doing of `top`.
+    visited: set[str] = set()
+    pending = [(child, ceiling) for child in cluster.children(top)]
+    while pending:
+        descendant, ceiling = pending.pop()
+        if descendant.name == top:
+            continue
+        visited.add(descendant.name)
+        for resource, amount, limit, owner in _excesses(descendant.capability, ceiling):
+            if owner in visited:
+                continue
+            theirs = f"the {show(amount)} of its descendant {quoted(descendant.name)}"
+            if limit is None:
+                message = f"is not set in {quoted(owner)}, which must list at least {theirs}"
+            else:
+                source = "" if owner == top else f", inherited from {quoted(owner)},"
+                message = f"{show(limit)}{source} is less than {theirs}"
+            yield _finding(resource, message, f"below {descendant.name}", amount - (limit or 0), cluster)
+        if children := cluster.children(descendant.name):
+            below = _under(descendant.name, descendant.capability, ceiling, cluster)
+            pending += [(child, below) for child in children]
+
+
+def node_findings(queue: Queue, cluster: Cluster) -> Iterator[Finding]:
+    """Where today's nodes stand in for root's capability or deserved amounts, and this Queue exceeds them."""
+    root, nodes, own = cluster.queues.get(ROOT_QUEUE), cluster.ledger.registered, resources_of(queue)
+    if root is None or not _root_is_set(root.capability, cluster):
+        for resource, amount in _set_in(own.capability).items():
+            if amount > (today := nodes.get(resource, 0)):
+                message = f"{show(amount)} is more than the {show(today)} that today's nodes have"
+                yield _finding(resource, message, "above the nodes", amount - today, cluster)
+    if queue.parent != ROOT_QUEUE or not own.deserved:
+        return
+    children = [own, *(child for child in cluster.children(ROOT_QUEUE) if child.name != queue.name)]
+    # The scheduler fills root's deserved amounts in with the nodes' total. From 1.13 it keeps higher ones.
+    kept = root.deserved if root and cluster.settings.volcano.has(versions.ROOT_CAPABILITY_INHERITED) else {}
+    for resource in filter(is_scheduled, own.deserved):
+        room = max(nodes.get(resource, 0), kept.get(resource, 0))
+        total = sum(summed_deserved(child, resource, room, cluster) for child in children)
+        if total > room and own.deserved[resource] > 0:
+            message = f"root's children would have {show(total)} together, and the cluster has {show(room)}"
+            path = key_path("spec.deserved", resource)
+            yield stops_scheduler(
+                Finding(path, message, fault="above the nodes", excess=total - room), cluster
+            )
+
+
+def _finding(resource: str, message: str, fault: str, excess: int, cluster: Cluster) -> Finding:
+    path = key_path("spec.capability", resource)
+    return stops_scheduler(Finding(path, message, fault=fault, excess=excess), cluster)
