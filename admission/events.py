@@ -1,4 +1,4 @@
-"""Nobody sees the refusals and warnings that a controller gets, so they are recorded as Events.
+"""Kubernetes Events for the refusals and warnings that a controller gets, since no person sees those.
 
 Recording only notes the Event in memory. One background task writes, at the token bucket's pace.
 """
@@ -26,8 +26,10 @@ from informers.errors import ApiError
 
 log = logging.getLogger(__name__)
 
-MOST_PENDING = 1000
-_LONGEST_MESSAGE = 1024
+MAX_PENDING = 1000
+# The name of the first release.
+MOST_PENDING = MAX_PENDING
+_MAX_MESSAGE_LENGTH = 1024
 _COMPONENT = "vc-admission"
 # Repeats that arrive within this time of a write share the next one.
 _GATHER_SECONDS = 1.0
@@ -35,7 +37,7 @@ _FORBIDDEN_SECONDS = 60.0
 
 
 class _Key(NamedTuple):
-    """Events that are equal in all this are one, with a count."""
+    """The identity of an Event. Repeats with the same key raise one Event's count."""
 
     api_version: str
     kind: str
@@ -52,11 +54,55 @@ class _Written:
     count: int
 
 
+class _Pending:
+    """The Events that wait to be written, with their counts. Namespaces share the room and the writes."""
+
+    def __init__(self) -> None:
+        # In the order of their turns. No namespace is here without an Event.
+        self._namespaces: dict[str, dict[_Key, int]] = {}
+        self._length = 0
+
+    def __len__(self) -> int:
+        return self._length
+
+    def merge(self, key: _Key) -> bool:
+        """Raise the count of an Event that is waiting already. False if there is none."""
+        counts = self._namespaces.get(key.namespace, {})
+        if key in counts:
+            counts[key] += 1
+        return key in counts
+
+    def add(self, key: _Key) -> None:
+        self._namespaces.setdefault(key.namespace, {})[key] = 1
+        self._length += 1
+
+    def drop_one(self) -> None:
+        """Drop the newest Event of the namespace that has the most."""
+        namespace, counts = max(reversed(self._namespaces.items()), key=lambda item: len(item[1]))
+        counts.popitem()
+        self._length -= 1
+        if not counts:
+            del self._namespaces[namespace]
+
+    def take(self) -> tuple[_Key, int]:
+        """Remove and give the oldest Event of the namespace whose turn it is."""
+        namespace = next(iter(self._namespaces))
+        counts = self._namespaces.pop(namespace)
+        key = next(iter(counts))
+        count = counts.pop(key)
+        self._length -= 1
+        if counts:
+            self._namespaces[namespace] = counts
+        return key, count
+
+
 class EventRecorder:
+    """Notes Events in `record`, and writes them in `run`."""
+
     def __init__(self, client: ApiClient) -> None:
         self._client = client
-        self._pending: dict[_Key, int] = {}
-        self._written: TTLCache[_Key, _Written] = TTLCache(4 * MOST_PENDING, ttl=600)
+        self._pending = _Pending()
+        self._written: TTLCache[_Key, _Written] = TTLCache(4 * MAX_PENDING, ttl=600)
         self._news = asyncio.Event()
         self._forbidden = False
         self._resume_at = 0.0
@@ -67,23 +113,25 @@ class EventRecorder:
         if not subject.user.startswith("system:") and subject.owner is None:
             return
         key = _key(subject, verdict)
-        if key in self._pending:
-            self._pending[key] += 1
+        if self._pending.merge(key):
             self.outcomes["merged"] += 1
-        elif len(self._pending) >= MOST_PENDING or time.monotonic() < self._resume_at:
+        elif time.monotonic() < self._resume_at:
             self.outcomes["dropped"] += 1
         else:
-            self._pending[key] = 1
+            self._pending.add(key)
             self._news.set()
+            if len(self._pending) > MAX_PENDING:
+                self._pending.drop_one()
+                self.outcomes["dropped"] += 1
 
     async def run(self) -> None:
         while True:
             if not self._pending:
                 await self._news.wait()
             self._news.clear()
-            for key in list(self._pending):
-                if count := self._pending.pop(key, 0):
-                    await self._try_to_write(key, count)
+            for _ in range(len(self._pending)):
+                if self._pending:
+                    await self._try_to_write(*self._pending.take())
             await asyncio.sleep(_GATHER_SECONDS)
 
     async def _try_to_write(self, key: _Key, count: int) -> None:
@@ -98,7 +146,7 @@ class EventRecorder:
                 self._forbidden = True
                 self._resume_at = time.monotonic() + _FORBIDDEN_SECONDS
                 self.outcomes["dropped"] += len(self._pending)
-                self._pending.clear()
+                self._pending = _Pending()
         else:
             self._forbidden = False
             self.outcomes["written"] += 1
@@ -130,7 +178,7 @@ def _key(subject: Subject, verdict: Verdict) -> _Key:
     about = f"{subject.operation.lower()} of a {subject.kind}"
     problems = refusal_message(verdict.refusals or verdict.warnings).replace("\n", " | ")
     message = f"{about} {'was refused' if verdict.refusals else 'drew a warning'}: {problems}"[
-        :_LONGEST_MESSAGE
+        :_MAX_MESSAGE_LENGTH
     ]
     if (owner := subject.owner) is not None:
         reference = (owner.api_version, owner.kind, subject.namespace, owner.name, owner.uid)

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from admission.events import MOST_PENDING
+from admission.events import MAX_PENDING
 from loadtests import objects
 from loadtests.sandbox.cluster import NAME, NAMESPACE
 from loadtests.sandbox.processes import wait_for
@@ -84,10 +84,16 @@ def test_no_request_fails_at_one_write_a_second_under_a_flood_of_refusals(sandbo
     with hooked_server(sandbox, "--kube-api-qps=1", f"--kube-api-burst={burst}") as server:
         started = time.monotonic()
         with traffic.jobs(sandbox), traffic.Traffic(refused):
-            for number in range(MOST_PENDING + 200):
+            for number in range(MAX_PENDING + 200):
                 verdict = server.verdict(invalid_job("job", owned_by(f"app-{number}", namespace)))
                 assert not verdict["allowed"]
             wait_for(lambda: server.metric("api_limiter_wait_seconds_total") > 2, "writes to be held back")
+            # The queue is full of one namespace's Events, and another's is still written within seconds.
+            quiet = sandbox.create_namespace(f"quiet-{namespace}")["metadata"]["name"]
+            for number in range(20):
+                server.verdict(invalid_job("job", owned_by(f"late-{number}", namespace)))
+            server.verdict(invalid_job("job", owned_by("etl", quiet)))
+            wait_for(lambda: counts(sandbox, quiet) == [("etl", 1)], "the quiet namespace's Event", 30)
             sandbox.create_queue("in-the-flood")
             job = objects.job("calm", queue="in-the-flood")
             wait_for(lambda: sandbox.api.create(job, dry_run=True).ok, "the Queue to be cached", 10)
