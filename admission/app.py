@@ -9,11 +9,13 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from admission import logs
 from admission.caches import Background, Caches
 from admission.conf_file import ConfFile
 from admission.events import EventRecorder
 from admission.reviewer import Reviewer
-from admission.server.endpoints import application
+from admission.server.endpoints import BodiesInFlight, router
+from admission.server.lanes import Lanes
 from admission.server.listener import Address, Listener
 from admission.server.metrics import Metrics
 from admission.settings import Settings
@@ -43,7 +45,7 @@ class Options:
 
 
 class App:
-    """Building it opens every file and port, so that whatever is wrong with one shows at once."""
+    """The server. Building it opens every file and port, so that a fault in one shows at once."""
 
     def __init__(self, options: Options, client: ApiClient) -> None:
         self._options, self._client = options, client
@@ -58,9 +60,9 @@ class App:
         self._background |= self._caches.background
         if options.admission_conf is not None and "/pods/mutate" in options.paths:
             self._follow_conf_file(options.admission_conf)
-        handlers = {reviewer.webhook.path: reviewer.answer for reviewer in self._reviewers()}
+        handlers = {reviewer.webhook.path: reviewer.handle for reviewer in self._reviewers()}
         self._webhook = Listener(
-            application(handlers, self._why_unready),
+            router(handlers, self._why_unready, self._bodies_in_flight()),
             options.address,
             certificate.context,
             options.shutdown_delay,
@@ -120,6 +122,12 @@ class App:
             "conf_reload_failures_total", "Unusable --admission-conf", "", lambda: conf.failures
         )
 
+    def _bodies_in_flight(self) -> BodiesInFlight:
+        in_flight, export = BodiesInFlight(), self._metrics.export
+        export("body_bytes_in_flight", "Bytes of the bodies in flight", "", lambda: in_flight.bytes)
+        export("bodies_shed_total", "Bodies that got a 429 for lack of room", "", lambda: in_flight.shed)
+        return in_flight
+
     def _reviewers(self) -> list[Reviewer]:
         options, export = self._options, self._metrics.export
         wait = CacheWait(options.cache_wait, self._caches.informers, self._caches.changes.wait)
@@ -130,9 +138,10 @@ class App:
         export("cache_waits_total", "Reviews that waited for a cache", "outcome", lambda: wait.outcomes)
         export("events_total", "Events about refusals and warnings", "outcome", lambda: events.outcomes)
         export("shadow", "1 if verdicts are only logged and counted", "", lambda: options.shadow)
-        paths = self._metrics.paths
+        export("log_lines_dropped_total", "Lines that standard error did not take", "", logs.dropped_lines)
+        evaluator, paths, lanes = self._evaluator, self._metrics.paths, Lanes()
         return [
-            Reviewer(hook, self._evaluator, wait, paths[hook.path], findings, events.record, options.shadow)
+            Reviewer(hook, evaluator, wait, paths[hook.path], findings, events.record, options.shadow, lanes)
             for hook in self._evaluator.webhooks
         ]
 
@@ -143,7 +152,7 @@ class App:
             if options.client_ca_file is not None:
                 certificate = ServingCertificate(options.cert_file, options.key_file)
                 self._background["probe-certificate"] = certificate.run
-            probes = application({}, self._why_unready)
+            probes = router({}, self._why_unready)
             listeners.append(Listener(probes, options.healthz_address, certificate.context))
         if options.metrics_address is not None:
             listeners.append(Listener(self._metrics.application(), options.metrics_address, None))

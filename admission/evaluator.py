@@ -12,15 +12,18 @@ import msgspec
 from admission.cluster import QUEUES, Cache, Cluster
 from admission.findings import Finding
 from admission.modes import Mode
+from admission.pacing import paced, pause
 from admission.patch import Add
-from admission.request import CREATE, DELETE, UPDATE, Request, decode, type_finding
+from admission.request import CREATE, DELETE, UPDATE, Request, decode, parse, type_finding
 from admission.rules.catalog import FIELD_TYPES, RULES
 from admission.webhooks import Check, Webhook
 
 log = logging.getLogger(__name__)
 
 # Rules are lazy, so this also bounds the work that a hopeless object causes.
-MOST_FINDINGS = 100
+MAX_FINDINGS = 100
+# The name of the first release.
+MOST_FINDINGS = MAX_FINDINGS
 
 
 class CacheState(Protocol):
@@ -41,6 +44,8 @@ class Unready(Exception):
 
 
 class Problem(NamedTuple):
+    """A finding, with the ID of the rule that found it."""
+
     rule: str
     finding: Finding
 
@@ -50,6 +55,8 @@ class Problem(NamedTuple):
 
 
 class Verdict(msgspec.Struct, gc=False):
+    """The result of a review. The request is admitted if there are no refusals."""
+
     refusals: list[Problem] = []
     warnings: list[Problem] = []
     patch: list[Add] = []
@@ -64,7 +71,7 @@ class _Step:
 
 
 class Evaluator:
-    """`states` has the caches that are being filled; any other counts as whole."""
+    """Judges requests against one cluster view. A cache that is not in `states` counts as filled."""
 
     def __init__(
         self,
@@ -87,7 +94,7 @@ class Evaluator:
         }
 
     def caches(self) -> list[Cache[Any]]:
-        """Those that the enabled paths and rules read."""
+        """The caches that the enabled paths and rules read."""
         needed = [cache for webhook in self.webhooks for cache in webhook.defaults_read]
         needed += [c for check in self._checks() for c in (*check.reads, *check.consults)]
         return list(dict.fromkeys(needed))
@@ -98,6 +105,32 @@ class Evaluator:
 
     def _checks(self) -> Iterable[Check[Any]]:
         return (step.check for steps in self._steps.values() for step in steps)
+
+    def judge(
+        self,
+        webhook: Webhook[Any],
+        operation: str,
+        obj: bytes | msgspec.Raw,
+        old: bytes | msgspec.Raw = b"",
+        namespace: str = "",
+        user: str = "",
+        *,
+        count: bool = False,
+    ) -> Verdict:
+        """The verdict on a request's JSON. With `count`, an admitted create joins the running totals.
+
+        Raises `Unready` if a cache that the verdict depends on has yet to be filled.
+        """
+        read = self.read(webhook, operation, obj, old, namespace, user)
+        if isinstance(read, Verdict):
+            return read
+        verdict = self.decide(webhook, *read)
+        if count and operation == CREATE and webhook.on_admitted and not verdict.refusals:
+            try:
+                webhook.on_admitted(read[1], self.cluster)
+            except Exception:
+                log.exception("an admitted %s could not be counted", webhook.kind)
+        return verdict
 
     def read(
         self,
@@ -111,6 +144,7 @@ class Evaluator:
         """The operation and request to decide, or the verdict if there is nothing to run rules on."""
         if operation not in webhook.checks:
             return Verdict()
+        pause()
         try:
             current = decode(webhook.view, old if operation == DELETE else obj)
         except msgspec.ValidationError as error:
@@ -118,6 +152,7 @@ class Evaluator:
             if operation == DELETE or (operation == UPDATE and _spec(obj) == _spec(old)):
                 return Verdict()
             return Verdict([Problem(FIELD_TYPES, type_finding(error))])
+        pause()
         if operation != UPDATE:
             return operation, Request(current, None, namespace, user)
         try:
@@ -127,21 +162,23 @@ class Evaluator:
             return CREATE, Request(current, None, namespace, user)
 
     def decide(self, webhook: Webhook[Any], operation: str, request: Request[Any]) -> Verdict:
-        """Raises `Unready` if a cache that the verdict depends on has yet to be filled."""
+        """The verdict on a decoded request. Raises `Unready` as `judge` does."""
         cluster = self.cluster
         verdict = Verdict()
+        pause()
         if webhook.exempt is not None and webhook.exempt(request, cluster):
             return verdict
+        # Whether a refusal was found that no change of a cache could lift.
         certain = False
         steps = self._steps[webhook.path, operation]
-        in_trouble = steps and self._any_cache_in_trouble()
-        for step in steps:
+        any_cache_unusable = steps and self._any_cache_unusable()
+        for step in paced(steps):
             check = step.check
-            if in_trouble and not self._usable(
+            if any_cache_unusable and not self._usable(
                 self._read_by(check), needed=step.enforced and not check.best_effort
             ):
                 continue
-            if certain and len(verdict.refusals) > MOST_FINDINGS:
+            if certain and len(verdict.refusals) > MAX_FINDINGS:
                 break
             try:
                 for finding in check.find(request, cluster):
@@ -149,9 +186,9 @@ class Evaluator:
                         verdict.refusals.append(Problem(check.rule, finding))
                         verdict.rests_on += self._read_by(check)
                         certain = certain or not check.reads
-                        if len(verdict.refusals) > MOST_FINDINGS:
+                        if len(verdict.refusals) > MAX_FINDINGS:
                             break
-                    elif len(verdict.warnings) <= MOST_FINDINGS:
+                    elif len(verdict.warnings) <= MAX_FINDINGS:
                         verdict.warnings.append(Problem(check.rule, finding))
                     elif not step.enforced:
                         break
@@ -171,7 +208,7 @@ class Evaluator:
         watched = (cache for cache in check.follows if cache in self._states)
         return (*check.reads, *(cache for cache in watched if not self._states[cache].unavailable))
 
-    def _any_cache_in_trouble(self) -> bool:
+    def _any_cache_unusable(self) -> bool:
         for state in self._states.values():  # noqa: SIM110 (a generator costs more than the checks)
             if state.unavailable or not state.synced:
                 return True
@@ -196,5 +233,10 @@ def is_optional(cache: Cache[Any]) -> bool:
     return cache is not QUEUES
 
 
+class _SpecOnly(msgspec.Struct):
+    spec: Any = None
+
+
 def _spec(json: bytes | msgspec.Raw) -> object:
-    return msgspec.json.decode(json).get("spec")
+    pause()
+    return parse(_SpecOnly, json).spec

@@ -1,13 +1,21 @@
-"""Logs are one JSON object a line, on standard error."""
+"""The server's log: one JSON object a line, on standard error, written by a thread of its own."""
 
 from __future__ import annotations
 
 import logging
+import os
+import select
+import threading
 from datetime import UTC, datetime
 
 import orjson
 
 from admission.findings import printable
+
+MAX_QUEUED_BYTES = 4 * 2**20
+# How long the process waits at its exit for the last lines to be written.
+_FLUSH_SECONDS = 1
+_STANDARD_ERROR = 2
 
 
 class _JsonLines(logging.Formatter):
@@ -23,8 +31,66 @@ class _JsonLines(logging.Formatter):
         return orjson.dumps(line, option=orjson.OPT_UTC_Z).decode()
 
 
+class QueuedLines(logging.Handler):
+    """A handler that never blocks its caller. While the file takes nothing, lines queue up and then drop."""
+
+    def __init__(self, descriptor: int) -> None:
+        super().__init__()
+        self.dropped = 0
+        self._descriptor = descriptor
+        self._lines: list[bytes] = []
+        # Counts the lines that are being written too.
+        self._queued_bytes = 0
+        self._changed = threading.Condition()
+        threading.Thread(target=self._write_forever, name="log", daemon=True).start()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        try:
+            line = self.format(record).encode() + b"\n"
+        except Exception:
+            # The usual `handleError` would write to standard error, and could block.
+            line = b""
+        with self._changed:
+            if not line or self._queued_bytes + len(line) > MAX_QUEUED_BYTES:
+                self.dropped += 1
+                return
+            self._lines.append(line)
+            self._queued_bytes += len(line)
+            self._changed.notify_all()
+
+    def flush(self) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: not self._queued_bytes, _FLUSH_SECONDS)
+
+    def _write_forever(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._lines)
+                batch, self._lines = b"".join(self._lines), []
+            unwritten = self._write(batch)
+            with self._changed:
+                self.dropped += unwritten.count(b"\n")
+                self._queued_bytes -= len(batch)
+                self._changed.notify_all()
+
+    def _write(self, data: bytes) -> bytes:
+        """Gives what could not be written. `sys.stderr` is avoided, as its lock would block the exit."""
+        while data:
+            try:
+                data = data[os.write(self._descriptor, data) :]
+            except BlockingIOError:
+                select.select([], [self._descriptor], [])
+            except OSError:
+                break
+        return data
+
+
+def dropped_lines() -> int:
+    return sum(handler.dropped for handler in logging.root.handlers if isinstance(handler, QueuedLines))
+
+
 def configure() -> None:
-    handler = logging.StreamHandler()
+    handler = QueuedLines(_STANDARD_ERROR)
     handler.setFormatter(_JsonLines())
     logging.basicConfig(level=logging.INFO, handlers=[handler], force=True)
     logging.captureWarnings(True)

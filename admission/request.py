@@ -3,19 +3,28 @@
 from __future__ import annotations
 
 import re
+import sys
 from typing import Any, Generic, TypeVar
 
 import msgspec
 
 from admission.findings import Finding, printable
+from admission.pacing import pace_collections, paced, pause
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
 CREATE, UPDATE, DELETE = "CREATE", "UPDATE", "DELETE"
 
+# The API server's own parser goes no deeper.
+_MAX_DEPTH = 10_000
+# No rule takes long over an object up to this size, so pause points between rules are enough for it.
+_MAX_UNPACED_BYTES = 32 * 2**10
+
 
 class Request(msgspec.Struct, Generic[T_co], frozen=True, gc=False):
+    """The object under review, the old one on an update, and who sent it where."""
+
     # The object that is created, that results from the update, or that is deleted.
     obj: T_co
     # Set on an update only.
@@ -26,25 +35,57 @@ class Request(msgspec.Struct, Generic[T_co], frozen=True, gc=False):
     derived: dict[str, Any] = msgspec.field(default_factory=dict)
 
 
+def parse(view: type[T], json: bytes | msgspec.Raw) -> T:
+    """Decode JSON of any depth that the API server stores. Fields that the view lacks are only skipped."""
+    try:
+        return msgspec.json.decode(json, type=view)
+    except RecursionError:
+        # msgspec counts each level, even of what it skips, against Python's limit of 1,000.
+        usual = sys.getrecursionlimit()
+        sys.setrecursionlimit(usual + _MAX_DEPTH)
+        try:
+            return msgspec.json.decode(json, type=view)
+        finally:
+            sys.setrecursionlimit(usual)
+
+
 def decode(view: type[T], json: bytes | msgspec.Raw) -> T:
     """Raises `msgspec.ValidationError` for a field of the wrong type. A null field is an absent one."""
     try:
-        return msgspec.json.decode(json, type=view)
+        decoded = parse(view, json)
     except msgspec.ValidationError:
-        return msgspec.convert(without_nulls(msgspec.json.decode(json)), view)
+        pause()
+        document = without_nulls(parse(object, _without_managed_fields(json)))
+        pause()
+        decoded = msgspec.convert(document, view)
+    if len(json) > _MAX_UNPACED_BYTES:
+        pause()
+        pace_collections(decoded)
+    return decoded
+
+
+def _without_managed_fields(json: bytes | msgspec.Raw) -> bytes | msgspec.Raw:
+    """The API server stores `managedFields` nearly unchecked, so they must never be decoded."""
+    try:
+        members = parse(dict[str, msgspec.Raw], json)
+        metadata = parse(dict[str, msgspec.Raw], members["metadata"])
+        del metadata["managedFields"]
+    except (msgspec.ValidationError, KeyError):
+        return json
+    return msgspec.json.encode({**members, "metadata": metadata})
 
 
 def without_nulls(document: Any) -> Any:
     """Drop, in place, the null members of every object in decoded JSON."""
-    pending = [document]
-    while pending:
-        value = pending.pop()
+    # The list grows as the loop finds more values.
+    found = [document]
+    for value in paced(found):
         if isinstance(value, dict):
             for key in [key for key, member in value.items() if member is None]:
                 del value[key]
-            pending.extend(value.values())
+            found.extend(value.values())
         elif isinstance(value, list):
-            pending.extend(value)
+            found.extend(value)
     return document
 
 

@@ -9,15 +9,21 @@ from typing import Annotated, Literal
 import msgspec
 import orjson
 
-from admission.evaluator import MOST_FINDINGS, Problem, Verdict
+from admission.evaluator import MAX_FINDINGS, Problem, Verdict
 from admission.findings import printable, quoted
 from admission.kube.model import Model
-from admission.request import CREATE, DELETE, UPDATE
+from admission.pacing import paced, pause
+from admission.patch import Add
+from admission.request import CREATE, DELETE, UPDATE, parse
+from admission.server.limits import ALWAYS_WITHIN_BYTES, shape_fault
 
 # The API server cuts warnings short once they add up to 4,096 characters.
-MOST_WARNINGS = 12
+MAX_WARNINGS = 12
 RETRY_SECONDS = 2
+# The name of the first release.
+MOST_WARNINGS = MAX_WARNINGS
 
+_OPERATIONS_AT_ONCE = 10_000
 _NULL = msgspec.Raw(b"null")
 
 
@@ -53,14 +59,22 @@ class _Review(Model):
     request: Envelope
 
 
-_decode = msgspec.json.Decoder(_Review).decode
+class _Metadata(Model):
+    managed_fields: msgspec.Raw = _NULL
+
+
+class _Object(Model):
+    metadata: _Metadata = _Metadata()
+
+
 _encode = msgspec.json.Encoder().encode
 _OPEN_BRACE = ord("{")
 
 
 def open_envelope(body: bytes, kind: str) -> Envelope:
+    """The request in a body. Raises `NotAReview` if it is malformed, or an object is past a limit."""
     try:
-        envelope = _decode(body).request
+        envelope = parse(_Review, body).request
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         cause = printable(str(error)[:200])
         raise NotAReview(f"the body is not an admission.k8s.io/v1 AdmissionReview: {cause}") from None
@@ -71,7 +85,18 @@ def open_envelope(body: bytes, kind: str) -> Envelope:
         raise NotAReview(f"request.object must be an object for {operation}")
     if operation in (UPDATE, DELETE) and memoryview(envelope.old_object)[0] != _OPEN_BRACE:
         raise NotAReview(f"request.oldObject must be an object for {operation}")
+    if len(body) > ALWAYS_WITHIN_BYTES:
+        for json in paced((envelope.object, envelope.old_object)):
+            if fault := shape_fault(memoryview(json), unread=memoryview(_managed_fields(json))):
+                raise NotAReview(fault)
     return envelope
+
+
+def _managed_fields(json: msgspec.Raw) -> msgspec.Raw:
+    try:
+        return parse(_Object, json).metadata.managed_fields
+    except msgspec.ValidationError:
+        return _NULL
 
 
 _REPLY = b'{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":%b}'
@@ -83,7 +108,7 @@ def allowed(uid: str) -> bytes:
 
 
 def reply(uid: str, verdict: Verdict, doubt: str = "") -> bytes:
-    """With a `doubt`, a refusal becomes one that clients retry by themselves."""
+    """The AdmissionReview for a verdict. `doubt` says why a cache is stale, and makes a refusal retryable."""
     if not (verdict.refusals or verdict.patch or verdict.warnings):
         return allowed(uid)
     response: dict[str, object] = {"uid": uid, "allowed": not verdict.refusals}
@@ -98,20 +123,30 @@ def reply(uid: str, verdict: Verdict, doubt: str = "") -> bytes:
         response["status"] = {"code": 400, "message": refusal_message(verdict.refusals)}
     elif verdict.patch:
         response["patchType"] = "JSONPatch"
-        response["patch"] = b64encode(_encode(verdict.patch)).decode()
+        response["patch"] = orjson.Fragment(b'"%b"' % b64encode(_patch_json(verdict.patch)))
     if verdict.warnings:
-        response["warnings"] = _lines(verdict.warnings, MOST_WARNINGS)
+        response["warnings"] = _lines(verdict.warnings, MAX_WARNINGS)
+    pause()
     return _REPLY % orjson.dumps(response)
 
 
+def _patch_json(patch: list[Add]) -> bytes:
+    if len(patch) <= _OPERATIONS_AT_ONCE:
+        return _encode(patch)
+    starts = paced(range(0, len(patch), _OPERATIONS_AT_ONCE))
+    json = b"[%b]" % b",".join(_encode(patch[at : at + _OPERATIONS_AT_ONCE])[1:-1] for at in starts)
+    pause()
+    return json
+
+
 def refusal_message(problems: Sequence[Problem]) -> str:
-    lines = _lines(problems, MOST_FINDINGS)
+    lines = _lines(problems, MAX_FINDINGS)
     if len(lines) == 1:
         return lines[0]
-    count = f"over {MOST_FINDINGS}" if len(problems) > MOST_FINDINGS else len(problems)
+    count = f"over {MAX_FINDINGS}" if len(problems) > MAX_FINDINGS else len(problems)
     return "\n".join([f"{count} problems:", *lines])
 
 
-def _lines(problems: Sequence[Problem], most: int) -> list[str]:
-    lines = [printable(str(problem)) for problem in problems[:most]]
-    return [*lines, "... and more that are not shown"] if len(problems) > most else lines
+def _lines(problems: Sequence[Problem], limit: int) -> list[str]:
+    lines = [printable(str(problem)) for problem in problems[:limit]]
+    return [*lines, "... and more that are not shown"] if len(problems) > limit else lines

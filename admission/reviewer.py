@@ -1,23 +1,23 @@
-"""One path's reviews, from a request's bytes to the reply's, and the counts, log line and Event of each."""
+"""The handler of one path: a request's body in, a response out, with its metrics, log line and Event."""
 
 from __future__ import annotations
 
 import logging
 from collections import Counter
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any
 
 import msgspec
 
-from admission import review
 from admission.evaluator import Evaluator, Unready, Verdict
+from admission.pacing import STEP_SECONDS
 from admission.patch import Add
-from admission.request import CREATE, Request
-from admission.review import Envelope, NotAReview
-from admission.server.endpoints import Answer, Rejection
-from admission.server.limits import TOO_DEEP, shape_fault
+from admission.review import Envelope, NotAReview, allowed, open_envelope, reply
+from admission.server.endpoints import Answer, Response, as_answer
+from admission.server.lanes import Lanes, Overloaded
+from admission.server.limits import LANE_BODY_BYTES, TOO_DEEP
 from admission.server.metrics import PathMetrics
 from admission.subject import Subject, loggable_patch, subject_of
 from admission.waiting import CacheWait
@@ -26,8 +26,43 @@ from admission.webhooks import Webhook
 log = logging.getLogger(__name__)
 
 
+class _Review:
+    """One review in progress. Its objects are decoded for each decision, so waiting holds only the body."""
+
+    __slots__ = ("body", "envelope", "evaluator", "seconds", "started", "verdict", "webhook")
+    # The rest are set by `decide`.
+    verdict: Verdict
+    envelope: Envelope
+    # How long the last decision took.
+    seconds: float
+
+    def __init__(self, body: bytes, webhook: Webhook[Any], evaluator: Evaluator) -> None:
+        self.body, self.webhook, self.evaluator = body, webhook, evaluator
+        self.started = perf_counter()
+
+    def decide(self) -> Verdict:
+        started = perf_counter()
+        self.envelope = envelope = open_envelope(self.body, self.webhook.kind)
+        if envelope.sub_resource:
+            self.verdict = Verdict()
+        else:
+            self.verdict = self.evaluator.judge(
+                self.webhook,
+                envelope.operation,
+                envelope.object,
+                envelope.old_object,
+                envelope.namespace,
+                envelope.user_info.username,
+                count=not envelope.dry_run,
+            )
+        self.seconds = perf_counter() - started
+        return self.verdict
+
+
 @dataclass(frozen=True, slots=True)
 class Reviewer:
+    """Answers the reviews of one webhook."""
+
     webhook: Webhook[Any]
     evaluator: Evaluator
     cache_wait: CacheWait
@@ -37,70 +72,57 @@ class Reviewer:
     record_event: Callable[[Subject, Verdict], None]
     # Admit everything unchanged, and only log and count the verdict.
     shadow: bool = False
+    # Shared by all the reviewers of a server.
+    lanes: Lanes = field(default_factory=Lanes)
+
+    async def handle(self, body: bytes) -> Response:
+        """The response to a request's body, after any wait for a lane or a cache."""
+        review = _Review(body, self.webhook, self.evaluator)
+        try:
+            response = await self.lanes.run(len(body), self._attempt, review)
+            return response or await self._after_waiting(review)
+        except Exception as error:
+            return self._fail(review, error)
 
     def answer(self, body: bytes) -> Answer | Awaitable[Answer]:
-        started = perf_counter()
-        webhook = self.webhook
+        """`handle` in the shape of the first release: in one step, and awaitable only if it has to wait."""
+        review = _Review(body, self.webhook, self.evaluator)
+
+        async def later() -> Answer:
+            return as_answer(await self.handle(body))
+
         try:
-            if fault := shape_fault(body):
-                raise NotAReview(fault)
-            envelope = review.open_envelope(body, webhook.kind)
-        except (NotAReview, RecursionError) as error:
-            self.metrics.count("malformed", perf_counter() - started)
-            return Rejection(400, TOO_DEEP if isinstance(error, RecursionError) else str(error))
-        try:
-            if envelope.sub_resource:
-                return self._conclude(envelope, Verdict(), started)
-            read = self.evaluator.read(
-                webhook,
-                envelope.operation,
-                envelope.object,
-                envelope.old_object,
-                envelope.namespace,
-                envelope.user_info.username,
-            )
-            if isinstance(read, Verdict):
-                return self._conclude(envelope, read, started)
-            verdict = self.evaluator.decide(webhook, *read)
-            if verdict.rests_on:
-                return self._answer_later(envelope, read, verdict, started)
-            return self._conclude(envelope, verdict, started, read[1])
+            response = self._attempt(review)
+            return later() if response is None else as_answer(response)
         except Exception as error:
-            return self._fail(envelope, error, started)
+            return as_answer(self._fail(review, error))
 
-    async def _answer_later(
-        self, envelope: Envelope, read: tuple[str, Request[Any]], verdict: Verdict, started: float
-    ) -> Answer:
-        def decide_again() -> Verdict:
-            # What rules worked out may rest on the caches too.
-            read[1].derived.clear()
-            return self.evaluator.decide(self.webhook, *read)
+    def _attempt(self, review: _Review) -> Response | None:
+        """The response, or None if the verdict could change once a cache has caught up."""
+        return None if review.decide().rests_on else self._conclude(review)
 
-        try:
-            verdict = await self.cache_wait.settle(verdict, decide_again)
-            return self._conclude(envelope, verdict, started, read[1])
-        except Exception as error:
-            return self._fail(envelope, error, started)
+    async def _after_waiting(self, review: _Review) -> Response:
+        if len(review.body) <= LANE_BODY_BYTES[0] or review.seconds < STEP_SECONDS:
+            await self.cache_wait.settle(review.verdict, review.decide)
+        else:
+            # It is too costly to decide at each change, so it is decided once more when the time is up.
+            await self.cache_wait.settle(review.verdict, lambda: review.verdict)
+            await self.lanes.run(len(review.body), _Review.decide, review)
+        return self._conclude(review)
 
-    def _conclude(
-        self, envelope: Envelope, verdict: Verdict, started: float, request: Request[Any] | None = None
-    ) -> bytes:
-        outcome, doubt = "allowed", ""
+    def _conclude(self, review: _Review) -> Response:
+        envelope, verdict = review.envelope, review.verdict
+        outcome, stale_reason = "allowed", ""
         if verdict.refusals:
-            doubt = self.cache_wait.doubt(verdict)
-            outcome = "retry" if doubt else "refused"
-        elif request and self.webhook.on_admitted and envelope.operation == CREATE and not envelope.dry_run:
-            try:
-                self.webhook.on_admitted(request, self.evaluator.cluster)
-            except Exception:
-                log.exception("an admitted %s could not be counted", self.webhook.kind)
+            stale_reason = self.cache_wait.doubt(verdict)
+            outcome = "retry" if stale_reason else "refused"
         if verdict.refusals or verdict.warnings:
             self._report(envelope, verdict, outcome)
         if self.shadow and verdict.patch:
             self._log_patch(envelope, verdict.patch)
-        reply = review.allowed(envelope.uid) if self.shadow else review.reply(envelope.uid, verdict, doubt)
-        self.metrics.count(outcome, perf_counter() - started)
-        return reply
+        body = allowed(envelope.uid) if self.shadow else reply(envelope.uid, verdict, stale_reason)
+        self.metrics.count(outcome, perf_counter() - review.started)
+        return Response(200, body)
 
     def _report(self, envelope: Envelope, verdict: Verdict, outcome: str) -> None:
         self.findings.update((problem.rule, "refusal") for problem in verdict.refusals)
@@ -133,19 +155,22 @@ class Reviewer:
         }
         log.info(message, extra={"fields": fields})
 
-    def _fail(self, envelope: Envelope, error: Exception, started: float) -> Answer:
+    def _fail(self, review: _Review, error: Exception) -> Response:
         if isinstance(error, Unready):
-            outcome, rejection = "unready", Rejection(503, str(error))
+            outcome, status, reason = "unready", 503, str(error)
+        elif isinstance(error, Overloaded):
+            outcome, status, reason = "shed", 429, f"{error}; try again"
+        elif isinstance(error, NotAReview):
+            outcome, status, reason = "malformed", 400, str(error)
         elif isinstance(error, RecursionError):
-            # No rule recurses, but comparing and encoding the parts that we don't model do.
-            outcome, rejection = "malformed", Rejection(400, TOO_DEEP)
-        elif isinstance(error, msgspec.DecodeError):
-            outcome, rejection = "malformed", Rejection(400, f"the object is not JSON: {error}")
+            # No rule recurses, but parsing does, and so does comparing the parts that we keep as JSON.
+            outcome, status, reason = "malformed", 400, TOO_DEEP
+        elif isinstance(error, msgspec.DecodeError | UnicodeDecodeError):
+            outcome, status, reason = "malformed", 400, f"the object is not JSON in UTF-8: {error}"
         else:
             log.error("a review of %s failed", self.webhook.path, exc_info=error)
-            outcome, rejection = (
-                "error",
-                Rejection(500, "the webhook failed on this request; its log says why"),
-            )
-        self.metrics.count(outcome, perf_counter() - started)
-        return review.allowed(envelope.uid) if self.shadow else rejection
+            outcome, status, reason = "error", 500, "the webhook failed on this request; its log says why"
+        self.metrics.count(outcome, perf_counter() - review.started)
+        if self.shadow and hasattr(review, "envelope"):
+            return Response(200, allowed(review.envelope.uid))
+        return Response(status, reason.encode())

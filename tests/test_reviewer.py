@@ -1,7 +1,6 @@
 """From a request's bytes to the reply's, with caches whose state the test sets."""
 
 import asyncio
-import inspect
 import logging
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -16,6 +15,7 @@ from admission.modes import Mode
 from admission.request import CREATE
 from admission.reviewer import Reviewer
 from admission.server.endpoints import Rejection
+from admission.server.lanes import Lanes
 from admission.server.metrics import PathMetrics
 from admission.waiting import CacheWait
 from admission.webhooks import WEBHOOKS, Check
@@ -48,16 +48,16 @@ class Scene:
         self.evaluator = Evaluator(webhooks.values(), self.stores.cluster, self.states)
         self.states.update({cache: State() for cache in self.evaluator.caches()})
         self.wait = CacheWait(wait, self.states, self.changes.wait)
-        self.metrics, self.events = PathMetrics(), []
+        self.metrics, self.events, self.lanes = PathMetrics(), [], Lanes()
+
+    def reviewer(self, path):
+        record = lambda subject, verdict: self.events.append(subject)  # noqa: E731
+        webhook, rest = self.webhooks[path], (Counter(), record, self.shadow, self.lanes)
+        return Reviewer(webhook, self.evaluator, self.wait, self.metrics, *rest)
 
     async def post(self, path, body):
-        record = lambda subject, verdict: self.events.append(subject)  # noqa: E731
-        reviewer = Reviewer(
-            self.webhooks[path], self.evaluator, self.wait, self.metrics, Counter(), record, self.shadow
-        )
-        answer = reviewer.answer(body)
-        answer = await asyncio.wait_for(answer, 30) if inspect.isawaitable(answer) else answer
-        return answer if isinstance(answer, Rejection) else orjson.loads(answer)["response"]
+        status, answer = await asyncio.wait_for(self.reviewer(path).handle(body), 60)
+        return orjson.loads(answer)["response"] if status == 200 else Rejection(status, answer.decode())
 
     async def ask(self, path, obj, old=None, **request):
         return await self.post(path, orjson.dumps(review(obj, old, **request)))
@@ -112,7 +112,7 @@ async def test_a_job_that_is_cached_before_its_namespace_is_counted_in_the_names
     stores.add(job(metadata={"namespace": "lab"}))
     metadata = {"name": "lab", "annotations": {"scheduling.volcano.sh/queue-name": "team"}}
     stores.add({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})
-    assert [stores.cluster.ledger.unfinished(name, ("Job", "")) for name in ("default", "team")] == [0, 1]
+    assert [stores.cluster.ledger.unfinished(name) for name in ("default", "team")] == [0, 1]
 
 
 async def test_an_owner_s_name_is_made_printable_for_its_event():
@@ -232,7 +232,7 @@ async def test_deep_nesting_is_read_within_the_limit_and_never_a_server_error(de
     sent = review(queue("q", affinity="DEEP", weight=2, parent=None), queue("q", affinity="DEEP"))
     answer = await Scene().post("/queues/validate", orjson.dumps(sent).replace(b'"DEEP"', deep))
     if isinstance(answer, Rejection):
-        assert (depth > 500, answer) == (True, (400, "the body is nested more than 500 levels deep"))
+        assert (depth > 500, answer) == (True, (400, "the body is nested too deeply to read"))
     else:
         assert answer["allowed"]
 

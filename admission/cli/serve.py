@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import resource
 from argparse import SUPPRESS, ArgumentTypeError, Namespace
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
@@ -24,6 +26,8 @@ _DEFAULT_PATHS = (
     "/queues/mutate,/queues/validate"
 )
 _DEFAULT_HEALTHZ = Address("", 11251)
+# macOS has no hard limit, but refuses a soft one that is much higher than this.
+_MACOS_MAX_FILES = 10_240
 # Flags of vc-webhook-manager that change no verdict there, and nothing here.
 _IGNORED = (
     *("webhook-service-name", "webhook-url", "ignored-namespaces", "vmodule", "stderrthreshold"),
@@ -103,8 +107,17 @@ def run(flags: Namespace) -> int:
         return 0
     options = options_from(flags)
     logs.configure()
+    _raise_file_limit()
     uvloop.run(_serve(options, flags))
     return 0
+
+
+def _raise_file_limit() -> None:
+    """Allow as many open files as the hard limit does. Each request in flight has a connection of its own."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = max(soft, _MACOS_MAX_FILES) if hard == resource.RLIM_INFINITY else hard
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 async def _serve(options: Options, flags: Namespace) -> None:

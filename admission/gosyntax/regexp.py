@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 import re2
 
 from admission.findings import printable
 
-# The total `cost` that one object's patterns may have, which keeps checking them well under a second.
-BUDGET = 500_000
+# The longest pattern that may be given to `fault`. Parsing some shapes takes more than linear time.
+MAX_PATTERN_BYTES = 4096
 
 _OPTIONS = re2.Options()
 _OPTIONS.log_errors = False
@@ -17,13 +18,14 @@ _OPTIONS.log_errors = False
 _OPTIONS.max_mem = 1024
 
 _QUOTED = r"\\Q.*?(?:\\E|\Z)"
-_ESCAPES = re.compile(rf"{_QUOTED}|\\[pP](?:\{{\^?(?P<long>[^}}\\]*)\}}|(?P<short>[a-z]))|\\.", re.S)
+_ESCAPES = re.compile(rf"{_QUOTED}|\\[pP](?:\{{\^?(?P<long>[^}}\\]*)\}}|(?P<short>[A-Za-z]))|\\.", re.S)
 _BRACKETS = r"\[\^?\]?(?:\[:\^?[a-z]+:\]|\\.|[^\]\\])*+"
 _COUNT, _HUGE_COUNT = "(?:0|[1-9][0-9]*+)", "[1-9][0-9]{9,}+"
-# What the RE2 library takes and Go refuses. The first three alternatives skip text that has no syntax in it.
-_STRICTER = re.compile(
+# Group names and counted repeats. The first three alternatives skip text that has no syntax in it.
+_TOKENS = re.compile(
     rf"{_QUOTED}|\\.|{_BRACKETS}|\(\?P?<(?P<group>[^>(]*+)>"
-    rf"|(?P<repeat>\{{(?:{_HUGE_COUNT}(?:,{_COUNT}?)?|{_COUNT},{_HUGE_COUNT})\}})",
+    rf"|(?P<repeat>\{{(?:{_HUGE_COUNT}(?:,{_COUNT}?)?|{_COUNT},{_HUGE_COUNT})\}})"
+    rf"|\{{(?P<least>{_COUNT}),(?P<most>{_COUNT})\}}",
     re.S,
 )
 # The Unicode classes that Go has, since 1.25, and the RE2 library lacks.
@@ -37,45 +39,49 @@ _MORE_CLASSES = re.compile(
 _IGNORED_IN_NAMES = str.maketrans("", "", "_- ")
 
 
-def cost(pattern: str) -> int:
-    """About the microseconds that parsing takes. A Unicode class expands to hundreds of ranges."""
-    classes = pattern.count("\\p") + pattern.count("\\P")
-    folded_ranges = pattern.count("-") if "(?" in pattern else 0
-    # At each `[:`, the library searches the rest of the pattern for a `:]`.
-    searches = pattern.count("[:") * len(pattern) // 1000
-    return 20 + len(pattern) + 500 * (classes + folded_ranges) + searches
-
-
 def fault(pattern: str) -> str:
     """What keeps the pattern from compiling; empty if nothing does."""
-    for token in _STRICTER.finditer(pattern):
+    # The RE2 library takes these three, and Go refuses them.
+    for token in _TOKENS.finditer(pattern):
         if token[0] == "\\C":
             return "Go has no \\C"
         if token["repeat"]:
             return "a repeat count is above 1000"
         if token["group"] and not token["group"].isascii():
             return "a group's name can only have ASCII letters, digits and '_'"
-    cause = _library_fault(pattern)
-    if cause.startswith("invalid character class range"):
-        return _library_fault(_ESCAPES.sub(_respelled, pattern))
-    return cause
+    # The library is given a pattern that is valid exactly if this one is, and far cheaper to compile.
+    cause = _library_fault(_ESCAPES.sub(_cheaper_class, _TOKENS.sub(_cheaper_repeat, pattern)))
+    problem, _, quotation = cause.partition(": ")
+    return printable((cause if quotation in pattern else problem)[:120])
 
 
-def _respelled(escape: re.Match[str]) -> str:
-    """Go reads a Unicode class's name in any case and spacing, and the library in only one."""
+def _cheaper_repeat(token: re.Match[str]) -> str:
+    """`{m}` for `{n,m}`, which the library would expand into m nested choices."""
+    return f"{{{token['most']}}}" if token["most"] and int(token["least"]) <= int(token["most"]) else token[0]
+
+
+def _cheaper_class(escape: re.Match[str]) -> str:
+    """`\\d` for a Unicode class that Go knows, which the library would expand into hundreds of ranges."""
     name = escape["long"] or escape["short"]
-    if not name or not name.isascii() or not _library_fault(escape[0]):
+    if not name or not name.isascii():
         return escape[0]
-    name = name.translate(_IGNORED_IN_NAMES).capitalize()
-    return "\\pL" if _MORE_CLASSES.fullmatch(name) or not _library_fault(f"\\p{{{name}}}") else escape[0]
+    # Go reads the name in any case and spacing, and the library in only one.
+    usual = name.translate(_IGNORED_IN_NAMES).capitalize()
+    known = _MORE_CLASSES.fullmatch(usual) or _library_has_class(usual) or _library_has_class(name)
+    return "\\d" if known else escape[0]
+
+
+@lru_cache(maxsize=256)
+def _library_has_class(name: str) -> bool:
+    return not _library_fault(f"\\p{{{name}}}")
 
 
 def _library_fault(pattern: str) -> str:
     try:
         re2.compile(pattern, _OPTIONS)
     except re2.error as error:
-        cause = error.args[0].decode(errors="replace")
-        return "" if cause.startswith("pattern too large") else printable(cause[:120])
+        cause: str = error.args[0].decode(errors="replace")
+        return "" if cause.startswith("pattern too large") else cause
     finally:
         re2.purge()
     return ""

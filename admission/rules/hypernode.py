@@ -9,7 +9,12 @@ from admission.cluster import Cluster
 from admission.findings import Finding, quoted
 from admission.gosyntax import regexp
 from admission.kube.model import Int64, Model
+from admission.pacing import paced
 from admission.request import Request
+
+# The patterns of one HyperNode that are checked: this many, and this many bytes of them together.
+MAX_PATTERNS = 2000
+MAX_TOTAL_BYTES = 32 * 2**10
 
 
 class _RegexMatch(Model):
@@ -38,16 +43,26 @@ class HyperNode(Model):
 
 
 def members(request: Request[HyperNode], cluster: Cluster) -> Iterator[Finding]:
+    """A HyperNode with no member, or with a pattern that Go can't compile.
+
+    Patterns past the limits on size may well be valid, so they pass unchecked, with a warning.
+    """
     if not request.obj.spec.members:
         yield Finding("spec.members", "there is no member; add at least one")
-    budget = regexp.BUDGET
-    for index, member in enumerate(request.obj.spec.members):
+    count = total_bytes = 0
+    for index, member in enumerate(paced(request.obj.spec.members)):
         if (match := member.selector.regex_match) is None:
             continue
-        path = f"spec.members[{index}].selector.regexMatch.pattern"
-        budget -= regexp.cost(match.pattern)
-        if budget < 0:
-            yield Finding(path, "this pattern and those after it are too large to check", advisory=True)
+        path, size = f"spec.members[{index}].selector.regexMatch.pattern", len(match.pattern.encode())
+        if size > regexp.MAX_PATTERN_BYTES:
+            message = f"has {size:,} bytes, which is too large to check; split it into members"
+            yield Finding(path, f"{message} of up to {regexp.MAX_PATTERN_BYTES:,}", advisory=True)
+            continue
+        count, total_bytes = count + 1, total_bytes + size
+        if count > MAX_PATTERNS or total_bytes > MAX_TOTAL_BYTES:
+            limits = f"keep to {MAX_PATTERNS:,} patterns and {MAX_TOTAL_BYTES:,} bytes in all"
+            message = f"this pattern and those after it are too large to check; {limits}"
+            yield Finding(path, message, advisory=True)
             return
         if fault := regexp.fault(match.pattern):
             yield Finding(path, f"{quoted(match.pattern)} is not an RE2 regular expression: {fault}")

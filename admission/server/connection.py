@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from admission.server.limits import IDLE_SECONDS, MOST_HEADER_BYTES, READ_SECONDS
+from admission.server.limits import IDLE_SECONDS, MAX_HEADER_BYTES, READ_SECONDS
 
 # What the API server sends with each review, and that only the parser needs.
 _UNREAD_HEADERS = frozenset({b"Host", b"User-Agent", b"Content-Length", b"Content-Type"})
@@ -69,7 +69,7 @@ class Connection(HttpToolsProtocol):
         super().data_received(data)
         if self._header_bytes is not None:
             self._header_bytes += len(data)
-            if self._header_bytes > MOST_HEADER_BYTES:
+            if self._header_bytes > MAX_HEADER_BYTES:
                 self._reject(b"431 Request Header Fields Too Large", "the headers are larger than 64 KiB")
 
     def on_message_begin(self) -> None:

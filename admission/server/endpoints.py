@@ -2,64 +2,99 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from starlette import responses
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from admission.server.limits import MOST_BODY_BYTES
+from admission.server.limits import LANE_BODY_BYTES, MAX_BODY_BYTES, MAX_BYTES_IN_FLIGHT
 
 
-class Rejection(NamedTuple):
-    """An answer that is no AdmissionReview."""
+class Response(NamedTuple):
+    """An HTTP answer. The body is an AdmissionReview if the status is 200, and otherwise the reason."""
 
     status: int
-    reason: str
-
-    def response(self) -> Response:
-        # The API server retries a 503 only if it says when.
-        headers = {"Retry-After": "1"} if self.status == 503 else {}
-        return PlainTextResponse(f"{self.reason}\n", self.status, headers)
+    body: bytes
 
 
-Answer = bytes | Rejection
-# Takes a request's body. It gives an awaitable only for the few reviews that have to wait.
-Handler = Callable[[bytes], Answer | Awaitable[Answer]]
+ReviewHandler = Callable[[bytes], Awaitable[Response]]
 
-_TOO_LARGE = Rejection(413, f"the body is larger than {MOST_BODY_BYTES // 2**20} MiB")
+_TOO_LARGE = Response(413, b"the body is larger than %d MiB" % (MAX_BODY_BYTES // 2**20))
+_NO_ROOM = Response(429, b"too many large reviews are in flight; try again")
 _JSON = (b"content-type", b"application/json")
+
+
+def _plain_text(status: int, reason: bytes) -> responses.Response:
+    # The API server retries these two only if they say when.
+    headers = {"Retry-After": "1"} if status in (429, 503) else {}
+    return responses.PlainTextResponse(reason + b"\n", status, headers)
+
+
+class BodiesInFlight:
+    """The bytes of the bodies that are being read or reviewed, over all paths."""
+
+    def __init__(self) -> None:
+        self.bytes = 0
+        # Requests that were answered with 429 for lack of room.
+        self.shed = 0
+
+    def has_room(self, body_bytes: int) -> bool:
+        """Whether a body that has reached this size may be kept."""
+        return self.bytes <= MAX_BYTES_IN_FLIGHT[bisect_left(LANE_BODY_BYTES, body_bytes)]
 
 
 class _Reviews:
     """A plain ASGI endpoint: Starlette's Request and Response objects would cost more than most reviews."""
 
-    def __init__(self, handler: Handler) -> None:
-        self._handler = handler
+    def __init__(self, handler: ReviewHandler, in_flight: BodiesInFlight) -> None:
+        self._handler, self._in_flight = handler, in_flight
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        chunks, size, more = [], 0, True
-        while more and size <= MOST_BODY_BYTES:
-            message = await receive()
-            if message["type"] == "http.disconnect":
-                return
-            chunks.append(message["body"])
-            size += len(message["body"])
-            more = message["more_body"]
-        outcome = self._handler(b"".join(chunks)) if size <= MOST_BODY_BYTES else _TOO_LARGE
-        answer = outcome if isinstance(outcome, (bytes, Rejection)) else await outcome
-        if isinstance(answer, Rejection):
-            await answer.response()(scope, receive, send)
+        in_flight = self._in_flight
+        chunks: list[bytes] = []
+        size, held, more, kept = 0, 0, True, True
+        try:
+            # A body that is shed is still read to its end. The API server would not retry a failed write.
+            while more and size <= MAX_BODY_BYTES:
+                message = await receive()
+                if message["type"] == "http.disconnect":
+                    return
+                more = message["more_body"]
+                size += len(message["body"])
+                if kept:
+                    # Bytes count as they arrive, so announcing a large body reserves nothing.
+                    chunks.append(message["body"])
+                    in_flight.bytes += size - held
+                    held = size
+                    if not (kept := in_flight.has_room(size)):
+                        chunks.clear()
+                        in_flight.bytes -= held
+                        held = 0
+            if size > MAX_BODY_BYTES:
+                status, body = _TOO_LARGE
+            elif not kept:
+                in_flight.shed += 1
+                status, body = _NO_ROOM
+            else:
+                body = b"".join(chunks)
+                chunks.clear()
+                status, body = await self._handler(body)
+        finally:
+            in_flight.bytes -= held
+        if status != 200:
+            await _plain_text(status, body)(scope, receive, send)
             return
-        headers = [_JSON, (b"content-length", b"%d" % len(answer))]
+        headers = [_JSON, (b"content-length", b"%d" % len(body))]
         await send({"type": "http.response.start", "status": 200, "headers": headers})
-        await send({"type": "http.response.body", "body": answer})
+        await send({"type": "http.response.body", "body": body})
 
 
 class _Router(Router):
-    """Finds a review's endpoint by its path. Trying each route's pattern in turn is left for the rest."""
+    """Finds a review's endpoint in a dictionary, which is faster than trying each route's pattern."""
 
     def __init__(self, routes: Sequence[Route], not_found: ASGIApp) -> None:
         super().__init__(routes, redirect_slashes=False, default=not_found)
@@ -70,18 +105,60 @@ class _Router(Router):
         await (endpoint or super().__call__)(scope, receive, send)
 
 
-def application(handlers: Mapping[str, Handler], why_unready: Callable[[], str]) -> Router:
-    """Serves the probes, and a review on each of the handlers' paths."""
+def router(
+    handlers: Mapping[str, ReviewHandler],
+    why_unready: Callable[[], str],
+    in_flight: BodiesInFlight | None = None,
+) -> Router:
+    """The application that serves the probes, and a review on each of the handlers' paths."""
 
-    async def healthz(request: Request) -> Response:
-        return PlainTextResponse("ok")
+    async def healthz(request: Request) -> responses.Response:
+        return responses.PlainTextResponse("ok")
 
-    async def readyz(request: Request) -> Response:
+    async def readyz(request: Request) -> responses.Response:
         reason = why_unready()
-        return Rejection(503, reason).response() if reason else PlainTextResponse("ok")
+        return _plain_text(503, reason.encode()) if reason else responses.PlainTextResponse("ok")
 
-    routes = [Route(path, _Reviews(handler), methods=["POST"]) for path, handler in handlers.items()]
+    shared = in_flight or BodiesInFlight()
+    routes = [Route(path, _Reviews(handler, shared), methods=["POST"]) for path, handler in handlers.items()]
     routes += [Route("/healthz", healthz), Route("/readyz", readyz)]
     served = ", ".join(route.path for route in routes)
-    not_found = Rejection(404, f"no such path; this port serves {served} (see --enabled-admission)")
-    return _Router(routes, not_found.response())
+    not_found = f"no such path; this port serves {served} (see --enabled-admission)"
+    return _Router(routes, _plain_text(404, not_found.encode()))
+
+
+# The rest of this file is the handler shape of the first release, kept for programs that use it.
+
+
+class Rejection(NamedTuple):
+    """An answer that is not an AdmissionReview."""
+
+    status: int
+    reason: str
+
+    def response(self) -> responses.Response:
+        return _plain_text(self.status, self.reason.encode())
+
+
+Answer = bytes | Rejection
+Handler = Callable[[bytes], Answer | Awaitable[Answer]]
+
+
+def as_answer(response: Response) -> Answer:
+    return response.body if response.status == 200 else Rejection(response.status, response.body.decode())
+
+
+def application(handlers: Mapping[str, Handler], why_unready: Callable[[], str]) -> Router:
+    """`router`, for handlers that give an `Answer` or an awaitable of one."""
+
+    def adapted(handler: Handler) -> ReviewHandler:
+        async def handle(body: bytes) -> Response:
+            outcome = handler(body)
+            answer = outcome if isinstance(outcome, bytes | Rejection) else await outcome
+            if isinstance(answer, Rejection):
+                return Response(answer.status, answer.reason.encode())
+            return Response(200, answer)
+
+        return handle
+
+    return router({path: adapted(handler) for path, handler in handlers.items()}, why_unready)

@@ -1,47 +1,72 @@
-"""Bounds on what one request can cost. Each is well above anything that an API server sends."""
+"""Bounds on what requests can cost. docs/limits.md lists them for operators."""
 
 from __future__ import annotations
 
-from array import array
-from itertools import accumulate
+from collections import Counter
+
+from admission.pacing import paced
 
 # An update carries two objects: up to 3 MiB from the client, and up to 1.5 MB from etcd.
-MOST_BODY_BYTES = 16 * 2**20
-MOST_HEADER_BYTES = 64 * 2**10
+MAX_BODY_BYTES = 16 * 2**20
+MAX_HEADER_BYTES = 64 * 2**10
 # The time from a request's first byte to its last. The API server gives up after 30 s at most.
 READ_SECONDS = 30
-# Above the API server's 90 s, so that it is never we who close a connection that it may be about to use.
+# Above the API server's 90 s, so that we never close a connection that it may be about to use.
 IDLE_SECONDS = 120
 # Connections are retired after a reply at this age, so that a new replica gets its share.
 CONNECTION_AGE_SECONDS = 60
 
-# JSON this deep is always read. A small body that is deeper is read if the parser can take it.
+# A body over each of these sizes belongs to the next lane. One under the first is reviewed at once.
+LANE_BODY_BYTES = (8 * 2**10, 64 * 2**10, 512 * 2**10)
+# Half of the hooks' time-out, which leaves the API server time to send the request again.
+MAX_LANE_WAIT_SECONDS = 5
+# For a body of each class of size, the bytes that all bodies in flight may add up to. Larger bodies are
+# shed sooner, so they can't use up the room of smaller ones.
+MAX_BYTES_IN_FLIGHT = (128 * 2**20, 112 * 2**20, 96 * 2**20, 64 * 2**20)
+
+TOO_DEEP = "the body is nested too deeply to read"
+# For each object of a review. The work of a review grows with these, not with its bytes.
+# An object that etcd stores, at up to 1.5 MB, has fewer.
+MAX_CONTAINERS = 250_000
+MAX_VALUES = 1_000_000
+# Decoding one map can't be paused, and takes about half a microsecond for each field.
+MAX_FIELDS = 300_000
+# A JSON object or list takes two bytes at least, so JSON up to this size is within all three limits.
+ALWAYS_WITHIN_BYTES = 2 * MAX_CONTAINERS
+
+# The names of the first release.
+MOST_BODY_BYTES, MOST_HEADER_BYTES = MAX_BODY_BYTES, MAX_HEADER_BYTES
+MOST_CONTAINERS, MOST_VALUES = MAX_CONTAINERS, MAX_VALUES
+# JSON this deep can be read and compared in any field. Fields that no rule reads may be far deeper.
 MOST_DEPTH = 500
-TOO_DEEP = f"the body is nested more than {MOST_DEPTH} levels deep"
-# The work of a review grows with these, not with its bytes.
-MOST_CONTAINERS = 250_000
-MOST_VALUES = 1_000_000
 
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"{}[],'))
-_DEPTH_STEPS = bytes.maketrans(b"{[}]", b"\x01\x01\xff\xff")
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"{[,:'))
+_CHUNK_BYTES = 256 * 2**10
 
 
-def shape_fault(json: bytes) -> str:
-    """Which limit the JSON is past, found without parsing it; empty if none."""
-    # An object or a list takes two bytes at least, so this is within the other limits.
-    if len(json) <= 2 * MOST_CONTAINERS:
+def shape_fault(json: bytes | memoryview, unread: bytes | memoryview = b"") -> str:
+    """The limit that the JSON is past, or "". `unread` is a part of it that does not count."""
+    if len(json) - len(unread) <= ALWAYS_WITHIN_BYTES:
         return ""
-    unescaped = json.replace(b"\\\\", b"").replace(b'\\"', b"")
-    # Two quotes in a row enclose nothing, or have nothing between them; either way they can go.
-    marks = unescaped.translate(None, _NOT_STRUCTURE).replace(b'""', b"")
-    if marks.count(b'"') > 4 * MOST_VALUES:
-        return f"the body has more than {MOST_VALUES:,} values"
-    structure = b"".join(marks.split(b'"')[::2])
-    if structure.count(b",") >= MOST_VALUES:
-        return f"the body has more than {MOST_VALUES:,} values"
-    if structure.count(b"{") + structure.count(b"[") > MOST_CONTAINERS:
-        return f"the body has more than {MOST_CONTAINERS:,} objects and lists"
-    steps = array("b", structure[: 2 * MOST_CONTAINERS + MOST_VALUES].translate(_DEPTH_STEPS, b","))
-    if max(accumulate(steps), default=0) > MOST_DEPTH:
-        return TOO_DEEP
+    counts = _count(json) - _count(unread)
+    if counts[","] >= MAX_VALUES:
+        return f"the object has more than {MAX_VALUES:,} values"
+    if counts["{"] + counts["["] > MAX_CONTAINERS:
+        return f"the object has more than {MAX_CONTAINERS:,} objects and lists"
+    if counts[":"] > MAX_FIELDS:
+        return f"the object has more than {MAX_FIELDS:,} fields"
     return ""
+
+
+def _count(json: bytes | memoryview) -> Counter[str]:
+    """How often each opening bracket, the comma and the colon stand outside strings. Nothing is parsed."""
+    counts: Counter[str] = Counter()
+    # The quote of a string, and the backslash of an escape, that the last chunk left open.
+    still_open = b""
+    for start in paced(range(0, len(json), _CHUNK_BYTES)):
+        chunk = (still_open + json[start : start + _CHUNK_BYTES]).replace(b"\\\\", b"").replace(b'\\"', b"")
+        pieces = chunk.translate(None, _NOT_STRUCTURE).split(b'"')
+        structure = b"".join(pieces[::2])
+        counts.update({mark: structure.count(ord(mark)) for mark in "{[,:"})
+        still_open = (b"" if len(pieces) % 2 else b'"') + (b"\\" if chunk.endswith(b"\\") else b"")
+    return counts

@@ -15,7 +15,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 from starlette.types import ASGIApp
 
-VERDICTS = ("allowed", "refused", "retry", "unready", "malformed", "error")
+VERDICTS = ("allowed", "refused", "retry", "unready", "shed", "malformed", "error")
 
 _PREFIX = "vc_admission_"
 _BUCKETS = (5e-5, 1e-4, 2.5e-4, 5e-4, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.6, 1, 3, 10)

@@ -2,13 +2,14 @@
 
 import asyncio
 from contextlib import asynccontextmanager
+from unittest.mock import patch
 
 import orjson
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from admission.server import connection, limits
+from admission.server import connection, endpoints, limits
 from admission.server.endpoints import Rejection, application
 from admission.server.listener import Address, Listener
 from loadtests.sandbox.processes import LOOPBACK, free_port
@@ -19,7 +20,6 @@ async def later(body):
     return body
 
 
-PADDING = b" " * 2 * limits.MOST_CONTAINERS
 HANDLERS = {"/echo": lambda body: body, "/later": later, "/busy": lambda body: Rejection(503, "not yet")}
 
 
@@ -96,16 +96,35 @@ async def test_a_body_may_be_chunked_split_or_announced():
 
 async def test_a_body_is_cut_off_while_it_is_read():
     async with connected() as client:
-        largest = b" " * limits.MOST_BODY_BYTES
+        largest = b" " * limits.MAX_BODY_BYTES
         assert (await client.ask(post(b"/echo", largest)))[2] == largest
         endless = b"POST /echo HTTP/1.1\r\nContent-Length: 999999999999\r\n\r\n" + largest + b" "
         status, _, body = await client.ask(endless)
         assert (status, body) == (413, b"the body is larger than 16 MiB\n")
 
 
+async def test_large_bodies_are_shed_while_others_fill_the_room_and_small_ones_pass(monkeypatch):
+    monkeypatch.setattr(endpoints, "MAX_BYTES_IN_FLIGHT", (2**21, 2**20, 2**20, 2**20))
+    large = post(b"/echo", b" " * 900_000)
+    async with connected() as first:
+        second = Client(
+            first.listener, *await asyncio.open_connection(*first.writer.get_extra_info("peername"))
+        )
+        first.writer.write(large[:-1])
+        await asyncio.sleep(0.2)
+        status, headers, _ = await second.ask(large)
+        assert (status, headers["retry-after"]) == (429, "1")
+        assert (await second.ask(post(b"/echo", b"{}")))[0] == 200
+        # A client that goes away gives its room back, and so does each answer.
+        first.writer.close()
+        await asyncio.sleep(0.2)
+        assert [(await second.ask(large))[0] for _ in range(3)] == [200] * 3
+        second.writer.close()
+
+
 async def test_endless_headers_are_cut_off():
     async with connected() as client:
-        assert (await client.ask(b"POST /echo HTTP/1.1\r\nX: " + b"x" * limits.MOST_HEADER_BYTES))[0] == 431
+        assert (await client.ask(b"POST /echo HTTP/1.1\r\nX: " + b"x" * limits.MAX_HEADER_BYTES))[0] == 431
 
 
 @pytest.mark.parametrize("start", [b"POST /echo HTTP/1.1\r\nHos", post(b"/echo", b"{}")[:-1]])
@@ -159,10 +178,10 @@ async def test_a_request_that_has_begun_to_arrive_is_answered_before_the_stop():
 @pytest.mark.parametrize(
     ("json", "fault"),
     [
-        (b"[" * 500 + b"]" * 499 + b",[]]" + PADDING, ""),
-        (b"[" * 501 + b"]" * 501 + PADDING, "nested more than 500"),
+        (b"[" + b"{}," * 249_999 + b"0]", ""),
         (b"[" + b"{}," * 250_000 + b"0]", "250,000 objects"),
         (b"[" + b"0," * 1_000_000 + b"0]", "1,000,000 values"),
+        (b"{" + b'"a":0,' * 300_000 + b'"a":0}', "300,000 fields"),
         (orjson.dumps(['\\"' + "[{," * 1_000_000]), ""),
     ],
     ids=range(5),
@@ -173,7 +192,8 @@ def test_limits_on_shape(json, fault):
     assert bool(found) == bool(fault)
 
 
-@given(st.lists(st.text('[]{}",\\a', max_size=5), max_size=5), st.integers(498, 501))
-def test_text_inside_strings_never_counts_as_nesting(strings, depth):
-    json = b"[" * depth + orjson.dumps([*strings, "[" * 600]) + b"]" * depth + PADDING
-    assert bool(limits.shape_fault(json)) == (depth + 1 > limits.MOST_DEPTH)
+@given(st.lists(st.text('[]{}":,\\a', max_size=8), min_size=1, max_size=5), st.integers(1, 9))
+def test_text_inside_strings_is_never_counted_wherever_a_chunk_ends(strings, chunk_bytes):
+    with patch.object(limits, "_CHUNK_BYTES", chunk_bytes):
+        counts = limits._count(orjson.dumps([[text] for text in strings]))
+    assert [counts[mark] for mark in "{[,:"] == [0, len(strings) + 1, len(strings) - 1, 0]

@@ -1,0 +1,129 @@
+"""Pause points, which let the event loop answer small reviews in the middle of a large one.
+
+Rules stay plain synchronous functions. The server runs a large review with `steps`, in a greenlet on the
+loop's own thread, and that greenlet gives way only where the code calls `pause` or loops over `paced`.
+Anywhere else, as in a small review or in `check`, those two do nothing.
+
+A rule needs neither for a loop over the request's own lists and maps: `pace_collections` has put pause points
+into the long ones. It needs `paced` only for a long loop over something that it built itself.
+
+The stores can change at a pause point. So copy what a store gives before looping over it with pause points
+inside, and change shared state only `without_pauses`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, ItemsView, Iterable, Iterator, ValuesView
+from time import perf_counter
+from typing import Any, TypeVar
+
+from greenlet import getcurrent, greenlet  # type: ignore[import-untyped]
+from msgspec import Struct, structs
+
+T = TypeVar("T")
+
+STEP_SECONDS = 0.01
+# Loops over shorter collections stay brief, even when they are nested.
+_MIN_PACED_LENGTH = 16
+
+# When the running step should end, or None while no work runs in steps.
+_step_ends_at: float | None = None
+
+
+def pause() -> None:
+    """Give way to the event loop if the running step has used its time."""
+    if _step_ends_at is not None and perf_counter() >= _step_ends_at:
+        caller = getcurrent().parent
+        assert caller is not None
+        caller.switch()
+
+
+def paced(items: Iterable[T]) -> Iterable[T]:
+    """The same items, with a pause point before each."""
+    return items if _step_ends_at is None else _pausing(items)
+
+
+def _pausing(items: Iterable[T]) -> Iterator[T]:
+    for item in items:
+        pause()
+        yield item
+
+
+def without_pauses(function: Callable[[T], None]) -> Callable[[T], None]:
+    """The same function with its pause points turned off, for one that changes shared state."""
+
+    def unpaused(argument: T) -> None:
+        global _step_ends_at
+        ends_at, _step_ends_at = _step_ends_at, None
+        try:
+            function(argument)
+        finally:
+            _step_ends_at = ends_at
+
+    return unpaused
+
+
+class _PacedTuple(tuple[Any, ...]):
+    __slots__ = ()
+
+    def __iter__(self) -> Iterator[Any]:
+        return _pausing(super().__iter__())
+
+
+class _PacedDict(dict[Any, Any]):
+    __slots__ = ()
+
+    def __iter__(self) -> Iterator[Any]:
+        return _pausing(super().__iter__())
+
+    # These views loop through `__iter__`, which the built-in ones bypass.
+    def items(self) -> ItemsView[Any, Any]:  # type: ignore[override]
+        return ItemsView(self)
+
+    def values(self) -> ValuesView[Any]:  # type: ignore[override]
+        return ValuesView(self)
+
+
+def pace_collections(value: Any) -> Any:
+    """A freshly decoded view, with pause points in its long tuples and dicts if work is running in steps.
+
+    It is changed in place. The recursion goes no deeper than the view's types: plain JSON is left alone.
+    """
+    if _step_ends_at is None:
+        return value
+    if isinstance(value, Struct):
+        for name, field in zip(value.__struct_fields__, structs.astuple(value), strict=True):
+            if field and not isinstance(field, str) and (new := pace_collections(field)) is not field:
+                structs.force_setattr(value, name, new)
+    elif type(value) is tuple:
+        if value and isinstance(value[0], Struct):
+            for item in _pausing(value):
+                pace_collections(item)
+        if len(value) >= _MIN_PACED_LENGTH:
+            return _PacedTuple(value)
+    elif type(value) is dict:
+        for key, member in _pausing(value.items()):
+            if type(member) is tuple:
+                value[key] = pace_collections(member)
+        if len(value) >= _MIN_PACED_LENGTH:
+            return _PacedDict(value)
+    return value
+
+
+def steps(work: Callable[[], object]) -> Generator[None, None, None]:
+    """Run `work`, and yield each time that it gives way. What it raises is raised here."""
+    global _step_ends_at
+    worker = greenlet(work)
+    try:
+        while True:
+            _step_ends_at = perf_counter() + STEP_SECONDS
+            try:
+                worker.switch()
+            finally:
+                _step_ends_at = None
+            if worker.dead:
+                return
+            yield
+    finally:
+        if not worker.dead:
+            worker.throw()

@@ -1,0 +1,56 @@
+"""The order in which reviews use the event loop: small ones at once, and larger ones in steps."""
+
+from __future__ import annotations
+
+import asyncio
+from bisect import bisect_left
+from collections.abc import Callable
+from contextlib import closing
+from typing import TypeVar
+
+from admission.pacing import steps
+from admission.server.limits import LANE_BODY_BYTES, MAX_LANE_WAIT_SECONDS
+
+A = TypeVar("A")
+T = TypeVar("T")
+
+# A small review needs several turns of the loop, and a new connection more. This is time for many.
+_REST_SECONDS = 0.001
+
+
+class Overloaded(Exception):
+    """A review waited too long for its lane."""
+
+    def __init__(self) -> None:
+        super().__init__(f"other large reviews kept this one waiting for {MAX_LANE_WAIT_SECONDS} s")
+
+
+class Lanes:
+    """A queue for each class of body size. Each runs one review at a time, in order of arrival.
+
+    One at a time bounds the memory of decoded objects, which can be a hundred times their bytes. Separate
+    lanes keep a Job of 20 kB from waiting behind one of 2 MB.
+    """
+
+    def __init__(self) -> None:
+        self._locks = [asyncio.Lock() for _ in LANE_BODY_BYTES]
+
+    async def run(self, body_bytes: int, work: Callable[[A], T], argument: A) -> T:
+        """The result of `work(argument)`, run in the lane for this size. Raises `Overloaded`."""
+        lane = bisect_left(LANE_BODY_BYTES, body_bytes)
+        if not lane:
+            return work(argument)
+        lock = self._locks[lane - 1]
+        try:
+            async with asyncio.timeout(MAX_LANE_WAIT_SECONDS):
+                await lock.acquire()
+        except TimeoutError:
+            raise Overloaded from None
+        results: list[T] = []
+        try:
+            with closing(steps(lambda: results.append(work(argument)))) as running:
+                for _ in running:
+                    await asyncio.sleep(_REST_SECONDS)
+        finally:
+            lock.release()
+        return results[0]
