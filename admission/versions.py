@@ -89,7 +89,6 @@ ROOT_IS_BUILT_IN = (1, 11)
 # Before it, a PodGroup's explicit `default` is left alone, and only an empty queue is filled in.
 NAMESPACE_REPLACES_DEFAULT_QUEUE = (1, 12)
 QUEUE_AMOUNTS_CHECKED = (1, 14)
-PARENT_CHECKED_ON_RESIZE = (1, 14)
 # A Queue's resources are compared with its parent's and its children's.
 NESTING_CHECKED = (1, 14)
 # So are its depth, and the capabilities of more distant relatives.

@@ -37,7 +37,7 @@ REFUSED_ON = {
     "queue: capability above its grandparent's": range(15, 16),
     "queue: under a missing ancestor": range(15, 16),
     "queue: at depth 6": range(15, 16),
-    "queue update: resources of an orphan": range(14, 16),
+    "queue update: resources of an orphan": (),
     "queue update: capability below a descendant's": range(15, 16),
     "queue update: root's capability": range(15, 16),
     "queue update: a move under its child": range(11, 16),

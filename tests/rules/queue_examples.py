@@ -56,11 +56,8 @@ EXAMPLES = [
         queue("q", weight=0, extendClusters=[{"capacity": cpu("200m")}], affinity={"nodeGroupAffinity": {}}),
         old=queue("q", weight=0, extendClusters=[{"capacity": cpu(0.2), "weight": 0}]),
     ),
-    weight(
-        queue("q", weight=0, affinity={"a": ["x"]}),
-        "spec.weight: 0",
-        old=queue("q", weight=0, affinity={"a": []}),
-    ),
+    weight(queue("q", weight=0, priority=1), old=queue("q", weight=0)),
+    weight(queue("q", weight=-1), "spec.weight: -1", old=queue("q", weight=0)),
     quantities(queue("q", capability={"cpu": "0.5", "nvidia.com/gpu": "2000m"})),
     quantities(queue("q", deserved=cpu(-1)), 'spec.deserved["cpu"]: "-1" is negative'),
     quantities(
@@ -106,7 +103,12 @@ EXAMPLES = [
     nested(queue("x", parent="y", capability=cpu(1)), old=queue("x", parent="y"), cluster=LOOP),
     sums(queue("c", parent="a", deserved={"cpu": 2, "nvidia.com/gpu": 0})),
     sums(queue("c", parent="a", deserved=cpu(3)), 'spec.deserved["cpu"]: the children of "a" would have 9'),
-    sums(queue("a", deserved=cpu(5)), 'spec.deserved["cpu"]: this queue\'s children have 6', old=queue("a")),
+    sums(
+        queue("a", deserved=cpu(5)),
+        'spec.deserved["cpu"]: this queue\'s children have 6',
+        old=queue("a", deserved=cpu(8)),
+    ),
+    sums(queue("a", deserved=cpu(5)), old=queue("a", deserved=cpu(4))),
     sums(
         queue("c", parent="a", guarantee=guarantee(1)),
         'spec.guarantee.resource["cpu"]: the children of "a" would have 1 together, which is more than its 0'

@@ -32,20 +32,18 @@ def parent(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
     name, wanted = request.obj.name, request.obj.parent
     if wanted == ROOT_QUEUE or not is_placed_or_resized(request):
         return
-    volcano = cluster.settings.volcano
     if wanted == name:
         if is_placed_anew(request):
             yield Finding(_PARENT, "a queue can't be its own parent")
     elif cluster.queues.get(wanted) is None:
         if cluster.complete:
-            lax = not (volcano.has(versions.PARENT_CHECKED_ON_RESIZE) or is_placed_anew(request))
-            yield Finding(_PARENT, missing_queue(wanted, cluster), lax, fault=f"no queue {wanted}")
+            yield Finding(_PARENT, missing_queue(wanted, cluster), fault=f"no queue {wanted}")
     elif ancestors := _new_ancestors(request, cluster):
         if ancestors[0].has_pods and not cluster.children(wanted):
             yield Finding(
                 _PARENT, f"queue {quoted(wanted)} has pods, so it can't become a parent until they end"
             )
-        top, lax = ancestors[-1].parent, not volcano.has(versions.WHOLE_TREE_CHECKED)
+        top, lax = ancestors[-1].parent, not cluster.settings.volcano.has(versions.WHOLE_TREE_CHECKED)
         if top not in (ROOT_QUEUE, name) and cluster.complete and cluster.queues.get(top) is None:
             yield Finding(
                 _PARENT, f"the ancestor {quoted(top)} does not exist; create it first", advisory=lax
