@@ -125,7 +125,7 @@ def _above_root(capability: Amounts, cluster: Cluster) -> Iterator[Finding]:
 def _root_findings(own: Amounts, cluster: Cluster) -> Iterator[Finding]:
     wanted = dict.fromkeys(("cpu", "memory"))
     wanted |= {name: None for name in cluster.ledger.registered if "/" in name}
-    for child in cluster.children(ROOT_QUEUE):
+    for child in list(cluster.children(ROOT_QUEUE)):
         for resource, amount in child.limits.items():
             if amount > 0:
                 wanted[resource] = None

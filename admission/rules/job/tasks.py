@@ -5,15 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-import msgspec
-
 from admission.cluster import Cluster
 from admission.findings import Finding, inside, quoted
 from admission.kube import names, quantity
-from admission.kube.model import Container
+from admission.kube.model import Container, Model
 from admission.kube.template import template_findings
 from admission.kube.unknown_kinds import without_unknown_kinds
-from admission.request import Request
+from admission.request import Request, parse
 from admission.rules.graph import dependency_findings
 from admission.rules.job.model import Job
 
@@ -59,9 +57,14 @@ def templates(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     return without_unknown_kinds(findings, request.obj, lambda: _document(request))
 
 
+class _SpecOnly(Model):
+    spec: Any
+
+
 def _document(request: Request[Job]) -> Any:
+    """The Job as plain JSON, without its metadata, whose managedFields can be huge."""
     if "document" not in request.derived:
-        request.derived["document"] = msgspec.json.decode(request.derived[SOURCE_JSON])
+        request.derived["document"] = {"spec": parse(_SpecOnly, request.derived[SOURCE_JSON]).spec}
     return request.derived["document"]
 
 
