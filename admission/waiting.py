@@ -1,4 +1,4 @@
-"""A cache can lag, so it is given a moment before it says no. Nothing else in a review waits."""
+"""The short wait before a refusal that a lagging cache could have caused."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ from admission.evaluator import Verdict
 
 
 class Freshness(Protocol):
+    """How current a cache is."""
+
     @property
     def stale(self) -> str:
         """Why the cache has fallen behind; empty while it hasn't."""
@@ -23,6 +25,8 @@ class Freshness(Protocol):
 
 
 class CacheWait:
+    """Waits up to `seconds` for the caches that a verdict rests on, and says whether they are stale."""
+
     def __init__(
         self,
         seconds: float,
@@ -51,9 +55,12 @@ class CacheWait:
         self.outcomes["expired" if verdict.rests_on else "resolved"] += 1
         return verdict
 
-    def doubt(self, verdict: Verdict) -> str:
+    def stale_reason(self, verdict: Verdict) -> str:
         """Why a refusal can't be trusted, if it rests on a stale cache."""
         for cache in verdict.rests_on:
             if cause := self._caches[cache].stale:
                 return f"the webhook's cache of {cache.plural} is out of date ({cause})"
         return ""
+
+    # Its name in earlier releases.
+    doubt = stale_reason

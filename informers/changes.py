@@ -6,7 +6,10 @@ import asyncio
 
 
 class Changes:
-    """Remembers nothing, so look at the stores and then wait with no `await` in between."""
+    """A signal that a store has changed.
+
+    It remembers nothing, so look at the stores and then wait with no `await` in between.
+    """
 
     def __init__(self) -> None:
         self._next: asyncio.Event | None = None

@@ -1,59 +1,81 @@
-"""Parse what the API server sends."""
+"""Parse what the API server sends, which includes some JSON that a strict parser refuses.
+
+Anyone who may write an object can store up to 10,000 levels of nesting in its `managedFields`, and bytes
+that are not UTF-8. One such object must not fail every list of its collection.
+"""
 
 from __future__ import annotations
 
 import gc
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import orjson
 
 from informers.errors import ApiError
+from informers.sharing import LoopShare
 
 # Far below orjson's limits (1024 to read, 254 to write), and far above any field that has a meaning.
-_DEEPEST = 200
+_MAX_DEPTH = 200
+_BRACKETS_PER_STEP = 1000
 _UP_TO_A_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+([\[\]{}])')
 
 
 def decode(content: bytes, source: object) -> dict[str, Any]:
-    """A JSON object. If it is nested too deeply to parse, its deepest parts are null."""
+    """A JSON object. If it can't be parsed as it is, it is parsed as `repaired` leaves it."""
     try:
-        try:
-            decoded = _parse(content)
-        except orjson.JSONDecodeError:
-            # The API server stores up to 10,000 levels, in anyone's managedFields for one, and a single
-            # such object would otherwise fail every list of its collection.
-            decoded = _parse(_shallow(content))
+        return _parse(content, source)
+    except ApiError:
+        return _parse(b"".join(_repaired_pieces(content)), source)
+
+
+async def decode_paced(content: bytes, source: object, share: LoopShare) -> dict[str, Any]:
+    """The same as `decode`, but other tasks run during a repair, which is far slower than parsing."""
+    try:
+        return _parse(content, source)
+    except ApiError:
+        pass
+    return _parse(await repaired(content, share), source)
+
+
+async def repaired(content: bytes, share: LoopShare) -> bytes:
+    """The JSON with null for its parts that are nested too deeply, and U+FFFD for bytes that aren't UTF-8."""
+    return b"".join([piece async for piece in share.paced(_repaired_pieces(content))])
+
+
+def _parse(content: bytes, source: object) -> dict[str, Any]:
+    # Python 3.11 would collect many times within one large object, taking its short-lived containers for
+    # long-lived ones, and that sets off full collections which stall the event loop.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        decoded = orjson.loads(content)
     except orjson.JSONDecodeError as error:
         raise ApiError(0, f"{source}: the answer is not JSON ({error.msg})") from None
+    finally:
+        if collecting:
+            gc.enable()
     if not isinstance(decoded, dict):
         raise ApiError(0, f"{source}: the answer is not a JSON object")
     return decoded
 
 
-def _parse(content: bytes) -> object:
-    # Python 3.11 would collect many times within one page, taking its short-lived containers for
-    # long-lived ones, and that sets off full collections which stall the event loop.
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        return orjson.loads(content)
-    finally:
-        if collecting:
-            gc.enable()
-
-
-def _shallow(content: bytes) -> bytes:
-    pieces = []
-    depth = position = kept_from = 0
+def _repaired_pieces(content: bytes) -> Iterator[bytes]:
+    """The repaired JSON in pieces, some of them empty, which each take little time."""
+    content = content.decode(errors="replace").encode()
+    depth = position = kept_from = brackets = 0
     while found := _UP_TO_A_BRACKET.match(content, position):
         position = found.end()
         if found[1] in b"[{":
             depth += 1
-            if depth == _DEEPEST + 1:
-                pieces.append(content[kept_from : position - 1])
+            if depth == _MAX_DEPTH + 1:
+                yield content[kept_from : position - 1] + b"null"
         else:
             depth -= 1
-            if depth == _DEEPEST:
+            if depth == _MAX_DEPTH:
                 kept_from = position
-    return b"null".join([*pieces, content[kept_from:]])
+        brackets += 1
+        if brackets % _BRACKETS_PER_STEP == 0:
+            yield b""
+    yield content[kept_from:]

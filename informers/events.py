@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 from informers.decoding import decode
 from informers.errors import ApiError
 
+# etcd holds an object to 1.5 MB by default, and JSON's escapes can make that six times as long.
+MAX_LINE_BYTES = 32 * 2**20
+
 
 class Event(NamedTuple):
     type: str
@@ -16,24 +19,37 @@ class Event(NamedTuple):
 
 
 async def line_batches(chunks: AsyncIterable[bytes]) -> AsyncIterator[list[bytes]]:
-    """The lines that each chunk completes. They may be of any length, which `readline` does not allow."""
-    unfinished: list[bytes] = []
+    """The lines that each chunk completes. Raises ApiError once an unfinished one is over MAX_LINE_BYTES."""
+    unfinished = bytearray()
     async for chunk in chunks:
         *lines, rest = chunk.split(b"\n")
         if lines:
-            lines[0] = b"".join([*unfinished, lines[0]])
+            lines[0] = b"".join([unfinished, lines[0]])
             unfinished.clear()
             yield [line for line in lines if line]
-        unfinished.append(rest)
+        unfinished += rest
+        if len(unfinished) > MAX_LINE_BYTES:
+            raise ApiError(0, f"a line of a watch is longer than {MAX_LINE_BYTES // 2**20} MiB")
 
 
 def parse_event(line: bytes, source: str) -> Event:
-    """An ERROR event is raised, with the code of its Status."""
-    match decode(line, source):
+    """The event on a line. An ERROR event is raised as an ApiError, with the code of its Status."""
+    return event_of(decode(line, source), source)
+
+
+def event_of(line: dict[str, Any], source: str) -> Event:
+    """The same as `parse_event`, for a line that is already parsed."""
+    match line:
         case {"type": "ERROR", "object": dict(status)}:
-            code = status.get("code") or 0
-            retry_after = (status.get("details") or {}).get("retryAfterSeconds") or 0
-            raise ApiError(code, f"{source}: error {code}: {status.get('message')}", retry_after)
-        case {"type": str(kind), "object": {"metadata": {"resourceVersion": str(version)}}} as event:
-            return Event(kind, event["object"], version)
+            code, retry_after = _whole_number(status, "code"), 0
+            if isinstance(details := status.get("details"), dict):
+                retry_after = _whole_number(details, "retryAfterSeconds")
+            message = text if isinstance(text := status.get("message"), str) else "no message"
+            raise ApiError(code, f"{source}: error {code}: {message}", retry_after)
+        case {"type": str(kind), "object": {"metadata": {"resourceVersion": str(version)}}}:
+            return Event(kind, line["object"], version)
     raise ApiError(0, f"{source}: a line is not a watch event")
+
+
+def _whole_number(fields: dict[str, Any], name: str) -> int:
+    return value if isinstance(value := fields.get(name), int) else 0

@@ -11,11 +11,16 @@ The consistency contract:
 - While `stale` names a cause, the store may trail by any amount. It is set by the first sign of
   trouble, and cleared only when the gap is closed and a watch (or the poll) is working again. A
   connection that dies silently gives that sign `Timings.watch_grace` after its watch should have ended.
+- `lag` is how long the oldest event that has arrived has been waiting to be applied. Above
+  `Timings.max_lag`, the store is stale.
+- A filled store whose relist is forbidden is only stale at first, because an API server that is starting
+  forbids everything. It is `unavailable` once the 403s have lasted for `Timings.forbidden_grace`.
 - A watch is resumed only after a clean end or a 429. Any other failure leads to a relist, because the
   API server may have come back with an older etcd. It would accept a watch from a resourceVersion that
   it has not reached, and say nothing.
 - If `project` raises, the store keeps what it had for that object.
-- `changes` is notified after the store or any of these attributes but `last_contact` has changed.
+- `changes` is notified after the store or any of these attributes has changed, except for what
+  changes with time alone: `last_contact`, `lag`, and being stale through slowness.
 """
 
 from __future__ import annotations
@@ -30,12 +35,15 @@ from typing import Any, Generic, TypeVar
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
+from informers.backlog import Backlog
 from informers.changes import Changes
 from informers.client import ApiClient
+from informers.decoding import decode_paced
 from informers.errors import ApiError, one_line
-from informers.events import line_batches, parse_event
-from informers.listing import pages
+from informers.events import event_of, line_batches
+from informers.listing import raw_pages
 from informers.resource import Resource
+from informers.sharing import LoopShare
 from informers.store import Store, object_key
 from informers.timings import Timings
 
@@ -43,11 +51,10 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-# The longest stretch of work between two turns of the event loop, in seconds.
-_SLICE = 0.005
-
 
 class Informer(Generic[T]):
+    """Fills `store` with what `project` makes of each object. Give a loop's informers one `share`."""
+
     def __init__(
         self,
         client: ApiClient,
@@ -56,6 +63,7 @@ class Informer(Generic[T]):
         project: Callable[[dict[str, Any]], T | None],
         changes: Changes,
         timings: Timings | None = None,
+        share: LoopShare | None = None,
     ) -> None:
         self.resource = resource
         self.store = store
@@ -72,10 +80,18 @@ class Informer(Generic[T]):
         self._fault = ""
         self._answer_due = math.inf
         self._watch_at = 0.0
-        self._yield_at = 0.0
+        self._share = share or LoopShare()
+        self._backlog = Backlog()
+        # When the present run of 403s on a list began.
+        self._forbidden_since: float | None = None
         self._unreadable: set[str] = set()
         self._store_changed = False
         store.observe(self._note_change)
+
+    @property
+    def lag(self) -> float:
+        """The seconds for which the oldest event that has arrived has been waiting to be applied."""
+        return self._backlog.seconds
 
     @property
     def stale(self) -> str:
@@ -86,6 +102,11 @@ class Informer(Generic[T]):
             return f"{self.resource} have not been listed yet"
         if time.monotonic() > self._answer_due:
             return f"the API server is slow to answer for {self.resource}"
+        return self._lag_reason()
+
+    def _lag_reason(self) -> str:
+        if self.lag > self._timings.max_lag:
+            return f"changes to {self.resource} arrive faster than they can be applied"
         return ""
 
     def do_without(self) -> None:
@@ -136,24 +157,24 @@ class Informer(Generic[T]):
 
     async def _list(self) -> None:
         gone = set(self.store.keys()) | self._unreadable
+        source = f"list {self.resource.path}"
         self._expect_answer()
         try:
-            async for page in pages(self._client, self.resource):
+            async for page in raw_pages(self._client, self.resource, self._share):
                 self.last_contact = time.monotonic()
-                version = page.resource_version
-                for obj in page.items:
+                version = page.metadata.resource_version
+                async for raw in self._share.paced(page.items or ()):
+                    obj = await decode_paced(bytes(raw), source, self._share)
                     gone.discard(key := _key(obj))
                     self._put(key, obj)
-                    await self._share_loop()
-                page.items.clear()
                 self._publish()
                 self._expect_answer()
         except ApiError as error:
             self._fail_to_list(error)
             raise
-        for key in gone:
+        self._forbidden_since = None
+        async for key in self._share.paced(gone):
             self._remove(key)
-            await self._share_loop()
         self._version = version
         self._publish()
         if not self.synced or self.unavailable:
@@ -179,19 +200,15 @@ class Informer(Generic[T]):
             self._answer_due = math.inf
             settled = asyncio.get_running_loop().call_later(self._timings.settle, self._watch_works)
             try:
-                async for lines in line_batches(stream.iter_any()):
+                async for lines in line_batches(self._backlog.chunks(stream)):
                     self.last_contact = time.monotonic()
-                    for line in lines:
-                        event = parse_event(line, source)
-                        if event.type == "DELETED":
-                            self._remove(_key(event.object))
-                        elif event.type in ("ADDED", "MODIFIED"):
-                            self._put(_key(event.object), event.object)
-                        self._version = event.resource_version
-                        await self._share_loop()
-                    self._publish()
+                    await self._apply(lines, source)
+                if reason := self._lag_reason():
+                    # The API server drops a watcher that is behind, and the rest comes with the next watch.
+                    self._fail(ApiError(0, reason))
             finally:
                 settled.cancel()
+                self._backlog.clear()
                 self._publish()
         self.last_contact = time.monotonic()
         if self.last_contact - opened < self._timings.settle:
@@ -199,6 +216,16 @@ class Informer(Generic[T]):
                 raise ApiError(0, f"{source}: it ended at once")
             # The API server drops a watcher that is behind, which has to resume but need not spin.
             await asyncio.sleep(self._timings.first_pause / 2)
+
+    async def _apply(self, lines: list[bytes], source: str) -> None:
+        async for line in self._share.paced(lines):
+            event = event_of(await decode_paced(line, source, self._share), source)
+            if event.type == "DELETED":
+                self._remove(_key(event.object))
+            elif event.type in ("ADDED", "MODIFIED"):
+                self._put(_key(event.object), event.object)
+            self._version = event.resource_version
+            self._publish()
 
     def _put(self, key: str, obj: dict[str, Any]) -> None:
         try:
@@ -219,11 +246,6 @@ class Informer(Generic[T]):
         self._unreadable.discard(key)
         self.store.remove(key)
 
-    async def _share_loop(self) -> None:
-        if time.monotonic() > self._yield_at:
-            await asyncio.sleep(0)
-            self._yield_at = time.monotonic() + _SLICE
-
     def _note_change(self, _old: T | None, _new: T | None) -> None:
         self._store_changed = True
 
@@ -240,8 +262,13 @@ class Informer(Generic[T]):
             403: f"no permission to list {self.resource}",
             404: f"the API server does not serve {self.resource}",
         }
+        now = time.monotonic()
+        self._forbidden_since = (self._forbidden_since or now) if error.status == 403 else None
+        in_grace = self._forbidden_since and now - self._forbidden_since < self._timings.forbidden_grace
         if (cause := causes.get(error.status)) is None:
             self._fail(error)
+        elif in_grace and self.synced and not self.unavailable:
+            self._fail(ApiError(error.status, cause))
         elif cause != self.unavailable:
             logger.warning("%s; will keep trying", cause)
             self.unavailable = self._fault = cause
@@ -276,5 +303,9 @@ class Informer(Generic[T]):
 
 
 def _key(obj: dict[str, Any]) -> str:
-    metadata = obj.get("metadata", {})
-    return object_key(metadata.get("namespace", ""), metadata.get("name", ""))
+    match obj:
+        case {"metadata": {"namespace": str(namespace), "name": str(name)}}:
+            return object_key(namespace, name)
+        case {"metadata": {"name": str(name)}}:
+            return name
+    return ""

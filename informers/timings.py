@@ -27,11 +27,15 @@ class Timings:
     settle: float = 0.25
     # How long the next watch or poll may keep the cache waiting before it counts as stale.
     overdue: float = 3
+    # How long an event that has arrived may wait to be applied before the cache counts as stale.
+    max_lag: float = 2
 
     forbidden_pause: float = 10
     unserved_pause: float = 2
     poll: float = 2
     watch_again: float = 30
+    # How long a filled cache that may no longer be listed counts as stale, before it counts as unavailable.
+    forbidden_grace: float = 180
 
     def pause(self, state: RetryCallState, longest: float) -> float:
         """Doubling up to `longest`, jittered over its upper half, and no sooner than `Retry-After`."""

@@ -22,6 +22,10 @@ def test_only_the_part_that_is_too_deep_is_lost(value):
     assert orjson.dumps(decoded["b"]) == orjson.dumps(decoded["d"]) == b"[" * 199 + b"null" + b"]" * 199
 
 
+def test_bytes_that_are_not_utf8_are_replaced():
+    assert decode(b'{"a\xff": "\xed\xa0", "b": "\xc3\xa9"}', "test") == {"a\ufffd": "\ufffd\ufffd", "b": "é"}
+
+
 @pytest.mark.parametrize("content", [b"", b"[]", b"}{", b'{"a": "\\', b"\xff", b'{"a":' * 5000], ids=len)
 def test_anything_else_is_an_api_error(content):
     with pytest.raises(ApiError, match="test: the answer is not"):
