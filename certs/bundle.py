@@ -60,7 +60,7 @@ class Configuration:
 
 
 class BundleKeeper:
-    """Acts on the configurations with these `names`, whenever they exist. Raises CertificateError."""
+    """Adds the CA to the configurations with these `names`, whenever they exist. Raises CertificateError."""
 
     def __init__(
         self, ca_file: Path, request: Request, names: Collection[str], *, interval: float = 0.5
@@ -72,10 +72,12 @@ class BundleKeeper:
         self._news = asyncio.Event()
         # The status last logged for each plural, until its writes work again.
         self._failing: dict[str, int] = {}
+        # The configurations whose last write was answered with 403.
+        self._forbidden: set[str] = set()
         self._adopt(self._read())
 
     def project(self, plural: str, obj: dict[str, Any]) -> Configuration | None:
-        """It has to be told the plural, because the items of a list carry no kind."""
+        """What to keep of a configuration, if it is ours. Items of a list carry no kind, hence `plural`."""
         metadata = obj["metadata"]
         if metadata["name"] not in self._names:
             return None
@@ -91,6 +93,15 @@ class BundleKeeper:
             self._news.set()
         elif old is not None:
             self._known.pop(old.key, None)
+
+    def pending(self) -> list[str]:
+        """The configurations that lack our CA, apart from those that we may not or must not write."""
+        return sorted(
+            key for key, found in self._known.items() if key not in self._forbidden and self._needs_ca(found)
+        )
+
+    def _needs_ca(self, found: Configuration) -> bool:
+        return not found.injected and any(merged(bundle, self._ca) != bundle for bundle in found.bundles)
 
     async def run(self) -> None:
         """Run until cancelled. It may be started again."""
@@ -150,14 +161,16 @@ class BundleKeeper:
         failures: dict[str, Exception] = {}
         for key in sorted(self._unchecked):
             self._unchecked.discard(key)
-            if (found := self._known.get(key)) is None or found.injected:
+            if (found := self._known.get(key)) is None or not self._needs_ca(found):
                 continue
             try:
-                if any(merged(bundle, self._ca) != bundle for bundle in found.bundles):
-                    await self._update(found)
+                await self._update(found)
+                self._forbidden.discard(key)
             except Exception as error:
                 if (status := status_of(error)) is None:
                     raise
+                if status == 403:
+                    self._forbidden.add(key)
                 if status != 404:
                     self._unchecked.add(key)
                     failures[found.plural] = error

@@ -199,6 +199,21 @@ async def test_one_failing_configuration_holds_up_no_other(scene, caplog):
     assert len(warnings_in(caplog)) == 1
 
 
+def test_pending_names_the_configurations_that_lack_our_ca(tmp_path):
+    (tmp_path / "ca.crt").write_bytes(A)
+    keeper = BundleKeeper(tmp_path / "ca.crt", None, ["filled", "partly", "injected"])
+    injected = {"cert-manager.io/inject-ca-from": "a/b"}
+    for name, bundles, annotations in (
+        ("filled", [B + A], {}),
+        ("partly", [A, B], {}),
+        ("injected", [B], injected),
+    ):
+        hooks = [{"clientConfig": {"caBundle": base64.b64encode(bundle).decode()}} for bundle in bundles]
+        metadata = {"name": name, "resourceVersion": "1", "annotations": annotations}
+        keeper.observe(None, keeper.project(PLURALS[0], {"metadata": metadata, "webhooks": hooks}))
+    assert keeper.pending() == [f"{PLURALS[0]}/partly"]
+
+
 def test_a_missing_ca_file_is_one_line(tmp_path):
     with pytest.raises(CertificateError, match=r"cannot read .*ca\.crt: No such file"):
         BundleKeeper(tmp_path / "ca.crt", None, [])

@@ -10,9 +10,12 @@ import orjson
 import pytest
 import urllib3
 
+from certs.bundle import API_VERSION, PLURALS
 from loadtests.objects import job, review
 from loadtests.sandbox.cluster import NAMESPACE, SERVE, Sandbox
 from loadtests.sandbox.processes import LOOPBACK, free_port, wait_for
+from tests.informers.support import Account
+from tests.production.support import Server, bundles
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +44,39 @@ def test_without_permission_it_says_so_once_and_stays_unready_until_it_has_it(sa
         wait_for(webhook.is_ready, "the permission to be noticed")
         assert webhook.process.output().count(missing) == 1
         assert "Traceback" not in webhook.process.output()
+
+
+def test_it_is_ready_only_once_its_ca_is_in_the_configurations_that_it_may_write(sandbox):
+    name = "volcano-admission-service-jobs-validate"
+    client = {"service": {"namespace": NAMESPACE, "name": "none"}}
+    hook = {"name": "a.example.com", "admissionReviewVersions": ["v1"], "sideEffects": "None"}
+    configuration = {
+        "apiVersion": API_VERSION,
+        "kind": "ValidatingWebhookConfiguration",
+        "metadata": {"name": name},
+        "webhooks": [{**hook, "clientConfig": client}],
+    }
+    sandbox.api.create(configuration).checked()
+    account, group = Account(sandbox, NAMESPACE), API_VERSION.partition("/")[0]
+    grant = ("create", "clusterrolebinding", f"{account.name}-caches", "--clusterrole=vc-admission")
+    sandbox.kubectl(*grant, f"--serviceaccount={NAMESPACE}:{account.name}").check_returncode()
+    flags = (f"--kubeconfig={account.kubeconfig}", f"--ca-cert-file={sandbox.ca_file}")
+
+    account.allow(group, PLURALS, ["get", "list", "watch"])
+    with Server(sandbox, *flags) as server:
+        assert server.log("no permission to get and update")
+        assert server.metric("ready") == 1
+
+    account.allow(group, PLURALS, ["get", "list", "watch", "update"])
+    # With no token to spare, the write comes well after the lists.
+    with Server(sandbox, *flags, "--kube-api-qps=2", "--kube-api-burst=9") as server:
+        assert all(bundles(sandbox, name))
+        account.allow(group, PLURALS, ["get", "list", "watch"])
+        sandbox.api.replace(
+            configuration | {"metadata": sandbox.api.get(configuration).body["metadata"]}
+        ).checked()
+        assert server.is_ready()
+    sandbox.api.delete(configuration).checked()
 
 
 def test_an_idle_connection_does_not_hold_up_the_stop(sandbox):
