@@ -8,33 +8,56 @@ metadata:
 spec:
   groups:
     - name: vc-admission
+      # Every alert has the label `namespace`, by which an AlertmanagerConfig picks the alerts that it routes.
       rules:
         # Every replica exports vc_admission_shadow, so it counts them under any job name.
         - alert: VcAdmissionDown
           expr: absent(vc_admission_shadow)
           for: 2m
-          labels: {severity: critical}
+          # There is no series to take the namespace from. kustomize's `namespace:` changes this one too.
+          labels: {severity: critical, namespace: volcano-system}
           annotations:
             summary: No replica can be scraped. If none runs, Volcano's objects cannot be written.
+        - alert: VcAdmissionNotReady
+          expr: max by (namespace) (vc_admission_ready) == 0
+          for: 2m
+          labels: {severity: critical}
+          annotations:
+            summary: Replicas run, but none is ready, so Volcano's objects cannot be written.
         - alert: VcAdmissionOneReplica
-          expr: count(vc_admission_shadow) < 2
+          expr: count by (namespace) (vc_admission_shadow) < 2
           for: 15m
           labels: {severity: warning}
           annotations:
             summary: Only one replica is left.
         - alert: VcAdmissionFailingReviews
-          expr: sum by (path, verdict) (rate(vc_admission_reviews_total{verdict=~"error|unready"}[5m])) > 0
+          expr: >-
+            sum by (namespace, path, verdict) (rate(vc_admission_reviews_total{verdict=~"error|unready"}[5m])) > 0
           for: 2m
           labels: {severity: critical}
           annotations:
             summary: "Reviews of {{ $labels.path }} end as {{ $labels.verdict }}, which fails the write."
         - alert: VcAdmissionSlow
           expr: >-
-            histogram_quantile(0.99, sum by (le) (rate(vc_admission_review_duration_seconds_bucket[5m]))) > 3
+            histogram_quantile(0.99,
+            sum by (namespace, le) (rate(vc_admission_review_duration_seconds_bucket[5m]))) > 3
           for: 10m
           labels: {severity: warning}
           annotations:
             summary: One review in a hundred takes over 3 s of the 10 s that the API server allows.
+        - alert: VcAdmissionLoopLagging
+          expr: vc_admission_loop_lag_seconds > 1
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: "In {{ $labels.pod }}, work that is ready waits over a second for its turn."
+        # A cache whose lag comes and goes is never stale for long enough to raise the next alert.
+        - alert: VcAdmissionCacheLagging
+          expr: avg_over_time(vc_admission_cache_lag_seconds[5m]) > 1
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $labels.pod }} can't keep up with the changes to {{ $labels.cache }}."
         - alert: VcAdmissionCacheStale
           expr: vc_admission_cache_stale == 1 unless vc_admission_cache_unavailable == 1
           for: 5m
@@ -42,13 +65,13 @@ spec:
           annotations:
             summary: "The cache of {{ $labels.cache }} in {{ $labels.pod }} is behind the API server."
         - alert: VcAdmissionCacheUnavailable
-          expr: max by (cache) (vc_admission_cache_unavailable) == 1
+          expr: max by (namespace, cache) (vc_admission_cache_unavailable) == 1
           for: 15m
           labels: {severity: warning}
           annotations:
             summary: "{{ $labels.cache }} cannot be listed, so the rules that read them are off."
         - alert: VcAdmissionCertificateExpiring
-          expr: min(vc_admission_certificate_expiry_timestamp_seconds) - time() < 14 * 86400
+          expr: min by (namespace) (vc_admission_certificate_expiry_timestamp_seconds) - time() < 14 * 86400
           for: 15m
           labels: {severity: critical}
           annotations:
@@ -64,13 +87,13 @@ spec:
           annotations:
             summary: "The task {{ $labels.task }} in {{ $labels.pod }} died and was started again."
         - alert: VcAdmissionEventsDropped
-          expr: sum(rate(vc_admission_events_total{outcome="dropped"}[5m])) > 0
+          expr: sum by (namespace) (rate(vc_admission_events_total{outcome="dropped"}[5m])) > 0
           for: 15m
           labels: {severity: info}
           annotations:
             summary: Some refusals of controllers' requests are only in the log.
         - alert: VcAdmissionStillInShadow
-          expr: max(vc_admission_shadow) == 1
+          expr: max by (namespace) (vc_admission_shadow) == 1
           for: 7d
           labels: {severity: info}
           annotations:

@@ -4,3 +4,5 @@ kind: Component
 resources:
   - service-monitor.yaml
   - alerts.yaml
+configurations:
+  - namespace-label.yaml
