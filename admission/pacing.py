@@ -13,6 +13,7 @@ inside, and change shared state only `without_pauses`.
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Generator, ItemsView, Iterable, Iterator, ValuesView
 from time import perf_counter
 from typing import Any, TypeVar
@@ -117,10 +118,15 @@ def steps(work: Callable[[], object]) -> Generator[None, None, None]:
     try:
         while True:
             _step_ends_at = perf_counter() + STEP_SECONDS
+            # Decoding a large object would set off many full collections, and make its step far longer.
+            collecting = gc.isenabled()
+            gc.disable()
             try:
                 worker.switch()
             finally:
                 _step_ends_at = None
+                if collecting:
+                    gc.enable()
             if worker.dead:
                 return
             yield

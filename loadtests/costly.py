@@ -173,8 +173,9 @@ CASES = {
 }
 
 
-def bodies(scale: float = 1) -> Iterator[tuple[str, str, bytes]]:
-    """The name, path and body of each case's create and update."""
+def bodies(scale: float = 1, only: str = "") -> Iterator[tuple[str, str, bytes]]:
+    """The name, path and body of each case's create and update, for the names that contain `only`."""
     for name, case in CASES.items():
-        yield name, case.path, case.create(scale)
-        yield f"{name}, updated", case.path, case.update(scale)
+        for title, build in ((name, case.create), (f"{name}, updated", case.update)):
+            if only in title:
+                yield title, case.path, build(scale)

@@ -107,12 +107,12 @@ def run(flags: Namespace) -> int:
         return 0
     options = options_from(flags)
     logs.configure()
-    _raise_file_limit()
+    raise_file_limit()
     uvloop.run(_serve(options, flags))
     return 0
 
 
-def _raise_file_limit() -> None:
+def raise_file_limit() -> None:
     """Allow as many open files as the hard limit does. Each request in flight has a connection of its own."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = max(soft, _MACOS_MAX_FILES) if hard == resource.RLIM_INFINITY else hard

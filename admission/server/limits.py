@@ -26,7 +26,7 @@ MAX_BYTES_IN_FLIGHT = (128 * 2**20, 112 * 2**20, 96 * 2**20, 64 * 2**20)
 
 TOO_DEEP = "the body is nested too deeply to read"
 # For each object of a review. The work of a review grows with these, not with its bytes.
-# An object that etcd stores, at up to 1.5 MB, has fewer.
+# A real object that etcd can store, at up to 1.5 MB, has fewer.
 MAX_CONTAINERS = 250_000
 MAX_VALUES = 1_000_000
 # Decoding one map can't be paused, and takes about half a microsecond for each field.

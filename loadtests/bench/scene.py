@@ -24,7 +24,7 @@ _GROUP = "gang"
 
 def furnish(sandbox: Sandbox) -> None:
     """Give every default rule something to work on: nodes, a quota, a LimitRange and a queue capability."""
-    api, place = sandbox.api, {"namespace": TEAM, "name": TEAM}
+    api = sandbox.api
     sandbox.create_namespace(TEAM)
     sandbox.create_queue(TEAM, **workloads.team_queue(TEAM)["spec"])
     api.create(objects.pod_group(_GROUP, {"namespace": TEAM}, queue=TEAM)).checked()
@@ -32,6 +32,12 @@ def furnish(sandbox: Sandbox) -> None:
     status = {"allocatable": allocatable, "conditions": [{"type": "Ready", "status": "True"}]}
     node = {"apiVersion": "v1", "kind": "Node", "status": status}
     create_all(sandbox, (node | {"metadata": {"name": f"node-{number}"}} for number in range(50)))
+    limit_namespace(sandbox, TEAM)
+
+
+def limit_namespace(sandbox: Sandbox, namespace: str) -> None:
+    """Create a quota and a LimitRange, each with the namespace's name."""
+    api, place = sandbox.api, {"namespace": namespace, "name": namespace}
     # So large that the Jobs of a whole run fit in it together, and none draws a warning.
     hard = {"requests.cpu": "1G", "requests.memory": "7Ei", "requests.nvidia.com/gpu": "1G"}
     quota = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": place, "spec": {"hard": hard}}

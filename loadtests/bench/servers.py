@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import ssl
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,8 +55,12 @@ class Server:
 
 
 @contextmanager
-def running(sandbox: Sandbox, name: str, *our_flags: str, core: int | None = None) -> Iterator[Server]:
-    prefix = () if core is None else ("taskset", "--cpu-list", str(core))
+def running(
+    sandbox: Sandbox, name: str, *our_flags: str, core: int | None = None, prefix: Sequence[str] = ()
+) -> Iterator[Server]:
+    """A server that is ready. `prefix` is a command that runs it, and `core` the one that it is pinned to."""
+    if core is not None:
+        prefix = (*prefix, "taskset", "--cpu-list", str(core))
     metrics_port = free_port()
     if name == OURS:
         metrics = f"--metrics-address={LOOPBACK}:{metrics_port}"

@@ -1,0 +1,1 @@
+"""A long run of three replicas behind the real API server, through restarts and hostile inputs."""
