@@ -144,7 +144,6 @@ class Evaluator:
         """The operation and request to decide, or the verdict if there is nothing to run rules on."""
         if operation not in webhook.checks:
             return Verdict()
-        pause()
         try:
             current = decode(webhook.view, old if operation == DELETE else obj)
         except msgspec.ValidationError as error:
@@ -152,7 +151,6 @@ class Evaluator:
             if operation == DELETE or (operation == UPDATE and _spec(obj) == _spec(old)):
                 return Verdict()
             return Verdict([Problem(FIELD_TYPES, type_finding(error))])
-        pause()
         if operation != UPDATE:
             return operation, Request(current, None, namespace, user)
         try:
@@ -165,7 +163,6 @@ class Evaluator:
         """The verdict on a decoded request. Raises `Unready` as `judge` does."""
         cluster = self.cluster
         verdict = Verdict()
-        pause()
         if webhook.exempt is not None and webhook.exempt(request, cluster):
             return verdict
         # Whether a refusal was found that no change of a cache could lift.

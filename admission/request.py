@@ -51,6 +51,12 @@ def parse(view: type[T], json: bytes | msgspec.Raw) -> T:
 
 def decode(view: type[T], json: bytes | msgspec.Raw) -> T:
     """Raises `msgspec.ValidationError` for a field of the wrong type. A null field is an absent one."""
+    if len(json) <= _MAX_UNPACED_BYTES:
+        try:
+            return msgspec.json.decode(json, type=view)
+        except (msgspec.ValidationError, RecursionError):
+            pass
+    pause()
     try:
         decoded = parse(view, json)
     except msgspec.ValidationError:
@@ -58,9 +64,8 @@ def decode(view: type[T], json: bytes | msgspec.Raw) -> T:
         document = without_nulls(parse(object, _without_managed_fields(json)))
         pause()
         decoded = msgspec.convert(document, view)
-    if len(json) > _MAX_UNPACED_BYTES:
-        pause()
-        pace_collections(decoded)
+    pause()
+    pace_collections(decoded)
     return decoded
 
 

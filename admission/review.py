@@ -67,6 +67,8 @@ class _Object(Model):
     metadata: _Metadata = _Metadata()
 
 
+# Faster than `parse`, which is left for a body that is nested deeply.
+_decode = msgspec.json.Decoder(_Review).decode
 _encode = msgspec.json.Encoder().encode
 _OPEN_BRACE = ord("{")
 
@@ -74,7 +76,10 @@ _OPEN_BRACE = ord("{")
 def open_envelope(body: bytes, kind: str) -> Envelope:
     """The request in a body. Raises `NotAReview` if it is malformed, or an object is past a limit."""
     try:
-        envelope = parse(_Review, body).request
+        try:
+            envelope = _decode(body).request
+        except RecursionError:
+            envelope = parse(_Review, body).request
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         cause = printable(str(error)[:200])
         raise NotAReview(f"the body is not an admission.k8s.io/v1 AdmissionReview: {cause}") from None
@@ -127,7 +132,9 @@ def reply(uid: str, verdict: Verdict, doubt: str = "") -> bytes:
     if verdict.warnings:
         response["warnings"] = _lines(verdict.warnings, MAX_WARNINGS)
     pause()
-    return _REPLY % orjson.dumps(response)
+    json = orjson.dumps(response)
+    pause()
+    return _REPLY % json
 
 
 def _patch_json(patch: list[Add]) -> bytes:

@@ -17,7 +17,7 @@ from admission.patch import Add
 from admission.review import Envelope, NotAReview, allowed, open_envelope, reply
 from admission.server.endpoints import Answer, Response, as_answer
 from admission.server.lanes import Lanes, Overloaded
-from admission.server.limits import LANE_BODY_BYTES, TOO_DEEP
+from admission.server.limits import MAX_SMALL_BODY_BYTES, TOO_DEEP
 from admission.server.metrics import PathMetrics
 from admission.subject import Subject, loggable_patch, subject_of
 from admission.waiting import CacheWait
@@ -25,23 +25,21 @@ from admission.webhooks import Webhook
 
 log = logging.getLogger(__name__)
 
+_UNOPENED = Envelope(uid="", operation="CONNECT")
 
-class _Review:
+
+class _Review(msgspec.Struct, gc=False):
     """One review in progress. Its objects are decoded for each decision, so waiting holds only the body."""
 
-    __slots__ = ("body", "envelope", "evaluator", "seconds", "started", "verdict", "webhook")
+    body: bytes
+    webhook: Webhook[Any]
+    evaluator: Evaluator
+    started: float
     # The rest are set by `decide`.
-    verdict: Verdict
-    envelope: Envelope
-    # How long the last decision took.
-    seconds: float
-
-    def __init__(self, body: bytes, webhook: Webhook[Any], evaluator: Evaluator) -> None:
-        self.body, self.webhook, self.evaluator = body, webhook, evaluator
-        self.started = perf_counter()
+    envelope: Envelope = _UNOPENED
+    verdict: Verdict = msgspec.field(default_factory=Verdict)
 
     def decide(self) -> Verdict:
-        started = perf_counter()
         self.envelope = envelope = open_envelope(self.body, self.webhook.kind)
         if envelope.sub_resource:
             self.verdict = Verdict()
@@ -55,7 +53,6 @@ class _Review:
                 envelope.user_info.username,
                 count=not envelope.dry_run,
             )
-        self.seconds = perf_counter() - started
         return self.verdict
 
 
@@ -77,16 +74,19 @@ class Reviewer:
 
     async def handle(self, body: bytes) -> Response:
         """The response to a request's body, after any wait for a lane or a cache."""
-        review = _Review(body, self.webhook, self.evaluator)
+        review = _Review(body, self.webhook, self.evaluator, perf_counter())
         try:
-            response = await self.lanes.run(len(body), self._attempt, review)
+            if len(body) <= MAX_SMALL_BODY_BYTES:
+                response = self._attempt(review)
+            else:
+                response = await self.lanes.run(len(body), self._attempt, review)
             return response or await self._after_waiting(review)
         except Exception as error:
             return self._fail(review, error)
 
     def answer(self, body: bytes) -> Answer | Awaitable[Answer]:
         """`handle` in the shape of the first release: in one step, and awaitable only if it has to wait."""
-        review = _Review(body, self.webhook, self.evaluator)
+        review = _Review(body, self.webhook, self.evaluator, perf_counter())
 
         async def later() -> Answer:
             return as_answer(await self.handle(body))
@@ -102,10 +102,10 @@ class Reviewer:
         return None if review.decide().rests_on else self._conclude(review)
 
     async def _after_waiting(self, review: _Review) -> Response:
-        if len(review.body) <= LANE_BODY_BYTES[0] or review.seconds < STEP_SECONDS:
+        if len(review.body) <= MAX_SMALL_BODY_BYTES or perf_counter() - review.started < STEP_SECONDS:
             await self.cache_wait.settle(review.verdict, review.decide)
         else:
-            # It is too costly to decide at each change, so it is decided once more when the time is up.
+            # It may be too costly to decide at each change, so it is decided once more when the time is up.
             await self.cache_wait.settle(review.verdict, lambda: review.verdict)
             await self.lanes.run(len(review.body), _Review.decide, review)
         return self._conclude(review)
@@ -171,6 +171,6 @@ class Reviewer:
             log.error("a review of %s failed", self.webhook.path, exc_info=error)
             outcome, status, reason = "error", 500, "the webhook failed on this request; its log says why"
         self.metrics.count(outcome, perf_counter() - review.started)
-        if self.shadow and hasattr(review, "envelope"):
+        if self.shadow and review.envelope is not _UNOPENED:
             return Response(200, allowed(review.envelope.uid))
         return Response(status, reason.encode())

@@ -14,7 +14,7 @@ from admission.evaluator import Evaluator
 from admission.modes import Mode
 from admission.request import CREATE
 from admission.reviewer import Reviewer
-from admission.server.endpoints import Rejection
+from admission.server.endpoints import Rejection, as_answer
 from admission.server.lanes import Lanes
 from admission.server.metrics import PathMetrics
 from admission.waiting import CacheWait
@@ -56,8 +56,8 @@ class Scene:
         return Reviewer(webhook, self.evaluator, self.wait, self.metrics, *rest)
 
     async def post(self, path, body):
-        status, answer = await asyncio.wait_for(self.reviewer(path).handle(body), 60)
-        return orjson.loads(answer)["response"] if status == 200 else Rejection(status, answer.decode())
+        answer = as_answer(await asyncio.wait_for(self.reviewer(path).handle(body), 60))
+        return answer if isinstance(answer, Rejection) else orjson.loads(answer)["response"]
 
     async def ask(self, path, obj, old=None, **request):
         return await self.post(path, orjson.dumps(review(obj, old, **request)))

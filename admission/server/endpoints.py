@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import asyncio
 from bisect import bisect_left
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import NamedTuple
 
+import msgspec
 from starlette import responses
 from starlette.requests import Request
 from starlette.routing import Route, Router
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from admission.server.limits import LANE_BODY_BYTES, MAX_BODY_BYTES, MAX_BYTES_IN_FLIGHT
 
 
-class Response(NamedTuple):
+class Response(msgspec.Struct, frozen=True, gc=False):
     """An HTTP answer. The body is an AdmissionReview if the status is 200, and otherwise the reason."""
 
     status: int
@@ -25,6 +27,9 @@ ReviewHandler = Callable[[bytes], Awaitable[Response]]
 
 _TOO_LARGE = Response(413, b"the body is larger than %d MiB" % (MAX_BODY_BYTES // 2**20))
 _NO_ROOM = Response(429, b"too many large reviews are in flight; try again")
+_CUT_SHORT = Response(400, b"the connection closed before the end of the body")
+# A longer reply is sent in pieces of this size, so that encrypting it does not hold the event loop.
+_PIECE_BYTES = 256 * 2**10
 _JSON = (b"content-type", b"application/json")
 
 
@@ -35,16 +40,16 @@ def _plain_text(status: int, reason: bytes) -> responses.Response:
 
 
 class BodiesInFlight:
-    """The bytes of the bodies that are being read or reviewed, over all paths."""
+    """The bytes of the bodies that are being read or reviewed, and of long replies that are being sent."""
 
     def __init__(self) -> None:
         self.bytes = 0
         # Requests that were answered with 429 for lack of room.
         self.shed = 0
 
-    def has_room(self, body_bytes: int) -> bool:
-        """Whether a body that has reached this size may be kept."""
-        return self.bytes <= MAX_BYTES_IN_FLIGHT[bisect_left(LANE_BODY_BYTES, body_bytes)]
+    def has_room(self, body_bytes: int, added: int) -> bool:
+        """Whether a body may be kept that has reached this size with its last `added` bytes."""
+        return self.bytes + added <= MAX_BYTES_IN_FLIGHT[bisect_left(LANE_BODY_BYTES, body_bytes)]
 
 
 class _Reviews:
@@ -54,43 +59,71 @@ class _Reviews:
         self._handler, self._in_flight = handler, in_flight
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        in_flight, message = self._in_flight, await receive()
+        # A small body usually comes in one message. While there is room for the largest, it fits too.
+        if message.get("more_body", True) or in_flight.bytes > MAX_BYTES_IN_FLIGHT[-1]:
+            body = await self._read(message, receive)
+        else:
+            body = message["body"]
+        if isinstance(body, Response):
+            response = body
+        else:
+            in_flight.bytes += len(body)
+            try:
+                response = await self._handler(body)
+            finally:
+                in_flight.bytes -= len(body)
+        if response.status != 200:
+            await _plain_text(response.status, response.body)(scope, receive, send)
+            return
+        headers = [_JSON, (b"content-length", b"%d" % len(response.body))]
+        await send({"type": "http.response.start", "status": 200, "headers": headers})
+        if len(response.body) <= _PIECE_BYTES:
+            await send({"type": "http.response.body", "body": response.body})
+        else:
+            await self._send_in_pieces(response.body, send)
+
+    async def _send_in_pieces(self, reply: bytes, send: Send) -> None:
+        self._in_flight.bytes += len(reply)
+        try:
+            for start in range(0, len(reply), _PIECE_BYTES):
+                end = start + _PIECE_BYTES
+                await send(
+                    {"type": "http.response.body", "body": reply[start:end], "more_body": end < len(reply)}
+                )
+                await asyncio.sleep(0)
+        finally:
+            self._in_flight.bytes -= len(reply)
+
+    async def _read(self, message: Message, receive: Receive) -> bytes | Response:
+        """The body that starts with this message, or the response if it is too large or is shed.
+
+        Bytes count as they arrive, so announcing a large body reserves nothing. A body that is shed is still
+        read to its end, because the API server would not retry after a failed write.
+        """
         in_flight = self._in_flight
         chunks: list[bytes] = []
-        size, held, more, kept = 0, 0, True, True
+        size, held, shed = 0, 0, False
         try:
-            # A body that is shed is still read to its end. The API server would not retry a failed write.
-            while more and size <= MAX_BODY_BYTES:
-                message = await receive()
-                if message["type"] == "http.disconnect":
-                    return
-                more = message["more_body"]
+            while message["type"] != "http.disconnect":
                 size += len(message["body"])
-                if kept:
-                    # Bytes count as they arrive, so announcing a large body reserves nothing.
+                if size > MAX_BODY_BYTES:
+                    return _TOO_LARGE
+                shed = shed or not in_flight.has_room(size, added=size - held)
+                if shed:
+                    chunks.clear()
+                else:
                     chunks.append(message["body"])
-                    in_flight.bytes += size - held
-                    held = size
-                    if not (kept := in_flight.has_room(size)):
-                        chunks.clear()
-                        in_flight.bytes -= held
-                        held = 0
-            if size > MAX_BODY_BYTES:
-                status, body = _TOO_LARGE
-            elif not kept:
-                in_flight.shed += 1
-                status, body = _NO_ROOM
-            else:
-                body = b"".join(chunks)
-                chunks.clear()
-                status, body = await self._handler(body)
+                in_flight.bytes -= held
+                held = 0 if shed else size
+                in_flight.bytes += held
+                if not message["more_body"]:
+                    in_flight.shed += shed
+                    return _NO_ROOM if shed else b"".join(chunks)
+                message = await receive()
+            return _CUT_SHORT
         finally:
             in_flight.bytes -= held
-        if status != 200:
-            await _plain_text(status, body)(scope, receive, send)
-            return
-        headers = [_JSON, (b"content-length", b"%d" % len(body))]
-        await send({"type": "http.response.start", "status": 200, "headers": headers})
-        await send({"type": "http.response.body", "body": body})
 
 
 class _Router(Router):

@@ -1,11 +1,11 @@
-"""The order in which reviews use the event loop: small ones at once, and larger ones in steps."""
+"""The queues in which larger reviews wait for their turn, and then run in steps."""
 
 from __future__ import annotations
 
 import asyncio
 from bisect import bisect_left
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, nullcontext
 from typing import TypeVar
 
 from admission.pacing import steps
@@ -37,12 +37,9 @@ class Lanes:
 
     async def run(self, body_bytes: int, work: Callable[[A], T], argument: A) -> T:
         """The result of `work(argument)`, run in the lane for this size. Raises `Overloaded`."""
-        lane = bisect_left(LANE_BODY_BYTES, body_bytes)
-        if not lane:
-            return work(argument)
-        lock = self._locks[lane - 1]
+        lock = self._locks[bisect_left(LANE_BODY_BYTES[1:], body_bytes)]
         try:
-            async with asyncio.timeout(MAX_LANE_WAIT_SECONDS):
+            async with asyncio.timeout(MAX_LANE_WAIT_SECONDS) if lock.locked() else nullcontext():
                 await lock.acquire()
         except TimeoutError:
             raise Overloaded from None

@@ -16,8 +16,10 @@ IDLE_SECONDS = 120
 # Connections are retired after a reply at this age, so that a new replica gets its share.
 CONNECTION_AGE_SECONDS = 60
 
-# A body over each of these sizes belongs to the next lane. One under the first is reviewed at once.
-LANE_BODY_BYTES = (8 * 2**10, 64 * 2**10, 512 * 2**10)
+# A body up to this size is reviewed at once.
+MAX_SMALL_BODY_BYTES = 16 * 2**10
+# A body over each of these sizes belongs to the next lane.
+LANE_BODY_BYTES = (MAX_SMALL_BODY_BYTES, 64 * 2**10, 512 * 2**10)
 # Half of the hooks' time-out, which leaves the API server time to send the request again.
 MAX_LANE_WAIT_SECONDS = 5
 # For a body of each class of size, the bytes that all bodies in flight may add up to. Larger bodies are

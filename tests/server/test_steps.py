@@ -12,7 +12,7 @@ from admission import pacing
 from admission.request import decode
 from admission.rules.job.model import Job
 from admission.server import lanes
-from admission.server.endpoints import Rejection
+from admission.server.endpoints import Rejection, Response
 from loadtests import costly
 from loadtests.objects import job, queue, review, task
 from tests.judge import Judge, stored_queue
@@ -48,14 +48,14 @@ async def test_smaller_reviews_are_answered_in_the_middle_of_a_large_one(tiny_st
 async def test_a_review_that_waits_too_long_for_its_lane_is_shed(tiny_steps, monkeypatch):
     monkeypatch.setattr(lanes, "MAX_LANE_WAIT_SECONDS", 0)
     scene = Scene()
-    first, second = await asyncio.gather(*(scene.ask(JOBS, job_of(100)) for _ in range(2)))
+    first, second = await asyncio.gather(*(scene.ask(JOBS, job_of(200)) for _ in range(2)))
     assert (first["allowed"], second.status, scene.metrics.verdicts["shed"]) == (True, 429, 1)
-    assert (await scene.ask(JOBS, job_of(100)))["allowed"]
+    assert (await scene.ask(JOBS, job_of(200)))["allowed"]
 
 
 async def test_a_costly_review_waits_for_the_cache_too(tiny_steps):
     scene = Scene(wait=0.2)
-    answer = asyncio.create_task(scene.ask(JOBS, job_of(100, queue="new")))
+    answer = asyncio.create_task(scene.ask(JOBS, job_of(200, queue="new")))
     while not scene.wait.outcomes["expired"]:
         await asyncio.sleep(0)
     scene.stores.add(stored_queue("new"))
@@ -95,7 +95,7 @@ async def test_a_long_patch_that_is_encoded_in_pieces_is_whole():
 
 @pytest.mark.parametrize("name", costly.CASES)
 async def test_pause_points_change_no_answer(tiny_steps, monkeypatch, name):
-    monkeypatch.setattr(lanes, "LANE_BODY_BYTES", (0,))
+    monkeypatch.setattr("admission.reviewer.MAX_SMALL_BODY_BYTES", 0)
     monkeypatch.setattr(lanes, "_REST_SECONDS", 0)
     monkeypatch.setattr(pacing, "_MIN_PACED_LENGTH", 1)
     monkeypatch.setattr("admission.request._MAX_UNPACED_BYTES", 0)
@@ -103,7 +103,7 @@ async def test_pause_points_change_no_answer(tiny_steps, monkeypatch, name):
     for body in (case.create(20 / case.largest), case.update(20 / case.largest)):
         at_once = Scene(wait=0).reviewer(case.path).answer(body)
         at_once = at_once if isinstance(at_once, bytes) else await at_once
-        assert await Scene(wait=0).reviewer(case.path).handle(body) == (200, at_once)
+        assert await Scene(wait=0).reviewer(case.path).handle(body) == Response(200, at_once)
 
 
 async def test_a_rule_s_own_loop_over_a_long_list_or_map_has_pause_points(tiny_steps):
