@@ -1,6 +1,7 @@
 """A mutation fuzzer: finds inputs that make a target raise, or whose cost grows faster than their size."""
 
 import gc
+import json
 import math
 import time
 from collections.abc import Callable
@@ -12,6 +13,20 @@ COMMON_TOKENS = (
     *(bytes([byte]) for byte in b"\0\t\n\r\x1b\x1c\x7f\x80\xff \"'\\+-._019e"),
     *(text.encode() for text in ("\x85", "\xa0", "²", "٣", "İ", "\u2028", "\ufeff", "😀")),
     *(b"\xed\xa0\x80", b"9" * 20, b"9" * 400, b"9" * 5000, b"0" * 5000),
+)
+JSON_VALUES = (
+    *b'null true 0 -1 1.5 1e999 2147483648 18446744073709551616 "" "a" [] {} [null] [{}] {"a":null}'.split(),
+    *(
+        b'"\\ud800"',
+        b'"\\u0000\\n"',
+        b'"\xff"',
+        b'{"\xff":1}',
+        b"9" * 400,
+        b"9" * 5000,
+        b'"%b"' % (b"a" * 5000),
+    ),
+    *(b"[" * depth + b"]" * depth for depth in (300, 1200)),
+    *(b'{"a":' * depth + b"1" + b"}" * depth for depth in (300, 1200)),
 )
 # The sizes, in bytes, at which a shape is timed. Only a shape that is still suspect goes on to the next.
 SIZES = (2**11, 2**14, 2**17, 2**20)
@@ -29,16 +44,34 @@ class Target:
     seeds: tuple[bytes, ...]
     # The words and punctuation of its syntax.
     tokens: tuple[bytes, ...]
+    # Whether each seed is one JSON value. Most edits of bytes break those, so values are replaced too.
+    is_json: bool = False
 
 
 def mutated(target, dice):
     """One of the target's seeds, after a few random edits."""
     content = dice.choice(target.seeds)
+    if target.is_json and dice.random() < 0.6:
+        return _with_another_value(content, dice)
     for _ in range(dice.choice((1, 1, 2, 3, 8))):
         start = dice.randint(0, len(content))
         end = start + dice.choice((0, 0, 1, 2, 8, 64))
         content = content[:start] + dice.choice((b"", *(_piece(target, dice),) * 4)) + content[end:]
     return content
+
+
+def _with_another_value(content, dice):
+    document = json.loads(content)
+    containers, places = [document], []
+    for container in containers:
+        for key in container if isinstance(container, dict) else range(len(container)):
+            places.append((container, key))
+            if isinstance(container[key], dict | list):
+                containers.append(container[key])
+    container, key = dice.choice(places)
+    container[key] = "REPLACED"
+    line = json.dumps(document, separators=(",", ":")).encode() + b"\n"
+    return line.replace(b'"REPLACED"', dice.choice(JSON_VALUES))
 
 
 def _piece(target, dice):
@@ -77,6 +110,13 @@ def random_shape(target, dice):
 
     content = dice.choice((dice.choice(target.seeds), mutated(target, dice)[:1500]))
     first, second = sorted(dice.randint(0, len(content)) for _ in range(2))
+    cuts = [at + 1 for at, byte in enumerate(content) if byte in b"{[,"]
+    if target.is_json and cuts and dice.random() < 0.5:
+        # Repeating what lies between two nearby commas or brackets often leaves valid JSON.
+        start = dice.randrange(len(cuts))
+        first, second = cuts[start], dice.choice(cuts[start : start + 6])
+        members = content[first:second].replace(b'":', b'%d":', dice.randint(0, 1)) or b" "
+        return Shape(content[:first], members, b"", b"", content[first:])
     opening = dice.choice((piece(), piece(), piece() + b"%d" + piece()))
     closing = dice.choice((b"", piece()))
     tail = dice.choice((content[second:], content[second:], piece()))

@@ -7,6 +7,7 @@ from admission.documents.reader import read_documents
 from admission.documents.tree import Unreadable
 from admission.gosyntax import cron, duration, flags, numbers
 from admission.kube import quantity
+from tests.fuzz import wire
 from tests.fuzz.search import Target
 
 
@@ -89,6 +90,7 @@ n:
 ...
 """
 JSON = '{"a": [{"b": {"c": -1.5e3}}, null, true, "\\ud83d\\ude00\\n"],\n "d": {}}\n{"e": 0}'
+JSON_TOKENS = words(r'{ } [ ] , : {}, [], 0, null "a", "k%d":"v", {"a": \u00e9 \ud800 \"')
 
 TARGETS = {
     "quantities": Target(
@@ -127,4 +129,13 @@ TARGETS = {
             *words("!!binary |!!int |!!float |!!null |!a%ff |%TAG !%d! a\n|%YAML 1.1\n", "|"),
         ),
     ),
+    "patterns": Target(
+        wire.answer_pattern,
+        words(r"^node-[0-9]{1,3}$ (?i)(?P<n>a|b)*? [[:alpha:]\pL-]+ \Qa.\E\p{^Greek}\x{10FFFF}"),
+        words(
+            r"( ) (?: (?i) (?P<n%d> [ ] [: :] [^a] a-z | * + ? { } {1000} {2,} a{0,999} \pL \p{ \PN \Q \E \C"
+        ),
+    ),
+    "reviews": Target(wire.answer_review, wire.REVIEWS, JSON_TOKENS, is_json=True),
+    "watch-lines": Target(wire.apply_watch, wire.WATCHES, JSON_TOKENS, is_json=True),
 }

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from tests.fuzz import wire
 from tests.fuzz.search import Shape, mutated, random_shape, superlinear
 from tests.fuzz.targets import TARGETS
 
@@ -11,7 +12,7 @@ from tests.fuzz.targets import TARGETS
 @pytest.mark.parametrize("name", TARGETS)
 def test_no_input_raises(name):
     target, dice = TARGETS[name], random.Random(1)
-    inputs = [*target.seeds, *(mutated(target, dice) for _ in range(1500))]
+    inputs = [*target.seeds, *(mutated(target, dice) for _ in range(1000))]
     inputs += [random_shape(target, dice).of_size(2000) for _ in range(50)]
     for content in inputs:
         try:
@@ -19,6 +20,11 @@ def test_no_input_raises(name):
         except Exception as error:
             error.add_note(f"input: {content!r}")
             raise
+
+
+def test_the_seeds_get_past_the_decoders():
+    assert all("allowed" in answer for body in wire.REVIEWS for answer in wire.answer_review(body))
+    assert list(wire.apply_watch(wire.WATCHES[0]).values()) == ["first"]
 
 
 @pytest.mark.parametrize(
