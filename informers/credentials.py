@@ -184,8 +184,9 @@ class Credentials:
     def _proxy(self, cluster: Cluster) -> str | None:
         if cluster.proxy_url:
             return checked_proxy("the kubeconfig's proxy-url", cluster.proxy_url)
-        # In a server's pod, the proxy variables are meant for the world outside the cluster.
-        return proxy_from_environment(cluster.server) if self._interactive else None
+        # A pod's proxy variables are meant for the world outside its cluster. `certs` runs in one too.
+        own_cluster = self._in_pod and not self._kubeconfig
+        return proxy_from_environment(cluster.server) if self._interactive and not own_cluster else None
 
 
 def _server_url(server: str) -> str:

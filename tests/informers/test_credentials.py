@@ -103,6 +103,9 @@ async def test_a_command_uses_the_pod_s_account_last(tmp_path, monkeypatch):
     (tmp_path / "namespace").write_text("lab")
     (tmp_path / "ca.crt").write_bytes(new_ca("cluster").certificate_pem)
     assert await found() == ("2", "lab")
+    monkeypatch.setenv("HTTPS_PROXY", "127.0.0.1:1")
+    in_pod = Credentials(master="0.0.0.0:2", interactive=True, service_account=tmp_path)
+    assert (await in_pod.access()).proxy is None
     with pytest.raises(CredentialsError, match="does not exist"):
         await found(context="one")
     home = write_kubeconfig(tmp_path / ".kube/config", SERVER, {})
