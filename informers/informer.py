@@ -41,7 +41,7 @@ from informers.client import ApiClient
 from informers.decoding import decode_paced
 from informers.errors import ApiError, one_line
 from informers.events import event_of, line_batches
-from informers.listing import raw_pages
+from informers.listing import CAUTIOUS_LIMIT, MAX_LIMIT, raw_pages
 from informers.resource import Resource
 from informers.sharing import LoopShare
 from informers.store import Store, object_key
@@ -82,6 +82,7 @@ class Informer(Generic[T]):
         self._watch_at = 0.0
         self._share = share or LoopShare()
         self._backlog = Backlog()
+        self._max_limit = MAX_LIMIT
         # When the present run of 403s on a list began.
         self._forbidden_since: float | None = None
         self._unreadable: set[str] = set()
@@ -157,10 +158,10 @@ class Informer(Generic[T]):
 
     async def _list(self) -> None:
         gone = set(self.store.keys()) | self._unreadable
-        source = f"list {self.resource.path}"
+        source, version = f"list {self.resource.path}", ""
         self._expect_answer()
         try:
-            async for page in raw_pages(self._client, self.resource, self._share):
+            async for page in raw_pages(self._client, self.resource, self._share, self._max_limit):
                 self.last_contact = time.monotonic()
                 version = page.metadata.resource_version
                 async for raw in self._share.paced(page.items or ()):
@@ -170,9 +171,13 @@ class Informer(Generic[T]):
                 self._publish()
                 self._expect_answer()
         except ApiError as error:
+            timed_out = error.status == 504 or time.monotonic() - self.last_contact >= self._timings.answer
+            if version and timed_out:
+                # Earlier pages came, so this one may be too large, and would time out in every attempt.
+                self._max_limit = CAUTIOUS_LIMIT
             self._fail_to_list(error)
             raise
-        self._forbidden_since = None
+        self._forbidden_since, self._max_limit = None, MAX_LIMIT
         async for key in self._share.paced(gone):
             self._remove(key)
         self._version = version

@@ -25,7 +25,9 @@ _PAGE_BYTES = 512 * 1024
 # A larger page is dropped, unless it was asked to hold a single object. etcd limits the size of that.
 MAX_PAGE_BYTES = 8 * 2**20
 _FIRST_LIMIT = 100
-_MAX_LIMIT = 500
+MAX_LIMIT = 500
+# For a collection of which the API server could not build a page in time.
+CAUTIOUS_LIMIT = 30
 
 
 @dataclass(frozen=True)
@@ -68,11 +70,13 @@ async def pages(client: ApiClient, resource: Resource) -> AsyncIterator[Page]:
         yield Page(items, version, later)
 
 
-async def raw_pages(client: ApiClient, resource: Resource, share: LoopShare) -> AsyncIterator[RawPage]:
+async def raw_pages(
+    client: ApiClient, resource: Resource, share: LoopShare, max_limit: int = MAX_LIMIT
+) -> AsyncIterator[RawPage]:
     """The same list as `pages` gives, for a caller that parses one object at a time."""
     # No resourceVersion: "0" would ignore the limit, and could be older than what the caller has seen.
     position: dict[str, str] = {}
-    limit = _FIRST_LIMIT
+    limit = min(_FIRST_LIMIT, max_limit)
     while True:
         max_bytes = MAX_PAGE_BYTES if limit > 1 else math.inf
         content = await capped_list_page(client, resource, {"limit": str(limit), **position}, max_bytes)
@@ -86,7 +90,7 @@ async def raw_pages(client: ApiClient, resource: Resource, share: LoopShare) -> 
         position = {"continue": page.metadata.next_page}
         fitting = len(page.items) * _PAGE_BYTES // len(content) if page.items else _FIRST_LIMIT
         # The API server builds all of a page that we drop, so a few small objects don't earn a large one.
-        limit = max(min(fitting, 2 * limit, _MAX_LIMIT), 1)
+        limit = max(min(fitting, 2 * limit, max_limit), 1)
 
 
 async def _split(content: bytes, source: str, share: LoopShare) -> RawPage:

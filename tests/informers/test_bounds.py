@@ -77,6 +77,19 @@ async def test_a_dropped_page_loses_and_repeats_nothing(control_plane, namespace
         assert len(orjson.dumps(page.items[:-1])) < 5100
 
 
+@pytest.mark.parametrize("time_out", [hang, answer(504)], ids=["silence", "504"])
+async def test_a_page_that_times_out_is_not_asked_for_again_at_that_size(fake, time_out):
+    listed = paged([thing(f"t{number}", 1) for number in range(300)])
+
+    async def handle(request):
+        return await (time_out if int(request.query["limit"]) > 100 else listed)(request)
+
+    fake.lists += [handle] * 1000
+    async with informing("", THINGS, master=fake.url, timings=replace(QUICK, answer=0.5)) as (informer, _):
+        await until(lambda: informer.synced)
+        assert len(informer.store) == 300
+
+
 async def test_a_line_without_an_end_leads_to_a_relist(fake, monkeypatch):
     monkeypatch.setattr(events, "MAX_LINE_BYTES", 2**20)
     fake.watches.append(stream(b"x" * 2**21, then=hang))
