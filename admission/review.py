@@ -12,7 +12,7 @@ import orjson
 from admission.evaluator import MAX_FINDINGS, Problem, Verdict
 from admission.findings import printable, quoted
 from admission.kube.model import Model
-from admission.pacing import paced, pause
+from admission.pacing import paced
 from admission.patch import Add
 from admission.request import CREATE, DELETE, UPDATE, parse
 from admission.server.limits import ALWAYS_WITHIN_BYTES, shape_fault
@@ -126,24 +126,26 @@ def reply(uid: str, verdict: Verdict, doubt: str = "") -> bytes:
         }
     elif verdict.refusals:
         response["status"] = {"code": 400, "message": refusal_message(verdict.refusals)}
-    elif verdict.patch:
-        response["patchType"] = "JSONPatch"
-        response["patch"] = orjson.Fragment(b'"%b"' % b64encode(_patch_json(verdict.patch)))
     if verdict.warnings:
         response["warnings"] = _lines(verdict.warnings, MAX_WARNINGS)
-    pause()
-    json = orjson.dumps(response)
-    pause()
-    return _REPLY % json
+    if verdict.refusals or not verdict.patch:
+        return _REPLY % orjson.dumps(response)
+    # A patch can be many times larger than the request, so it is copied only once, into an open string.
+    response |= {"patchType": "JSONPatch", "patch": ""}
+    start = (_REPLY % orjson.dumps(response)).removesuffix(b'"}}')
+    return b"".join([start, *_base64_pieces(verdict.patch), b'"}}'])
 
 
-def _patch_json(patch: list[Add]) -> bytes:
+def _base64_pieces(patch: list[Add]) -> list[bytes]:
+    """The patch's JSON in base64, in pieces that are encoded with pause points between them."""
     if len(patch) <= _OPERATIONS_AT_ONCE:
-        return _encode(patch)
-    starts = paced(range(0, len(patch), _OPERATIONS_AT_ONCE))
-    json = b"[%b]" % b",".join(_encode(patch[at : at + _OPERATIONS_AT_ONCE])[1:-1] for at in starts)
-    pause()
-    return json
+        return [b64encode(_encode(patch))]
+    pieces = []
+    for start in paced(range(0, len(patch), _OPERATIONS_AT_ONCE)):
+        json = (b"," if start else b"[") + _encode(patch[start : start + _OPERATIONS_AT_ONCE])[1:-1]
+        # Spaces fill it to a multiple of three bytes, which base64 encodes without padding.
+        pieces.append(b64encode(json + b" " * (-len(json) % 3)))
+    return [*pieces, b64encode(b"]")]
 
 
 def refusal_message(problems: Sequence[Problem]) -> str:
