@@ -21,9 +21,9 @@ _QUOTED = r"\\Q.*?(?:\\E|\Z)"
 _ESCAPES = re.compile(rf"{_QUOTED}|\\[pP](?:\{{\^?(?P<long>[^}}\\]*)\}}|(?P<short>[A-Za-z]))|\\.", re.S)
 _BRACKETS = r"\[\^?\]?(?:\[:\^?[a-z]+:\]|\\.|[^\]\\])*+"
 _COUNT, _HUGE_COUNT = "(?:0|[1-9][0-9]*+)", "[1-9][0-9]{9,}+"
-# Group names and counted repeats. The first three alternatives skip text that has no syntax in it.
+# Group names and counted repeats. The first four alternatives skip text that has no syntax in it.
 _TOKENS = re.compile(
-    rf"{_QUOTED}|\\.|{_BRACKETS}|\(\?P?<(?P<group>[^>(]*+)>"
+    rf"{_QUOTED}|\\x\{{|\\.|{_BRACKETS}|\(\?P?<(?P<group>[^>(]*+)>"
     rf"|(?P<repeat>\{{(?:{_HUGE_COUNT}(?:,{_COUNT}?)?|{_COUNT},{_HUGE_COUNT})\}})"
     rf"|\{{(?P<least>{_COUNT}),(?P<most>{_COUNT})\}}",
     re.S,

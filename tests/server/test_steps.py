@@ -163,6 +163,7 @@ async def test_the_limits_on_shape_hold_for_each_object_so_what_was_created_can_
         (["a{1000}" * 20_000, "("], [1], [0]),
         (["(" * 100_000 + ")" * 100_000], [], [0]),
         (["é" * 2048, "é" * 2049], [], [1]),
+        ([r"\x{2,5}", r"\\x{2,5}"], [0], []),
         (["a" * 4096] * 8 + ["(", "("], [], [8]),
         (["a"] * 1999 + ["(", "("], [1999], [2000]),
         (
@@ -171,7 +172,7 @@ async def test_the_limits_on_shape_hold_for_each_object_so_what_was_created_can_
             [],
         ),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_patterns_are_checked_up_to_a_plain_size_and_pass_with_a_warning_past_it(
     patterns, refused, unchecked
