@@ -20,6 +20,9 @@ from loadtests.sandbox.cluster import Sandbox
 
 _console = Console(highlight=False, markup=False, soft_wrap=True)
 _say = _console.print
+_TRAINING_JOB = objects.job(
+    "train", tasks=[objects.task("master"), objects.task("worker", 3)], plugins={"pytorch": []}
+)
 
 
 def demo(*, pods: int, in_flight: int, crds: Path | None, keep: bool) -> bool:
@@ -29,9 +32,9 @@ def demo(*, pods: int, in_flight: int, crds: Path | None, keep: bool) -> bool:
         sandbox = stack.enter_context(Sandbox(crds=crds, queues=("root", "default", "research")))
         webhook = sandbox.start_webhook(*STRICT_POD_RULES)
         with sandbox.hooked(webhook.port):
-            jobs_went_well = _show_defaults(sandbox) & _show_refusal(sandbox)
+            jobs_went_well = _show_defaults(sandbox) & _show_second_apply(sandbox) & _show_refusal(sandbox)
 
-        _say(f"\n3. {pods:,} pods in gangs of {GANG_SIZE}, {in_flight} requests in flight", style="bold")
+        _say(f"\n4. {pods:,} pods in gangs of {GANG_SIZE}, {in_flight} requests in flight", style="bold")
         # Or the first of the two would pay for warming the API server up.
         burst(sandbox, min(pods, GANG_SIZE), in_flight)
         results = {"no webhook": _burst_with_progress(sandbox, "no webhook", pods, in_flight)}
@@ -47,8 +50,7 @@ def demo(*, pods: int, in_flight: int, crds: Path | None, keep: bool) -> bool:
 
 def _show_defaults(sandbox: Sandbox) -> bool:
     _say("\n1. A Job with only its tasks and the pytorch plugin is admitted, with defaults", style="bold")
-    tasks = [objects.task("master"), objects.task("worker", 3)]
-    answer = sandbox.api.create(objects.job("train", tasks=tasks, plugins={"pytorch": []}))
+    answer = sandbox.api.create(_TRAINING_JOB)
     if not answer.ok:
         _say(f"   {answer.message}", style="red")
         return False
@@ -58,8 +60,21 @@ def _show_defaults(sandbox: Sandbox) -> bool:
     return True
 
 
+def _show_second_apply(sandbox: Sandbox) -> bool:
+    _say("\n2. The same file is applied again, and the Job keeps them", style="bold")
+    before = sandbox.api.get(_TRAINING_JOB).checked()["spec"]
+    # This is the request of `kubectl apply`. It replaces the list of tasks whole.
+    answer = sandbox.api.patch(_TRAINING_JOB, {"spec": _TRAINING_JOB["spec"]})
+    if not answer.ok or answer.body["spec"] != before:
+        _say(f"   {answer.message or 'the stored spec has changed'}", style="red")
+        return False
+    kept = [f"{task['name']}.minAvailable={task['minAvailable']}" for task in answer.body["spec"]["tasks"]]
+    _say("   the stored spec is unchanged:", *kept, style="green")
+    return True
+
+
 def _show_refusal(sandbox: Sandbox) -> bool:
-    _say("\n2. A Job with two mistakes is refused, and told of both", style="bold")
+    _say("\n3. A Job with two mistakes is refused, and told of both", style="bold")
     tasks = [objects.task("master"), objects.task("worker", 4, minAvailable=5)]
     answer = sandbox.api.create(objects.job("typo", tasks=tasks, queue="reserch", minAvailable=5))
     for line in answer.message.splitlines():

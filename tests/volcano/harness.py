@@ -9,6 +9,7 @@ No kubelet or kube-controller-manager runs: pods stay Pending until `set_phase`,
 and nothing fills in a ResourceQuota's status.
 """
 
+from contextlib import ExitStack, contextmanager
 from functools import partial
 
 import orjson
@@ -78,7 +79,8 @@ class Volcano(Sandbox):
     def _start(self):
         super()._start()
         self.webhook = self.start_webhook(*self._webhook_flags)
-        self._cleanup.enter_context(self.hooked(self.webhook.port))
+        self._hooks = self._cleanup.enter_context(ExitStack())
+        self._hooks.enter_context(self.hooked(self.webhook.port))
         self.start_controller(*self._controller_flags)
         self.start_scheduler(*self._first_scheduler)
         self.scheduler.wait_until(lambda: self.queue_state("default") == "Open")
@@ -129,6 +131,22 @@ class Volcano(Sandbox):
         queue = self.create(objects.queue(name, **spec))
         wait_for(lambda: self.queue_state(name) == "Open", f"the queue {name} to open")
         return queue
+
+    def command(self, action, stored):
+        """Create the Command by which `vcctl` closes or opens a Queue, or suspends or resumes a Job."""
+        target = {key: stored[key] for key in ("apiVersion", "kind")}
+        target |= {key: stored["metadata"][key] for key in ("name", "uid")}
+        kind = {"apiVersion": "bus.volcano.sh/v1alpha1", "kind": "Command"}
+        self.create({**kind, "metadata": {"generateName": "command-"}, "action": action, "target": target})
+
+    @contextmanager
+    def unhooked(self):
+        """Let every write past our server for a while."""
+        self._hooks.close()
+        try:
+            yield
+        finally:
+            self._hooks.enter_context(self.hooked(self.webhook.port))
 
     def set_phase(self, pod, phase, exit_code=0):
         """Report a pod as Running, Succeeded or Failed, as its kubelet would."""

@@ -41,16 +41,6 @@ def wrote(volcano, account, verb, resource, name):
     )
 
 
-def command(volcano, action, queue):
-    """What `vcctl queue operate` creates."""
-    target = {key: queue[key] for key in ("apiVersion", "kind")} | {
-        key: queue["metadata"][key] for key in ("name", "uid")
-    }
-    metadata = {"generateName": "command-"}
-    kind = {"apiVersion": "bus.volcano.sh/v1alpha1", "kind": "Command"}
-    volcano.create({**kind, "metadata": metadata, "action": action, "target": target})
-
-
 def await_state(volcano, state, *queues):
     wait_for(lambda: all(volcano.queue_state(name) == state for name in queues), f"{queues} to be {state}")
 
@@ -74,9 +64,9 @@ def test_the_scheduler_creates_the_built_in_queues(volcano):
 
 def test_a_queue_opens_closes_and_reopens(volcano):
     queue = volcano.add_queue("seasonal")
-    command(volcano, "CloseQueue", queue)
+    volcano.command("CloseQueue", queue)
     await_state(volcano, "Closed", "seasonal")
-    command(volcano, "OpenQueue", queue)
+    volcano.command("OpenQueue", queue)
     await_state(volcano, "Open", "seasonal")
     assert volcano.api.delete(queue).ok
 
@@ -137,9 +127,9 @@ def test_a_hierarchy_closes_reopens_and_runs_a_job(volcano):
     only_on_new(volcano)
     parent = volcano.add_queue("science", deserved={"cpu": "8"}, capability={"cpu": "16"})
     volcano.add_queue("physics", parent="science", deserved={"cpu": "4"})
-    command(volcano, "CloseQueue", parent)
+    volcano.command("CloseQueue", parent)
     await_state(volcano, "Closed", "science", "physics")
-    command(volcano, "OpenQueue", parent)
+    volcano.command("OpenQueue", parent)
     await_state(volcano, "Open", "science", "physics")
     job = volcano.create(objects.job("collide", queue="physics"))
     wait_for(lambda: volcano.scheduled(job), "the pod to get a node")
