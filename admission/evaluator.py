@@ -14,7 +14,7 @@ from admission.findings import Finding
 from admission.modes import Mode
 from admission.pacing import paced, pause
 from admission.patch import Add
-from admission.request import CREATE, DELETE, UPDATE, Request, decode, parse, type_finding
+from admission.request import CREATE, DELETE, SOURCE_JSON, UPDATE, Request, decode, parse, type_finding
 from admission.rules.catalog import FIELD_TYPES, RULES
 from admission.webhooks import Check, Webhook
 
@@ -152,12 +152,12 @@ class Evaluator:
                 return Verdict()
             return Verdict([Problem(FIELD_TYPES, type_finding(error))])
         if operation != UPDATE:
-            return operation, Request(current, None, namespace, user)
+            return operation, Request(current, None, namespace, user, {SOURCE_JSON: obj})
         try:
-            return UPDATE, Request(current, decode(webhook.view, old), namespace, user)
+            return UPDATE, Request(current, decode(webhook.view, old), namespace, user, {SOURCE_JSON: obj})
         except msgspec.ValidationError:
             # Volcano could never read the old object, so its repair is as good as a new one.
-            return CREATE, Request(current, None, namespace, user)
+            return CREATE, Request(current, None, namespace, user, {SOURCE_JSON: obj})
 
     def decide(self, webhook: Webhook[Any], operation: str, request: Request[Any]) -> Verdict:
         """The verdict on a decoded request. Raises `Unready` as `judge` does."""

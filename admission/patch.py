@@ -6,6 +6,8 @@ from typing import Any
 
 import msgspec
 
+from admission.pacing import paced
+
 
 class Add(msgspec.Struct, frozen=True, gc=False, tag_field="op", tag="add"):
     """The parent of `path` must exist, or the API server fails the request."""
@@ -24,7 +26,7 @@ def _key(token: str) -> str:
 
 def apply(document: Any, patch: list[Add]) -> None:
     """Patch decoded JSON in place, as the API server would."""
-    for operation in patch:
+    for operation in paced(patch):
         _, *parents, last = operation.path.split("/")
         target = document
         for token in parents:

@@ -15,6 +15,8 @@ T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
 CREATE, UPDATE, DELETE = "CREATE", "UPDATE", "DELETE"
+# The key in `Request.derived` for the JSON that the object was decoded from.
+SOURCE_JSON = "json"
 
 # The API server's own parser goes no deeper.
 _MAX_DEPTH = 10_000

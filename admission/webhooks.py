@@ -214,8 +214,8 @@ _QUEUE_SPEC = (
     Check("queue-parent", tree.parent, (QUEUES,)),
     Check("queue-cycle", tree.cycle, (QUEUES,)),
     Check("queue-subtree-depth", tree.subtree_depth, (QUEUES,)),
-    Check("queue-nested-capability", nesting.nested_capability, (QUEUES,)),
-    Check("queue-children-sums", nesting.children_sums, (QUEUES,)),
+    Check("queue-nested-capability", nesting.nested_capability, (QUEUES,), (SCHEDULER_CONFIGS,)),
+    Check("queue-children-sums", nesting.children_sums, (QUEUES,), (SCHEDULER_CONFIGS,)),
 )
 _CRON_SPEC = (Check("cronjob-schedule", cronjob.schedule), Check("cronjob-name", cronjob.name))
 _CRON_TEMPLATE = (

@@ -105,8 +105,8 @@ def run(flags: Namespace) -> int:
     if flags.version:
         print(f"vc-admission {version('vc-admission')}")
         return 0
-    options = options_from(flags)
     logs.configure()
+    options = options_from(flags)
     raise_file_limit()
     uvloop.run(_serve(options, flags))
     return 0

@@ -16,6 +16,7 @@ from admission.cluster.work import CachedJob, CachedPodGroup, job_key_of
 from admission.kube.quantity import Amounts
 from admission.kube.scopes import Scope, Traits, covers
 from admission.kube.usage import Demand, demand_of
+from admission.pacing import without_pauses
 
 if TYPE_CHECKING:
     from admission.cluster.view import Cluster
@@ -49,7 +50,7 @@ class _Tally(TTLCache[Submission, None]):
 
     def __init__(self, forget: Callable[[Submission], None], clock: Callable[[], float]) -> None:
         super().__init__(_TALLY_SIZE, TALLY_SECONDS, clock)
-        self._forget = forget
+        self._forget = without_pauses(forget)
 
     def expire(self, time: Any = None) -> list[tuple[Submission, None]]:
         expired = list(super().expire(time))
@@ -85,10 +86,11 @@ class Ledger:
         self.ready: dict[str, int] = {}
         self.registered: dict[str, int] = {}
 
-    def unfinished(self, queue: str) -> int:
-        """The number of unfinished submissions in the queue itself."""
+    def unfinished(self, queue: str, besides: Submission | None = None) -> int:
+        """The number of unfinished submissions in the queue itself, but for one."""
         self._tally.expire()
-        return self._unfinished.get(queue, 0)
+        own = self._entries.get(besides) if besides is not None else None
+        return self._unfinished.get(queue, 0) - (own is not None and own.queue == queue)
 
     def unfinished_within(self, queue: str, besides: Submission) -> int:
         """The number of unfinished submissions in the queue and its descendants, but for one."""
@@ -116,15 +118,24 @@ class Ledger:
                     self._count_group(job.group_key)
         return bool(self._outdated)
 
-    def waiting(self, namespace: str, scopes: Sequence[Scope], besides: Submission | None) -> Amounts:
-        """What a quota with these scopes will be charged for the Jobs that have no pods yet."""
+    def waiting(
+        self,
+        namespace: str,
+        scopes: Sequence[Scope],
+        besides: Submission | None,
+        keys: Sequence[str] | None = None,
+    ) -> Amounts:
+        """What a quota with these scopes will be charged for the Jobs that have no pods yet.
+
+        With `keys`, only those resources are added up.
+        """
         self._tally.expire()
         charged: dict[str, int] = {}
         own = self._entries.get(besides) if besides is not None else None
         for demand, sign in ((self._waiting.get(namespace), 1), (own and own.demand, -1)):
             for traits, amounts in demand.items() if demand else ():
                 if not scopes or covers(scopes, traits):
-                    _add_all(charged, amounts, sign)
+                    _add_all(charged, amounts if keys is None else {k: amounts.get(k, 0) for k in keys}, sign)
         return charged
 
     def expected_group(self, job_key: str) -> tuple[str, str] | None:
@@ -177,6 +188,10 @@ class Ledger:
         self._recount_jobs("waiting", [_either(old, new).namespace])
 
     def runtime_class_changed(self, old: Amounts | None, new: Amounts | None) -> None:
+        self.recount_waiting()
+
+    def recount_waiting(self) -> None:
+        """Size every waiting Job again, after a change that can affect them in any namespace."""
         self._recount_jobs("waiting", self._waiting)
 
     def node_changed(self, old: CachedNode | None, new: CachedNode | None) -> None:

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 
 import msgspec
 
+from admission.cluster.bounds import MAX_ENTRIES, bounded_amounts, bounded_name
 from admission.cluster.cache import Cache, Json
-from admission.kube.quantity import Amounts, amounts
+from admission.kube.quantity import Amounts
 from admission.kube.scopes import Scope
 from admission.kube.usage import ContainerDefaults, usage_key
 
@@ -21,12 +22,14 @@ class CachedNamespace(msgspec.Struct, frozen=True, gc=False):
 
 def _project_namespace(obj: Json) -> CachedNamespace:
     metadata = obj["metadata"]
-    return CachedNamespace(metadata["name"], (metadata.get("annotations") or {}).get(QUEUE_NAME, ""))
+    queue = (metadata.get("annotations") or {}).get(QUEUE_NAME, "")
+    return CachedNamespace(metadata["name"], bounded_name(queue))
 
 
 class QuotaLimit(msgspec.Struct, frozen=True, gc=False):
-    # As the quota spells it, and as a pod's usage does.
+    # The resource as the quota spells it.
     name: str
+    # The resource as a pod's usage spells it.
     key: str
     hard: int
     used: int
@@ -42,8 +45,8 @@ class CachedQuota(msgspec.Struct, frozen=True, gc=False):
 def _project_quota(obj: Json) -> CachedQuota | None:
     metadata, spec, status = obj["metadata"], obj.get("spec") or {}, obj.get("status") or {}
     # The API server enforces the status. A quota in a file has none yet, and will get that of its spec.
-    hard = amounts(status.get("hard") or (None if "uid" in metadata else spec.get("hard")))
-    used = amounts(status.get("used"))
+    hard = bounded_amounts(status.get("hard") or (None if "uid" in metadata else spec.get("hard")))
+    used = bounded_amounts(status.get("used"))
     limits = [
         QuotaLimit(n, key, amount, used.get(n, 0)) for n, amount in hard.items() if (key := usage_key(n))
     ]
@@ -51,7 +54,10 @@ def _project_quota(obj: Json) -> CachedQuota | None:
         return None
     scopes = [Scope(name, "Exists", ()) for name in spec.get("scopes") or ()]
     for term in (spec.get("scopeSelector") or {}).get("matchExpressions") or ():
-        scopes.append(Scope(term["scopeName"], term["operator"], tuple(term.get("values") or ())))
+        values = tuple(map(bounded_name, term.get("values") or ()))
+        scopes.append(Scope(term["scopeName"], term["operator"], values))
+    if sum(1 + len(scope.values) for scope in scopes) > MAX_ENTRIES:
+        return None
     return CachedQuota(metadata.get("namespace", ""), metadata["name"], tuple(limits), tuple(scopes))
 
 
@@ -63,12 +69,15 @@ class CachedLimitRange(msgspec.Struct, frozen=True, gc=False):
 def _project_limit_range(obj: Json) -> CachedLimitRange:
     requests: dict[str, int] = {}
     limits: dict[str, int] = {}
+    # The API server takes one item of each type.
     for item in (obj.get("spec") or {}).get("limits") or ():
         if item.get("type") == "Container":
             # The API server has filled these in for a stored LimitRange, but not for one in a file.
-            default = amounts(item.get("max")) | amounts(item.get("default"))
+            default = bounded_amounts(item.get("max")) | bounded_amounts(item.get("default"))
             limits |= default
-            requests |= amounts(item.get("min")) | default | amounts(item.get("defaultRequest"))
+            requests |= (
+                bounded_amounts(item.get("min")) | default | bounded_amounts(item.get("defaultRequest"))
+            )
     return CachedLimitRange(obj["metadata"].get("namespace", ""), ContainerDefaults(requests, limits))
 
 

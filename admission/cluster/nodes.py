@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import msgspec
 
+from admission.cluster.bounds import bounded_amounts
 from admission.cluster.cache import Cache, Json
-from admission.kube.quantity import Amounts, amounts
+from admission.kube.quantity import Amounts
 
 
 class CachedNode(msgspec.Struct, frozen=True, gc=False):
@@ -17,11 +18,11 @@ def _project_node(obj: Json) -> CachedNode:
     status = obj.get("status") or {}
     conditions = status.get("conditions") or ()
     ready = any(c.get("type") == "Ready" and c.get("status") == "True" for c in conditions)
-    return CachedNode(amounts(status.get("allocatable")), ready)
+    return CachedNode(bounded_amounts(status.get("allocatable")), ready)
 
 
 def _overhead(obj: Json) -> Amounts | None:
-    return amounts((obj.get("overhead") or {}).get("podFixed")) or None
+    return bounded_amounts((obj.get("overhead") or {}).get("podFixed")) or None
 
 
 NODES = Cache("v1", "Node", "nodes", _project_node)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import msgspec
 
+from admission.cluster.bounds import MAX_NAMESPACE_PATTERNS, bounded_amounts, bounded_name
 from admission.cluster.cache import Cache, Json
 from admission.gosyntax import numbers
-from admission.kube.quantity import Amounts, amounts
+from admission.kube.quantity import Amounts
 from admission.kube.resource_names import is_scheduled
 from admission.kube.usage import PODS
 
@@ -58,18 +59,20 @@ def job_limit(annotation: str) -> int | None:
 def _project(obj: Json) -> CachedQueue:
     metadata, spec, status = obj["metadata"], obj.get("spec") or {}, obj.get("status") or {}
     annotations = metadata.get("annotations") or {}
-    capability = amounts(spec.get("capability"))
+    capability = bounded_amounts(spec.get("capability"))
     return CachedQueue(
         name=metadata["name"],
-        parent="" if metadata["name"] == ROOT_QUEUE else spec.get("parent") or ROOT_QUEUE,
+        parent="" if metadata["name"] == ROOT_QUEUE else bounded_name(spec.get("parent") or ROOT_QUEUE),
         state=status.get("state") or "",
         capability=capability,
         limits=limits_in(capability),
-        deserved=amounts(spec.get("deserved")),
-        guarantee=amounts((spec.get("guarantee") or {}).get("resource")),
-        has_pods=bool(amounts(status.get("allocated")).get("pods")),
+        deserved=bounded_amounts(spec.get("deserved")),
+        guarantee=bounded_amounts((spec.get("guarantee") or {}).get("resource")),
+        has_pods=bool(bounded_amounts(status.get("allocated")).get("pods")),
         hierarchy=annotations.get(HIERARCHY, ""),
-        allowed_namespaces=namespace_patterns(annotations.get(ALLOWED_NAMESPACES, "")),
+        allowed_namespaces=namespace_patterns(annotations.get(ALLOWED_NAMESPACES, ""))[
+            :MAX_NAMESPACE_PATTERNS
+        ],
         max_jobs=job_limit(annotations.get(MAX_JOBS, "")),
     )
 

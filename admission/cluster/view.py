@@ -17,6 +17,7 @@ from admission.cluster.scheduler import DEFAULT_SCHEDULER, SchedulerConfig
 from admission.cluster.work import CachedJob, CachedPodGroup, job_key_of
 from admission.kube.quantity import Amounts
 from admission.kube.usage import NO_DEFAULTS, PodShape, Usage, pod_usage
+from admission.pacing import paced
 from admission.settings import Settings
 
 if TYPE_CHECKING:
@@ -101,6 +102,6 @@ class Cluster:
         return tuple(
             [
                 (n, pod_usage(pod, defaults, overhead(pod.runtime_class), pod_level=pod_level))
-                for n, pod in pods
+                for n, pod in paced(pods)
             ]
         )

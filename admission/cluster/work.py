@@ -8,6 +8,7 @@ from sys import intern
 
 import msgspec
 
+from admission.cluster.bounds import MAX_JOB_PARTS, MAX_NAME_LENGTH, MAX_RESOURCE_NAME_LENGTH, bounded_name
 from admission.cluster.cache import Cache, Json
 from admission.cluster.queues import DEFAULT_QUEUE
 from admission.kube.model import Model, OwnerReference, PodTemplate
@@ -20,7 +21,6 @@ JOB_ENDS = frozenset({"Completed", "Failed", "Terminated"})
 PLAIN_POD_GROUP = re.compile(r"podgroup-[-0-9a-f]{36}")
 _POD_COUNTS = ("pending", "running", "succeeded", "failed", "terminating", "unknown")
 _UID_LENGTH = 36
-_LONGEST_NAME = 253
 
 
 class CachedJob(msgspec.Struct, frozen=True, gc=False):
@@ -29,7 +29,7 @@ class CachedJob(msgspec.Struct, frozen=True, gc=False):
     uid: str
     queue: str
     finished: bool
-    # Each task's replicas and pod, for as long as no pod exists and so no quota counts them.
+    # Each kind of pod with its replicas, for as long as no pod exists and so no quota counts them.
     waiting: tuple[tuple[int, PodShape], ...]
 
     @property
@@ -56,7 +56,7 @@ def _project_job(obj: Json) -> CachedJob:
         namespace=intern(metadata.get("namespace", "")),
         name=metadata["name"],
         uid=metadata.get("uid", ""),
-        queue=intern(spec.get("queue") or DEFAULT_QUEUE),
+        queue=bounded_name(spec.get("queue") or DEFAULT_QUEUE),
         finished=finished,
         waiting=_pods(spec) if waits else (),
     )
@@ -73,13 +73,32 @@ class _Spec(Model):
 
 
 def _pods(json: Json) -> tuple[tuple[int, PodShape], ...]:
+    """A Job's pods, as far as MAX_JOB_PARTS goes. Leaving some out can only spare others a warning."""
     try:
         spec = decode(_Spec, msgspec.json.encode(json))
     except msgspec.ValidationError:
         return ()
-    return tuple(
-        (task.replicas, shape_of(task.template.spec, spec.priority_class_name)) for task in spec.tasks
-    )
+    shapes: list[PodShape] = []
+    replicas: list[int] = []
+    room = MAX_JOB_PARTS
+    for task in spec.tasks:
+        shape = shape_of(task.template.spec, spec.priority_class_name)
+        if shape in shapes:
+            replicas[shapes.index(shape)] += task.replicas
+        elif (parts := _parts(shape)) <= room:
+            room -= parts
+            shapes.append(shape)
+            replicas.append(task.replicas)
+    return tuple(zip(replicas, shapes, strict=True))
+
+
+def _parts(shape: PodShape) -> int:
+    """What a pod counts for against MAX_JOB_PARTS. A name that no pod can have puts it over."""
+    holders = [*shape.containers, *([shape.pod_level] if shape.pod_level else [])]
+    resources = [*shape.overhead, *(name for each in holders for name in (*each.requests, *each.limits))]
+    if max(map(len, (shape.runtime_class, shape.priority_class, *resources))) > MAX_RESOURCE_NAME_LENGTH:
+        return MAX_JOB_PARTS + 1
+    return 1 + len(holders) + len(resources)
 
 
 class CachedPodGroup(msgspec.Struct, frozen=True, gc=False):
@@ -94,7 +113,7 @@ def deployment_of(namespace: str, group: str, owners: Iterable[OwnerReference]) 
     """The Deployment of a PodGroup whose owner is a ReplicaSet, which is named `<deployment>-<hash>`."""
     for owner in owners:
         if owner.kind == "ReplicaSet" and group == f"podgroup-{owner.uid}" and "-" in owner.name:
-            return f"{namespace}/{owner.name.rpartition('-')[0][:_LONGEST_NAME]}"
+            return f"{namespace}/{owner.name.rpartition('-')[0][:MAX_NAME_LENGTH]}"
     return ""
 
 
@@ -105,7 +124,7 @@ def _project_pod_group(obj: Json) -> CachedPodGroup:
     return CachedPodGroup(
         key=f"{namespace}/{name}",
         deployment=deployment_of(namespace, name, msgspec.convert(owners or (), list[OwnerReference])),
-        queue=intern((obj.get("spec") or {}).get("queue") or DEFAULT_QUEUE),
+        queue=bounded_name((obj.get("spec") or {}).get("queue") or DEFAULT_QUEUE),
         finished=(obj.get("status") or {}).get("phase") == "Completed" or "deletionTimestamp" in metadata,
     )
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 
 from admission.kube.memo import memoized
+from admission.pacing import paced
 
 # A quantity in JSON, where it may be a bare number.
 Quantity = str | int | float
@@ -41,7 +42,7 @@ def amounts(quantities: Mapping[str, Quantity] | None) -> dict[str, int]:
 
 
 def add_to(total: dict[str, int], more: Amounts, times: int = 1) -> None:
-    for name, amount in more.items():
+    for name, amount in paced(more.items()):
         total[name] = total.get(name, 0) + times * amount
 
 

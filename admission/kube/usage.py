@@ -15,6 +15,7 @@ from admission.kube.model import Affinity, PodSpec, ResourceRequirements
 from admission.kube.quantity import UNIT, Amounts, add_to, amounts
 from admission.kube.resource_names import is_extended, is_hugepages
 from admission.kube.scopes import Traits
+from admission.pacing import paced
 
 PODS = "pods"
 _COMPUTE = ("cpu", "memory")
@@ -67,7 +68,7 @@ Demand = Mapping[Traits, Amounts]
 
 def demand_of(pods: Iterable[tuple[int, Usage]]) -> Demand:
     demand: dict[Traits, dict[str, int]] = {}
-    for count, usage in pods:
+    for count, usage in paced(pods):
         add_to(demand.setdefault(usage.traits, {}), usage.amounts, count)
     return demand
 
@@ -133,7 +134,7 @@ def pod_usage(
     """
     containers, own = pod.containers, pod.pod_level if pod_level else None
     each_requests, each_limits, unset = [], [], set()
-    for container in containers:
+    for container in paced(containers):
         each_requests.append(requests := {**defaults.requests, **container.limits, **container.requests})
         each_limits.append(limits := {**defaults.limits, **container.limits})
         for name in _COMPUTE:
@@ -200,7 +201,7 @@ def _peak(containers: Iterable[_Resources], each: list[dict[str, int]]) -> dict[
         return each[0]
     running: dict[str, int] = {}
     peak: dict[str, int] = {}
-    for container, needs in zip(containers, each, strict=True):
+    for container, needs in paced(zip(containers, each, strict=True)):
         if container.role != _INIT:
             add_to(running, needs)
             continue

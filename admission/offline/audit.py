@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import AsyncIterator
+
+import msgspec
 
 from admission.cluster import Json
 from admission.offline.judge import Judge, why_over
@@ -18,7 +21,8 @@ async def audit(client: ApiClient, settings: Settings, progress: Progress) -> Ou
     outcome = Outcome()
     judge = Judge(settings, complete=True)
     outcome.notes += await fill(client, judge, judge.caches(stored_only=True), progress)
-    suspects: list[tuple[Json, list[Entry]]] = []
+    # Each object is kept as compressed JSON, since a parsed one can take megabytes.
+    suspects: list[tuple[bytes, list[Entry]]] = []
     for kind in KINDS.values():
         async for obj in _objects(client, kind, settings, progress, outcome):
             subject = identity(obj)
@@ -28,7 +32,7 @@ async def audit(client: ApiClient, settings: Settings, progress: Progress) -> Ou
             if subject.kind == "PodGroup" and (queue := judge.other_queue(obj)):
                 outcome.moves.append(Move(subject, queue))
             if entries := judge.stored(obj):
-                suspects.append((obj, entries))
+                suspects.append((zlib.compress(msgspec.json.encode(obj), 1), entries))
             else:
                 outcome.record([])
     if suspects:
@@ -36,7 +40,8 @@ async def audit(client: ApiClient, settings: Settings, progress: Progress) -> Ou
         # its queue. Only what holds both before and after the objects were read is reported.
         judge = Judge(settings, complete=True)
         await fill(client, judge, judge.caches(stored_only=True), progress)
-    for obj, entries in suspects:
+    for packed, entries in suspects:
+        obj = msgspec.json.decode(zlib.decompress(packed))
         before = {(entry.rule, entry.finding.path) for entry in entries}
         outcome.record([entry for entry in judge.stored(obj) if (entry.rule, entry.finding.path) in before])
     return outcome

@@ -18,7 +18,8 @@ from admission.gosyntax import cron
 from admission.kube import names
 from admission.kube.model import Int32, Int64, Model, ObjectMeta
 from admission.modes import Mode
-from admission.request import Request, decode, type_finding
+from admission.pacing import pause
+from admission.request import SOURCE_JSON, Request, decode, type_finding
 from admission.rules.job.defaults import JobDraft, defaults
 from admission.rules.job.model import Job
 from admission.rules.updates import Find, as_before, brought_in, differences
@@ -110,17 +111,21 @@ def template_changes(find: Find[CronJob]) -> Find[CronJob]:
 def _firing(request: Request[CronJob], cluster: Cluster) -> Request[Job]:
     firing: Request[Job] | None = request.derived.get("firing")
     if firing is None:
-        job = _fired_job(request.obj, cluster)
-        firing = request.derived["firing"] = Request(job, None, request.namespace, request.user)
+        json = _fired_job(request.obj, cluster)
+        firing = Request(decode(Job, json), None, request.namespace, request.user, {SOURCE_JSON: json})
+        request.derived["firing"] = firing
     return firing
 
 
-def _fired_job(cron_job: CronJob, cluster: Cluster) -> Job:
+def _fired_job(cron_job: CronJob, cluster: Cluster) -> bytes:
+    """The JSON of the Job that a firing would create, after defaulting."""
     metadata = {"name": cron_job.metadata.name + _JOB_SUFFIX}
     json = msgspec.json.encode({"metadata": metadata, "spec": cron_job.spec.job_template.spec})
+    pause()
     document = msgspec.json.decode(json)
+    pause()
     patch.apply(document, defaults(Request(decode(JobDraft, json)), cluster))
-    return decode(Job, msgspec.json.encode(document))
+    return msgspec.json.encode(document)
 
 
 def _in_template(finding: Finding, *, advisory: bool) -> Finding:

@@ -6,20 +6,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from admission.findings import Finding, listed, quoted
+from admission.pacing import paced
 
 
 def dependency_findings(
     graph: Mapping[str, Sequence[str]], indexes: Mapping[str, int], noun: str, field: str
 ) -> Iterator[Finding]:
     """`indexes` has each name's place in `spec.<noun>s`, and `graph` its `dependsOn.<field>`."""
-    for name, targets in graph.items():
+    sorter: TopologicalSorter[str] = TopologicalSorter()
+    for name, targets in paced(graph.items()):
+        sorter.add(name, *targets)
         for position, target in enumerate(targets):
             if target not in indexes:
                 message = f"there is no {noun} {quoted(target)}; the {noun}s are {listed(indexes)}"
                 path = f"spec.{noun}s[{indexes[name]}].dependsOn.{field}[{position}]"
                 yield Finding(path, message, fault=f"no {target}")
     try:
-        TopologicalSorter(graph).prepare()
+        sorter.prepare()
     except CycleError as error:
         # The first member is repeated at the end. Start at the one listed first, whichever was met first.
         members = error.args[1][:0:-1]

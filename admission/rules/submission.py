@@ -23,7 +23,8 @@ def missing_queue(name: str, cluster: Cluster) -> str:
     start, end = name[: len(name) // 2], name[len(name) // 2 + 1 :]
     names = cluster.queues.keys() if len(name) <= _LONGEST_NAME else ()
     similar = (known for known in names if known.startswith(start) or known.endswith(end))
-    matches = get_close_matches(name, list(islice(similar, _MOST_CANDIDATES)), n=1, cutoff=0.75)
+    candidates = list(islice(similar, _MOST_CANDIDATES))
+    matches = get_close_matches(name, candidates, n=1, cutoff=0.75) if candidates else []
     way_out = f"did you mean {quoted(matches[0])}?" if matches else "`kubectl get queues` lists those that do"
     return f"queue {quoted(name)} does not exist; {way_out}"
 

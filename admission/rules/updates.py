@@ -18,6 +18,7 @@ from admission.cluster import Cluster
 from admission.findings import Finding, key_path
 from admission.gosyntax import duration
 from admission.kube import quantity
+from admission.pacing import paced, pause
 from admission.request import Request
 
 T = TypeVar("T")
@@ -46,6 +47,7 @@ def differences(new_view: msgspec.Struct, old_view: msgspec.Struct, root: str = 
     """The path of each value whose meaning differs between two views of one type, in document order."""
     pending: list[tuple[str, str, Any, Any]] = [(root, "", new_view, old_view)]
     while pending:
+        pause()
         path, field, new, old = pending.pop()
         if new == old:
             continue
@@ -56,10 +58,10 @@ def differences(new_view: msgspec.Struct, old_view: msgspec.Struct, root: str = 
                 if (part := getattr(new, name)) != (old_part := getattr(old, name)):
                     pending.append((f"{path}.{spelled}", name, part, old_part))
         elif isinstance(new, tuple) and isinstance(old, tuple) and len(new) == len(old):
-            changed = (i for i in reversed(range(len(new))) if new[i] != old[i])
+            changed = (i for i in paced(reversed(range(len(new)))) if new[i] != old[i])
             pending += [(f"{path}[{i}]", field, new[i], old[i]) for i in changed]
         elif isinstance(new, dict) and isinstance(old, dict):
-            for key in reversed(new | old):
+            for key in paced(reversed([*new, *(key for key in old if key not in new)])):
                 if (part := new.get(key, _ABSENT)) != (old_part := old.get(key, _ABSENT)):
                     pending.append((key_path(path, key), field, part, old_part))
         elif not _same_meaning(field, new, old):

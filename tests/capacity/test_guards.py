@@ -5,6 +5,7 @@ import pytest
 from admission.cluster import JOBS, LIMIT_RANGES
 from admission.cluster import ledger as ledger_module
 from admission.kube.quantity import UNIT
+from loadtests.objects import pod
 from tests.capacity.builders import (
     ALLOWED,
     MAX_JOBS,
@@ -98,7 +99,9 @@ def test_without_the_jobs_the_controllers_account_decides(queues):
     judge.stores.cluster.can_list = lambda cache: cache is not JOBS
     assert judge(GROUPS, own_group(RUNNING, queue="q"), user=CONTROLLER).allowed
     assert not judge(GROUPS, own_group(RUNNING, queue="q")).allowed
-    assert not judge(GROUPS, own_group(RUNNING, queue="q"), user="system:serviceaccount:ml:a-controllers").allowed
+    assert not judge(
+        GROUPS, own_group(RUNNING, queue="q"), user="system:serviceaccount:ml:a-controllers"
+    ).allowed
     # The controller makes this for a pod that claims a Job named "podgroup" as its owner.
     lured = own_group(stored(cpus(1, name="podgroup")), queue="q")
     assert not judge(GROUPS, lured, user=CONTROLLER).allowed
@@ -130,7 +133,9 @@ def test_a_routed_job_is_told_of_the_queue_that_it_will_get():
     assert silent("job-queue-open", cpus(1), routed, stored_queue("q"), stored_queue("default", "Closed"))
     assert silent("job-queue-open", cpus(1), routed, namespace_queues=False)
     assert not Judge([routed, stored_queue("q")])("/jobs/validate", cpus(1)).allowed
-    assert not Judge([routed], namespace_queues=False)("/podgroups/mutate", group(queue="default")).verdict.patch
+    assert not Judge([routed], namespace_queues=False)(
+        "/podgroups/mutate", group(queue="default")
+    ).verdict.patch
 
 
 def test_a_limit_range_recounts_waiting_jobs_in_steps(monkeypatch):
@@ -142,3 +147,21 @@ def test_a_limit_range_recounts_waiting_jobs_in_steps(monkeypatch):
         totals.append(ledger.waiting("default", (), None)["cpu"] // UNIT)
         assert ledger.catch_up() is more
     assert [*totals, ledger.waiting("default", (), None)["cpu"] // UNIT] == [2, 4, 6, 8, 10]
+
+
+def test_a_pod_group_is_sized_when_it_grows_or_moves():
+    small = stored_queue("q", capability={"cpu": 4})
+
+    def sized(cpus, queue="q"):
+        return group(queue=queue, minResources={"cpu": cpus})
+
+    assert refusal("fits-queue", sized(5), small, old=sized(4))
+    assert refusal("fits-queue", sized(5), small, old=sized(6, "default"))
+    assert silent("fits-queue", sized(5), small, old=sized(6))
+
+
+def test_a_closed_queue_takes_the_pods_of_a_job_that_it_has():
+    judge = Judge((stored_queue("q", "Closing"), own_group(RUNNING, queue="q")), volcano_version=(1, 8))
+    member = pod(metadata=annotated("scheduling.k8s.io/group-name", f"running-{UID}"))
+    assert judge("/pods/validate", member, user=CONTROLLER).allowed
+    assert not judge("/pods/validate", member).allowed

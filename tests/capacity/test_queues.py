@@ -52,7 +52,7 @@ def test_parents_count_only_where_the_scheduler_has_them():
     assert silent(FITS, job, *TREE)
     assert silent(FITS, job, scheduler("gang", "capacity"), *TREE)
     assert silent(FITS, job, HIERARCHY, *TREE, volcano_version=(1, 10))
-    assert '"org"' in refusal(FITS, job, HIERARCHY, *TREE, volcano_version=(1, 14))
+    assert '"org"' in refusal(FITS, job, HIERARCHY, *TREE, volcano_version=(1, 12))
 
 
 def test_zero_is_a_limit_for_devices_only_and_not_in_a_root_of_zeros():

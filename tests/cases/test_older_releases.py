@@ -9,7 +9,18 @@ from admission.modes import Mode
 from admission.offline.crd_defaults import apply_crd_defaults, pruned_fields
 from admission.settings import Settings
 from loadtests.objects import job, pod, queue, task
-from tests.capacity.builders import GPU, HIERARCHY, cpus, group, job_of, node, scheduler, workers
+from tests.capacity.builders import (
+    GPU,
+    HIERARCHY,
+    by_class,
+    cpus,
+    group,
+    job_of,
+    node,
+    quota,
+    scheduler,
+    workers,
+)
 from tests.judge import BUILT_IN, Judge, stored_queue
 
 RELEASES = [
@@ -179,6 +190,19 @@ def test_the_chart_of_1_10_runs_the_capacity_plugin():
 def test_a_device_that_no_node_has_holds_a_gang_back_from_1_10():
     cluster = scheduler("gang", "proportion"), node(cpu=10)
     assert warned_on("today's nodes", job_of(workers(1, {GPU: 1}, {GPU: 1})), *cluster) == span("1.10")
+
+
+def test_tasks_minimums_size_the_group_from_1_10():
+    tasks = workers(2, cpu(1), name="small"), workers(1, cpu(5), name="large")
+    elastic = job_of(*(each | {"minAvailable": 1} for each in tasks), minAvailable=2, queue="q")
+    assert warned_on("sizes this gang at cpu=6", elastic, stored_queue("q", capability=cpu(3))) == span(
+        "1.10"
+    )
+
+
+def test_pods_inherit_the_job_s_priority_class_from_1_11():
+    scoped = quota(cpu(1), scopeSelector=by_class("In", "high"))
+    assert warned_on("quota", cpus(2, priorityClassName="high"), scoped) == span("1.11")
 
 
 def test_plugins_of_1_12_3():

@@ -10,8 +10,8 @@ from informers.changes import Changes
 from informers.resource import Resource
 from loadtests.sandbox.crds import stand_in_crds
 from loadtests.sandbox.processes import free_port
+from loadtests.sandbox.proxy import Proxy
 from tests.informers.support import QUICK, Account, contents, informing, item, until, value_of, warnings_in
-from tests.proxy import Proxy
 
 
 @pytest.fixture

@@ -6,7 +6,9 @@ import pytest
 from admission.kube.model import PodTemplate
 from admission.kube.template import template_findings
 from admission.kube.unknown_kinds import without_unknown_kinds
-from loadtests.objects import container, template
+from loadtests.objects import container, job, task, template
+from tests.cases.builders import cron_job
+from tests.judge import Judge
 
 
 def in_container(**fields):
@@ -55,3 +57,12 @@ def test_volumes_and_projections_of_an_unknown_kind_pass():
 def test_the_known_fields_beside_an_unknown_kind_are_still_checked():
     (finding,) = findings(in_container(readinessProbe={"future": {}, "periodSeconds": -1}))
     assert "periodSeconds: -1 is out of range" in finding
+
+
+@pytest.mark.parametrize(("kind", "allowed"), [({"future": {}}, True), ({}, False)])
+def test_a_job_and_a_cron_job_get_that_answer(kind, allowed):
+    written = job(queue="default", tasks=[task(template=UNIONS["probe"](kind))])
+    assert Judge()("/jobs/validate", written).allowed is allowed
+    scheduled = cron_job()
+    scheduled["spec"]["jobTemplate"] = {"spec": written["spec"]}
+    assert Judge()("/cronjobs/validate", scheduled).allowed is allowed

@@ -9,9 +9,9 @@ import urllib3
 from loadtests import objects
 from loadtests.sandbox.cluster import NAME, NAMESPACE
 from loadtests.sandbox.processes import LOOPBACK, wait_for
+from loadtests.sandbox.proxy import Proxy
 from tests.production import traffic
 from tests.production.support import Server
-from tests.proxy import Proxy
 
 QUEUES = "/apis/scheduling.volcano.sh/v1beta1/queues"
 

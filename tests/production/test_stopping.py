@@ -8,9 +8,9 @@ import orjson
 
 from loadtests import objects
 from loadtests.sandbox.processes import LOOPBACK, wait_for
+from loadtests.sandbox.proxy import Proxy
 from tests.production import traffic
 from tests.production.support import Server, probe
-from tests.proxy import Proxy
 
 
 def terminate(server):

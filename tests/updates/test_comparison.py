@@ -49,7 +49,9 @@ def test_a_new_fault_is_found_behind_any_number_of_old_ones():
 
 
 def test_mending_one_task_does_not_excuse_the_same_fault_in_another():
-    new, old = (job(tasks=[task("a", minAvailable=a), task("b", minAvailable=b)]) for a, b in ((1, 2), (2, 1)))
+    new, old = (
+        job(tasks=[task("a", minAvailable=a), task("b", minAvailable=b)]) for a, b in ((1, 2), (2, 1))
+    )
     assert len(refusals(new, old)) == 1
 
 
@@ -68,7 +70,10 @@ def test_an_overcommitted_queue_may_shrink_but_not_grow():
     def child(cpus, **spec):
         return queue("team", parent="org", deserved={"cpu": cpus}, **spec)
 
-    cluster = stored_queue("org", deserved={"cpu": 4}), stored_queue("team", parent="org", deserved={"cpu": 8})
+    cluster = (
+        stored_queue("org", deserved={"cpu": 4}),
+        stored_queue("team", parent="org", deserved={"cpu": 8}),
+    )
     assert not refusals(child(6), child(8), *cluster)
     assert not refusals(child("8000m", weight=2), child(8), *cluster)
     assert refusals(child(9), child(8), *cluster)

@@ -219,7 +219,9 @@ def test_the_schedulers_writes_and_status_changes_never_reach_the_server(sandbox
     try:
         respelled = {"spec": {"queue": "other", "minMember": 2}, "status": {"phase": "Running"}}
         assert wait_for(lambda: scheduler.patch(group, respelled).ok, "the scheduler's write")
-        assert sandbox.api.patch(group, {"status": {"phase": "Pending"}, "metadata": {"labels": {"a": ""}}}).ok
+        assert sandbox.api.patch(
+            group, {"status": {"phase": "Pending"}, "metadata": {"labels": {"a": ""}}}
+        ).ok
         assert "failed calling webhook" in sandbox.api.patch(group, {"spec": {"minMember": 3}}).message
     finally:
         sandbox.webhook = sandbox.start_webhook(port=sandbox.webhook.port)

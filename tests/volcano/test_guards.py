@@ -46,7 +46,9 @@ def await_new_pod(volcano, job, old):
     assert wait_for(lambda: volcano.phase(job) == "Running", "the Job to run again")
 
 
-@pytest.mark.parametrize(("guard", "text"), [((ALLOWED, "ml"), "takes work from"), ((MAX_JOBS, "0"), "takes 0")])
+@pytest.mark.parametrize(
+    ("guard", "text"), [((ALLOWED, "ml"), "takes work from"), ((MAX_JOBS, "0"), "takes 0")]
+)
 def test_a_running_job_restarts_after_its_queue_is_tightened(volcano, guard, text):
     if guard[0] == MAX_JOBS and not volcano.watches_jobs:
         pytest.skip("the cap needs the Jobs")

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from typing import cast
 
 from admission.cluster import ROOT_QUEUE, CachedQueue, Cluster
+from admission.cluster.bounds import MAX_JOB_PARTS
 from admission.cluster.queues import (
     ALLOWED_NAMESPACES,
     MAX_JOBS,
@@ -98,6 +99,8 @@ def tally(request: Request[Work], cluster: Cluster) -> None:
     if counted and _is_new_work(request, cluster):
         gang = gang_of(request, cluster) if under_quota else None
         demand = gang.demand if isinstance(gang, JobGang) else {}
+        if sum(map(len, demand.values())) > MAX_JOB_PARTS:
+            demand = {}
         uid, queue = request.obj.metadata.uid, queue_of(request, cluster)
         cluster.ledger.admitted(submission(request), uid, request.namespace, queue, demand)
 

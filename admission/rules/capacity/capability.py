@@ -17,6 +17,7 @@ from admission.rules.capacity.gang import JobGang, Work, gang_of, is_jobs_own, q
 from admission.rules.queue import strict_tree
 from admission.rules.queue.model import Queue
 from admission.rules.queue.tree import lineage
+from admission.rules.updates import as_before
 
 
 def scheduler_of(cluster: Cluster) -> SchedulerConfig:
@@ -73,15 +74,19 @@ def fits_queue(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
     gang = gang_of(request, cluster)
     if not (exceeded := [item for item in limits.items() if gang.whole.get(item[0], 0) > item[1][0]]):
         return
-    before = smallest_before(request, cluster)
+    # A PodGroup that moves is as new to its queue as one that is created there.
+    stays = request.old is not None and queue_of(as_before(request), cluster) == queue
+    before = smallest_before(request, cluster) if stays else {}
     # Pods are held to the capability when they are placed. What a PodGroup states counts only at the
     # gate, which an updated Job may be past.
     scheduler = scheduler_of(cluster)
-    gated = request.old is None and not QUEUE_PLUGINS.isdisjoint(scheduler.gates)
+    has_gate = not QUEUE_PLUGINS.isdisjoint(scheduler.gates)
+    gated = has_gate and request.old is None
     if isinstance(gang, JobGang):
         least = gang.smallest if gang.by_volcano and scheduler.capability else {}
     else:
-        least = gang.enqueued_as if gated else {}
+        least = gang.enqueued_as if has_gate else {}
+    fate = "it will never start" if request.old is None else "it will never start at that size"
     for resource, (limit, owner) in exceeded:
         if (needed := least.get(resource, 0)) > max(limit, before.get(resource, 0)):
             problem, advisory = f"{gang.needs} {figure(resource, needed)}", False
@@ -90,7 +95,7 @@ def fits_queue(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
         else:
             continue
         source = "" if owner == queue else f" (the capability of its ancestor {quoted(owner)})"
-        message = f"{problem}, and queue {quoted(queue)} allows {show(limit)}{source}, so it will never start"
+        message = f"{problem}, and queue {quoted(queue)} allows {show(limit)}{source}, so {fate}"
         fault = f"{resource} above {owner}{' as Volcano sizes it' if advisory else ''}"
         yield Finding(gang.path, message, advisory, fault, excess=needed - limit)
 

@@ -6,11 +6,13 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import cast
 
+from admission import versions
 from admission.cluster import Cluster
 from admission.cluster.ledger import Submission
 from admission.kube.quantity import Amounts, add_to, amounts
 from admission.kube.scopes import Scope, covers
 from admission.kube.usage import PodShape, demand_of, shape_of, usage_key, written_requests, written_usage
+from admission.pacing import paced, pause
 from admission.request import Request
 from admission.rules.job.model import Job
 from admission.rules.podgroup.model import PodGroup
@@ -22,7 +24,7 @@ Work = Job | PodGroup
 
 def total(pods: Sequence[tuple[int, Amounts]]) -> dict[str, int]:
     sums: dict[str, int] = {}
-    for count, each in pods:
+    for count, each in paced(pods):
         add_to(sums, each, count)
     return sums
 
@@ -37,11 +39,11 @@ def cheapest(pods: Sequence[tuple[int, Amounts]], members: int) -> Amounts:
     if spare <= 0:
         return total(pods)
     prices: dict[str, list[tuple[int, int]]] = {}
-    for count, each in pods:
+    for count, each in paced(pods):
         for key, amount in each.items():
             prices.setdefault(key, []).append((amount, count))
     least = {}
-    for key, offers in prices.items():
+    for key, offers in paced(prices.items()):
         least[key], to_leave_out = 0, spare
         for amount, count in sorted(offers, reverse=True):
             left_out = min(count, to_leave_out)
@@ -55,7 +57,8 @@ class JobGang:
 
     def __init__(self, job: Job, namespace: str, cluster: Cluster) -> None:
         self._spec = spec = job.spec
-        ours = cluster.settings.scheduler_names
+        ours, self._volcano = cluster.settings.scheduler_names, cluster.settings.volcano
+        inherits_class = self._volcano.has(versions.PODS_INHERIT_JOB_PRIORITY_CLASS)
         self._controller_counts_pod_level = cluster.settings.controller_counts_pod_resources
         self._shapes: list[tuple[int, PodShape]] = []
         self.replicas = 0
@@ -63,7 +66,7 @@ class JobGang:
         self.by_volcano = True
         for task in spec.tasks:
             pod, count = task.template.spec, max(task.replicas, 0)
-            self._shapes.append((count, shape_of(pod, spec.priority_class_name)))
+            self._shapes.append((count, shape_of(pod, spec.priority_class_name if inherits_class else "")))
             self.replicas += count
             if (pod.scheduler_name or spec.scheduler_name or ours[0]) not in ours:
                 self.by_volcano = False
@@ -72,7 +75,9 @@ class JobGang:
         self.members = self.minimum if self.by_volcano and cluster.scheduler.gang else min(self.minimum, 1)
         # Each task's replicas, and what one of them counts for.
         self.pods = cluster.usages(namespace, self._shapes)
+        pause()
         self.demand = demand_of(self.pods)
+        pause()
         # No figure below is higher, so where this fits there is nothing to work out.
         self.whole = _sum([*self.demand.values()])
         self.smallest = self.whole
@@ -112,11 +117,11 @@ class JobGang:
         """
         tasks, wanted = self._spec.tasks, self.minimum
         pod_level = self._controller_counts_pod_level
-        written = [(count, measure(shape, pod_level=pod_level)) for count, shape in self._shapes]
+        written = [(count, measure(shape, pod_level=pod_level)) for count, shape in paced(self._shapes)]
         if wanted == self.replicas or len({task.template.spec.priority_class_name for task in tasks}) > 1:
             return cheapest(written, wanted)
         floors = [task.replicas if task.min_available is None else task.min_available for task in tasks]
-        if wanted < sum(floors):
+        if wanted < sum(floors) or not self._volcano.has(versions.TASK_MINIMUMS_SIZE_POD_GROUP):
             floors = [0] * len(tasks)
         missing, picked = wanted - sum(floors), []
         for floor, (count, requests) in zip(floors, written, strict=True):
@@ -134,7 +139,9 @@ class GroupGang:
 
     def __init__(self, group: PodGroup) -> None:
         self.enqueued_as = stated = amounts(group.spec.min_resources)
-        self.smallest: Amounts = {usage_key(name) or name: amount for name, amount in stated.items()} | stated
+        self.smallest: Amounts = {
+            usage_key(name) or name: amount for name, amount in paced(stated.items())
+        } | stated
         self.whole = self.smallest
 
     def smallest_within(self, scopes: Sequence[Scope]) -> Amounts:

@@ -11,6 +11,7 @@ from admission.findings import Finding
 from admission.kube.quantity import MILLI, show
 from admission.kube.resource_names import is_scheduled
 from admission.kube.usage import PODS
+from admission.pacing import paced
 from admission.request import Request
 from admission.rules.capacity.capability import (
     effective_limits,
@@ -31,7 +32,7 @@ def _above_ceiling(gang: Gang, cluster: Cluster) -> Iterator[tuple[str, int, int
     ceiling = cluster.settings.root_capacity
     if ceiling.share is not None and not knows_nodes(cluster):
         return
-    for resource, needed in gang.smallest.items():
+    for resource, needed in paced(gang.smallest.items()):
         if ceiling.share is not None and is_scheduled(resource) and not resource.startswith(_DEVICE_SHARES):
             share, ready = ceiling.share, cluster.ledger.ready.get(resource, 0)
             limit = ready * share.numerator // share.denominator // MILLI * MILLI
@@ -81,7 +82,9 @@ def _in_the_way(short: list[tuple[str, int, int]], cluster: Cluster) -> list[str
     """Every plugin to switch off. Once a whole tier is silent, the next one is asked."""
     plugins = []
     for tier in scheduler_of(cluster).voters:
-        holding = [name for name in tier if any(_holds_back(name, *figures, cluster) for figures in short)]
+        holding = [
+            name for name in tier if any(_holds_back(name, *figures, cluster) for figures in paced(short))
+        ]
         plugins += holding
         if len(holding) < len(tier):
             break
@@ -95,7 +98,7 @@ def needs_scale_up(request: Request[Work], cluster: Cluster) -> Iterator[Finding
     gang, nodes = gang_of(request, cluster), cluster.ledger.registered
     short = [
         (resource, gang.enqueued_as[resource], today)
-        for resource, most in gang.whole.items()
+        for resource, most in paced(gang.whole.items())
         if most > (today := nodes.get(resource, 0))
         and is_scheduled(resource)
         and resource != PODS

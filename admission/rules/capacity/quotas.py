@@ -9,6 +9,7 @@ from admission.cluster.namespaces import CachedQuota
 from admission.findings import Finding, quoted
 from admission.kube.quantity import show
 from admission.kube.scopes import covers
+from admission.pacing import paced
 from admission.request import Request
 from admission.rules.capacity.figures import figure
 from admission.rules.capacity.gang import Gang, JobGang, Work, gang_before, gang_of, is_jobs_own, submission
@@ -19,7 +20,7 @@ _TERMINATED = "pods that don't fit are refused, and if that lasts the controller
 
 def _quotas(request: Request[Work], cluster: Cluster) -> Collection[CachedQuota]:
     quotas = cluster.quotas.by("namespace", request.namespace)
-    return () if not quotas or is_jobs_own(request, cluster) else quotas
+    return () if not quotas or is_jobs_own(request, cluster) else tuple(quotas)
 
 
 def fits_quota(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
@@ -52,7 +53,7 @@ def _unset_values(
     """
     # An update can't change a template, so it brings this in only by giving a task its first pods.
     had_pods = {i for i, (count, _) in enumerate(before.pods) if count} if isinstance(before, JobGang) else ()
-    for index, (replicas, usage) in enumerate(gang.pods):
+    for index, (replicas, usage) in enumerate(paced(gang.pods)):
         if index in had_pods or not (replicas and usage.unset and covers(quota.scopes, usage.traits)):
             continue
         if demanded := [limit.name for limit in quota.limits if limit.key in usage.unset]:
@@ -78,8 +79,9 @@ def headroom(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
         whole = gang.all_within(quota.scopes)
         # What an update keeps is among the used or the waiting already.
         held = {} if before is None else before.all_within(quota.scopes)
+        besides = submission(request) if before is None else None
         ahead = cluster.ledger.waiting(
-            request.namespace, quota.scopes, submission(request) if before is None else None
+            request.namespace, quota.scopes, besides, [each.key for each in quota.limits]
         )
         for limit in quota.limits:
             needed, queued = whole.get(limit.key, 0), ahead.get(limit.key, 0)

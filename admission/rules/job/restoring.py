@@ -14,6 +14,7 @@ import msgspec
 
 from admission.cluster import Cluster
 from admission.findings import Finding
+from admission.pacing import paced
 from admission.patch import Add
 from admission.request import Request
 from admission.rules.accounts import is_controller
@@ -52,7 +53,7 @@ def restore(request: Request[JobDraft], cluster: Cluster) -> list[Add]:
     spec, old = request.obj.spec, request.old.spec
     if spec is None or old is None or is_controller(request.user, cluster):
         return []
-    return [Add(*dropped) for dropped in dropped_fields(spec, old, cluster)]
+    return [Add(*dropped) for dropped in paced(dropped_fields(spec, old, cluster))]
 
 
 def dropped_fields(spec: Spec, old: Spec, cluster: Cluster) -> list[Dropped]:
@@ -60,7 +61,7 @@ def dropped_fields(spec: Spec, old: Spec, cluster: Cluster) -> list[Dropped]:
     by_name = {task_name(task, index): task for index, task in enumerate(_tasks(old))}
     before = [by_name.get(task_name(task, index)) for index, task in enumerate(_tasks(spec))]
     dropped = []
-    for default in missing_defaults(spec, cluster):
+    for default in paced(missing_defaults(spec, cluster)):
         _, _, *names = default.path.split("/")
         had = _lookup(before[int(names[1])], names[2:]) if names[0] == "tasks" else _lookup(old, names)
         if default.path == JOB_MINIMUM:

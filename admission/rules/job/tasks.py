@@ -11,12 +11,9 @@ from admission.kube import names, quantity
 from admission.kube.model import Container, Model
 from admission.kube.template import template_findings
 from admission.kube.unknown_kinds import without_unknown_kinds
-from admission.request import Request, parse
+from admission.request import SOURCE_JSON, Request, parse
 from admission.rules.graph import dependency_findings
 from admission.rules.job.model import Job
-
-# The key in `Request.derived` for the JSON that the object was decoded from.
-SOURCE_JSON = "json"
 
 
 def task_names(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:

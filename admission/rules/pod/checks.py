@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from admission.cluster import QUEUE_NAME, Cluster
 from admission.findings import Finding, key_path, quoted
 from admission.gosyntax import numbers
 from admission.request import Request
+from admission.rules.accounts import is_controller
 from admission.rules.pod.model import Pod
 from admission.rules.submission import open_queue_findings
 
@@ -57,7 +60,11 @@ def queue_open(request: Request[Pod], cluster: Cluster) -> Iterator[Finding]:
     annotations = request.obj.metadata.annotations
     if name := annotations.get(_GROUP_NAME):
         if (group := cluster.pod_groups.get(f"{request.namespace}/{name}")) is not None:
-            return open_queue_findings(group.queue, _GROUP_PATH, cluster)
+            findings = open_queue_findings(group.queue, _GROUP_PATH, cluster)
+            # The controller makes pods only for a Job that was admitted, which a refusal would end.
+            if is_controller(request.user, cluster):
+                return (replace(finding, advisory=True) for finding in findings)
+            return findings
     elif queue := annotations.get(QUEUE_NAME):
         return open_queue_findings(queue, _QUEUE_PATH, cluster)
     return iter(())
