@@ -34,18 +34,24 @@ class Backlog:
         """The stream's data. A chunk counts as waiting until the next one is asked for."""
         # aiohttp stops receiving at twice this size.
         stream.set_read_chunk_size(READ_AHEAD_BYTES // 2)
-        arrival = time.monotonic()
+        arrival, was_full = time.monotonic(), False
         while not stream.at_eof():
-            if not (chunk := stream.read_nowait()):
+            # Data that had to wait in the socket takes up to two turns of the loop to come in.
+            if not (chunk := await _arriving_within(stream, turns=2 if was_full else 0)):
                 self.clear()
                 chunk = await stream.readany()
                 arrival = time.monotonic()
             self._oldest_arrival, taken = arrival, time.monotonic()
             yield chunk
-            if len(chunk) < READ_AHEAD_BYTES:
-                # That was all there was, so the next chunk is no older than this.
+            # What follows a full chunk may be as old as that. What follows another came after it was taken.
+            if not (was_full := len(chunk) >= READ_AHEAD_BYTES):
                 arrival = taken
-            else:
-                # What had to wait in the socket may be as old. It takes two turns of the loop to come in.
-                await asyncio.sleep(0)
-                await asyncio.sleep(0)
+
+
+async def _arriving_within(stream: aiohttp.StreamReader, turns: int) -> bytes:
+    """The data that the stream has now, or gets within so many turns of the loop; otherwise empty."""
+    for _ in range(turns):
+        if chunk := stream.read_nowait():
+            return chunk
+        await asyncio.sleep(0)
+    return stream.read_nowait()

@@ -29,7 +29,8 @@ _SMALL_JOBS = 120
 # `generator.saturate` keeps this many connections busy.
 _POOL = 25
 # Changes to Queues that the cache has to work through before it gets to the one that is timed.
-_QUEUE_CHANGES = 300
+_QUEUE_CHANGES = 600
+_BUSY_QUEUE_BYTES = 20_000
 
 
 def measure(rounds: int, smoke: bool = False) -> Iterator[Table]:
@@ -102,7 +103,8 @@ def closed_queue(rounds: int, loads: list[tuple[int, int]]) -> Table:
     table = Table("Closing a queue while reviews saturate the core", "connections, tasks in a Job")
     with two_cores() as core, Sandbox() as sandbox:
         scene.furnish(sandbox)
-        sandbox.create_queue("busy")
+        padding = {"annotations": {"padding": "x" * _BUSY_QUEUE_BYTES}}
+        sandbox.api.create(objects.queue("busy", padding)).checked()
         yield_to_the_generator(sandbox.apiserver.pid)
         for connections, tasks in loads:
             row = f"{connections}, {tasks}"
