@@ -35,7 +35,7 @@ _BUSY_QUEUE_BYTES = 20_000
 
 def measure(rounds: int, smoke: bool = False) -> Iterator[Table]:
     yield list_memory(3 if smoke else 400)
-    yield closed_queue(rounds, [(25, 2)] if smoke else [(25, 2), (600, 2), (200, 30)])
+    yield closed_queue(rounds, [(25, 2)] if smoke else [(25, 2), (600, 2), (600, 30)])
 
 
 def _job(name: str, tasks: int) -> Json:
