@@ -21,6 +21,7 @@ from admission.modes import Mode
 from admission.pacing import pause
 from admission.request import SOURCE_JSON, Request, decode, type_finding
 from admission.rules.job.defaults import JobDraft, defaults
+from admission.rules.job.derived_names import max_name_length
 from admission.rules.job.model import Job
 from admission.rules.updates import Find, as_before, brought_in, differences
 
@@ -71,10 +72,19 @@ def schedule(request: Request[CronJob], cluster: Cluster) -> Iterator[Finding]:
 def name(request: Request[CronJob], cluster: Cluster) -> Iterator[Finding]:
     text = request.obj.metadata.name
     if len(text) > _LONGEST_NAME:
-        message = f"has {len(text)} characters; its Jobs' names add to it, so keep to {_LONGEST_NAME}"
-        yield Finding("metadata.name", message)
+        longest = _max_name_length(request, cluster)
+        message = f"has {len(text)} characters; its Jobs' names add to it, so keep to {longest}"
+        yield Finding("metadata.name", message, fault="too long")
     elif not names.is_qualified_name(text):
         yield Finding("metadata.name", f"{quoted(text)} must be {names.LABEL_VALUE}")
+
+
+def _max_name_length(request: Request[CronJob], cluster: Cluster) -> int:
+    """The longest name with which this CronJob's Jobs, and what is named after them, are valid too."""
+    with suppress(msgspec.ValidationError):
+        if (room := max_name_length(_firing(request, cluster).obj.spec) - len(_JOB_SUFFIX)) > 0:
+            return min(room, _LONGEST_NAME)
+    return _LONGEST_NAME
 
 
 def template(*job_rules: tuple[str, Find[Job]], advisory: bool = False) -> Find[CronJob]:

@@ -9,6 +9,12 @@ from admission.findings import Finding, listed, quoted
 from admission.pacing import paced
 
 
+def _other_targets(name: str, indexes: Mapping[str, int], noun: str) -> str:
+    """The way out of a target that doesn't exist. Nothing can wait for itself."""
+    others = listed(other for other in indexes if other != name)
+    return f"the other {noun}s are {others}" if others else "remove this entry"
+
+
 def dependency_findings(
     graph: Mapping[str, Sequence[str]], indexes: Mapping[str, int], noun: str, field: str
 ) -> Iterator[Finding]:
@@ -18,7 +24,7 @@ def dependency_findings(
         sorter.add(name, *targets)
         for position, target in enumerate(targets):
             if target not in indexes:
-                message = f"there is no {noun} {quoted(target)}; the {noun}s are {listed(indexes)}"
+                message = f"there is no {noun} {quoted(target)}; {_other_targets(name, indexes, noun)}"
                 path = f"spec.{noun}s[{indexes[name]}].dependsOn.{field}[{position}]"
                 yield Finding(path, message, fault=f"no {target}")
     try:
@@ -28,7 +34,7 @@ def dependency_findings(
         members = error.args[1][:0:-1]
         start = members.index(min(members, key=indexes.__getitem__))
         cycle = [*members[start:], *members[: start + 1]]
-        message = f"these {noun}s wait for each other in a cycle: {listed(cycle, ' -> ')}"
+        message = f"these {noun}s wait for each other in a cycle: {listed(cycle, ' -> ')}; remove one link"
         yield Finding(
             f"spec.{noun}s[{indexes[cycle[0]]}].dependsOn", message, fault=f"cycle {sorted(members)}"
         )

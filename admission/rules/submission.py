@@ -2,38 +2,65 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from difflib import get_close_matches
+from fnmatch import fnmatchcase
 from itertools import islice
 
+from admission import versions
 from admission.cluster import ROOT_QUEUE, Cluster
 from admission.findings import Finding, listed, quoted
 
-_MOST_CANDIDATES = 50
-_LONGEST_NAME = 253
+_MAX_CANDIDATES = 50
+_MAX_NAME_LENGTH = 253
 
 
 def submissions(count: int) -> str:
     return f"{count} unfinished {'submission' if count == 1 else 'submissions'}"
 
 
-def missing_queue(name: str, cluster: Cluster) -> str:
-    """Say that the queue does not exist, and which one may have been meant."""
+def is_listed(namespace: str, allowed: tuple[str, ...]) -> bool:
+    """Whether the namespace matches one of a Queue's allowed-namespaces."""
+    globs = (pattern for pattern in allowed if not set(pattern).isdisjoint("*?["))
+    return namespace in allowed or any(fnmatchcase(namespace, glob) for glob in globs)
+
+
+def _takes_work(name: str, namespace: str, cluster: Cluster) -> bool:
+    """Whether work that names this queue would get an open leaf that has room and allows its namespace."""
+    name = cluster.queue_for(namespace, name)
+    queue = cluster.queues.get(name)
+    if queue is None or queue.state != "Open":
+        return False
+    if cluster.settings.volcano.has(versions.QUEUE_HIERARCHY) and any(leaf_queue_findings(name, "", cluster)):
+        return False
+    for guard in cluster.path_to_root(name):
+        if guard.allowed_namespaces and not is_listed(namespace, guard.allowed_namespaces):
+            return False
+        cap = guard.max_jobs
+        if cap is not None and cluster.ledger.unfinished_within(guard.name, besides=("", "")) >= cap:
+            return False
+    return True
+
+
+def missing_queue(name: str, cluster: Cluster, would_do: Callable[[str], bool]) -> str:
+    """Say that the queue does not exist, and suggest a similar name for which `would_do` holds."""
     # One slip of the finger leaves one half of a name intact. Comparing only those keeps this quick.
     start, end = name[: len(name) // 2], name[len(name) // 2 + 1 :]
-    names = cluster.queues.keys() if len(name) <= _LONGEST_NAME else ()
+    names = cluster.queues.keys() if len(name) <= _MAX_NAME_LENGTH else ()
     similar = (known for known in names if known.startswith(start) or known.endswith(end))
-    candidates = list(islice(similar, _MOST_CANDIDATES))
-    matches = get_close_matches(name, candidates, n=1, cutoff=0.75) if candidates else []
-    way_out = f"did you mean {quoted(matches[0])}?" if matches else "`kubectl get queues` lists those that do"
+    candidates = list(islice(similar, _MAX_CANDIDATES))
+    matches = get_close_matches(name, candidates, n=3, cutoff=0.75) if candidates else []
+    meant = next(filter(would_do, matches), None)
+    way_out = f"did you mean {quoted(meant)}?" if meant else "`kubectl get queues` lists those that do"
     return f"queue {quoted(name)} does not exist; {way_out}"
 
 
-def open_queue_findings(name: str, path: str, cluster: Cluster) -> Iterator[Finding]:
+def open_queue_findings(name: str, path: str, namespace: str, cluster: Cluster) -> Iterator[Finding]:
     queue = cluster.queues.get(name)
     if queue is None:
         if cluster.complete:
-            yield Finding(path, missing_queue(name, cluster), fault=f"{name} is missing")
+            message = missing_queue(name, cluster, lambda other: _takes_work(other, namespace, cluster))
+            yield Finding(path, message, fault=f"{name} is missing")
     elif not queue.state:
         # Volcano's controller takes such a queue for open, and the scheduler holds its work until it is.
         if cluster.complete:

@@ -72,7 +72,7 @@ probes:
   - container: {readinessProbe: {exec: {command: [a]}, grpc: {port: 1}}}
     says: ["spec.containers[0].readinessProbe: sets exec and grpc; keep only one"]
   - container: {lifecycle: {preStop: {sleep: {seconds: 31}}}}
-    says: ["spec.containers[0].lifecycle.preStop.sleep.seconds: 31 is outside the pod's grace period; use 0 to 30"]
+    says: ["spec.containers[0].lifecycle.preStop.sleep.seconds: 31 is outside the pod's grace period; use 1 to 30"]
   - container: {lifecycle: {preStop: {sleep: {seconds: 0}}}}
   - spec: {initContainers: [{name: a, image: a, lifecycle: {stopSignal: SIGINT}}]}
 mounts:

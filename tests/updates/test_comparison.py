@@ -77,7 +77,7 @@ def test_an_overcommitted_queue_may_shrink_but_not_grow():
     assert not refusals(child(6), child(8), *cluster)
     assert not refusals(child("8000m", weight=2), child(8), *cluster)
     assert refusals(child(9), child(8), *cluster)
-    assert refusals(child(6, weight=0), child(8), *cluster) == ["spec.weight: 0 is too low; use 1 or more"]
+    assert refusals(child(6, weight=0), child(8), *cluster) == ["spec.weight: 0 is too low; use 1 to 65535"]
 
 
 def test_other_kinds_keep_old_faults_and_gain_none():

@@ -23,9 +23,11 @@ _leading_zeros = re.compile(r"(?<![0-9A-Fa-f])0+(?=[0-9A-Fa-f])").sub
 
 
 def dns_findings(spec: PodSpec) -> Iterator[Finding]:
+    has_servers = spec.dns_config and spec.dns_config.nameservers
     if spec.dns_policy not in _POLICIES:
-        yield not_among("spec.dnsPolicy", spec.dns_policy, _POLICIES)
-    elif spec.dns_policy == "None" and not (spec.dns_config and spec.dns_config.nameservers):
+        offered = (policy for policy in _POLICIES if has_servers or policy != "None")
+        yield not_among("spec.dnsPolicy", spec.dns_policy, offered)
+    elif spec.dns_policy == "None" and not has_servers:
         yield missing("spec.dnsConfig.nameservers", "at least one, since dnsPolicy is None")
     if spec.dns_config:
         for finding in _config_findings(spec.dns_config):

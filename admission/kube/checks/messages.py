@@ -35,7 +35,7 @@ def not_among(path: str, value: str, choices: Iterable[str]) -> Finding:
 
 
 def out_of_range(path: str, value: int, least: int, most: int | None = None) -> Finding:
-    allowed = f"{least} or more" if most is None else f"{least} to {most}"
+    allowed = f"{least} or more" if most is None else f"{least} to {most}" if most > least else least
     excess = least - value if most is None or value < least else value - most
     return Finding(path, f"{value} is out of range; use {allowed}", fault="out of range", excess=excess)
 

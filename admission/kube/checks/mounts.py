@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from admission.findings import Finding, inside, listed, quoted
 from admission.kube.checks.messages import advisory, bad_name, missing, not_among, repeated
@@ -44,9 +44,11 @@ def mount_findings(container: Container, volumes: Mapping[str, Volume]) -> Itera
                 yield escaping(f"volumeMounts[{i}].subPathExpr", mount.sub_path_expr)
         if (propagation := mount.mount_propagation) is not None:
             context = container.security_context
+            privileged = context and context.privileged
             if propagation not in _PROPAGATIONS:
-                yield not_among(f"volumeMounts[{i}].mountPropagation", propagation, _PROPAGATIONS)
-            elif propagation == "Bidirectional" and not (context and context.privileged):
+                offered = (each for each in _PROPAGATIONS if privileged or each != "Bidirectional")
+                yield not_among(f"volumeMounts[{i}].mountPropagation", propagation, offered)
+            elif propagation == "Bidirectional" and not privileged:
                 yield Finding(
                     f"volumeMounts[{i}].mountPropagation",
                     '"Bidirectional" needs a privileged container; make it one, or use HostToContainer',
@@ -57,9 +59,10 @@ def mount_findings(container: Container, volumes: Mapping[str, Volume]) -> Itera
 
 def _bad_recursion(mount: VolumeMount) -> Finding | None:
     mode = mount.recursive_read_only or ""
+    can_recurse = mount.read_only and mount.mount_propagation in (None, "None")
     if mode not in _RECURSIVE_MODES:
-        return not_among("recursiveReadOnly", mode, _RECURSIVE_MODES)
-    if mode != "Disabled" and not (mount.read_only and mount.mount_propagation in (None, "None")):
+        return not_among("recursiveReadOnly", mode, _RECURSIVE_MODES if can_recurse else ("Disabled",))
+    if mode != "Disabled" and not can_recurse:
         return Finding(
             "recursiveReadOnly", f"{quoted(mode)} needs a read-only mount that doesn't propagate; make it one"
         )
@@ -73,7 +76,8 @@ def device_findings(container: Container, volumes: Mapping[str, Volume]) -> Iter
     for i, device in enumerate(container.volume_devices):
         name, file = device.name, device.device_path
         if (volume := volumes.get(name)) is None:
-            yield _no_volume(f"volumeDevices[{i}].name", name, volumes)
+            claims = [n for n, v in volumes.items() if v.persistent_volume_claim or v.ephemeral]
+            yield _no_volume(f"volumeDevices[{i}].name", name, claims)
         elif not (volume.persistent_volume_claim or volume.ephemeral or volume.image):
             yield Finding(
                 f"volumeDevices[{i}].name",
@@ -91,6 +95,6 @@ def device_findings(container: Container, volumes: Mapping[str, Volume]) -> Iter
         taken_paths.add(file)
 
 
-def _no_volume(path: str, name: str, volumes: Mapping[str, Volume]) -> Finding:
+def _no_volume(path: str, name: str, volumes: Collection[str]) -> Finding:
     way_out = f"add it, or use one of {listed(volumes)}" if volumes else "add it"
     return Finding(path, f"spec.volumes has no {quoted(name)}; {way_out}")

@@ -35,7 +35,9 @@ def port_findings(
         if number := port.host_port:
             host_port = (port.host_ip, port.protocol or "TCP", number)
             if not 1 <= number <= LAST_PORT:
-                yield out_of_range(f"ports[{i}].hostPort", number, 1, LAST_PORT)
+                fixed = host_network and 1 <= port.container_port <= LAST_PORT
+                allowed = (port.container_port, port.container_port) if fixed else (1, LAST_PORT)
+                yield out_of_range(f"ports[{i}].hostPort", number, *allowed)
             elif host_port in host_ports:
                 yield repeated(f"ports[{i}].hostPort", number, "port")
             elif host_network and number != port.container_port:

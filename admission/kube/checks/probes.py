@@ -43,9 +43,12 @@ def _probe_findings(probe: Probe, *, restarts: bool) -> Iterator[Finding]:
         ("successThreshold", probe.success_threshold),
         ("failureThreshold", probe.failure_threshold),
     ):
-        if number < 0:
-            yield out_of_range(field, number, 0)
-    if restarts and probe.success_threshold > 1:
+        if number < 0 and not (restarts and field == "successThreshold"):
+            # The API server replaces a 0 with the field's default, which is 0 only for the delay.
+            yield out_of_range(field, number, 0 if field == "initialDelaySeconds" else 1)
+    if restarts and probe.success_threshold < 0:
+        yield out_of_range("successThreshold", probe.success_threshold, 1, 1)
+    elif restarts and probe.success_threshold > 1:
         yield Finding("successThreshold", f"{probe.success_threshold} is only for readiness probes; use 1")
     if (grace := probe.termination_grace_period_seconds) is not None:
         if not restarts:
@@ -76,8 +79,10 @@ def _hook_findings(hook: LifecycleHandler, grace_seconds: int | None) -> Iterato
         # In a pod, a negative grace period becomes 1.
         most = _DEFAULT_GRACE_SECONDS if grace_seconds is None else 1 if grace_seconds < 0 else grace_seconds
         if not 0 <= hook.sleep.seconds <= most:
+            # Older Kubernetes refuses a sleep of 0, so that is never advised.
+            way_out = f"use 1 to {most}" if most else "remove the hook"
             yield Finding(
-                "sleep.seconds", f"{hook.sleep.seconds} is outside the pod's grace period; use 0 to {most}"
+                "sleep.seconds", f"{hook.sleep.seconds} is outside the pod's grace period; {way_out}"
             )
 
 

@@ -66,7 +66,8 @@ def resize_findings(policies: Sequence[ContainerResizePolicy], pod_restart_polic
             yield repeated(f"resizePolicy[{i}].resourceName", policy.resource_name, "policy")
         taken.add(policy.resource_name)
         if policy.restart_policy not in _RESIZE_POLICIES:
-            yield not_among(f"resizePolicy[{i}].restartPolicy", policy.restart_policy, _RESIZE_POLICIES)
+            offered = ("NotRequired",) if pod_restart_policy == "Never" else _RESIZE_POLICIES
+            yield not_among(f"resizePolicy[{i}].restartPolicy", policy.restart_policy, offered)
         elif policy.restart_policy == "RestartContainer" and pod_restart_policy == "Never":
             yield Finding(
                 f"resizePolicy[{i}].restartPolicy",

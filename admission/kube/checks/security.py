@@ -48,7 +48,8 @@ def pod_security_findings(context: PodSecurityContext, spec: PodSpec) -> Iterato
 def container_security_findings(context: SecurityContext, spec: PodSpec) -> Iterator[Finding]:
     yield from _shared_findings(context, spec)
     if context.proc_mount is not None and context.proc_mount not in _PROC_MOUNTS:
-        yield advisory(not_among("procMount", context.proc_mount, _PROC_MOUNTS))
+        offered = _PROC_MOUNTS if spec.host_users is False else ("Default",)
+        yield advisory(not_among("procMount", context.proc_mount, offered))
     elif context.proc_mount == "Unmasked" and spec.host_users is not False:
         yield advisory(Finding("procMount", '"Unmasked" needs a user namespace; set spec.hostUsers to false'))
     if context.allow_privilege_escalation is False:
@@ -74,7 +75,8 @@ def _shared_findings(context: PodSecurityContext | SecurityContext, spec: PodSpe
 def _bad_profile(field: str, profile: SecurityProfile) -> Finding | None:
     file = profile.localhost_profile
     if profile.type not in _PROFILE_TYPES:
-        return not_among(f"{field}.type", profile.type, _PROFILE_TYPES)
+        offered = (kind for kind in _PROFILE_TYPES if (kind == "Localhost") == (file is not None))
+        return not_among(f"{field}.type", profile.type, offered)
     if file is None and profile.type == "Localhost":
         return missing(f"{field}.localhostProfile", "a profile that the node has")
     if file is not None and profile.type != "Localhost":

@@ -35,14 +35,15 @@ def _findings(constraint: TopologySpreadConstraint) -> Iterator[Finding]:
     if not constraint.topology_key:
         yield missing("topologyKey", "the key of a node label")
     if constraint.when_unsatisfiable not in _ACTIONS:
-        yield not_among("whenUnsatisfiable", constraint.when_unsatisfiable, _ACTIONS)
+        offered = _ACTIONS if constraint.min_domains is None else ("DoNotSchedule",)
+        yield not_among("whenUnsatisfiable", constraint.when_unsatisfiable, offered)
     if (domains := constraint.min_domains) is not None:
-        if domains < 1:
-            yield out_of_range("minDomains", domains, 1)
-        elif constraint.when_unsatisfiable == "ScheduleAnyway":
+        if constraint.when_unsatisfiable == "ScheduleAnyway":
             yield Finding(
                 "minDomains", f"{domains} means nothing with ScheduleAnyway; remove it, or use DoNotSchedule"
             )
+        elif domains < 1:
+            yield out_of_range("minDomains", domains, 1)
     for field, policy in (
         ("nodeAffinityPolicy", constraint.node_affinity_policy),
         ("nodeTaintsPolicy", constraint.node_taints_policy),

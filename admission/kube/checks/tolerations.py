@@ -21,9 +21,11 @@ def toleration_findings(tolerations: Sequence[Toleration]) -> Iterator[Finding]:
             yield bad_name(f"spec.tolerations[{i}].key", key, names.QUALIFIED_NAME)
         if operator == "Exists":
             if value:
+                # Equal needs a key, and a value that a label could have.
+                or_equal = ", or use Equal" if key and names.is_label_value(value) else ""
                 yield Finding(
                     f"spec.tolerations[{i}].value",
-                    f"{quoted(value)} means nothing with Exists; remove it, or use Equal",
+                    f"{quoted(value)} means nothing with Exists; remove it{or_equal}",
                 )
         elif not key:
             yield missing(
@@ -33,11 +35,12 @@ def toleration_findings(tolerations: Sequence[Toleration]) -> Iterator[Finding]:
             if not names.is_label_value(value):
                 yield bad_name(f"spec.tolerations[{i}].value", value, names.LABEL_VALUE)
         elif operator not in _COMPARISONS:
-            yield not_among(f"spec.tolerations[{i}].operator", operator, ("Equal", "Exists"))
+            yield not_among(f"spec.tolerations[{i}].operator", operator, ("Equal", "" if value else "Exists"))
         elif not value.lstrip("+-").isdecimal():
             yield bad_name(f"spec.tolerations[{i}].value", value, f"an integer with {operator}")
         if toleration.effect not in _EFFECTS:
-            yield not_among(f"spec.tolerations[{i}].effect", toleration.effect, _EFFECTS)
+            offered = _EFFECTS if toleration.toleration_seconds is None else ("NoExecute",)
+            yield not_among(f"spec.tolerations[{i}].effect", toleration.effect, offered)
         elif toleration.toleration_seconds is not None and toleration.effect != "NoExecute":
             yield Finding(
                 f"spec.tolerations[{i}].effect",

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from typing import cast
 
 from admission.cluster import ROOT_QUEUE, CachedQueue, Cluster
@@ -22,7 +21,7 @@ from admission.rules.capacity.gang import JobGang, Work, gang_of, queue_of, subm
 from admission.rules.podgroup.model import PodGroup
 from admission.rules.podgroup.ownership import continues_earlier_work, revisions_beside
 from admission.rules.queue.model import Queue
-from admission.rules.submission import submissions
+from admission.rules.submission import is_listed, submissions
 
 _PATTERN = re.compile(r"(?:[-a-z0-9*?]|\[!?[-a-z0-9]+\]){1,63}")
 _MAX_PATTERNS = 1000
@@ -60,18 +59,13 @@ def access(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
     namespace = request.namespace
     for guard in _guards(request, cluster):
         allowed = guard.allowed_namespaces
-        if allowed and not _is_listed(namespace, allowed) and _is_new_work(request, cluster):
+        if allowed and not is_listed(namespace, allowed) and _is_new_work(request, cluster):
             yield Finding(
                 "spec.queue",
                 f"{_named(guard, request, cluster)} takes work from {listed(allowed)} only, not from"
                 f" {quoted(namespace)}; ask its administrator{_elsewhere(guard, cluster)}",
                 fault=f"barred from {guard.name}",
             )
-
-
-def _is_listed(namespace: str, allowed: tuple[str, ...]) -> bool:
-    globs = (pattern for pattern in allowed if not set(pattern).isdisjoint("*?["))
-    return namespace in allowed or any(fnmatchcase(namespace, glob) for glob in globs)
 
 
 def max_jobs(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
@@ -83,13 +77,21 @@ def max_jobs(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
             # Anyone can claim a ReplicaSet as owner, so for a user's group each revision counts.
             unfinished += max(0, revisions_beside(_as_group(request), cluster) - 1)
         if unfinished >= guard.max_jobs:
-            way_out = "wait for one to end, delete a suspended Job" if guard.max_jobs else "ask to raise that"
+            way_out = _make_room(unfinished, guard.max_jobs)
             yield Finding(
                 "spec.queue",
                 f"{_named(guard, request, cluster)} has {submissions(unfinished)}, and takes"
                 f" {guard.max_jobs}; {way_out}{_elsewhere(guard, cluster)}",
                 fault=f"{guard.name} is full",
             )
+
+
+def _make_room(unfinished: int, cap: int) -> str:
+    if cap == 0:
+        return "ask to raise that"
+    if unfinished == cap:
+        return "wait for one to end, delete a suspended Job"
+    return f"wait for {unfinished - cap + 1} to end, delete as many suspended Jobs"
 
 
 def tally(request: Request[Work], cluster: Cluster) -> None:

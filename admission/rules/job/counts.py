@@ -15,35 +15,68 @@ from admission.rules.job.model import Job, PartitionPolicy, Task
 from admission.rules.job.progress import highest_minimum
 from admission.rules.topology import tier_findings
 
+# A `maxRetry` of 0 counts as unset, and defaulting replaces it.
+_RETRIES = "1 or more"
 
-def _negative(path: str, count: int) -> Finding:
-    return Finding(path, f"{count} is negative; use 0 or more", fault="negative", excess=-count)
+
+def _negative(path: str, count: int, allowed: str = "0 or more") -> Finding:
+    return Finding(path, f"{count} is negative; use {allowed}", fault="negative", excess=-count)
 
 
-def _above_replicas(path: str, minimum: int, replicas: int, whose: str, advised: int) -> Finding:
-    message = f"{minimum} is more than the {whose} {replicas} replicas; write minAvailable: {advised}"
+def _partitioned(task: Task) -> PartitionPolicy | None:
+    """The task's partition policy, if it has one whose size and count are valid."""
+    policy = task.partition_policy
+    return policy if policy and policy.total_partitions > 0 and policy.partition_size > 0 else None
+
+
+def _allowed_replicas(task: Task) -> str:
+    if policy := _partitioned(task):
+        return str(policy.total_partitions * policy.partition_size)
+    # A negative minimum is the default that came from these replicas, or has a finding of its own.
+    return f"{max(0, task.min_available or 0)} or more"
+
+
+def _allowed_minimum(task: Task) -> str:
+    if (policy := _partitioned(task)) and policy.min_partitions > 0:
+        return str(policy.min_partitions * policy.partition_size)
+    return f"0 to {task.replicas}" if task.replicas > 0 else "0"
+
+
+def _fewer_partitions(task: Task) -> str:
+    """The way out where `minPartitions` is above the total, so that no minimum would do; else empty."""
+    if (policy := _partitioned(task)) and policy.min_partitions > (total := policy.total_partitions):
+        return f"lower partitionPolicy.minPartitions to {total}, and leave minAvailable out"
+    return ""
+
+
+def _above_replicas(path: str, minimum: int, replicas: int, whose: str, way_out: str) -> Finding:
+    message = f"{minimum} is more than the {whose} {replicas} replicas; {way_out}"
     return Finding(path, message, fault="above the replicas", excess=minimum - replicas)
 
 
 def counts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     spec = request.obj.spec
     if spec.min_available < 0:
-        yield _negative("spec.minAvailable", spec.min_available)
+        # 0 counts as unset, so it is offered only to a Job that has no pods.
+        highest = max(0, highest_minimum(spec))
+        allowed = f"1 to {highest}" if highest > 1 else str(highest)
+        yield _negative("spec.minAvailable", spec.min_available, allowed)
     elif spec.min_available > (total := spec.replicas):
-        advised = max(0, highest_minimum(spec))
-        yield _above_replicas("spec.minAvailable", spec.min_available, total, "tasks'", advised)
+        way_out = f"write minAvailable: {max(0, highest_minimum(spec))}"
+        yield _above_replicas("spec.minAvailable", spec.min_available, total, "tasks'", way_out)
     if spec.network_topology is not None:
         yield from tier_findings(spec.network_topology, "spec")
     for index, task in enumerate(spec.tasks):
         if task.replicas < 0:
-            yield _negative(f"spec.tasks[{index}].replicas", task.replicas)
+            yield _negative(f"spec.tasks[{index}].replicas", task.replicas, _allowed_replicas(task))
         minimum = task.min_available or 0
         if minimum < 0:
-            yield _negative(f"spec.tasks[{index}].minAvailable", minimum)
+            yield _negative(f"spec.tasks[{index}].minAvailable", minimum, _allowed_minimum(task))
         elif minimum > task.replicas >= 0:
             advised = min(task_minimum(replace(task, min_available=None)), task.replicas)
             path = f"spec.tasks[{index}].minAvailable"
-            yield _above_replicas(path, minimum, task.replicas, "task's", advised)
+            way_out = _fewer_partitions(task) or f"write minAvailable: {advised}"
+            yield _above_replicas(path, minimum, task.replicas, "task's", way_out)
         if task.partition_policy is not None:
             for finding in _partition_findings(task, task.partition_policy):
                 yield inside(f"spec.tasks[{index}]", finding)
@@ -53,29 +86,37 @@ def fixed_counts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     """The counts that no update can change."""
     spec = request.obj.spec
     if spec.max_retry < 0:
-        yield _negative("spec.maxRetry", spec.max_retry)
+        yield _negative("spec.maxRetry", spec.max_retry, _RETRIES)
     if (ttl := spec.ttl_seconds_after_finished or 0) < 0:
         yield _negative("spec.ttlSecondsAfterFinished", ttl)
     for index, task in enumerate(spec.tasks):
         if task.max_retry < 0 and cluster.settings.volcano_version >= versions.TASK_RETRIES_NOT_NEGATIVE:
-            yield _negative(f"spec.tasks[{index}].maxRetry", task.max_retry)
+            yield _negative(f"spec.tasks[{index}].maxRetry", task.max_retry, _RETRIES)
 
 
 def _off_target(path: str, message: str, count: int, target: int) -> Finding:
     return Finding(path, message, fault="at odds with the partitions", excess=abs(count - target))
 
 
+def _factor(task: Task, other: int) -> str:
+    """The way out for one of the two numbers whose product has to be the task's replicas."""
+    if 0 < other <= task.replicas and task.replicas % other == 0:
+        return f"use {task.replicas // other}"
+    return "use 1 or more, such that totalPartitions times partitionSize is the task's replicas"
+
+
 def _partition_findings(task: Task, policy: PartitionPolicy) -> Iterator[Finding]:
     total, size, least = policy.total_partitions, policy.partition_size, policy.min_partitions
     if total < 1:
-        yield Finding("partitionPolicy.totalPartitions", f"{total} is too few; use 1 or more")
+        yield Finding("partitionPolicy.totalPartitions", f"{total} is too few; {_factor(task, size)}")
     if size < 1:
-        yield Finding("partitionPolicy.partitionSize", f"{size} is too small; use 1 or more")
+        yield Finding("partitionPolicy.partitionSize", f"{size} is too small; {_factor(task, total)}")
     elif total >= 1:
         if task.replicas != total * size:
             message = f"{task.replicas} is not {total} partitions of {size}; use {total * size}"
             yield _off_target("replicas", message, task.replicas, total * size)
         if least > 0 and task.min_available is not None and task.min_available != least * size:
-            message = f"{task.min_available} is not minPartitions ({least}) times {size}; use {least * size}"
+            way_out = _fewer_partitions(task) or f"use {least * size}"
+            message = f"{task.min_available} is not minPartitions ({least}) times {size}; {way_out}"
             yield _off_target("minAvailable", message, task.min_available, least * size)
     yield from tier_findings(policy.network_topology, "partitionPolicy")

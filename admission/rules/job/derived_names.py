@@ -36,11 +36,26 @@ def derived_names(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     for index, task in enumerate(spec.tasks):
         host = f"{job}-{task.name}-{task.replicas - 1}"
         if len(host) > 63 and task.replicas > 0 and not task.template.spec.hostname:
-            message = f"the last pod's host name, {quoted(host)}, is over 63 characters; shorten a name"
             # Each further replica is one more pod that can't be created, even if the name gets no longer.
             spare_digits = 63 - len(f"{job}-{task.name}-")
-            unnamed = task.replicas - (10**spare_digits if spare_digits > 0 else 0)
+            nameable = 10**spare_digits if spare_digits > 0 else 0
+            unnamed = task.replicas - nameable
+            # Names can't change once the Job exists.
+            way_out = "shorten a name" if request.old is None else f"keep to {nameable} replicas"
+            message = f"the last pod's host name, {quoted(host)}, is over 63 characters; {way_out}"
             yield Finding(f"spec.tasks[{index}].name", message, fault="host name too long", excess=unnamed)
+
+
+def max_name_length(spec: JobSpec) -> int:
+    """The longest name that a Job with this spec can have; 0 if a task's name leaves no room for any."""
+    suffixes = [_BY_PLUGIN[name][1] for name in spec.plugins if name in _BY_PLUGIN]
+    if spec.volumes:
+        suffixes.append(_VOLUME_SUFFIX)
+    for index, task in enumerate(spec.tasks):
+        suffixes.append(f"-{task.name}-{index}")
+        if "svc" in spec.plugins and task.replicas > 0 and not task.template.spec.hostname:
+            suffixes.append(f"-{task.name}-{task.replicas - 1}")
+    return max(0, 63 - max(map(len, suffixes), default=0))
 
 
 def _name_findings(job: str, spec: JobSpec) -> Iterator[Finding]:
@@ -54,9 +69,8 @@ def _name_findings(job: str, spec: JobSpec) -> Iterator[Finding]:
         message = f"{user} names {thing} after the Job, and that can't hold a '.'; use '-'"
         yield Finding("metadata.name", message, fault="has a dot")
     elif len(job + suffix) > 63:
-        message = (
-            f"{user} names {thing} after the Job, so this can have at most {63 - len(suffix)} characters"
-        )
+        longest = max_name_length(spec) or 63 - len(suffix)
+        message = f"{user} names {thing} after the Job, so this can have at most {longest} characters"
         yield Finding(
             "metadata.name", f"{message}, not {len(job)}", fault="too long", excess=len(job + suffix) - 63
         )

@@ -23,19 +23,23 @@ class _Names(NamedTuple):
     internal: frozenset[str]
     # A release newer than we know may take any other name too.
     open_ended: bool
+    # Names that are taken but not offered, because the controller does nothing for them.
+    inert: tuple[str, ...] = ()
 
     def takes(self, name: str) -> bool:
         return name in self.known or (self.open_ended and name != "" and name not in self.internal)
 
     def none_of(self, name: str) -> str:
-        return f"{quoted(name)} is none of {', '.join(self.known)}"
+        offered = (known for known in self.known if known not in self.inert)
+        return f"{quoted(name)} is none of {', '.join(offered)}"
 
 
 @cache
 def _events_and_actions(release: versions.Release) -> tuple[_Names, _Names]:
     def names(table: Mapping[str, versions.Since], internal: frozenset[str]) -> _Names:
         known = tuple(name for name, since in table.items() if not release.lacks(since))
-        return _Names(known, internal, release.is_newer)
+        inert = ("RestartTask",) if release.lacks(versions.RESTART_TASK_WORKS) else ()
+        return _Names(known, internal, release.is_newer, inert)
 
     return (
         names(versions.EVENTS, versions.INTERNAL_EVENTS),
@@ -109,7 +113,10 @@ def _list_findings(entries: tuple[Policy, ...], release: versions.Release) -> It
             message = f"{code} is already handled by entry {first}; keep one"
             yield Finding(f"[{index}].exitCode", message, fault=f"repeats {code}")
     if _ANY in events and len(events) > 1:
-        yield Finding(f"[{events[_ANY]}]", '"*" covers every event, so the list can name no other')
+        yield Finding(
+            f"[{events[_ANY]}]",
+            '"*" covers every event, so the list can name no other; remove it, or the others',
+        )
 
 
 def exit_code_action(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:

@@ -18,9 +18,10 @@ def queue_open(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     routed = _routed_queue(request, cluster)
     # The controller needs the queue that the Job names to exist, wherever its PodGroup goes.
     if not routed or cluster.queues.get(written) is None:
-        yield from open_queue_findings(written, "spec.queue", cluster)
+        yield from open_queue_findings(written, "spec.queue", request.namespace, cluster)
     if routed:
-        yield from _explain_routing(open_queue_findings(routed, "spec.queue", cluster), request, routed)
+        findings = open_queue_findings(routed, "spec.queue", request.namespace, cluster)
+        yield from _explain_routing(findings, request, routed)
 
 
 def leaf_queue(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:

@@ -80,10 +80,11 @@ def topology_policy(request: Request[Job], cluster: Cluster) -> Iterator[Finding
         for field, containers in (("containers", pod.containers), ("initContainers", pod.init_containers)):
             for position, container in enumerate(containers):
                 if (cpu := _cpu(container)) <= 0 or not quantity.is_whole(cpu):
+                    whole = max(1, -(-cpu // quantity.UNIT))
                     yield Finding(
                         f"spec.tasks[{index}].template.spec.{field}[{position}].resources",
                         f"topologyPolicy {quoted(task.topology_policy)} needs a whole number of CPUs above 0,"
-                        f" and this asks for {quantity.show(cpu)}",
+                        f" and this asks for {quantity.show(cpu)}; set its cpu request and limit to {whole}",
                         fault="no whole CPUs",
                     )
 

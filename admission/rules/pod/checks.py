@@ -60,11 +60,11 @@ def queue_open(request: Request[Pod], cluster: Cluster) -> Iterator[Finding]:
     annotations = request.obj.metadata.annotations
     if name := annotations.get(_GROUP_NAME):
         if (group := cluster.pod_groups.get(f"{request.namespace}/{name}")) is not None:
-            findings = open_queue_findings(group.queue, _GROUP_PATH, cluster)
+            findings = open_queue_findings(group.queue, _GROUP_PATH, request.namespace, cluster)
             # The controller makes pods only for a Job that was admitted, which a refusal would end.
             if is_controller(request.user, cluster):
                 return (replace(finding, advisory=True) for finding in findings)
             return findings
     elif queue := annotations.get(QUEUE_NAME):
-        return open_queue_findings(queue, _QUEUE_PATH, cluster)
+        return open_queue_findings(queue, _QUEUE_PATH, request.namespace, cluster)
     return iter(())

@@ -27,7 +27,7 @@ def queue_open(request: Request[PodGroup], cluster: Cluster) -> Iterator[Finding
     # A new group without a queue passes, as with Volcano. Leaving the queue out doesn't hide a move.
     enters = bool(group.spec.queue) if old is None else old.queue != group.queue
     if enters and not belongs_to_job(request, cluster):
-        yield from open_queue_findings(request.obj.queue, "spec.queue", cluster)
+        yield from open_queue_findings(request.obj.queue, "spec.queue", request.namespace, cluster)
 
 
 def leaf_queue(request: Request[PodGroup], cluster: Cluster) -> Iterator[Finding]:

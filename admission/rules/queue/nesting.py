@@ -67,7 +67,8 @@ def _above_ancestors(
             if limit > 0 and (amount := unmatched.pop(name, 0)) > limit:
                 yield Finding(
                     key_path("spec.capability", name),
-                    f"{show(amount)} is more than the {show(limit)} of its ancestor {quoted(ancestor.name)}",
+                    f"{show(amount)} is more than the {show(limit)} of its ancestor {quoted(ancestor.name)};"
+                    f" lower it to {show(limit)}, or raise that one first",
                     is_advisory(ancestor.name == queue.parent),
                     fault=f"above {ancestor.name}",
                     excess=amount - limit,
@@ -95,7 +96,8 @@ def _below_descendants(
                 below = f"the {show(limit)} of its descendant {quoted(descendant.name)}"
                 yield Finding(
                     key_path("spec.capability", name),
-                    f"{show(capability[name])} is less than {below}",
+                    f"{show(capability[name])} is less than {below};"
+                    f" raise it to {show(limit)}, or lower that one first",
                     is_advisory(descendant.parent == queue.name),
                     fault=f"below {descendant.name}",
                     excess=limit - capability[name],
@@ -142,7 +144,8 @@ def _sum_findings(
         has = show(limit) if name in limits else "0 (it sets none, which counts as 0)"
         finding = Finding(
             key_path(RESOURCE_PATHS[resources], name),
-            f"{subject} have {show(total)} together, which is more than {source} {has}",
+            f"{subject} have {show(total)} together, which is more than {source} {has};"
+            f" take {show(total - limit)} off the children, or raise the parent's",
             only_warns,
             fault=subject,
             excess=total - limit,

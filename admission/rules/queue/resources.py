@@ -14,10 +14,14 @@ from admission.request import Request
 from admission.rules.queue.changes import changed_resources
 from admission.rules.queue.model import RESOURCE_PATHS, Queue
 
+# The highest that Volcano's newest CRD takes.
+_MAX_WEIGHT = 65535
+
 
 def weight(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
     if (value := request.obj.spec.weight) < 1:
-        yield Finding("spec.weight", f"{value} is too low; use 1 or more", fault="too low", excess=1 - value)
+        message = f"{value} is too low; use 1 to {_MAX_WEIGHT}"
+        yield Finding("spec.weight", message, fault="too low", excess=1 - value)
 
 
 def quantities(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
@@ -27,7 +31,10 @@ def quantities(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
             if amount is None:
                 problem = "is not a quantity such as 4, 500m or 16Gi"
             elif amount < 0:
-                problem = "is negative; use 0 or more"
+                # The scheduler takes a capability of 0 cpu or memory for none at all.
+                unset_by_zero = resources == "capability" and name in ("cpu", "memory")
+                allowed = "more than 0, or remove it for no limit" if unset_by_zero else "0 or more"
+                problem = f"is negative; use {allowed}"
             elif not quantity.is_whole(amount) and is_integer_resource(name):
                 problem = "is a fraction, and this resource is counted in whole numbers"
             else:
@@ -45,10 +52,14 @@ def resource_order(request: Request[Queue], cluster: Cluster) -> Iterator[Findin
     if not (spec.deserved or spec.guarantee.resource):
         return
     capability, deserved = spec.amounts("capability"), spec.amounts("deserved")
+    guarantee = spec.amounts("guarantee")
     for name, amount in deserved.items():
         if amount > capability.get(name, amount):
-            yield _above(key_path("spec.deserved", name), amount, "the capability of", capability[name])
-    for name, amount in spec.amounts("guarantee").items():
+            along = " along with the guarantee" if guarantee.get(name, 0) > capability[name] else ""
+            yield _above(
+                key_path("spec.deserved", name), amount, "the capability of", capability[name], along
+            )
+    for name, amount in guarantee.items():
         path = key_path("spec.guarantee.resource", name)
         if name in deserved:
             if amount > deserved[name]:
@@ -62,8 +73,8 @@ def resource_order(request: Request[Queue], cluster: Cluster) -> Iterator[Findin
             yield Finding(path, message, advisory=True)
 
 
-def _above(path: str, amount: int, limit_name: str, limit: int) -> Finding:
-    message = f"{show(amount)} is more than {limit_name} {show(limit)}"
+def _above(path: str, amount: int, limit_name: str, limit: int, along: str = "") -> Finding:
+    message = f"{show(amount)} is more than {limit_name} {show(limit)}; lower it to {show(limit)}{along}"
     return Finding(path, message, fault=f"above {limit_name}", excess=amount - limit)
 
 

@@ -28,16 +28,30 @@ def _new_ancestors(request: Request[Queue], cluster: Cluster) -> list[CachedQueu
     return lineage(request.obj.parent, cluster) if is_placed_anew(request) else []
 
 
+def _can_adopt(candidate: str, name: str, cluster: Cluster) -> bool:
+    """Whether the candidate could become the parent of the queue called `name`."""
+    if candidate == ROOT_QUEUE:
+        return True
+    ancestors = lineage(candidate, cluster)
+    return (
+        ancestors[-1].parent == ROOT_QUEUE
+        and len(ancestors) < cluster.settings.max_queue_depth
+        and all(ancestor.name != name for ancestor in ancestors)
+        and not (ancestors[0].has_pods and not cluster.children(candidate))
+    )
+
+
 def parent(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
     name, wanted = request.obj.name, request.obj.parent
     if wanted == ROOT_QUEUE or not is_placed_or_resized(request):
         return
     if wanted == name:
         if is_placed_anew(request):
-            yield Finding(_PARENT, "a queue can't be its own parent")
+            yield Finding(_PARENT, "a queue can't be its own parent; name another, or leave this out")
     elif cluster.queues.get(wanted) is None:
         if cluster.complete:
-            yield Finding(_PARENT, missing_queue(wanted, cluster), fault=f"no queue {wanted}")
+            message = missing_queue(wanted, cluster, lambda other: _can_adopt(other, name, cluster))
+            yield Finding(_PARENT, message, fault=f"no queue {wanted}")
     elif ancestors := _new_ancestors(request, cluster):
         if ancestors[0].has_pods and not cluster.children(wanted):
             yield Finding(
@@ -52,7 +66,13 @@ def parent(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
             yield Finding(_PARENT, f"its ancestors form a cycle ({listed(names, ' -> ')}); mend that first")
         elif (depth := len(ancestors) + 1) > (limit := cluster.settings.max_queue_depth):
             message = f"the queue would be {depth} levels below root, and the limit is {limit}"
-            yield Finding(_PARENT, message, lax, fault="too deep", excess=depth - limit)
+            yield Finding(
+                _PARENT, f"{message}; {_higher(depth - limit)}", lax, fault="too deep", excess=depth - limit
+            )
+
+
+def _higher(levels: int) -> str:
+    return f"choose a parent {levels} {'level' if levels == 1 else 'levels'} higher"
 
 
 def cycle(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
@@ -66,7 +86,9 @@ def cycle(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
             stops_all = cluster.settings.volcano.has(versions.QUEUE_CYCLE_STOPS_SCHEDULER)
             effect = "stops the scheduler" if stops_all else "stops the work in them"
             loop = f"parents would loop, which {effect}: {listed([*chain, name], ' -> ')}"
-            yield Finding(_PARENT, f"{quoted(chain[1])} lies below this queue, so {loop}")
+            yield Finding(
+                _PARENT, f"{quoted(chain[1])} lies below this queue, so {loop}; move that one out first"
+            )
             return
 
 
@@ -84,4 +106,9 @@ def subtree_depth(request: Request[Queue], cluster: Cluster) -> Iterator[Finding
         if depth == limit + 1:
             message = f"this puts {listed(level)} {depth} levels below root; the limit is {limit}"
     if depth > limit:
-        yield Finding(_PARENT, message, fault="descendants too deep", excess=depth - limit)
+        yield Finding(
+            _PARENT,
+            f"{message}; {_higher(depth - limit)}",
+            fault="descendants too deep",
+            excess=depth - limit,
+        )
