@@ -130,10 +130,17 @@ def closed_queue(rounds: int, loads: list[tuple[int, int]]) -> Table:
 
 async def _saturate(server: Server, body: bytes, connections: int, done: Event) -> None:
     source = generator.requests(_JOBS, body)
-    loads = [
-        asyncio.create_task(generator.saturate(server.target, source, server.cpu_seconds, 500))
-        for _ in range(connections // _POOL)
-    ]
+
+    async def keep_sending() -> None:
+        while True:
+            try:
+                await generator.saturate(server.target, source, server.cpu_seconds, 500)
+            except SandboxError as error:
+                # The server may shed a load this heavy, and the API server would then send it again.
+                if "try again" not in str(error):
+                    raise
+
+    loads = [asyncio.create_task(keep_sending()) for _ in range(connections // _POOL)]
     while not done.is_set():
         await asyncio.sleep(0.05)
     for load in loads:
