@@ -112,6 +112,13 @@ CASES = [
     update("a label beside an old fault", "faulty", TREE, differs="unchanged-spec"),
     update("the controller sets the parent", "faulty", TREE, parent="root", differs="unchanged-spec"),
     update("weight beside an old fault", "faulty", TREE, weight=2, differs="old-fault"),
+    _case(
+        "queue update: a path that loses its root",
+        Ask("/queues/validate", queue("new", path("apart", "2")), queue("new", path("root/apart", "1/2"))),
+        FLAT,
+        BOTH,
+        "queue-update-loss",
+    ),
     update("a move", "research", TREE, parent="org"),
     update("a move under its child", "idle", TREE, parent="idle-child", differs="queue-cycle"),
     update("a move under itself", "research", TREE, parent="research"),

@@ -86,7 +86,8 @@ def old_fault(ask, scene):
 
 @_listed(ADMITTED, "/jobs/validate")
 def default_max_retry(ask, scene):
-    return any((old.get("maxRetry", 0), new.get("maxRetry")) == (0, 3) for new, old in holders_of(ask))
+    # Losing it is refused too, but by an added rule, which only warns of generated requests.
+    return any({old.get("maxRetry", 0), new.get("maxRetry", 0)} == {0, 3} for new, old in holders_of(ask))
 
 
 @_listed(ADMITTED, "/jobs/mutate", "/queues/mutate", "/podgroups/mutate")
