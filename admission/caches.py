@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from admission.api_version import with_kubernetes_version
 from admission.cluster import Cache
 from admission.evaluator import Evaluator, is_optional
 from admission.loop_lag import LoopLag
@@ -53,6 +54,9 @@ class Caches:
         stores = Stores(settings)
         self.evaluator = Evaluator([WEBHOOKS[path] for path in paths], stores.cluster, self.informers)
         self._watch_caches(stores)
+        stores.cluster.can_list = self._can_list
+        self._asked_for_version = settings.kubernetes_version is not None
+        self.background["ledger"] = self._keep_ledger_current
         loop_lag = LoopLag()
         self.background["loop-lag"] = loop_lag.run
         metrics.export("loop_lag_seconds", "The event loop's longest delay in a minute", "", loop_lag.worst)
@@ -66,10 +70,29 @@ class Caches:
         if self._has_been_ready:
             return ""
         reasons = [informer.stale for informer in self._awaited()]
+        if not self._asked_for_version:
+            reasons.append("the API server has not told its version yet")
         if self._keeper is not None:
             reasons += [f"the caBundle of {key} lacks our CA" for key in self._keeper.pending()]
         self._has_been_ready = not reasons
         return "; ".join(reasons)
+
+    def _can_list(self, cache: Cache[Any]) -> bool:
+        return cache in self.informers and not self.informers[cache].unavailable
+
+    async def _keep_ledger_current(self) -> None:
+        """Learn the version that pods are sized by, and then do the recounting that changes leave."""
+        cluster = self.evaluator.cluster
+        # An API server that has listed the Queues is up, so it will answer this too.
+        while not all(i.synced for cache, i in self.informers.items() if not is_optional(cache)):
+            await self.changes.wait(60)
+        cluster.settings = await with_kubernetes_version(cluster.settings, self._client)
+        cluster.ledger.recount_waiting()
+        self._asked_for_version = True
+        while True:
+            async for _ in self._share.paced(iter(cluster.ledger.catch_up, False)):
+                pass
+            await self.changes.wait(60)
 
     def _optional(self) -> list[Informer[Any]]:
         """The informers that the server can get ready without."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Mapping
@@ -15,7 +16,7 @@ from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt
 
 from informers.credentials import Credentials
 from informers.decoding import decode
-from informers.errors import ApiError
+from informers.errors import ApiError, PageTooLarge
 from informers.limiter import TokenBucket
 from informers.resource import Resource
 from informers.timings import Timings
@@ -82,10 +83,15 @@ class ApiClient:
         call = _Call(verb, method, path, query, headers, self.timings.answer, content)
         return decode(await self._fetch(call, lane="requests"), call)
 
-    async def list_page(self, resource: Resource, query: Mapping[str, str]) -> bytes:
-        """A list takes one token, however many pages it has: a low rate must not let it expire half-way."""
+    async def list_page(
+        self, resource: Resource, query: Mapping[str, str], max_bytes: float = math.inf
+    ) -> bytes:
+        """One page of a list. Raises PageTooLarge as soon as it is over `max_bytes`.
+
+        A list takes one token, however many pages it has: a low rate must not let it expire half-way.
+        """
         call = _read("list", resource, query, "PartialObjectMetadataList", self.timings.answer)
-        return await self._fetch(call, lane=None if "continue" in query else "lists")
+        return await self._fetch(call, lane=None if "continue" in query else "lists", max_bytes=max_bytes)
 
     def watch(
         self, resource: Resource, query: Mapping[str, str], silence: float
@@ -93,14 +99,20 @@ class ApiClient:
         """The stream of a watch, which takes no token, and fails after `silence` seconds without a byte."""
         return self._open(_read("watch", resource, query, "PartialObjectMetadata", silence))
 
-    async def _fetch(self, call: _Call, lane: str | None) -> bytes:
+    async def _fetch(self, call: _Call, lane: str | None, max_bytes: float = math.inf) -> bytes:
         async def attempt() -> bytes:
             if lane:
                 started = time.monotonic()
                 await self._bucket.take(lane)
                 self.limiter_seconds += time.monotonic() - started
+            chunks, size = [], 0
             async with self._open(call) as stream:
-                return await stream.read()
+                while chunk := await stream.read(2**20):
+                    chunks.append(chunk)
+                    size += len(chunk)
+                    if size > max_bytes:
+                        raise PageTooLarge
+            return b"".join(chunks)
 
         retrying = AsyncRetrying(
             retry=retry_if_exception(lambda error: isinstance(error, ApiError) and error.status == 429),

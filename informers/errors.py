@@ -28,3 +28,7 @@ class ApiError(Exception):
         super().__init__(one_line(message))
         self.status = status
         self.retry_after = retry_after
+
+
+class PageTooLarge(Exception):
+    """A page of a list was dropped, because it was larger than its caller can hold."""

@@ -13,10 +13,9 @@ from typing import Any
 
 import msgspec
 
-from informers.capped import capped_list_page
 from informers.client import ApiClient
 from informers.decoding import decode_paced, repaired
-from informers.errors import ApiError
+from informers.errors import ApiError, PageTooLarge
 from informers.resource import Resource
 from informers.sharing import LoopShare
 
@@ -79,8 +78,9 @@ async def raw_pages(
     limit = min(_FIRST_LIMIT, max_limit)
     while True:
         max_bytes = MAX_PAGE_BYTES if limit > 1 else math.inf
-        content = await capped_list_page(client, resource, {"limit": str(limit), **position}, max_bytes)
-        if content is None:
+        try:
+            content = await client.list_page(resource, {"limit": str(limit), **position}, max_bytes)
+        except PageTooLarge:
             limit = max(limit * _PAGE_BYTES // MAX_PAGE_BYTES, 1)
             continue
         page = await _split(content, f"list {resource.path}", share)

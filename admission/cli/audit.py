@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from rich import progress
 from rich.console import Console
 
+from admission.api_version import with_kubernetes_version
 from admission.cli.api_flags import add_api_flags, connect
 from admission.cli.parser import Parser
 from admission.cli.rule_flags import add_rule_flags, settings_from
@@ -43,9 +44,10 @@ def run(flags: Namespace) -> int:
 
 async def _audit(flags: Namespace) -> Outcome:
     async with connect(flags, interactive=True) as client:
+        settings = await with_kubernetes_version(settings_from(flags), client)
         # The bar starts after the login, or it would draw over a plugin's prompt.
         with _progress_bar() as show:
-            return await audit(client, settings_from(flags), show)
+            return await audit(client, settings, show)
 
 
 @contextmanager

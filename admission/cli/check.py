@@ -70,10 +70,13 @@ def _check_against_cluster(
     # An offline run must not pay for these imports.
     import asyncio
 
+    from admission.api_version import with_kubernetes_version
     from admission.offline import live
 
     async def check() -> None:
         async with connect(flags, interactive=True) as client:
+            cluster = judge.stores.cluster
+            cluster.settings = await with_kubernetes_version(cluster.settings, client)
             namespace = flags.namespace or client.credentials.namespace or "default"
             checking = CheckRun(judge, manifests, namespace, outcome)
             outcome.notes += await live.fill(client, judge, judge.caches())

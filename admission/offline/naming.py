@@ -53,7 +53,8 @@ def misnamed_kind(obj: Json) -> Finding | None:
         right_version, right_kind = _VOLCANO_KINDS[kind.lower()]
         if kind == right_kind:
             return Finding("apiVersion", f"{quoted(api_version)} has no {kind}; use {right_version}")
-        return Finding("kind", f"{quoted(kind)} is not a kind; use {right_kind}")
+        version = "" if api_version == right_version else f", with apiVersion {right_version}"
+        return Finding("kind", f"{quoted(kind)} is not a kind; use {right_kind}{version}")
     similar = get_close_matches(kind.lower()[:64], _VOLCANO_KINDS, n=1)
     hint = f"; did you mean {_VOLCANO_KINDS[similar[0]][1]}?" if similar else ""
     if not re.fullmatch("[A-Za-z][A-Za-z0-9]*", kind):

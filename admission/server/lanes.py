@@ -45,6 +45,8 @@ class Lanes:
             raise Overloaded from None
         results: list[T] = []
         try:
+            # Work that never pauses would leave the lane free, and a whole burst would run in one turn.
+            await asyncio.sleep(0)
             with closing(steps(lambda: results.append(work(argument)))) as running:
                 for _ in running:
                     await asyncio.sleep(_REST_SECONDS)

@@ -7,7 +7,7 @@ from loadtests.sandbox.cluster import NAMESPACE
 from tests.deploy.rendering import only
 
 
-def only_a_move_of_a_pod_group_is_reviewed(sandbox, server):
+def only_a_change_to_a_pod_groups_spec_is_reviewed(sandbox, server):
     def reviews_of(change):
         before = server.metric("reviews_total", path="/podgroups/validate")
         answer = sandbox.api.patch(group, change)
@@ -17,13 +17,10 @@ def only_a_move_of_a_pod_group_is_reviewed(sandbox, server):
 
     sandbox.create_queue("elsewhere")
     group = sandbox.api.create(objects.pod_group("mover", queue="default")).checked()
-    stays = [{"status": {"phase": "Running"}}, {"spec": {"minMember": 2}}]
-    stays += [{"spec": {"queue": same}} for same in ("", None, "default")]
-    stays += [{"spec": None}, {"spec": {"minMember": 1}}]
-    assert [reviews_of(change) for change in stays] == [0] * len(stays)
-    assert reviews_of({"spec": {"queue": "elsewhere"}}) > 0
-    assert reviews_of({"spec": {"minMember": 3}}) == 0
-    assert reviews_of({"spec": {"queue": None}}) > 0
+    unreviewed = [{"status": {"phase": "Running"}}, {"metadata": {"labels": {"a": "b"}}}]
+    assert [reviews_of(change) for change in unreviewed] == [0, 0]
+    reviewed = [{"minMember": 2}, {"queue": "elsewhere"}, {"queue": None}, None, {"minMember": 1}]
+    assert all(reviews_of({"spec": spec}) > 0 for spec in reviewed)
 
 
 def a_second_apply_keeps_the_defaults(sandbox):

@@ -119,8 +119,8 @@ def test_the_server_works_with_exactly_these_arguments_and_roles(sandbox, everyt
     assert not server.metric("api_calls_total", code="403")
 
 
-def test_only_a_move_of_a_pod_group_is_reviewed(sandbox, server):
-    checks.only_a_move_of_a_pod_group_is_reviewed(sandbox, server)
+def test_only_a_change_to_a_pod_groups_spec_is_reviewed(sandbox, server):
+    checks.only_a_change_to_a_pod_groups_spec_is_reviewed(sandbox, server)
 
 
 def test_the_role_reads_one_config_map_and_no_secret(sandbox, server):

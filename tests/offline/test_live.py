@@ -119,7 +119,7 @@ def test_check_takes_an_existing_object_for_an_update_as_kubectl_apply_does(chec
 
     changes = {
         "none": (manifest(), True),
-        "scaled": (manifest(tasks=[task("", replicas=3)]), True),
+        "scaled": (manifest(tasks=[task("", replicas=3)], minAvailable=3), True),
         "new image": (
             manifest(tasks=[task("", template=template(containers=[container(image="b")]))]),
             False,
