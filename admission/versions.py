@@ -63,8 +63,9 @@ OLDER_MODES: dict[str, tuple[tuple[Version, Mode], ...]] = {
     "queue-cycle": (((1, 10), Mode.OFF),),
     "queue-subtree-depth": (((1, 10), Mode.OFF),),
     "queue-delete-parent": (((1, 10), Mode.OFF),),
-    "queue-nested-capability": (((1, 10), Mode.OFF),),
-    "queue-children-sums": (((1, 10), Mode.OFF),),
+    "queue-nested-capability": (((1, 10), Mode.OFF), ((1, 13), Mode.WARN)),
+    "queue-children-sums": (((1, 10), Mode.OFF), ((1, 13), Mode.WARN)),
+    "queue-tree-stops-scheduler": (((1, 10), Mode.OFF),),
     "queue-root-protection": (((1, 10), Mode.OFF), ((1, 14), Mode.WARN)),
     "queue-resource-order": (((1, 12), Mode.WARN),),
 }

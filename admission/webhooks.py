@@ -216,6 +216,13 @@ _QUEUE_SPEC = (
     Check("queue-subtree-depth", tree.subtree_depth, (QUEUES,)),
     Check("queue-nested-capability", nesting.nested_capability, (QUEUES,), (SCHEDULER_CONFIGS,)),
     Check("queue-children-sums", nesting.children_sums, (QUEUES,), (SCHEDULER_CONFIGS,)),
+    Check(
+        "queue-tree-stops-scheduler",
+        nesting.stopping_tree,
+        (QUEUES,),
+        (SCHEDULER_CONFIGS,),
+        applies=nesting.tree_can_stop_scheduler,
+    ),
 )
 _CRON_SPEC = (Check("cronjob-schedule", cronjob.schedule), Check("cronjob-name", cronjob.name))
 _CRON_TEMPLATE = (

@@ -78,6 +78,11 @@ _RULES = (
     Rule("queue-root-protection", ENFORCE, "A change to root's resources"),
     Rule("queue-delete", ENFORCE, "Deleting default, root or, if that check is on, a queue with pods"),
     Rule("queue-delete-parent", ENFORCE, "Deleting a queue with children"),
+    _added(
+        "queue-tree-stops-scheduler",
+        ENFORCE,
+        "A badly nested tree of Queues, on Volcano 1.11 to 1.13 with enableHierarchy",
+    ),
     _added("queue-cycle", ENFORCE, "A new parent that is the queue's own descendant"),
     _added("queue-subtree-depth", WARN, "A move that puts descendants past the depth limit"),
     _added("queue-update-loss", ENFORCE, "An update that undoes an annotation which Volcano relies on"),

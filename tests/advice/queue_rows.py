@@ -170,7 +170,7 @@ ROWS = [
         {CLUSTER: (stored_queue("b", parent="a", capability=cpu(3)),)},
         old=queue("a", capability=cpu(8)),
     ),
-    nested(
+    rows_for("queue-tree-stops-scheduler")(
         queue("c", parent="a", capability={GPU: 1}),
         "give it one first",
         {CLUSTER: (stored_queue("a", capability={GPU: 1}),)},

@@ -67,7 +67,6 @@ EXAMPLES = [
     counts(job(minAvailable=2, metadata={"finalizers": []}), old=job(minAvailable=2)),
     counts(
         job(minAvailable=-1, maxRetry=-1, ttlSecondsAfterFinished=-1, tasks=[task(replicas=-1)]),
-        "spec.minAvailable: -1",
         "spec.tasks[0].replicas: -1",
         "spec.maxRetry: -1",
         "spec.ttlSecondsAfterFinished: -1",

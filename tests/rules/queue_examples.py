@@ -1,4 +1,5 @@
 from loadtests.objects import queue
+from tests.capacity.builders import HIERARCHY as WITH_HIERARCHY
 from tests.judge import stored_queue
 from tests.rules.examples import examples_for
 
@@ -129,4 +130,17 @@ EXAMPLES = [
     ),
     delete_parent(None, old=queue("c", parent="b")),
     delete_parent(None, 'metadata.name: queue "a" has children ("b")', old=queue("a")),
+]
+
+stopping = examples_for(
+    "queue-tree-stops-scheduler",
+    "/queues/validate",
+    cluster=(WITH_HIERARCHY, stored_queue("org", capability=cpu(10))),
+    settings={"volcano_version": (1, 13)},
+)
+EXAMPLES += [
+    stopping(queue("team", parent="org", capability=cpu(10))),
+    stopping(queue("team", parent="org", capability=cpu(20)), settings={}),
+    stopping(queue("team", parent="org", capability=cpu(20)), 'spec.capability["cpu"]: 20 is more than'),
+    stopping(queue("team", parent="org", deserved=cpu(1)), 'spec.deserved["cpu"]: the children of "org"'),
 ]

@@ -56,12 +56,13 @@ def _above_replicas(path: str, minimum: int, replicas: int, whose: str, way_out:
 
 def counts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     spec = request.obj.spec
-    if spec.min_available < 0:
+    # A negative minimum beside negative replicas is the default that came from them.
+    if spec.min_available < 0 and all(task.replicas >= 0 for task in spec.tasks):
         # 0 counts as unset, so it is offered only to a Job that has no pods.
         highest = max(0, highest_minimum(spec))
         allowed = f"1 to {highest}" if highest > 1 else str(highest)
         yield _negative("spec.minAvailable", spec.min_available, allowed)
-    elif spec.min_available > (total := spec.replicas):
+    elif spec.min_available > max(-1, total := spec.replicas):
         way_out = f"write minAvailable: {max(0, highest_minimum(spec))}"
         yield _above_replicas("spec.minAvailable", spec.min_available, total, "tasks'", way_out)
     if spec.network_topology is not None:
@@ -70,7 +71,7 @@ def counts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
         if task.replicas < 0:
             yield _negative(f"spec.tasks[{index}].replicas", task.replicas, _allowed_replicas(task))
         minimum = task.min_available or 0
-        if minimum < 0:
+        if minimum < 0 <= task.replicas:
             yield _negative(f"spec.tasks[{index}].minAvailable", minimum, _allowed_minimum(task))
         elif minimum > task.replicas >= 0:
             advised = min(task_minimum(replace(task, min_available=None)), task.replicas)

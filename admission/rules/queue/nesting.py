@@ -14,7 +14,6 @@ from admission.cluster import ROOT_QUEUE, CachedQueue, Cluster
 from admission.findings import Finding, key_path, quoted
 from admission.kube.quantity import Amounts, show
 from admission.kube.resource_names import is_scheduled
-from admission.modes import Mode
 from admission.request import Request
 from admission.rules.queue.changes import is_placed_or_resized
 from admission.rules.queue.model import RESOURCE_PATHS, Queue
@@ -27,35 +26,29 @@ from admission.rules.queue.strict_tree import (
     summed_deserved,
 )
 from admission.rules.queue.tree import lineage
+from admission.settings import Settings
 
 
 def _positive(amounts: Amounts) -> Amounts:
     return {name: amount for name, amount in amounts.items() if amount > 0 and is_scheduled(name)}
 
 
-def _only_warns(rule: str, cluster: Cluster) -> bool:
-    """Whether this release's webhook doesn't check nesting, and no flag asks us to."""
-    settings = cluster.settings
-    asked = settings.rule_overrides.get(rule) is Mode.ENFORCE
-    return not (asked or settings.volcano.has(versions.NESTING_CHECKED))
-
-
 def nested_capability(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
     queue = request.obj
-    if not is_placed_or_resized(request):
+    if not queue.spec.capability or queue.name == ROOT_QUEUE or not is_placed_or_resized(request):
         return
     if is_strict(cluster):
-        yield from capability_findings(queue, cluster)
-    elif queue.spec.capability and queue.name != ROOT_QUEUE:
-        only_warns = _only_warns("queue-nested-capability", cluster)
-        whole_tree = cluster.settings.volcano.has(versions.WHOLE_TREE_CHECKED)
+        # queue-tree-stops-scheduler finds all of these, and more.
+        return
+    volcano = cluster.settings.volcano
+    only_adjacent = not volcano.has(versions.WHOLE_TREE_CHECKED)
 
-        def is_advisory(adjacent: bool) -> bool:
-            return only_warns or not (adjacent or whole_tree)
+    def is_advisory(adjacent: bool) -> bool:
+        return only_adjacent and not adjacent
 
-        capability = _positive(queue.spec.amounts("capability"))
-        yield from _above_ancestors(queue, capability, cluster, is_advisory)
-        yield from _below_descendants(queue, capability, cluster, is_advisory)
+    capability = _positive(queue.spec.amounts("capability"))
+    yield from _above_ancestors(queue, capability, cluster, is_advisory)
+    yield from _below_descendants(queue, capability, cluster, is_advisory)
 
 
 def _above_ancestors(
@@ -107,6 +100,21 @@ def _below_descendants(
 
 
 def children_sums(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    return (finding for finding, stops in _all_sums(request, cluster) if not stops)
+
+
+def tree_can_stop_scheduler(settings: Settings) -> bool:
+    return settings.volcano.lacks(versions.BAD_NESTING_TOLERATED)
+
+
+def stopping_tree(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    if is_strict(cluster) and is_placed_or_resized(request):
+        yield from capability_findings(request.obj, cluster)
+        yield from (stops_scheduler(found, cluster) for found, stops in _all_sums(request, cluster) if stops)
+
+
+def _all_sums(request: Request[Queue], cluster: Cluster) -> Iterator[tuple[Finding, bool]]:
+    """Each sum that is too high around the Queue, and whether it stops the scheduler."""
     queue = request.obj
     parent = cluster.queues.get(queue.parent) if queue.parent != ROOT_QUEUE else None
     children = cluster.children(queue.name)
@@ -124,8 +132,8 @@ def children_sums(request: Request[Queue], cluster: Cluster) -> Iterator[Finding
 
 def _sum_findings(
     resources: str, subject: str, parent: Member, children: list[Member], cluster: Cluster
-) -> Iterator[Finding]:
-    """`resources` is "guarantee" or "deserved", and `subject` begins the message."""
+) -> Iterator[tuple[Finding, bool]]:
+    """Those under one parent. `resources` is "guarantee" or "deserved"; `subject` begins the message."""
     volcano = cluster.settings.volcano
     limits, source = getattr(parent, resources), "its"
     if (
@@ -136,7 +144,7 @@ def _sum_findings(
         if not parent.capability:
             return
         limits, source = parent.capability, "its capability of"
-    only_warns, strict = _only_warns("queue-children-sums", cluster), is_strict(cluster)
+    strict = is_strict(cluster)
     for name, total in _totals(getattr(child, resources) for child in children).items():
         limit = limits.get(name, 0)
         if total <= limit or not is_scheduled(name):
@@ -146,13 +154,13 @@ def _sum_findings(
             key_path(RESOURCE_PATHS[resources], name),
             f"{subject} have {show(total)} together, which is more than {source} {has};"
             f" take {show(total - limit)} off the children, or raise the parent's",
-            only_warns,
             fault=subject,
             excess=total - limit,
         )
-        if strict and (resources == "guarantee" or _deserved_overflows(name, parent, children, cluster)):
-            finding = stops_scheduler(finding, cluster)
-        yield finding
+        yield (
+            finding,
+            strict and (resources == "guarantee" or _deserved_overflows(name, parent, children, cluster)),
+        )
 
 
 def _deserved_overflows(resource: str, parent: Member, children: list[Member], cluster: Cluster) -> bool:
