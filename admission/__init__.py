@@ -1,1 +1,5 @@
 """Admission webhooks for Volcano, answered from memory."""
+
+from admission.compat import aliases
+
+aliases.install()

@@ -10,16 +10,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from admission import logs
-from admission.caches import Background, Caches
-from admission.conf_file import ConfFile
-from admission.events import EventRecorder
-from admission.reviewer import Reviewer
+from admission.config.conf_file import ConfFile
+from admission.review.caches import Background, Caches
+from admission.review.events import EventRecorder
+from admission.review.handler import Reviewer
+from admission.review.waiting import CacheWait
 from admission.server.endpoints import BodiesInFlight, router
 from admission.server.lanes import Lanes
 from admission.server.listener import Address, Listener
 from admission.server.metrics import Metrics
 from admission.settings import Settings
-from admission.waiting import CacheWait
 from certs.serving import ServingCertificate
 from informers.client import ApiClient
 

@@ -9,21 +9,18 @@ from typing import Any, NamedTuple, Protocol
 
 import msgspec
 
-from admission.cluster import QUEUES, Cache, Cluster
+from admission.cluster import Cache, Cluster
 from admission.findings import Finding
-from admission.modes import Mode
 from admission.pacing import paced, pause
 from admission.patch import Add
 from admission.request import CREATE, DELETE, SOURCE_JSON, UPDATE, Request, decode, parse, type_finding
-from admission.rules.catalog import FIELD_TYPES, RULES
-from admission.webhooks import Check, Webhook
+from admission.rule import FIELD_TYPES, Check, Mode, Rule, Webhook
+from admission.settings import Settings
 
 log = logging.getLogger(__name__)
 
 # Rules are lazy, so this also bounds the work that a hopeless object causes.
 MAX_FINDINGS = 100
-# The name of the first release.
-MOST_FINDINGS = MAX_FINDINGS
 
 
 class CacheState(Protocol):
@@ -50,8 +47,18 @@ class Problem(NamedTuple):
     finding: Finding
 
     def __str__(self) -> str:
-        # An added rule is named, because an operator who disagrees with it can change its mode.
-        return f"{self.finding} [{self.rule}]" if RULES[self.rule].added else str(self.finding)
+        return str(self.finding)
+
+
+class _AddedProblem(Problem):
+    """A problem that Volcano's webhook would not report. It names its rule, whose mode can be changed."""
+
+    def __str__(self) -> str:
+        return f"{self.finding} [{self.rule}]"
+
+
+def _problem(rule: Rule, finding: Finding) -> Problem:
+    return (_AddedProblem if rule.added else Problem)(rule.id, finding)
 
 
 class Verdict(msgspec.Struct, gc=False):
@@ -82,12 +89,12 @@ class Evaluator:
         self.cluster = cluster
         self.webhooks = tuple(webhooks)
         self._states = states
-        modes = cluster.settings.modes
+        settings = cluster.settings
         self._steps = {
             (webhook.path, operation): tuple(
-                _Step(check, modes[check.rule] is Mode.ENFORCE)
+                _Step(check, check.rule.mode_under(settings) is Mode.ENFORCE)
                 for check in checks
-                if modes[check.rule] is not Mode.OFF and check.applies(cluster.settings)
+                if _is_on(check, settings)
             )
             for webhook in self.webhooks
             for operation, checks in webhook.checks.items()
@@ -101,7 +108,7 @@ class Evaluator:
 
     def rules_reading(self, cache: Cache[Any]) -> set[str]:
         """The enabled rules that can't run without the cache."""
-        return {check.rule for check in self._checks() if cache in check.reads}
+        return {check.rule.id for check in self._checks() if cache in check.reads}
 
     def _checks(self) -> Iterable[Check[Any]]:
         return (step.check for steps in self._steps.values() for step in steps)
@@ -150,7 +157,7 @@ class Evaluator:
             # A malformed object that is stored already can still be labelled, finalized and deleted.
             if operation == DELETE or (operation == UPDATE and _spec(obj) == _spec(old)):
                 return Verdict()
-            return Verdict([Problem(FIELD_TYPES, type_finding(error))])
+            return Verdict([_problem(FIELD_TYPES, type_finding(error))])
         if operation != UPDATE:
             return operation, Request(current, None, namespace, user, {SOURCE_JSON: obj})
         try:
@@ -180,23 +187,23 @@ class Evaluator:
             try:
                 for finding in check.find(request, cluster):
                     if step.enforced and not finding.advisory:
-                        verdict.refusals.append(Problem(check.rule, finding))
+                        verdict.refusals.append(_problem(check.rule, finding))
                         verdict.rests_on += self._read_by(check)
                         certain = certain or not check.reads
                         if len(verdict.refusals) > MAX_FINDINGS:
                             break
                     elif len(verdict.warnings) <= MAX_FINDINGS:
-                        verdict.warnings.append(Problem(check.rule, finding))
+                        verdict.warnings.append(_problem(check.rule, finding))
                     elif not step.enforced:
                         break
             except Exception:
                 if step.enforced:
                     raise
-                log.exception("the rule %s failed; it only warns, so the review goes on", check.rule)
+                log.exception("the rule %s failed; it only warns, so the review goes on", check.rule.id)
         if certain:
             verdict.rests_on = ()
-        elif webhook.defaults is not None and not verdict.refusals:
-            verdict.patch = webhook.defaults(request, cluster)
+        elif (patch := webhook.defaults if request.old is None else webhook.restore) and not verdict.refusals:
+            verdict.patch = patch(request, cluster)
             if webhook.awaits is not None and webhook.awaits(request, cluster):
                 verdict.rests_on = webhook.defaults_read if self._usable(webhook.defaults_read) else ()
         return verdict
@@ -225,9 +232,16 @@ class Evaluator:
         return True
 
 
+def _is_on(check: Check[Any], settings: Settings) -> bool:
+    """Whether the check runs at all under these settings."""
+    if check.only_if_enforced is not None and check.only_if_enforced.mode_under(settings) is not Mode.ENFORCE:
+        return False
+    return check.rule.mode_under(settings) is not Mode.OFF and check.applies(settings)
+
+
 def is_optional(cache: Cache[Any]) -> bool:
-    """Whether the server goes on without a cache that it may not read. Every Volcano role has Queues."""
-    return cache is not QUEUES
+    """Whether the server goes on without a cache that it may not read."""
+    return cache.optional
 
 
 class _SpecOnly(msgspec.Struct):

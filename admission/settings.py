@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 
-from admission import versions
-from admission.modes import Mode
-from admission.rules.catalog import modes_for
-from admission.versions import LATEST, Release, Version
+from admission.rule import Mode
+from admission.volcano import versions
+from admission.volcano.versions import LATEST, Release, Version
 
 
 @dataclass(frozen=True)
@@ -62,4 +61,8 @@ class Settings:
 
     @cached_property
     def modes(self) -> Mapping[str, Mode]:
-        return modes_for(self.volcano_version, {**versions.patch_modes(self.volcano), **self.rule_overrides})
+        """The mode of every rule. The evaluator doesn't need it, and asks each rule instead."""
+        # The rules read the settings, so they can only be imported now.
+        from admission.config.catalog import modes_under
+
+        return modes_under(self)

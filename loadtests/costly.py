@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import orjson
 
-from admission.gosyntax.regexp import MAX_PATTERN_BYTES
-from admission.rules.hypernode import MAX_PATTERNS, MAX_TOTAL_BYTES
+from admission.rules.hypernode.checks import MAX_PATTERNS, MAX_TOTAL_BYTES
 from admission.server.limits import MAX_BODY_BYTES
+from admission.volcano.gosyntax.regexp import MAX_PATTERN_BYTES
 from loadtests.objects import container, job, pod, pod_group, queue, review, task, template
 from loadtests.sandbox.api import Json
 

@@ -6,18 +6,12 @@ from dataclasses import dataclass
 import orjson
 
 from admission import patch
+from admission.cluster.stores import Stores
 from admission.evaluator import Evaluator, Verdict
 from admission.settings import Settings
-from admission.stores import Stores
 from admission.webhooks import WEBHOOKS
 from loadtests import objects
-
-
-def stored_queue(name, state="Open", metadata=None, allocated=None, **spec):
-    return objects.queue(name, metadata, **spec) | {"status": {"state": state, "allocated": allocated}}
-
-
-BUILT_IN = (stored_queue("root"), stored_queue("default"))
+from tests.builders import BUILT_IN
 
 
 @dataclass

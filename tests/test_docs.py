@@ -8,8 +8,9 @@ import pytest
 
 from admission.cli import serve
 from admission.cli.parser import Parser
-from admission.rules.catalog import RULES
-from admission.rules.pod import resource_groups
+from admission.config import resource_groups
+from admission.config.catalog import RULES
+from admission.reports.rule_reference import markdown
 from admission.webhooks import WEBHOOKS
 
 ROOT = Path(__file__).parents[1]
@@ -20,14 +21,12 @@ def page(name):
     return (ROOT / "docs" / name).read_text(encoding="utf-8")
 
 
-def test_each_rule_has_its_row_in_the_right_table():
-    for added, part in enumerate(page("rules.md").split("## Added rules")):
-        rows = re.findall(r"^\| `([a-z-]+)` \| (off|warn|enforce)[^|]*\| (.*) \|$", part, re.M)
-        assert rows == [(rule.id, rule.mode, rule.finds) for rule in RULES.values() if rule.added == added]
+def test_the_page_of_rules_is_what_make_docs_writes():
+    assert page("rules.md") == markdown(list(RULES.values())) + "\n"
 
 
 def test_each_path_has_its_row_with_its_operations():
-    rows = re.findall(r"^\| (/\w+/\w+) \| ([^|]*) \|", page("rules.md"), re.M)
+    rows = re.findall(r"^\| (/\w+/\w+) \| ([^|]*) \|", page("paths.md"), re.M)
     documented = {path: re.findall(r"[A-Z]{6}", operations) for path, operations in rows}
     assert documented == {path: list(webhook.checks) for path, webhook in WEBHOOKS.items()}
 

@@ -15,7 +15,7 @@ COMMANDS = {
     "serve": "run the webhook server (the default)",
     "check": "give manifests the server's verdicts, without submitting them",
     "audit": "run the rules over the objects in a cluster",
-    "rules": "list every rule with its mode and purpose",
+    "rules": "list every rule with its mode and purpose, or describe one",
     "certs": "create the server's certificate Secret, unless a valid one exists",
     "demo": "try it all on a throw-away control plane",
 }

@@ -11,15 +11,15 @@ from contextlib import contextmanager
 from rich import progress
 from rich.console import Console
 
-from admission.api_version import with_kubernetes_version
 from admission.cli.api_flags import add_api_flags, connect
 from admission.cli.parser import Parser
 from admission.cli.rule_flags import add_rule_flags, settings_from
-from admission.offline import reports
-from admission.offline.audit import audit
-from admission.offline.live import Progress, no_progress
-from admission.offline.outcome import Outcome
-from admission.offline.tables import audit_lines
+from admission.cluster.api_version import with_kubernetes_version
+from admission.reports import output
+from admission.reports.audit import audit
+from admission.reports.live import Progress, no_progress
+from admission.reports.outcome import Outcome
+from admission.reports.tables import audit_lines
 
 
 def add_arguments(parser: Parser) -> None:
@@ -33,12 +33,12 @@ def add_arguments(parser: Parser) -> None:
 def run(flags: Namespace) -> int:
     outcome = asyncio.run(_audit(flags))
     if flags.output == "json":
-        moves = [reports.subject_fields(subject) | {"queue": queue} for subject, queue in outcome.moves]
-        reports.write(reports.as_json(outcome, moves=moves), sys.stdout)
+        moves = [output.subject_fields(subject) | {"queue": queue} for subject, queue in outcome.moves]
+        output.write(output.as_json(outcome, moves=moves), sys.stdout)
     else:
-        reports.write_remarks(outcome)
-        for line in audit_lines(outcome, each=flags.each, colour=reports.wants_colour(sys.stdout)):
-            reports.write(line, sys.stdout)
+        output.write_remarks(outcome)
+        for line in audit_lines(outcome, each=flags.each, colour=output.wants_colour(sys.stdout)):
+            output.write(line, sys.stdout)
     return outcome.exit_status(strict=flags.strict)
 
 

@@ -9,15 +9,15 @@ from pathlib import Path
 from admission.cli.api_flags import add_api_flags, connect
 from admission.cli.parser import Parser, UsageError
 from admission.cli.rule_flags import add_rule_flags, settings_from
+from admission.config import resource_groups
 from admission.findings import quoted
 from admission.kube import names
-from admission.offline import reports
-from admission.offline.check import CheckRun
-from admission.offline.dump import as_yaml
-from admission.offline.inputs import Manifest, read_inputs
-from admission.offline.judge import Judge
-from admission.offline.outcome import Fault, Outcome
-from admission.rules.pod import resource_groups
+from admission.reports import output
+from admission.reports.check import CheckRun
+from admission.reports.dump import as_yaml
+from admission.reports.inputs import Manifest, read_inputs
+from admission.reports.judge import Judge
+from admission.reports.outcome import Fault, Outcome
 
 
 def add_arguments(parser: Parser) -> None:
@@ -70,8 +70,8 @@ def _check_against_cluster(
     # An offline run must not pay for these imports.
     import asyncio
 
-    from admission.api_version import with_kubernetes_version
-    from admission.offline import live
+    from admission.cluster.api_version import with_kubernetes_version
+    from admission.reports import live
 
     async def check() -> None:
         async with connect(flags, interactive=True) as client:
@@ -89,14 +89,14 @@ def _check_against_cluster(
 def _report(outcome: Outcome, flags: Namespace) -> None:
     if flags.output == "json":
         objects = {"objects": outcome.patched} if flags.show_patched else {}
-        reports.write(reports.as_json(outcome, **objects), sys.stdout)
+        output.write(output.as_json(outcome, **objects), sys.stdout)
     elif flags.output == "github":
-        reports.write("\n".join(reports.github_lines(outcome)), sys.stdout)
+        output.write("\n".join(output.github_lines(outcome)), sys.stdout)
     elif flags.show_patched:
         print(as_yaml(outcome.patched), flush=True)
-        reports.write_text(outcome, sys.stderr)
+        output.write_text(outcome, sys.stderr)
     else:
-        reports.write_text(outcome, sys.stdout)
+        output.write_text(outcome, sys.stdout)
 
 
 def _resource_groups(path: Path) -> tuple[resource_groups.ResourceGroup, ...]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from admission.findings import quoted
-from admission.gosyntax import duration, numbers
+from admission.volcano.gosyntax import duration, numbers
 
 
 class UsageError(Exception):

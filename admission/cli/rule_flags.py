@@ -8,14 +8,14 @@ from argparse import ArgumentTypeError, Namespace
 from difflib import get_close_matches
 from fractions import Fraction
 
-from admission import versions
 from admission.cli.parser import Parser, boolean, positive
+from admission.config.catalog import RULES
 from admission.findings import quoted
 from admission.kube import names, quantity
 from admission.kube.resource_names import is_scheduled
-from admission.modes import Mode
-from admission.rules.catalog import RULES
+from admission.rule import Mode
 from admission.settings import RootCapacity, Settings
+from admission.volcano import versions
 
 log = logging.getLogger(__name__)
 
@@ -140,13 +140,19 @@ def _feature_gates(text: str) -> list[tuple[str, bool]]:
     return [(name, boolean(value)) for name, value in _pairs(text, "NAME=true,NAME=false")]
 
 
+def rule_id(text: str) -> str:
+    """The type of an argument that names a rule."""
+    if text not in RULES:
+        similar = get_close_matches(text, RULES, n=1)
+        way_out = f"did you mean {similar[0]}?" if similar else "`vc-admission rules` lists them"
+        raise ArgumentTypeError(f"there is no rule {quoted(text)}; {way_out}")
+    return text
+
+
 def _rule_modes(text: str) -> list[tuple[str, Mode]]:
     pairs = _pairs(text, "ID=off, ID=warn or ID=enforce")
     for name, mode in pairs:
-        if name not in RULES:
-            similar = get_close_matches(name, RULES, n=1)
-            way_out = f"did you mean {similar[0]}?" if similar else "`vc-admission rules` lists them"
-            raise ArgumentTypeError(f"there is no rule {quoted(name)}; {way_out}")
+        rule_id(name)
         if mode not in (allowed := RULES[name].allowed_modes):
             raise ArgumentTypeError(f"{name} can be {' or '.join(allowed)}, not {quoted(mode)}")
     return [(name, Mode(mode)) for name, mode in pairs]

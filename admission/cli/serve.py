@@ -16,8 +16,8 @@ from admission.cli.api_flags import add_api_flags, connect
 from admission.cli.parser import Parser, UsageError, seconds
 from admission.cli.rule_flags import add_rule_flags, settings_from
 from admission.findings import quoted
-from admission.gosyntax import numbers
 from admission.server.listener import Address, ListenError
+from admission.volcano.gosyntax import numbers
 from admission.webhooks import WEBHOOKS
 from certs.pem import CertificateError
 

@@ -4,10 +4,11 @@ from admission.cluster.cache import Cache, Json
 from admission.cluster.claims import CLAIMS
 from admission.cluster.namespaces import LIMIT_RANGES, NAMESPACES, QUEUE_NAME, QUOTAS
 from admission.cluster.nodes import NODES, RUNTIME_CLASSES
-from admission.cluster.queues import DEFAULT_QUEUE, HIERARCHY, QUEUES, ROOT_QUEUE, CachedQueue
+from admission.cluster.queues import HIERARCHY, QUEUES, CachedQueue
 from admission.cluster.scheduler import SCHEDULER_CONFIGS
 from admission.cluster.view import Cluster
 from admission.cluster.work import JOBS, POD_GROUPS
+from admission.volcano.names import DEFAULT_QUEUE, ROOT_QUEUE
 
 __all__ = [
     "CLAIMS",

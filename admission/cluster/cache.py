@@ -32,6 +32,8 @@ class Cache(Generic[T]):
     project: Callable[[Json], T | None]
     indexes: Mapping[str, Callable[[T], Iterable[str]]] = field(default_factory=dict)
     metadata_only: bool = False
+    # Whether the server gets ready and judges without it, where it may not be listed.
+    optional: bool = True
 
 
 class _EmptyTable:

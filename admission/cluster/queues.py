@@ -6,13 +6,12 @@ import msgspec
 
 from admission.cluster.bounds import MAX_NAMESPACE_PATTERNS, bounded_amounts, bounded_name
 from admission.cluster.cache import Cache, Json
-from admission.gosyntax import numbers
 from admission.kube.quantity import Amounts
 from admission.kube.resource_names import is_scheduled
 from admission.kube.usage import PODS
+from admission.volcano.gosyntax import numbers
+from admission.volcano.names import ROOT_QUEUE
 
-ROOT_QUEUE = "root"
-DEFAULT_QUEUE = "default"
 HIERARCHY = "volcano.sh/hierarchy"
 OUR_ANNOTATIONS = "vc-admission/"
 ALLOWED_NAMESPACES = f"{OUR_ANNOTATIONS}allowed-namespaces"
@@ -77,6 +76,12 @@ def _project(obj: Json) -> CachedQueue:
     )
 
 
+# Every role of Volcano's webhook may list Queues, and few rules work without them.
 QUEUES: Cache[CachedQueue] = Cache(
-    "scheduling.volcano.sh/v1beta1", "Queue", "queues", _project, {"parent": lambda queue: (queue.parent,)}
+    "scheduling.volcano.sh/v1beta1",
+    "Queue",
+    "queues",
+    _project,
+    {"parent": lambda queue: (queue.parent,)},
+    optional=False,
 )

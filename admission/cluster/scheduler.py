@@ -7,11 +7,11 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from admission import versions
 from admission.cluster.cache import Cache, Json
 from admission.documents.reader import read_configuration
 from admission.documents.tree import Unreadable
 from admission.kube.model import Model
+from admission.volcano import versions
 
 _KEY = "volcano-scheduler.conf"
 QUEUE_PLUGINS = frozenset({"proportion", "capacity"})

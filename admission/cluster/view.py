@@ -6,22 +6,23 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from admission import versions
 from admission.cluster.cache import NOTHING, Cache, Table
 from admission.cluster.claims import CachedClaim
 from admission.cluster.ledger import Ledger
 from admission.cluster.namespaces import CachedLimitRange, CachedNamespace, CachedQuota, least_defaults
 from admission.cluster.nodes import CachedNode
-from admission.cluster.queues import DEFAULT_QUEUE, ROOT_QUEUE, CachedQueue
+from admission.cluster.queues import CachedQueue
 from admission.cluster.scheduler import DEFAULT_SCHEDULER, SchedulerConfig
 from admission.cluster.work import CachedJob, CachedPodGroup, job_key_of
 from admission.kube.quantity import Amounts
 from admission.kube.usage import NO_DEFAULTS, PodShape, Usage, pod_usage
 from admission.pacing import paced
 from admission.settings import Settings
+from admission.volcano import versions
+from admission.volcano.names import DEFAULT_QUEUE, ROOT_QUEUE
 
 if TYPE_CHECKING:
-    from admission.rules.pod.resource_groups import ResourceGroup
+    from admission.config.resource_groups import ResourceGroup
 
 
 @dataclass(slots=True)
@@ -53,6 +54,14 @@ class Cluster:
 
     def children(self, queue: str) -> Collection[CachedQueue]:
         return self.queues.by("parent", queue)
+
+    def lineage(self, name: str) -> list[CachedQueue]:
+        """The queue and its ancestors, nearest first. It ends below root, or at a gap or a repeat."""
+        found: dict[str, CachedQueue] = {}
+        while name != ROOT_QUEUE and name not in found and (queue := self.queues.get(name)) is not None:
+            found[name] = queue
+            name = queue.parent
+        return list(found.values())
 
     def path_to_root(self, name: str) -> list[CachedQueue]:
         """The queue and its ancestors, nearest first and root last, whatever gap or cycle lies between."""

@@ -10,10 +10,10 @@ import msgspec
 
 from admission.cluster.bounds import MAX_JOB_PARTS, MAX_NAME_LENGTH, MAX_RESOURCE_NAME_LENGTH, bounded_name
 from admission.cluster.cache import Cache, Json
-from admission.cluster.queues import DEFAULT_QUEUE
 from admission.kube.model import Model, OwnerReference, PodTemplate
 from admission.kube.usage import PodShape, shape_of
 from admission.request import decode
+from admission.volcano.names import DEFAULT_QUEUE
 
 # An Aborted Job is only suspended. It is resumed through its status, which no hook sees.
 JOB_ENDS = frozenset({"Completed", "Failed", "Terminated"})

@@ -8,7 +8,7 @@ import re
 import struct
 
 from admission.findings import quoted
-from admission.gosyntax import numbers
+from admission.volcano.gosyntax import numbers
 
 Scalar = str | int | float | bool | None
 

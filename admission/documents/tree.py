@@ -12,7 +12,7 @@ from admission.findings import quoted
 # Volcano's own CRDs are up to 41 levels deep.
 MAX_DEPTH = 100
 # Keys count too. This bounds the time and memory that a file of tiny values takes.
-MOST_VALUES = 4_000_000
+MAX_VALUES = 4_000_000
 # What the aliases of one input may stand for in all, where a value counts as its text and `_VALUE_BYTES`.
 MAX_ALIASED_MIB = 16
 _VALUE_BYTES = 16
@@ -93,8 +93,8 @@ class Builder:
 
     def _add(self, node: Node, anchor: str | None) -> None:
         self._values += 1
-        if self._values > MOST_VALUES:
-            raise Unreadable(0, f"has more than the limit of {MOST_VALUES:,} values; split it")
+        if self._values > MAX_VALUES:
+            raise Unreadable(0, f"has more than the limit of {MAX_VALUES:,} values; split it")
         if anchor:
             self._anchors[anchor] = node
         try:

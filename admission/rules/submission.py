@@ -7,9 +7,9 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from itertools import islice
 
-from admission import versions
 from admission.cluster import ROOT_QUEUE, Cluster
 from admission.findings import Finding, listed, quoted
+from admission.volcano import versions
 
 _MAX_CANDIDATES = 50
 _MAX_NAME_LENGTH = 253

@@ -8,7 +8,8 @@ one, and has dropped the fields that we don't know.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -16,13 +17,13 @@ import msgspec
 
 from admission.cluster import Cluster
 from admission.findings import Finding, key_path
-from admission.gosyntax import duration
 from admission.kube import quantity
 from admission.pacing import paced, pause
 from admission.request import Request
+from admission.rule import Check, Find
+from admission.volcano.gosyntax import duration
 
 T = TypeVar("T")
-Find = Callable[[Request[T], Cluster], Iterable[Finding]]
 
 _QUANTITY_FIELDS = (
     *("limits", "requests", "overhead", "size_limit", "divisor"),
@@ -91,7 +92,7 @@ def as_before(request: Request[T]) -> Request[T]:
 
 
 def brought_in(find: Find[T], *, lists_can_shift: bool = False) -> Find[T]:
-    """The form of a check for updates: it reports the faults that are new or worse, and no others.
+    """The form of a check's function for updates: it reports only the faults that are new or worse.
 
     With `lists_can_shift`, an old fault is recognised at another index of its list too.
     """
@@ -112,6 +113,11 @@ def brought_in(find: Find[T], *, lists_can_shift: bool = False) -> Find[T]:
                 yield finding
 
     return find_new
+
+
+def on_update(*checks: Check[T], lists_can_shift: bool = False) -> tuple[Check[T], ...]:
+    """These checks for an update, each reporting only what the update brings in or makes worse."""
+    return tuple(replace(c, find=brought_in(c.find, lists_can_shift=lists_can_shift)) for c in checks)
 
 
 def _is_worse(new: Finding, old: Finding) -> bool:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 from bisect import bisect_left
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import NamedTuple
 
 import msgspec
 from starlette import responses
@@ -33,7 +32,7 @@ _PIECE_BYTES = 256 * 2**10
 _JSON = (b"content-type", b"application/json")
 
 
-def _plain_text(status: int, reason: bytes) -> responses.Response:
+def plain_text(status: int, reason: bytes) -> responses.Response:
     # The API server retries these two only if they say when.
     headers = {"Retry-After": "1"} if status in (429, 503) else {}
     return responses.PlainTextResponse(reason + b"\n", status, headers)
@@ -74,7 +73,7 @@ class _Reviews:
             finally:
                 in_flight.bytes -= len(body)
         if response.status != 200:
-            await _plain_text(response.status, response.body)(scope, receive, send)
+            await plain_text(response.status, response.body)(scope, receive, send)
             return
         headers = [_JSON, (b"content-length", b"%d" % len(response.body))]
         await send({"type": "http.response.start", "status": 200, "headers": headers})
@@ -150,48 +149,11 @@ def router(
 
     async def readyz(request: Request) -> responses.Response:
         reason = why_unready()
-        return _plain_text(503, reason.encode()) if reason else responses.PlainTextResponse("ok")
+        return plain_text(503, reason.encode()) if reason else responses.PlainTextResponse("ok")
 
     shared = in_flight or BodiesInFlight()
     routes = [Route(path, _Reviews(handler, shared), methods=["POST"]) for path, handler in handlers.items()]
     routes += [Route("/healthz", healthz), Route("/readyz", readyz)]
     served = ", ".join(route.path for route in routes)
     not_found = f"no such path; this port serves {served} (see --enabled-admission)"
-    return _Router(routes, _plain_text(404, not_found.encode()))
-
-
-# The rest of this file is the handler shape of the first release, kept for programs that use it.
-
-
-class Rejection(NamedTuple):
-    """An answer that is not an AdmissionReview."""
-
-    status: int
-    reason: str
-
-    def response(self) -> responses.Response:
-        return _plain_text(self.status, self.reason.encode())
-
-
-Answer = bytes | Rejection
-Handler = Callable[[bytes], Answer | Awaitable[Answer]]
-
-
-def as_answer(response: Response) -> Answer:
-    return response.body if response.status == 200 else Rejection(response.status, response.body.decode())
-
-
-def application(handlers: Mapping[str, Handler], why_unready: Callable[[], str]) -> Router:
-    """`router`, for handlers that give an `Answer` or an awaitable of one."""
-
-    def adapted(handler: Handler) -> ReviewHandler:
-        async def handle(body: bytes) -> Response:
-            outcome = handler(body)
-            answer = outcome if isinstance(outcome, bytes | Rejection) else await outcome
-            if isinstance(answer, Rejection):
-                return Response(answer.status, answer.reason.encode())
-            return Response(200, answer)
-
-        return handle
-
-    return router({path: adapted(handler) for path, handler in handlers.items()}, why_unready)
+    return _Router(routes, plain_text(404, not_found.encode()))

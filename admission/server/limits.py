@@ -36,11 +36,6 @@ MAX_FIELDS = 300_000
 # A JSON object or list takes two bytes at least, so JSON up to this size is within all three limits.
 ALWAYS_WITHIN_BYTES = 2 * MAX_CONTAINERS
 
-# The names of the first release.
-MOST_BODY_BYTES, MOST_HEADER_BYTES = MAX_BODY_BYTES, MAX_HEADER_BYTES
-MOST_CONTAINERS, MOST_VALUES = MAX_CONTAINERS, MAX_VALUES
-# JSON this deep can be read and compared in any field. Fields that no rule reads may be far deeper.
-MOST_DEPTH = 500
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"{[,:'))
 _CHUNK_BYTES = 256 * 2**10

@@ -12,7 +12,7 @@ import orjson
 import uvloop
 
 from admission.kube import quantity
-from admission.rules.hypernode import MAX_PATTERNS
+from admission.rules.hypernode.checks import MAX_PATTERNS
 from admission.server.limits import MAX_BODY_BYTES
 from loadtests import costly, objects
 from loadtests.bench import generator, scene

@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 import orjson
 
 from admission import patch
+from admission.cluster.stores import Stores
 from admission.request import Request, decode
 from admission.rules.job.defaults import JobDraft, defaults
 from admission.settings import Settings
-from admission.stores import Stores
 from loadtests import objects, workloads
 from loadtests.bench.generator import UNIQUE
 from loadtests.sandbox.api import Json

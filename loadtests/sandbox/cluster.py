@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from admission.webhooks import WEBHOOKS
 from certs.issuing import new_leaf, service_names
 from loadtests.sandbox.api import Json
 from loadtests.sandbox.control_plane import ControlPlane
@@ -21,14 +22,7 @@ MANIFESTS = Path(__file__).parents[2] / "manifests"
 NAMESPACE = "volcano-system"
 # Of the Service and of the service account.
 NAME = "vc-admission"
-PATHS = (
-    *(
-        f"/{kind}/{verb}"
-        for kind in ("jobs", "podgroups", "queues", "pods")
-        for verb in ("mutate", "validate")
-    ),
-    *(f"/{kind}/validate" for kind in ("cronjobs", "jobflows", "hypernodes")),
-)
+PATHS = tuple(WEBHOOKS)
 SERVE = (sys.executable, "-P", "-m", "admission", "serve")
 
 

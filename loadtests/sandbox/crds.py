@@ -6,6 +6,10 @@ from pathlib import Path
 
 import yaml
 
+from admission.rule import Kind
+from admission.volcano.crd_defaults import defaults_of
+from admission.volcano.versions import LATEST
+from admission.webhooks import KINDS
 from loadtests.sandbox.api import Json
 from loadtests.sandbox.processes import SandboxError
 
@@ -23,22 +27,14 @@ def crds_in(folder: Path) -> list[Json]:
 
 
 def stand_in_crds() -> list[Json]:
-    job_defaults = {"queue": "default", "maxRetry": 3}
-    return [
-        _crd("Job", "batch.volcano.sh/v1alpha1", "vcjob", job_defaults),
-        _crd("CronJob", "batch.volcano.sh/v1alpha1", "cronvcjob", {"concurrencyPolicy": "Allow"}),
-        _crd("JobFlow", "flow.volcano.sh/v1alpha1", "jf", {}),
-        _crd("PodGroup", "scheduling.volcano.sh/v1beta1", "pg", {"queue": "default"}, status=False),
-        _crd("Queue", "scheduling.volcano.sh/v1beta1", "q", {"weight": 1}, scope="Cluster"),
-        _crd("HyperNode", "topology.volcano.sh/v1alpha1", "hn", {}, scope="Cluster"),
-    ]
+    """A CRD for each of Volcano's kinds that we review."""
+    return [_crd(kind) for (api_version, _), kind in KINDS.items() if ".volcano.sh/" in api_version]
 
 
-def _crd(
-    kind: str, api_version: str, short: str, defaults: Json, *, scope: str = "Namespaced", status: bool = True
-) -> Json:
-    group, version = api_version.split("/")
-    plural = f"{kind.lower()}s"
+def _crd(of: Kind) -> Json:
+    kind, plural = of.validate.kind, of.plural
+    group, version = of.validate.api_version.split("/")
+    defaults = {path: value for path, value in defaults_of(kind, LATEST).items() if "." not in path}
     anything = {"x-kubernetes-preserve-unknown-fields": True}
     fields = {name: {**anything, "default": value} for name, value in defaults.items()}
     spec = {"type": "object", **anything, "properties": fields}
@@ -49,14 +45,14 @@ def _crd(
         "metadata": {"name": f"{plural}.{group}"},
         "spec": {
             "group": group,
-            "scope": scope,
-            "names": {"kind": kind, "plural": plural, "shortNames": [short]},
+            "scope": "Namespaced" if of.namespaced else "Cluster",
+            "names": {"kind": kind, "plural": plural, "shortNames": [of.short_name]},
             "versions": [
                 {
                     "name": version,
                     "served": True,
                     "storage": True,
-                    "subresources": {"status": {}} if status else {},
+                    "subresources": {"status": {}} if of.has_status_subresource else {},
                     "schema": {"openAPIV3Schema": schema},
                 }
             ],

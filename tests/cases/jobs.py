@@ -1,7 +1,7 @@
 """Cases for Jobs."""
 
 from loadtests.objects import container, job, task, template
-from tests.cases.builders import CLAIM, defaulted_job, labelled, with_spec
+from tests.builders import CLAIM, defaulted_job, labelled, with_spec
 from tests.cases.model import BOTH, NEW, OLD, Ask, Case
 from tests.cases.scenes import FLAGGED, FLAT, TREE
 

@@ -1,7 +1,7 @@
 """Compares outcomes by meaning, since Volcano's patches send whole lists re-encoded from Go types."""
 
-from admission.gosyntax import duration
 from admission.kube import quantity
+from admission.volcano.gosyntax import duration
 
 ADMITTED, REFUSED, PATCH = "admitted here", "refused here", "patch"
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import yaml
 
-from admission.rules.pod import resource_groups
+from admission.config import resource_groups
 from tests.judge import Judge
 
 NEW, OLD = "1.15.1", "1.8.2"

@@ -1,6 +1,6 @@
 """Cases for CronJobs, JobFlows and HyperNodes, which Volcano 1.8 does not review."""
 
-from tests.cases.builders import cron_job, hyper_node, job_flow, labelled, regex
+from tests.builders import cron_job, hyper_node, job_flow, labelled, regex
 from tests.cases.model import NEW, Ask, Case
 from tests.cases.scenes import FLAT
 

@@ -1,7 +1,7 @@
 """Cases for pods and PodGroups."""
 
 from loadtests.objects import pod, pod_group
-from tests.cases.builders import GATE, GROUP_NAME, MAX_UNAVAILABLE, MIN_AVAILABLE, QUEUE_NAME, RESOURCE_GROUP
+from tests.builders import GATE, GROUP_NAME, MAX_UNAVAILABLE, MIN_AVAILABLE, QUEUE_NAME, RESOURCE_GROUP
 from tests.cases.model import BOTH, NEW, OLD, Ask, Case
 from tests.cases.scenes import FLAGGED, FLAT, GATED, STEERED, TREE
 

@@ -1,10 +1,9 @@
 """Cases for Queues."""
 
 from loadtests.objects import queue
-from tests.cases.builders import GPU, HIERARCHY, SCHEDULER, WEIGHTS, labelled, with_spec
+from tests.builders import GPU, HIERARCHY, SCHEDULER, WEIGHTS, labelled, stored_queue, with_spec
 from tests.cases.model import BOTH, NEW, OLD, Ask, Case
 from tests.cases.scenes import FLAGGED, FLAT, TREE
-from tests.judge import stored_queue
 
 _STORED = TREE.stored("Queue")
 

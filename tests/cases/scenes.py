@@ -3,9 +3,8 @@
 import json
 
 from loadtests import objects
-from tests.cases.builders import GPU, HIERARCHY, WEIGHTS, namespace
+from tests.builders import BUILT_IN, GPU, HIERARCHY, WEIGHTS, namespace, stored_queue
 from tests.cases.model import Scene
-from tests.judge import BUILT_IN, stored_queue
 
 _FLAT = (
     *BUILT_IN,

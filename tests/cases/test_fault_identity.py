@@ -3,8 +3,8 @@
 import pytest
 
 from loadtests.objects import job, queue, task
-from tests.capacity.builders import HIERARCHY, cpus, node, quota
-from tests.judge import BUILT_IN, Judge, stored_queue
+from tests.builders import BUILT_IN, WITH_HIERARCHY, cpus, node, quota, stored_queue
+from tests.judge import Judge
 
 ORG = stored_queue("org", capability={"cpu": 1}, deserved={"cpu": 1})
 # A rule -> an object that is worse for a higher number, and its cluster.
@@ -17,7 +17,7 @@ WORSENING = [
     (
         "queue-root-capability",
         lambda n: queue("q", capability={"cpu": n}),
-        [HIERARCHY, stored_queue("root", capability={"cpu": 1})],
+        [WITH_HIERARCHY, stored_queue("root", capability={"cpu": 1})],
     ),
     ("fits-queue", lambda n: cpus(n, queue="org"), [ORG]),
     ("fits-quota", cpus, [quota({"cpu": 1})]),

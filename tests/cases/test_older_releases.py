@@ -5,13 +5,14 @@ import copy
 import pytest
 import yaml
 
-from admission.modes import Mode
-from admission.offline.crd_defaults import apply_crd_defaults, pruned_fields
+from admission.rule import Mode
 from admission.settings import Settings
+from admission.volcano.crd_defaults import apply_crd_defaults, pruned_fields
 from loadtests.objects import job, pod, queue, task
-from tests.capacity.builders import (
+from tests.builders import (
+    BUILT_IN,
     GPU,
-    HIERARCHY,
+    WITH_HIERARCHY,
     by_class,
     cpus,
     group,
@@ -19,9 +20,10 @@ from tests.capacity.builders import (
     node,
     quota,
     scheduler,
+    stored_queue,
     workers,
 )
-from tests.judge import BUILT_IN, Judge, stored_queue
+from tests.judge import Judge
 
 RELEASES = [
     "1.8",
@@ -142,14 +144,16 @@ TREES = {
 @pytest.mark.parametrize("name", TREES)
 def test_a_tree_that_stops_an_older_scheduler_is_refused_only_under_hierarchy(name):
     new, stored, releases = TREES[name]
-    assert refused_on(new, HIERARCHY, *stored, saying=STOPS) == releases
-    assert set(refused_on(new, HIERARCHY, *stored)) & set(STRICT) == set(releases)
+    assert refused_on(new, WITH_HIERARCHY, *stored, saying=STOPS) == releases
+    assert set(refused_on(new, WITH_HIERARCHY, *stored)) & set(STRICT) == set(releases)
     assert not set(refused_on(new, *stored)) & set(span("1.8", "1.13"))
 
 
 def test_root_may_not_drop_below_a_child_on_1_13():
     lowered = queue("root", capability={"cpu": 2, "memory": "9Gi"})
-    assert refused_on(lowered, HIERARCHY, org(capability=cpu(3)), old=queue("root"), saying=STOPS) == ["1.13"]
+    assert refused_on(lowered, WITH_HIERARCHY, org(capability=cpu(3)), old=queue("root"), saying=STOPS) == [
+        "1.13"
+    ]
 
 
 def test_a_flag_enforces_nesting_on_an_older_release_without_hierarchy():
@@ -158,7 +162,7 @@ def test_a_flag_enforces_nesting_on_an_older_release_without_hierarchy():
 
 
 def test_a_queue_above_today_s_nodes_draws_a_warning_where_it_stops_the_scheduler():
-    cluster = HIERARCHY, node(cpu=10), stored_queue("other", deserved=cpu(6))
+    cluster = WITH_HIERARCHY, node(cpu=10), stored_queue("other", deserved=cpu(6))
     assert warned_on(STOPS, queue("org", capability=cpu(11)), *cluster) == STRICT
     assert warned_on(STOPS, queue("org", deserved=cpu(5)), *cluster) == STRICT
     assert warned_on(STOPS, queue("org", capability=cpu(10), deserved=cpu(4)), *cluster) == []
@@ -168,14 +172,14 @@ def test_a_queue_above_today_s_nodes_draws_a_warning_where_it_stops_the_schedule
 
 def test_root_s_capability_is_inherited_from_1_13_and_caps_from_1_14_2():
     above_root = 'allows 2 (the capability of its ancestor "root")'
-    assert warned_on(above_root, cpus(3), HIERARCHY, ROOT_OF_2) == span("1.13")
+    assert warned_on(above_root, cpus(3), WITH_HIERARCHY, ROOT_OF_2) == span("1.13")
     own = stored_queue("q", capability=cpu(5))
-    assert warned_on(above_root, cpus(3, queue="q"), HIERARCHY, ROOT_OF_2, own) == span("1.14.2")
-    assert warned_on('leaves out "memory"', queue("root", capability=cpu(2)), HIERARCHY) == span("1.13")
+    assert warned_on(above_root, cpus(3, queue="q"), WITH_HIERARCHY, ROOT_OF_2, own) == span("1.14.2")
+    assert warned_on('leaves out "memory"', queue("root", capability=cpu(2)), WITH_HIERARCHY) == span("1.13")
 
 
 def test_root_is_the_nodes_before_1_14_2():
-    assert warned_on("today's nodes", cpus(11), HIERARCHY, node(cpu=10)) == span("1.9", "1.14.1")
+    assert warned_on("today's nodes", cpus(11), WITH_HIERARCHY, node(cpu=10)) == span("1.9", "1.14.1")
 
 
 def test_1_8_has_no_capacity_plugin():

@@ -2,8 +2,8 @@
 
 import pytest
 
-from admission import versions
-from admission.rules.catalog import RULES
+from admission.config.catalog import RULES
+from admission.volcano import versions
 from loadtests.objects import queue
 from tests.cases import loader
 from tests.judge import Judge
@@ -66,9 +66,9 @@ def test_an_unreadable_amount_is_refused_on_every_release(minor):
     assert not judge("/queues/validate", queue("new", capability={"cpu": "1e1.5"})).allowed
 
 
-def test_the_table_names_rules_and_lists_releases_in_order():
-    for rule, steps in versions.OLDER_MODES.items():
-        releases = [release for release, _ in steps]
+def test_each_rule_lists_its_older_modes_in_order():
+    for rule in (rule for rule in RULES.values() if rule.until):
+        releases = list(rule.until)
         assert releases == sorted(set(releases))
         assert versions.OLDEST <= releases[0] <= releases[-1] < versions.LATEST
-        assert all(mode in RULES[rule].allowed_modes for _, mode in steps)
+        assert all(mode in rule.allowed_modes for mode in rule.until.values())

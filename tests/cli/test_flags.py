@@ -6,8 +6,8 @@ import pytest
 
 from admission.cli import main, serve
 from admission.cli.parser import Parser
-from admission.modes import Mode
-from admission.rules.catalog import RULES
+from admission.config.catalog import RULES
+from admission.rule import Mode
 from admission.server.listener import Address
 
 TLS = ["--tls-cert-file", "tls.crt", "--tls-private-key-file=tls.key"]

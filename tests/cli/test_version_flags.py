@@ -6,13 +6,13 @@ import sys
 
 import pytest
 
-from admission.api_version import kubernetes_version, with_kubernetes_version
 from admission.cli import serve
+from admission.cluster.api_version import kubernetes_version, with_kubernetes_version
 from admission.settings import Settings
 from informers.client import ApiClient, ApiError
 from informers.credentials import Credentials
-from tests.capacity.test_configuration import settings
 from tests.cli.test_flags import parsed
+from tests.rules.capacity.test_configuration import settings
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@
 from collections import Counter
 from typing import NamedTuple
 
-from admission.gosyntax import duration
 from admission.kube import quantity
-from tests.cases.builders import (
+from admission.volcano.gosyntax import duration
+from tests.builders import (
     GROUP_NAME,
     HIERARCHY,
     MAX_UNAVAILABLE,

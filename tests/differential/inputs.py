@@ -3,7 +3,7 @@
 import re
 
 from admission.kube import quantity
-from tests.cases.builders import GATE, HIERARCHY, WEIGHTS
+from tests.builders import GATE, HIERARCHY, WEIGHTS
 from tests.cases.meaning import meaning
 from tests.cases.model import NEW
 

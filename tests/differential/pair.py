@@ -11,9 +11,8 @@ from admission import patch
 from loadtests import objects
 from loadtests.sandbox import peers
 from loadtests.sandbox.processes import wait_for
-from tests.cases.builders import GROUP_NAME, defaulted_job, namespace
+from tests.builders import GROUP_NAME, defaulted_job, namespace, stored_queue
 from tests.cases.model import OLD, Ask, Outcome
-from tests.judge import stored_queue
 
 
 class Pair:

@@ -8,20 +8,19 @@ from contextlib import closing
 import orjson
 import pytest
 
-from admission.modes import Mode
-from admission.rules.catalog import RULES
+from admission.config.catalog import RULES
+from admission.rule import Mode
 from loadtests import objects
 from loadtests.sandbox.cluster import Sandbox
 from loadtests.sandbox.peers import PATHS_OF
+from tests.builders import defaulted_job, stored_queue
 from tests.cases import loader
-from tests.cases.builders import defaulted_job
 from tests.cases.meaning import disagreement
 from tests.cases.model import NEW, OLD, Ask
 from tests.cases.scenes import FLAT
 from tests.differential.differences import explaining
 from tests.differential.generators.rounds import rounds
 from tests.differential.pair import Pair, outcome
-from tests.judge import stored_queue
 
 COUNT = int(os.environ.get("DIFFERENTIAL_COUNT", "1000"))
 SEED = os.environ.get("DIFFERENTIAL_SEED", "0")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from admission.documents.reader import read_documents
 from admission.documents.tree import Unreadable
-from admission.offline.dump import as_yaml
+from admission.reports.dump import as_yaml
 from loadtests.sandbox.binaries import control_plane_binaries
 
 HEAD = "apiVersion: example.com/v1\nkind: Sample\nmetadata: {name: a}\n"

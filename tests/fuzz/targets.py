@@ -5,8 +5,8 @@ import json
 from admission.documents import scalars
 from admission.documents.reader import read_documents
 from admission.documents.tree import Unreadable
-from admission.gosyntax import cron, duration, flags, numbers
 from admission.kube import quantity
+from admission.volcano.gosyntax import cron, duration, flags, numbers
 from tests.fuzz import wire
 from tests.fuzz.search import Target
 

@@ -9,7 +9,7 @@ from unittest.mock import Mock, patch
 import aiohttp
 import orjson
 
-from admission.server.endpoints import Rejection
+from admission.compat.wrappers import Rejection
 from admission.webhooks import WEBHOOKS
 from informers.changes import Changes
 from informers.client import ApiClient
@@ -20,7 +20,7 @@ from informers.timings import Timings
 from loadtests import objects
 from tests.informers.fake import event, thing
 from tests.informers.support import running, value_of
-from tests.test_reviewer import Scene
+from tests.review.test_handler import Scene
 
 
 @contextmanager

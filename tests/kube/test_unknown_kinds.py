@@ -7,7 +7,7 @@ from admission.kube.model import PodTemplate
 from admission.kube.template import template_findings
 from admission.kube.unknown_kinds import without_unknown_kinds
 from loadtests.objects import container, job, task, template
-from tests.cases.builders import cron_job
+from tests.builders import cron_job
 from tests.judge import Judge
 
 

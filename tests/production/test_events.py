@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from admission.events import MAX_PENDING
+from admission.review.events import MAX_PENDING
 from loadtests import objects
 from loadtests.sandbox.cluster import NAME, NAMESPACE
 from loadtests.sandbox.processes import wait_for

@@ -3,11 +3,11 @@ from fractions import Fraction
 from admission.kube.quantity import UNIT
 from admission.settings import RootCapacity
 from loadtests.objects import queue
-from tests.capacity.builders import (
+from tests.builders import (
     ALLOWED,
     GPU,
-    HIERARCHY,
     MAX_JOBS,
+    WITH_HIERARCHY,
     annotated,
     cpus,
     gpus,
@@ -15,8 +15,8 @@ from tests.capacity.builders import (
     node,
     quota,
     stored,
+    stored_queue,
 )
-from tests.judge import stored_queue
 from tests.rules.examples import examples_for
 
 JOBS, GROUPS, QUEUES = "/jobs/validate", "/podgroups/validate", "/queues/validate"
@@ -34,7 +34,7 @@ fits_cluster = examples_for(
     "fits-cluster", JOBS, cluster=NODE, settings={"root_capacity": RootCapacity(share=Fraction(1))}
 )
 scale_up = examples_for("gang-needs-scale-up", JOBS, cluster=NODE)
-root = examples_for("queue-root-capability", QUEUES, cluster=(HIERARCHY,))
+root = examples_for("queue-root-capability", QUEUES, cluster=(WITH_HIERARCHY,))
 access, group_access, allowed_annotation = (
     examples_for(
         "queue-access", path, cluster=(stored_queue("q", metadata=annotated(ALLOWED, "ml, team-*")),)
@@ -73,7 +73,7 @@ EXAMPLES = [
     root(
         queue("q", capability={"cpu": 9}),
         'spec.capability["cpu"]: 9 is more than root\'s 8',
-        cluster=(HIERARCHY, stored_queue("root", capability={"cpu": 8, "memory": "8Gi"})),
+        cluster=(WITH_HIERARCHY, stored_queue("root", capability={"cpu": 8, "memory": "8Gi"})),
     ),
     access(cpus(1, queue="q", namespace="ml")),
     access(cpus(1, queue="q", namespace="team-a")),

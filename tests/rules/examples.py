@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from tests.judge import BUILT_IN
+from tests.builders import BUILT_IN
 
 # In place of a path, for a rule that only `audit` and `check` run, on a stored object.
 AUDIT = "audit"

@@ -1,5 +1,5 @@
 from loadtests.objects import container, job, task, template
-from tests.judge import stored_queue
+from tests.builders import stored_queue
 from tests.rules.examples import examples_for
 
 PATH = "/jobs/validate"

@@ -1,7 +1,7 @@
 """PodGroups, pods, CronJobs, JobFlows and HyperNodes."""
 
 from loadtests.objects import job, pod, pod_group, task
-from tests.judge import stored_queue
+from tests.builders import stored_queue
 from tests.rules.examples import examples_for
 
 GROUP = "scheduling.k8s.io/group-name"

@@ -1,6 +1,5 @@
 from loadtests.objects import queue
-from tests.capacity.builders import HIERARCHY as WITH_HIERARCHY
-from tests.judge import stored_queue
+from tests.builders import WITH_HIERARCHY, stored_queue
 from tests.rules.examples import examples_for
 
 PATH = "/queues/validate"

@@ -1,21 +1,19 @@
+import pkgutil
+from importlib import import_module
+
 import pytest
 
-from admission.modes import Mode
-from admission.offline.judge import Judge as Auditor
-from admission.rules.catalog import RULES
+import admission.rules
+from admission.cli import main
+from admission.config.catalog import RULES
+from admission.reports.judge import Judge as Auditor
+from admission.rule import FIELD_TYPES, Check, Mode
 from admission.settings import Settings
-from admission.webhooks import WEBHOOKS
 from tests.judge import Judge
-from tests.rules import capacity_examples, job_examples, other_examples, queue_examples, update_examples
+from tests.rules.collected import collected
 from tests.rules.examples import AUDIT
 
-EXAMPLES = [
-    *job_examples.EXAMPLES,
-    *queue_examples.EXAMPLES,
-    *other_examples.EXAMPLES,
-    *capacity_examples.EXAMPLES,
-    *update_examples.EXAMPLES,
-]
+EXAMPLES = collected("EXAMPLES")
 
 
 def findings(example, mode):
@@ -47,7 +45,22 @@ def test_every_rule_has_a_passing_and_a_failing_example(rule):
     assert {bool(example.finds) for example in EXAMPLES if example.rule == rule} == {True, False}
 
 
-def test_the_catalog_and_the_table_of_paths_name_the_same_rules():
-    lists = [checks for hook in WEBHOOKS.values() for checks in (*hook.checks.values(), hook.audits)]
-    used = {check.rule for checks in lists for check in checks}
-    assert used | {"field-types"} == set(RULES)
+@pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
+def test_every_rule_says_what_it_finds_and_then_why_and_the_way_out(rule):
+    finds, _, explanation = rule.doc.partition("\n\n")
+    assert finds == f"{rule.finds}."
+    assert explanation.count(".") >= 2
+
+
+def test_every_declared_check_is_in_a_kinds_list_and_no_two_rules_share_an_id():
+    modules = pkgutil.walk_packages(admission.rules.__path__, "admission.rules.")
+    values = (value for module in modules for value in vars(import_module(module.name)).values())
+    declared = {value.rule for value in values if isinstance(value, Check)}
+    assert declared | {FIELD_TYPES} == set(RULES.values())
+
+
+def test_the_command_prints_a_rules_docstring(capsys):
+    assert main(["rules", "job-leaf-queue", "--volcano-version=1.10"]) == 0
+    assert capsys.readouterr().out.startswith(f"job-leaf-queue: off\n\n{RULES['job-leaf-queue'].doc}\n")
+    assert main(["rules", "job-leaf-que"]) == 2
+    assert "did you mean job-leaf-queue?" in capsys.readouterr().err

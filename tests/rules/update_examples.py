@@ -1,9 +1,7 @@
 """Examples for the rules about what an update, or a deletion, does to work that exists."""
 
 from loadtests.objects import job, queue, task
-from tests.capacity.builders import annotated, cpus, group, stored
-from tests.cases.builders import CLAIM, HIERARCHY, WEIGHTS
-from tests.judge import stored_queue
+from tests.builders import CLAIM, CONTROLLER, HIERARCHY, WEIGHTS, annotated, cpus, group, stored, stored_queue
 from tests.rules.examples import AUDIT, examples_for
 
 JOBS, QUEUES = "/jobs/validate", "/queues/validate"
@@ -47,7 +45,6 @@ damaged = examples_for("job-damaged", AUDIT)
 queue_loss = examples_for("queue-update-loss", QUEUES)
 deletion = examples_for("queue-delete-unfinished", QUEUES, old=stored_queue("q"))
 NAME = "spec.volumes[0].volumeClaimName: "
-CONTROLLER = "system:serviceaccount:volcano-system:volcano-controllers"
 
 EXAMPLES = [
     loss(gang(2, 1, 0)),

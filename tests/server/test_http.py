@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from admission.compat.wrappers import Rejection, application
 from admission.server import connection, endpoints, limits
-from admission.server.endpoints import Rejection, application
 from admission.server.listener import Address, Listener
 from loadtests.sandbox.processes import LOOPBACK, free_port
 

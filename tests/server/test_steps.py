@@ -9,14 +9,16 @@ import orjson
 import pytest
 
 from admission import pacing
+from admission.compat.wrappers import Rejection
 from admission.request import decode
 from admission.rules.job.model import Job
 from admission.server import lanes
-from admission.server.endpoints import Rejection, Response
+from admission.server.endpoints import Response
 from loadtests import costly
 from loadtests.objects import job, queue, review, task
-from tests.judge import Judge, stored_queue
-from tests.test_reviewer import Scene
+from tests.builders import stored_queue
+from tests.judge import Judge
+from tests.review.test_handler import Scene
 
 JOBS = "/jobs/validate"
 
@@ -29,7 +31,7 @@ def job_of(tasks, queue="default"):
 def tiny_steps(monkeypatch):
     """Every pause point gives way, and every review counts as costly."""
     monkeypatch.setattr(pacing, "STEP_SECONDS", 0)
-    monkeypatch.setattr("admission.reviewer.STEP_SECONDS", 0)
+    monkeypatch.setattr("admission.review.handler.STEP_SECONDS", 0)
 
 
 async def test_smaller_reviews_are_answered_in_the_middle_of_a_large_one(tiny_steps, monkeypatch):
@@ -95,7 +97,7 @@ async def test_a_long_patch_that_is_encoded_in_pieces_is_whole():
 
 @pytest.mark.parametrize("name", costly.CASES)
 async def test_pause_points_change_no_answer(tiny_steps, monkeypatch, name):
-    monkeypatch.setattr("admission.reviewer.MAX_SMALL_BODY_BYTES", 0)
+    monkeypatch.setattr("admission.review.handler.MAX_SMALL_BODY_BYTES", 0)
     monkeypatch.setattr(lanes, "_REST_SECONDS", 0)
     monkeypatch.setattr(pacing, "_MIN_PACED_LENGTH", 1)
     monkeypatch.setattr("admission.request._MAX_UNPACED_BYTES", 0)

@@ -2,29 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
-from admission.cluster import ROOT_QUEUE, CachedQueue, Cluster
+from admission.cluster import JOBS, POD_GROUPS, QUEUES, ROOT_QUEUE, CachedQueue, Cluster
 from admission.cluster.bounds import MAX_JOB_PARTS
-from admission.cluster.queues import (
-    ALLOWED_NAMESPACES,
-    MAX_JOBS,
-    OUR_ANNOTATIONS,
-    job_limit,
-    namespace_patterns,
-)
-from admission.findings import Finding, key_path, listed, quoted
+from admission.findings import Finding, listed, quoted
 from admission.request import Request
+from admission.rule import ENFORCE, rule
 from admission.rules.capacity.gang import JobGang, Work, gang_of, queue_of, submission
-from admission.rules.podgroup.model import PodGroup
-from admission.rules.podgroup.ownership import continues_earlier_work, revisions_beside
-from admission.rules.queue.model import Queue
+from admission.rules.capacity.ownership import continues_earlier_work, revisions_beside
 from admission.rules.submission import is_listed, submissions
 
-_PATTERN = re.compile(r"(?:[-a-z0-9*?]|\[!?[-a-z0-9]+\]){1,63}")
-_MAX_PATTERNS = 1000
+if TYPE_CHECKING:
+    from admission.rules.podgroup.model import PodGroup
 
 
 def _guards(request: Request[Work], cluster: Cluster) -> list[CachedQueue]:
@@ -34,7 +25,7 @@ def _guards(request: Request[Work], cluster: Cluster) -> list[CachedQueue]:
 
 
 def _is_new_work(request: Request[Work], cluster: Cluster) -> bool:
-    return not isinstance(request.obj, PodGroup) or not continues_earlier_work(_as_group(request), cluster)
+    return request.obj.KIND != "PodGroup" or not continues_earlier_work(_as_group(request), cluster)
 
 
 def _as_group(request: Request[Work]) -> Request[PodGroup]:
@@ -55,7 +46,14 @@ def _elsewhere(guard: CachedQueue, cluster: Cluster) -> str:
     return "" if guard.name == ROOT_QUEUE else ", or use a queue outside it"
 
 
+@rule("queue-access", ENFORCE, added=True, reads=[QUEUES])
 def access(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
+    """Work from a namespace that the Queue's allowed-namespaces doesn't list.
+
+    An administrator has reserved the queue, or one of its ancestors, with the annotation
+    `vc-admission/allowed-namespaces`. Use another queue, or ask to be listed. The rule also checks that
+    annotation on a Queue.
+    """
     namespace = request.namespace
     for guard in _guards(request, cluster):
         allowed = guard.allowed_namespaces
@@ -68,12 +66,26 @@ def access(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
             )
 
 
+@rule(
+    "queue-max-jobs",
+    ENFORCE,
+    added=True,
+    reads=[QUEUES, JOBS, POD_GROUPS],
+    best_effort=True,
+    new_work_only=True,
+)
 def max_jobs(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
+    """Work for a Queue that has reached its max-jobs.
+
+    An administrator has capped the unfinished work in the queue, or in one of its ancestors, with the
+    annotation `vc-admission/max-jobs`. Wait for some to end, or use another queue. The rule also checks that
+    annotation on a Queue.
+    """
     for guard in _guards(request, cluster):
         if guard.max_jobs is None or not _is_new_work(request, cluster):
             continue
         unfinished = cluster.ledger.unfinished_within(guard.name, besides=submission(request))
-        if isinstance(request.obj, PodGroup):
+        if request.obj.KIND == "PodGroup":
             # Anyone can claim a ReplicaSet as owner, so for a user's group each revision counts.
             unfinished += max(0, revisions_beside(_as_group(request), cluster) - 1)
         if unfinished >= guard.max_jobs:
@@ -105,30 +117,3 @@ def tally(request: Request[Work], cluster: Cluster) -> None:
             demand = {}
         uid, queue = request.obj.metadata.uid, queue_of(request, cluster)
         cluster.ledger.admitted(submission(request), uid, request.namespace, queue, demand)
-
-
-def access_annotation(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
-    annotations = request.obj.metadata.annotations
-    for key in annotations:
-        if key.startswith(OUR_ANNOTATIONS) and key not in (ALLOWED_NAMESPACES, MAX_JOBS):
-            message = f"has no effect; those that do are {ALLOWED_NAMESPACES} and {MAX_JOBS}"
-            yield Finding(key_path("metadata.annotations", key), message, advisory=True)
-    if ALLOWED_NAMESPACES not in annotations:
-        return
-    path = key_path("metadata.annotations", ALLOWED_NAMESPACES)
-    patterns = namespace_patterns(annotations[ALLOWED_NAMESPACES])
-    if not patterns:
-        yield Finding(path, "is empty; list namespaces, or remove it to allow all")
-    if len(patterns) > _MAX_PATTERNS:
-        message = f"has {len(patterns)} entries; use globs to keep to {_MAX_PATTERNS}"
-        yield Finding(path, message, fault="too many entries", excess=len(patterns))
-    for pattern in patterns:
-        if not _PATTERN.fullmatch(pattern):
-            yield Finding(path, f"{quoted(pattern)} is no namespace or glob; write a list such as ml,team-*")
-
-
-def max_jobs_annotation(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
-    if (text := request.obj.metadata.annotations.get(MAX_JOBS)) is not None and job_limit(text) is None:
-        yield Finding(
-            key_path("metadata.annotations", MAX_JOBS), f"{quoted(text)} is not a whole number from 0 up"
-        )

@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from admission import versions
-from admission.cluster import ROOT_QUEUE, Cluster
+from admission.cluster import QUEUES, ROOT_QUEUE, SCHEDULER_CONFIGS, Cluster
 from admission.cluster.queues import limits_in
 from admission.cluster.scheduler import QUEUE_PLUGINS, SchedulerConfig
-from admission.findings import Finding, key_path, quoted
+from admission.findings import Finding, quoted
 from admission.kube.quantity import Amounts, show
-from admission.kube.resource_names import is_scheduled
 from admission.request import Request
+from admission.rule import WARN, rule
 from admission.rules.capacity.figures import figure
 from admission.rules.capacity.gang import JobGang, Work, gang_of, is_jobs_own, queue_of, smallest_before
-from admission.rules.queue import strict_tree
-from admission.rules.queue.model import Queue
-from admission.rules.queue.tree import lineage
 from admission.rules.updates import as_before
+from admission.volcano import versions
 
 
 def scheduler_of(cluster: Cluster) -> SchedulerConfig:
@@ -30,7 +27,7 @@ def knows_nodes(cluster: Cluster) -> bool:
     return cluster.complete and len(cluster.nodes.keys()) > 0
 
 
-def _as_root(capability: Amounts) -> Amounts:
+def as_root(capability: Amounts) -> Amounts:
     """A root with nothing but zeros counts as one without a capability."""
     limits = limits_in(capability)
     return limits if any(limits.values()) else {}
@@ -38,7 +35,7 @@ def _as_root(capability: Amounts) -> Amounts:
 
 def root_limits(cluster: Cluster) -> Amounts:
     root = cluster.queues.get(ROOT_QUEUE)
-    return _as_root(root.capability) if root is not None and root.capability else {}
+    return as_root(root.capability) if root is not None and root.capability else {}
 
 
 def inherits(cluster: Cluster) -> bool:
@@ -51,7 +48,7 @@ def effective_limits(name: str, cluster: Cluster) -> dict[str, tuple[int, str]]:
     if not inherits(cluster):
         queue = cluster.queues.get(name)
         return {resource: (amount, name) for resource, amount in queue.limits.items()} if queue else {}
-    chain = [(queue.name, queue.limits) for queue in lineage(name, cluster)]
+    chain = [(queue.name, queue.limits) for queue in cluster.lineage(name)]
     volcano = cluster.settings.volcano
     if volcano.has(versions.ROOT_CAPS_SINCE):
         chain.append((ROOT_QUEUE, root_limits(cluster)))
@@ -67,7 +64,12 @@ def effective_limits(name: str, cluster: Cluster) -> dict[str, tuple[int, str]]:
     return limits
 
 
+@rule("fits-queue", WARN, added=True, reads=[SCHEDULER_CONFIGS, QUEUES], best_effort=True)
 def fits_queue(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
+    """A smallest gang above its queue's own or inherited capability.
+
+    Volcano admits it, and it waits for ever. Ask for less, lower `minAvailable`, or use a larger queue.
+    """
     queue = queue_of(request, cluster)
     if not (limits := effective_limits(queue, cluster)) or is_jobs_own(request, cluster):
         return
@@ -98,56 +100,3 @@ def fits_queue(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
         message = f"{problem}, and queue {quoted(queue)} allows {show(limit)}{source}, so {fate}"
         fault = f"{resource} above {owner}{' as Volcano sizes it' if advisory else ''}"
         yield Finding(gang.path, message, advisory, fault, excess=needed - limit)
-
-
-def root_capability(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
-    if not inherits(cluster):
-        return
-    volcano, own = cluster.settings.volcano, request.obj.spec.amounts("capability")
-    if request.obj.name == ROOT_QUEUE:
-        if not (limits := _as_root(own)):
-            return
-        if volcano.has(versions.ROOT_CAPS_SINCE):
-            yield from _root_findings(limits, cluster)
-        elif volcano.has(versions.ROOT_CAPABILITY_INHERITED):
-            yield from _left_out(limits, ("cpu", "memory"), "a queue that sets none inherits 0")
-    elif volcano.has(versions.ROOT_CAPS_SINCE):
-        yield from _above_root(own, cluster)
-    elif strict_tree.is_strict(cluster) and knows_nodes(cluster):
-        yield from strict_tree.node_findings(request.obj, cluster)
-
-
-def _above_root(capability: Amounts, cluster: Cluster) -> Iterator[Finding]:
-    if not (ceiling := root_limits(cluster)):
-        return
-    for resource, amount in limits_in(capability).items():
-        if amount > (limit := ceiling.get(resource, 0)):
-            message = f"{show(amount)} is more than root's {show(limit)}, which is all that the queue can get"
-            path = key_path("spec.capability", resource)
-            yield Finding(path, message, fault="above root", excess=amount - limit)
-
-
-def _root_findings(own: Amounts, cluster: Cluster) -> Iterator[Finding]:
-    wanted = dict.fromkeys(("cpu", "memory"))
-    wanted |= {name: None for name in cluster.ledger.registered if "/" in name}
-    for child in list(cluster.children(ROOT_QUEUE)):
-        for resource, amount in child.limits.items():
-            if amount > 0:
-                wanted[resource] = None
-            if amount > (limit := own.get(resource, amount)):
-                message = f"{show(limit)} is less than the {show(amount)} of queue {quoted(child.name)}"
-                yield Finding(
-                    key_path("spec.capability", resource),
-                    f"{message}, which can then get no more",
-                    fault=f"below {child.name}",
-                    excess=amount - limit,
-                )
-    yield from _left_out(own, wanted, "under root that counts as 0")
-
-
-def _left_out(own: Amounts, wanted: Iterable[str], effect: str) -> Iterator[Finding]:
-    # One finding a resource, so that an update which adds some of them brings in nothing new.
-    for name in wanted:
-        if name not in own and is_scheduled(name):
-            message = f"leaves out {quoted(name)}; {effect}, so no work that asks for it starts"
-            yield Finding("spec.capability", message)

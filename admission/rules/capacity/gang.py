@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import cast
+from typing import TYPE_CHECKING, TypeAlias, cast
 
-from admission import versions
 from admission.cluster import Cluster
 from admission.cluster.ledger import Submission
 from admission.kube.quantity import Amounts, add_to, amounts
@@ -14,12 +13,15 @@ from admission.kube.scopes import Scope, covers
 from admission.kube.usage import PodShape, demand_of, shape_of, usage_key, written_requests, written_usage
 from admission.pacing import paced, pause
 from admission.request import Request
-from admission.rules.job.model import Job
-from admission.rules.podgroup.model import PodGroup
-from admission.rules.podgroup.ownership import belongs_to_job
+from admission.rules.capacity.ownership import belongs_to_job
 from admission.rules.updates import as_before
+from admission.volcano import versions
 
-Work = Job | PodGroup
+if TYPE_CHECKING:
+    from admission.rules.job.model import Job
+    from admission.rules.podgroup.model import PodGroup
+
+Work: TypeAlias = "Job | PodGroup"
 
 
 def total(pods: Sequence[tuple[int, Amounts]]) -> dict[str, int]:
@@ -155,25 +157,25 @@ Gang = JobGang | GroupGang
 
 
 def submission(request: Request[Work]) -> Submission:
-    return type(request.obj).__name__, f"{request.namespace}/{request.obj.metadata.name}"
+    return request.obj.KIND, f"{request.namespace}/{request.obj.metadata.name}"
 
 
 def queue_of(request: Request[Work], cluster: Cluster) -> str:
     """The queue that the work will run in. A PodGroup has been sent there already."""
     work = request.obj
-    return work.queue if isinstance(work, PodGroup) else cluster.queue_for(request.namespace, work.spec.queue)
+    return work.queue if work.KIND == "PodGroup" else cluster.queue_for(request.namespace, work.spec.queue)
 
 
 def is_jobs_own(request: Request[Work], cluster: Cluster) -> bool:
     """Whether the work is a Job's own PodGroup, which was sized and counted as the Job."""
-    return isinstance(request.obj, PodGroup) and belongs_to_job(cast("Request[PodGroup]", request), cluster)
+    return request.obj.KIND == "PodGroup" and belongs_to_job(cast("Request[PodGroup]", request), cluster)
 
 
 def gang_of(request: Request[Work], cluster: Cluster) -> Gang:
     gang: Gang | None = request.derived.get("gang")
     if gang is None:
         work = request.obj
-        gang = JobGang(work, request.namespace, cluster) if isinstance(work, Job) else GroupGang(work)
+        gang = JobGang(work, request.namespace, cluster) if work.KIND == "Job" else GroupGang(work)
         request.derived["gang"] = gang
     return gang
 

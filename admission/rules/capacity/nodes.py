@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
-from admission import versions
-from admission.cluster import Cluster
+from admission.cluster import NODES, QUEUES, SCHEDULER_CONFIGS, Cluster
 from admission.findings import Finding
 from admission.kube.quantity import MILLI, show
 from admission.kube.resource_names import is_scheduled
 from admission.kube.usage import PODS
 from admission.pacing import paced
 from admission.request import Request
+from admission.rule import WARN, rule
 from admission.rules.capacity.capability import (
     effective_limits,
     inherits,
@@ -22,6 +22,7 @@ from admission.rules.capacity.capability import (
 )
 from admission.rules.capacity.figures import figure
 from admission.rules.capacity.gang import Gang, JobGang, Work, gang_of, is_jobs_own, queue_of, smallest_before
+from admission.volcano import versions
 
 # Volcano's shared GPUs are asked for by these, which no Node need list.
 _DEVICE_SHARES = "volcano.sh/vgpu-"
@@ -42,7 +43,19 @@ def _above_ceiling(gang: Gang, cluster: Cluster) -> Iterator[tuple[str, int, int
             yield resource, needed, limit
 
 
+@rule(
+    "fits-cluster",
+    WARN,
+    added=True,
+    reads=[SCHEDULER_CONFIGS],
+    best_effort=True,
+    applies=lambda settings: bool(settings.root_capacity.figures),
+)
 def fits_cluster(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
+    """A smallest gang above --root-capacity.
+
+    The cluster will never grow large enough for it. Ask for less, or lower `minAvailable`.
+    """
     if is_jobs_own(request, cluster):
         return
     gang, share = gang_of(request, cluster), cluster.settings.root_capacity.share
@@ -54,6 +67,16 @@ def fits_cluster(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
             f"{gang.needs} {figure(resource, needed)}, which is more than the cluster: {has} {show(limit)}"
         )
         yield Finding(gang.path, message, fault=f"{resource} above the cluster", excess=needed - limit)
+
+
+@fits_cluster.also(
+    reads=[SCHEDULER_CONFIGS, NODES],
+    best_effort=True,
+    applies=lambda settings: bool(settings.root_capacity.share),
+)
+def fits_share_of_nodes(request: Request[Work], cluster: Cluster) -> Iterable[Finding]:
+    """The same check where --root-capacity is a share of the nodes, which are watched only then."""
+    return fits_cluster.find(request, cluster)
 
 
 def _root_is_the_nodes(resource: str, cluster: Cluster) -> bool:
@@ -91,7 +114,20 @@ def _in_the_way(short: list[tuple[str, int, int]], cluster: Cluster) -> list[str
     return plugins
 
 
+@rule(
+    "gang-needs-scale-up",
+    WARN,
+    added=True,
+    can_enforce=False,
+    reads=[SCHEDULER_CONFIGS, NODES, QUEUES],
+    best_effort=True,
+)
 def needs_scale_up(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
+    """A gang above today's nodes that no autoscaler will see.
+
+    The scheduler keeps its PodGroup Pending, so it gets no pods for an autoscaler to act on. Add nodes, or
+    set `enableJobEnqueued: false` on the plugins that the message names.
+    """
     if not (scheduler_of(cluster).voters and knows_nodes(cluster)) or is_jobs_own(request, cluster):
         return
     # The scheduler counts a node whether or not it is Ready.

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
-from admission.cluster import Cluster
+from admission.cluster import JOBS, LIMIT_RANGES, QUOTAS, RUNTIME_CLASSES, SCHEDULER_CONFIGS, Cluster
 from admission.cluster.namespaces import CachedQuota
 from admission.findings import Finding, quoted
 from admission.kube.quantity import show
 from admission.kube.scopes import covers
 from admission.pacing import paced
 from admission.request import Request
+from admission.rule import WARN, rule
 from admission.rules.capacity.figures import figure
 from admission.rules.capacity.gang import Gang, JobGang, Work, gang_before, gang_of, is_jobs_own, submission
-from admission.rules.podgroup.model import PodGroup
 
 _TERMINATED = "pods that don't fit are refused, and if that lasts the controller terminates the Job"
 
@@ -23,7 +23,13 @@ def _quotas(request: Request[Work], cluster: Cluster) -> Collection[CachedQuota]
     return () if not quotas or is_jobs_own(request, cluster) else tuple(quotas)
 
 
+@rule("fits-quota", WARN, added=True, reads=[SCHEDULER_CONFIGS, QUOTAS], best_effort=True)
 def fits_quota(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
+    """A smallest gang above a ResourceQuota, or without a value that one demands.
+
+    The API server refuses its pods, and the controller then terminates the Job. Ask for less, set the missing
+    value in every container, or have the quota raised.
+    """
     for quota in _quotas(request, cluster):
         gang, before = gang_of(request, cluster), gang_before(request, cluster)
         smallest, had = (
@@ -65,12 +71,27 @@ def _unset_values(
             )
 
 
+@rule(
+    "quota-headroom",
+    WARN,
+    added=True,
+    can_enforce=False,
+    reads=[SCHEDULER_CONFIGS, QUOTAS, JOBS],
+    consults=[LIMIT_RANGES, RUNTIME_CLASSES],
+    best_effort=True,
+    new_work_only=True,
+)
 def headroom(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
+    """Work that fits a quota, but not beside what is used and waiting.
+
+    Pods that don't fit are refused, and if that lasts the controller terminates the Job. Submit it when there
+    is room, or put the scheduler's resourcequota plugin in its first tier.
+    """
     work = request.obj
     # The controller makes such a group for pods that exist, and that the quota has counted already.
     if (
         work.metadata.owner_references
-        and isinstance(work, PodGroup)
+        and work.KIND == "PodGroup"
         and work.metadata.name.startswith("podgroup-")
     ):
         return

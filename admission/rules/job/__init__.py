@@ -1,1 +1,96 @@
-"""Defaults and rules for Volcano Jobs."""
+"""Volcano's Job: its paths, and its rules for each operation."""
+
+from admission.cluster import LIMIT_RANGES, RUNTIME_CLASSES
+from admission.request import CREATE, UPDATE
+from admission.rule import Checks, Kind, Webhook
+from admission.rules.capacity import access, capability, nodes, quotas
+from admission.rules.job import (
+    counts,
+    damage,
+    defaults,
+    derived_names,
+    immutable,
+    plugins,
+    policies,
+    progress,
+    queue,
+    restoring,
+    tasks,
+    volumes,
+)
+from admission.rules.job.model import Job
+from admission.rules.job.queue import following_routes
+from admission.rules.updates import on_update
+
+API_VERSION = "batch.volcano.sh/v1alpha1"
+
+# The checks of the spec alone, and those of its queue. A CronJob's template is held to both.
+SPEC_CHECKS = (
+    tasks.task_names,
+    counts.counts,
+    counts.fixed_counts,
+    policies.policies,
+    plugins.known_plugins,
+    plugins.mpi_worker,
+    volumes.volumes,
+    tasks.dependencies,
+    tasks.topology_policy,
+    tasks.templates,
+    plugins.fatal_settings,
+    plugins.misread_arguments,
+    policies.exit_code_action,
+    derived_names.derived_names,
+    progress.cannot_finish,
+)
+QUEUE_CHECKS = (queue.queue_open, queue.leaf_queue, access.access)
+
+# A pod's size includes what these two kinds add to it.
+_POD_DEFAULTS = (LIMIT_RANGES, RUNTIME_CLASSES)
+_SIZE_CHECKS = (
+    capability.fits_queue.reading(consults=_POD_DEFAULTS),
+    # Without LimitRanges, a value that one would have filled in looks missing.
+    quotas.fits_quota.reading(LIMIT_RANGES, consults=_POD_DEFAULTS),
+    nodes.fits_cluster.reading(consults=_POD_DEFAULTS),
+    nodes.fits_share_of_nodes.reading(consults=_POD_DEFAULTS),
+)
+_ON_CREATE: Checks[Job] = (
+    *SPEC_CHECKS,
+    *following_routes(*QUEUE_CHECKS, access.max_jobs, *_SIZE_CHECKS),
+    *following_routes(nodes.needs_scale_up.reading(consults=_POD_DEFAULTS)),
+    quotas.headroom,
+)
+_ON_UPDATE: Checks[Job] = (
+    *on_update(counts.counts),
+    immutable.immutable_fields,
+    immutable.lost_fields,
+    immutable.renamed_claims,
+    progress.partial_gang,
+    *on_update(derived_names.derived_names, progress.cannot_finish),
+    *following_routes(*_SIZE_CHECKS),
+    quotas.headroom,
+)
+
+KIND = Kind(
+    "jobs",
+    short_name="vcjob",
+    mutate=Webhook(
+        "/jobs/mutate",
+        API_VERSION,
+        "Job",
+        defaults.JobDraft,
+        {CREATE: (defaults.zero_replaced,), UPDATE: (restoring.zero_restored,)},
+        defaults=defaults.defaults,
+        restore=restoring.restore,
+    ),
+    validate=Webhook(
+        "/jobs/validate",
+        API_VERSION,
+        "Job",
+        Job,
+        {CREATE: _ON_CREATE, UPDATE: _ON_UPDATE},
+        exempt=immutable.needs_no_review,
+        on_admitted=access.tally,
+        audits=(damage.lost_defaults, damage.lost_claims),
+    ),
+    strip_for_audit=volumes.strip_generated_names,
+)

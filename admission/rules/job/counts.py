@@ -6,14 +6,15 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from admission import versions
 from admission.cluster import Cluster
 from admission.findings import Finding, inside
 from admission.request import Request
+from admission.rule import ENFORCE, rule
 from admission.rules.job.defaults import task_minimum
 from admission.rules.job.model import Job, PartitionPolicy, Task
 from admission.rules.job.progress import highest_minimum
 from admission.rules.topology import tier_findings
+from admission.volcano import versions
 
 # A `maxRetry` of 0 counts as unset, and defaulting replaces it.
 _RETRIES = "1 or more"
@@ -54,7 +55,13 @@ def _above_replicas(path: str, minimum: int, replicas: int, whose: str, way_out:
     return Finding(path, message, fault="above the replicas", excess=minimum - replicas)
 
 
+@rule("job-counts", ENFORCE)
 def counts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """A negative count, a minimum above its replicas, or partitions that don't add up.
+
+    Such a gang can never be complete, so none of its pods is scheduled. Write the number that the message
+    gives.
+    """
     spec = request.obj.spec
     # A negative minimum beside negative replicas is the default that came from them.
     if spec.min_available < 0 and all(task.replicas >= 0 for task in spec.tasks):
@@ -83,6 +90,7 @@ def counts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
                 yield inside(f"spec.tasks[{index}]", finding)
 
 
+@counts.also()
 def fixed_counts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     """The counts that no update can change."""
     spec = request.obj.spec

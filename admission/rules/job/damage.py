@@ -6,19 +6,27 @@ from collections.abc import Iterator
 
 import msgspec
 
-from admission.cluster import Cluster
+from admission.cluster import CLAIMS, Cluster
 from admission.findings import Finding, listed, quoted
 from admission.kube import names
 from admission.request import Request
-from admission.rules.job.defaults import MAX_RETRY, task_minimum
+from admission.rule import WARN, rule
+from admission.rules.job.defaults import task_minimum
 from admission.rules.job.model import Job
 from admission.rules.job.progress import highest_minimum
+from admission.volcano.names import MAX_RETRY
 
 _KEEP = "don't delete the Job, which deletes its claims"
 
 
+@rule("job-damaged", WARN, added=True, can_enforce=False)
 def lost_defaults(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
-    """Minimums that are missing. A Job that was never updated is told only of those that hold pods back."""
+    """A stored Job that has lost a minimum or its claim.
+
+    An earlier update dropped them. Run the command that the message gives. Don't delete the Job, because that
+    deletes its claims. Only `audit` and `check` run this rule, and they tell a Job that was never updated
+    only of the minimums that hold pods back.
+    """
     job, spec = request.obj, request.obj.spec
     updated = job.metadata.generation > 1
     awaited = {name for task in spec.tasks if task.depends_on for name in task.depends_on.name}
@@ -41,6 +49,7 @@ def lost_defaults(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
         yield Finding("spec.maxRetry", f"is missing, so the Job fails at its first restart; run {mend}")
 
 
+@lost_defaults.also(consults=[CLAIMS])
 def lost_claims(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     """Volumes that no longer name the claim that the controller first made for them."""
     volumes = request.obj.spec.volumes

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 
-from admission import versions
 from admission.cluster import DEFAULT_QUEUE, Cluster
 from admission.findings import Finding
 from admission.kube.model import Int32, Model
 from admission.patch import Add
 from admission.request import Request
+from admission.rule import WARN, rule
 from admission.rules.job.model import JobSpec, PartitionPolicy, Task
+from admission.volcano import versions
+from admission.volcano.names import MAX_RETRY
 
-MAX_RETRY = 3
 _HOST_NETWORK_DNS = "ClusterFirstWithHostNet"
 # A plugin -> those that it can't work without.
 _COMPANIONS = {"tensorflow": ("svc",), "pytorch": ("svc",), "ray": ("svc",), "mpi": ("svc", "ssh")}
@@ -118,7 +119,13 @@ def _missing_companions(plugins: Collection[str], cluster: Cluster) -> Iterable[
     }
 
 
+@rule("job-zero-replaced", WARN, added=True)
 def zero_replaced(request: Request[JobDraft], cluster: Cluster) -> Iterator[Finding]:
+    """An explicit maxRetry or minAvailable of 0 that defaulting changes.
+
+    Volcano can't tell 0 from an absent value, so the Job gets the default. Write 1 or more, or leave the
+    field out.
+    """
     spec = request.obj.spec
     if spec is None:
         return

@@ -8,6 +8,7 @@ from admission.cluster import Cluster
 from admission.findings import Finding, quoted
 from admission.kube import names
 from admission.request import Request
+from admission.rule import ENFORCE, rule
 from admission.rules.job.model import Job, JobSpec
 
 # A plugin -> what it names after the Job, and the longest suffix that it adds.
@@ -16,7 +17,13 @@ _BY_PLUGIN = {"svc": ("a volume", "-svc"), "ssh": ("a volume", "-ssh"), "ray": (
 _VOLUME_SUFFIX = "-" + "x" * 12
 
 
+@rule("job-derived-names", ENFORCE, added=True)
 def derived_names(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """A Service, volume or host name that Kubernetes will refuse.
+
+    The controller names these after the Job and its tasks, and terminates the Job when it can't create them.
+    Use a shorter name, without dots.
+    """
     job, spec = request.obj.metadata.name, request.obj.spec
     if len(spec.queue) > 63:
         message = f"{quoted(spec.queue)} becomes a label on each pod, and is over 63 characters; use another"

@@ -11,11 +11,12 @@ from admission.cluster import Cluster
 from admission.findings import Finding, key_path, listed, quoted
 from admission.kube import names
 from admission.request import Request
+from admission.rule import ENFORCE, rule
 from admission.rules.accounts import is_controller
-from admission.rules.job.defaults import MAX_RETRY
 from admission.rules.job.model import Job, JobSpec
 from admission.rules.job.restoring import JOB_MINIMUM, Dropped, dropped_fields
 from admission.rules.updates import differences, spec_unchanged
+from admission.volcano.names import MAX_RETRY
 
 _WAY_OUT = "only minAvailable, priorityClassName, and tasks' replicas and minAvailable can; create a new Job"
 
@@ -27,7 +28,13 @@ def needs_no_review(request: Request[Job], cluster: Cluster) -> bool:
     )
 
 
+@rule("job-immutable", ENFORCE)
 def immutable_fields(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """An update to more than the replicas, the minimums and the priority class.
+
+    The controller doesn't apply other changes to pods that exist, so the Job would run a mix. Create a new
+    Job instead. If the update only drops a default, write the value that the message gives.
+    """
     assert request.old is not None
     new, old = request.obj.spec, request.old.spec
     dropped = {_path(field): field for field in _dropped(request, cluster)}
@@ -55,8 +62,13 @@ def _fixed_part(spec: JobSpec) -> JobSpec:
     )
 
 
+@rule("job-update-loss", ENFORCE, added=True)
 def lost_fields(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
-    """The dropped fields that `immutable_fields` lets by, since an update may fill them in."""
+    """An update that drops a minimum, maxRetry or the name of a claim.
+
+    The Job would stop being a gang, start dependent tasks early, or get a new, empty volume. Write the value
+    that the message gives, or have /jobs/mutate called on updates, which puts it back.
+    """
     spec = request.obj.spec
     for dropped in _dropped(request, cluster):
         if dropped.pointer == JOB_MINIMUM:
@@ -70,6 +82,7 @@ def lost_fields(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
             yield _lost(dropped)
 
 
+@lost_fields.also()
 def renamed_claims(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     """A generated claim's name may be filled in once, and may change only to an earlier claim of the Job."""
     assert request.old is not None

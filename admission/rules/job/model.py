@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from typing import ClassVar, Literal
 
 from msgspec import field
 
@@ -83,6 +84,7 @@ class JobMeta(ObjectMeta):
 
 
 class Job(Model):
+    KIND: ClassVar[Literal["Job"]] = "Job"
     metadata: JobMeta = JobMeta()
     spec: JobSpec = JobSpec()
     status: JobStatus = JobStatus()

@@ -10,12 +10,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import pairwise
 
-from admission import versions
 from admission.cluster import Cluster
 from admission.findings import Finding, key_path, listed, quoted
-from admission.gosyntax import flags, numbers
 from admission.request import Request
+from admission.rule import ENFORCE, OFF, WARN, rule
 from admission.rules.job.model import Job, JobSpec
+from admission.volcano import versions
+from admission.volcano.gosyntax import flags, numbers
 
 _ROLES = {"master": "master", "worker": "worker"}
 _FLAGS: dict[str, Mapping[str, flags.Value]] = {
@@ -107,7 +108,13 @@ def _missing_role(
         )
 
 
+@rule("job-plugins", ENFORCE)
 def known_plugins(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """An unknown plugin, or mpi without its master task.
+
+    The controller can't start a Job whose plugin it lacks. Use a plugin of the cluster's release, and name
+    mpi's master task with `--master`.
+    """
     spec, release = request.obj.spec, cluster.settings.volcano
     for name in spec.plugins:
         if name not in (known := _plugins_of(release)) and not release.is_newer:
@@ -117,7 +124,13 @@ def known_plugins(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
         yield from _missing_role(request, "mpi", "master", cluster, "which mpi needs")
 
 
+@rule("job-mpi-worker", OFF, until={(1, 14): ENFORCE})
 def mpi_worker(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """mpi without its worker task.
+
+    The master gets no list of hosts, and before Volcano 1.12.3 the controller crashes. Name the worker task
+    with `--worker`.
+    """
     if "mpi" in request.obj.spec.plugins:
         crashes = cluster.settings.volcano.lacks(versions.MPI_SURVIVES_MISSING_WORKER)
         consequence = (
@@ -138,7 +151,13 @@ def _opens_ports(spec: JobSpec, plugin: str, values: Mapping[str, flags.Value]) 
     return True
 
 
+@rule("job-plugin-fatal", ENFORCE, added=True)
 def fatal_settings(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """Plugin settings that are sure to end the Job.
+
+    With a bad port, or ray without its head task, no pod or Service can be created. Correct the argument that
+    the message names.
+    """
     spec = request.obj.spec
     for plugin in spec.plugins:
         if plugin not in _PORTS or plugin not in _plugins_of(cluster.settings.volcano):
@@ -163,7 +182,13 @@ def _loses_nothing(arguments: Sequence[str], stopped_at: int, values: Mapping[st
     return values.get(arguments[-2].lstrip("-")) is True and numbers.boolean(arguments[-1]) is True
 
 
+@rule("job-plugin-arguments", WARN, added=True)
 def misread_arguments(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """Plugin arguments that the controller will drop or misread.
+
+    It reads them as Go flags, and stops silently at the first that it can't take, so the Job runs with
+    defaults. Write each as one list item, `--name=value`.
+    """
     spec = request.obj.spec
     for plugin, arguments in spec.plugins.items():
         if plugin == "pytorch":

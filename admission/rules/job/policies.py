@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
-from admission import versions
 from admission.cluster import Cluster
 from admission.findings import Finding, inside, quoted
-from admission.gosyntax import duration
 from admission.request import Request
+from admission.rule import ENFORCE, WARN, rule
 from admission.rules.job.model import Job, JobSpec, Policy
+from admission.volcano import versions
+from admission.volcano.gosyntax import duration
 
 _ANY = "*"
 
@@ -54,7 +55,13 @@ def _policy_lists(spec: JobSpec) -> list[tuple[str, tuple[Policy, ...]]]:
     return [("spec.policies", spec.policies), *lists] if spec.policies else lists
 
 
+@rule("job-policies", ENFORCE)
 def policies(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """A lifecycle policy that is incomplete, unknown or repeated; a bad duration.
+
+    The controller would ignore the policy, or be unable to read the Job. Give each entry one action, and
+    either events or an exit code that no other entry has.
+    """
     spec = request.obj.spec
     if spec.running_estimate is not None:
         yield from _duration_findings("spec.runningEstimate", spec.running_estimate)
@@ -119,7 +126,12 @@ def _list_findings(entries: tuple[Policy, ...], release: versions.Release) -> It
         )
 
 
+@rule("job-exit-code-action", WARN, added=True)
 def exit_code_action(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """An internal or unknown action on an exitCode policy.
+
+    Volcano admits it, and the policy then does nothing. Use one of the actions that the message lists.
+    """
     _, actions = _events_and_actions(cluster.settings.volcano)
     for path, entries in _policy_lists(request.obj.spec):
         for index, policy in enumerate(entries):

@@ -7,11 +7,18 @@ from collections.abc import Iterator
 from admission.cluster import Cluster
 from admission.findings import Finding
 from admission.request import Request
+from admission.rule import WARN, rule
 from admission.rules.job.defaults import task_minimum
 from admission.rules.job.model import Job, JobSpec, Task
 
 
+@rule("job-cannot-finish", WARN, added=True)
 def cannot_finish(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """A minSuccess above the total, or a gang that dependsOn holds back.
+
+    The first fails even if every pod succeeds, and the second never starts. Lower `minSuccess` to the
+    replicas, or `minAvailable` to the pods that wait for no other task.
+    """
     spec = request.obj.spec
     if spec.min_success is not None and spec.min_success > spec.replicas and not _completes_by_policy(spec):
         yield Finding(
@@ -51,8 +58,13 @@ def _is_held_back(task: Task, awaited: set[str]) -> bool:
     return all(waits) if task.depends_on.iteration == "any" else any(waits)
 
 
+@rule("job-partial-gang", WARN, added=True)
 def partial_gang(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
-    """A scale-up that leaves behind a minimum which used to cover every replica."""
+    """A scale-up that turns a whole gang into a partial one.
+
+    A minimum never moves by itself, so the Job may now run with only some of its pods. To keep the gang
+    whole, raise `minAvailable` together with the replicas.
+    """
     assert request.old is not None
     spec, old = request.obj.spec, request.old.spec
     if old.replicas == old.min_available == spec.min_available < (whole := highest_minimum(spec)):

@@ -2,18 +2,27 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from msgspec.structs import replace
 
-from admission.cluster import DEFAULT_QUEUE, QUEUE_NAME, Cluster
+from admission.cluster import DEFAULT_QUEUE, NAMESPACES, QUEUE_NAME, QUEUES, Cluster
 from admission.findings import Finding, quoted
 from admission.request import Request
+from admission.rule import ENFORCE, OFF, Check, rule
 from admission.rules.job.model import Job
 from admission.rules.submission import leaf_queue_findings, open_queue_findings
 
 
+@rule("job-queue-open", ENFORCE, reads=[QUEUES])
 def queue_open(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """A queue that is missing or not open.
+
+    The Job would never be scheduled. Submit it to an open queue, or have this one created or opened. A Job
+    for `default` is judged by the queue that its namespace routes it to.
+    """
     written = request.obj.spec.queue
     routed = _routed_queue(request, cluster)
     # The controller needs the queue that the Job names to exist, wherever its PodGroup goes.
@@ -24,7 +33,12 @@ def queue_open(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
         yield from _explain_routing(findings, request, routed)
 
 
+@rule("job-leaf-queue", ENFORCE, until={(1, 10): OFF}, reads=[QUEUES])
 def leaf_queue(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """A Job for root, or for a queue with children.
+
+    The scheduler gives resources only to leaves. Submit to a queue that has no children.
+    """
     if routed := _routed_queue(request, cluster):
         return _explain_routing(leaf_queue_findings(routed, "spec.queue", cluster), request, routed)
     return leaf_queue_findings(request.obj.spec.queue, "spec.queue", cluster)
@@ -41,3 +55,18 @@ def _explain_routing(findings: Iterable[Finding], request: Request[Job], queue: 
     for finding in findings:
         routing = f"the annotation {QUEUE_NAME} of namespace {quoted(request.namespace)}"
         yield replace(finding, message=f"{routing} sends this Job to {quoted(queue)}, and {finding.message}")
+
+
+def following_routes(*checks: Check[Any]) -> list[Check[Any]]:
+    """These checks for a Job. Those that read Queues read Namespaces too, if those can route the Job."""
+    return [variant for check in checks for variant in _with_and_without_routing(check)]
+
+
+def _with_and_without_routing(check: Check[Any]) -> list[Check[Any]]:
+    if QUEUES not in check.reads:
+        return [check]
+    routed = check.reading(consults=[NAMESPACES], follows=[NAMESPACES])
+    return [
+        dataclasses.replace(routed, applies=lambda s: s.namespace_queues and check.applies(s)),
+        dataclasses.replace(check, applies=lambda s: not s.namespace_queues and check.applies(s)),
+    ]

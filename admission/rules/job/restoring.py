@@ -26,6 +26,7 @@ from admission.rules.job.defaults import (
     missing_defaults,
     task_minimum,
     task_name,
+    zero_replaced,
 )
 from admission.rules.job.model import JobSpec, JobVolume, Task
 
@@ -125,6 +126,7 @@ def _job_minimum(spec: Spec, old: Spec, before: list[DraftTask | Task | None]) -
     return None if scaled_to_zero or (spec.min_available == 0 and tasks_minimum == 0) else old.min_available
 
 
+@zero_replaced.also()
 def zero_restored(request: Request[JobDraft], cluster: Cluster) -> Iterator[Finding]:
     """An update's explicit `minAvailable: 0`, which the patch replaces."""
     if request.obj.spec is not None and request.obj.spec.min_available == 0:

@@ -12,11 +12,18 @@ from admission.kube.model import Container, Model
 from admission.kube.template import template_findings
 from admission.kube.unknown_kinds import without_unknown_kinds
 from admission.request import SOURCE_JSON, Request, parse
+from admission.rule import ENFORCE, rule
 from admission.rules.graph import dependency_findings
 from admission.rules.job.model import Job
 
 
+@rule("job-names", ENFORCE)
 def task_names(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """No task, two tasks with one name, or a name that pods can't carry.
+
+    Pods are named `<job>-<task>-<index>`, and carry both names as labels. Give each task a short name of its
+    own, of lower-case letters, digits and '-'.
+    """
     job, tasks = request.obj.metadata.name, request.obj.spec.tasks
     job_is_valid = names.is_qualified_name(job)
     if not job_is_valid:
@@ -39,7 +46,12 @@ def task_names(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
         yield Finding(f"spec.tasks[{index}].name", problem)
 
 
+@rule("job-dependencies", ENFORCE)
 def dependencies(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """A dependsOn that names no task, or forms a cycle.
+
+    The waiting tasks would never get their pods. Name tasks of this Job, and break the cycle.
+    """
     tasks = request.obj.spec.tasks
     graph = {task.name: task.depends_on.name for task in tasks if task.depends_on is not None}
     if graph:
@@ -47,7 +59,13 @@ def dependencies(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
         yield from dependency_findings(graph, indexes, "task", "name")
 
 
+@rule("job-pod-template", ENFORCE)
 def templates(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """A task's template that Kubernetes would refuse.
+
+    The API server would refuse every pod of the task, and the controller would then terminate the Job. Mend
+    the field that the message names.
+    """
     findings = _template_findings(request.obj)
     if SOURCE_JSON not in request.derived:
         return findings
@@ -71,8 +89,13 @@ def _template_findings(job: Job) -> Iterator[Finding]:
             yield inside(f"spec.tasks[{index}].template", finding)
 
 
+@rule("job-topology-policy", ENFORCE)
 def topology_policy(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
-    """A task with a topologyPolicy needs whole CPUs, because NUMA placement pins them."""
+    """A topologyPolicy on containers without whole CPUs.
+
+    NUMA placement pins whole CPUs. Ask for a whole number of CPUs in every container of the task, or remove
+    the policy.
+    """
     for index, task in enumerate(request.obj.spec.tasks):
         if task.topology_policy in ("", "none"):
             continue

@@ -4,14 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from admission.cluster import Cluster
+from admission.cluster import Cluster, Json
 from admission.findings import Finding, quoted
 from admission.kube import names
 from admission.request import Request
+from admission.rule import ENFORCE, rule
 from admission.rules.job.model import Job
 
 
+@rule("job-volumes", ENFORCE)
 def volumes(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """A volume without one claim and a mount path of its own.
+
+    The controller mounts each of `spec.volumes` into every pod. Give each a `mountPath`, and either
+    `volumeClaim` for a new claim or `volumeClaimName` for an existing one.
+    """
     first_use: dict[str, int] = {}
     for index, volume in enumerate(request.obj.spec.volumes):
         path, claim_name = f"spec.volumes[{index}]", volume.volume_claim_name
@@ -26,3 +33,12 @@ def volumes(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
             )
         elif claim_name and not names.is_dns_subdomain(claim_name):
             yield Finding(f"{path}.volumeClaimName", f"{quoted(claim_name)} must be {names.DNS_SUBDOMAIN}")
+
+
+def strip_generated_names(job: Json) -> None:
+    """Remove from a stored Job the names that the controller wrote beside its claims' specs."""
+    spec = job.get("spec")
+    written = spec.get("volumes") if isinstance(spec, dict) else None
+    for volume in written if isinstance(written, list) else ():
+        if isinstance(volume, dict) and volume.get("volumeClaim") is not None:
+            volume.pop("volumeClaimName", None)

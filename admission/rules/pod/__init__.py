@@ -1,1 +1,19 @@
-"""Defaults and rules for pods."""
+"""The pod: its paths, and its rules."""
+
+from admission.request import CREATE
+from admission.rule import Kind, Webhook
+from admission.rules.pod import checks, defaults
+from admission.rules.pod.model import Pod
+
+_ON_CREATE = (checks.budget, checks.budget_in_group, checks.group_exists, checks.queue_open)
+
+KIND = Kind(
+    "pods",
+    check_order=3,
+    mutate=Webhook("/pods/mutate", "v1", "Pod", Pod, {CREATE: ()}, defaults=defaults.defaults),
+    validate=Webhook(
+        "/pods/validate", "v1", "Pod", Pod, {CREATE: _ON_CREATE}, exempt=checks.for_another_scheduler
+    ),
+    # A resource group may have been added since, and a stored pod is not placed again.
+    audit_defaults=False,
+)

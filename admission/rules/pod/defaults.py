@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from admission import versions
 from admission.cluster import Cluster
 from admission.patch import Add, pointer_token
 from admission.request import Request
 from admission.rules.pod.model import NO_SPEC, Placement, Pod
-from admission.rules.pod.resource_groups import ResourceGroup
+from admission.volcano import versions
+
+if TYPE_CHECKING:
+    from admission.config.resource_groups import ResourceGroup
 
 _GATE = "scheduling.volcano.sh/queue-allocation-gate"
 

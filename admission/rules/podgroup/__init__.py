@@ -1,1 +1,67 @@
-"""Defaults and rules for PodGroups."""
+"""Volcano's PodGroup: its paths, and its rules for each operation."""
+
+from admission.cluster import JOBS, NAMESPACES
+from admission.request import CREATE, UPDATE
+from admission.rule import Checks, Kind, Webhook
+from admission.rules.capacity import access, capability, nodes, quotas
+from admission.rules.podgroup import checks, defaults
+from admission.rules.podgroup.model import PodGroup, PodGroupDraft
+from admission.rules.updates import on_update
+
+API_VERSION = "scheduling.volcano.sh/v1beta1"
+
+# The shared checks also read the Jobs here, to tell a stand-alone PodGroup from a Job's own.
+_GUARDS: Checks[PodGroup] = (
+    checks.leaf_queue,
+    access.access.reading(follows=[JOBS]),
+    access.max_jobs,
+)
+_SIZE_CHECKS = (
+    capability.fits_queue.reading(JOBS),
+    quotas.fits_quota.reading(JOBS),
+    nodes.fits_cluster.reading(JOBS),
+    nodes.fits_share_of_nodes.reading(JOBS),
+)
+_ON_CREATE: Checks[PodGroup] = (
+    checks.network_topology,
+    checks.queue_open,
+    *_GUARDS,
+    *_SIZE_CHECKS,
+    nodes.needs_scale_up.reading(JOBS),
+    quotas.headroom,
+)
+_ON_UPDATE: Checks[PodGroup] = (
+    *on_update(checks.network_topology, lists_can_shift=True),
+    checks.queue_open,
+    *on_update(*_GUARDS),
+    *_SIZE_CHECKS,
+    quotas.headroom,
+)
+
+KIND = Kind(
+    "podgroups",
+    short_name="pg",
+    has_status_subresource=False,
+    mutate=Webhook(
+        "/podgroups/mutate",
+        API_VERSION,
+        "PodGroup",
+        PodGroupDraft,
+        {CREATE: (), UPDATE: ()},
+        defaults=defaults.defaults,
+        restore=defaults.restore,
+        defaults_read=(NAMESPACES,),
+        awaits=defaults.namespace_unknown,
+    ),
+    validate=Webhook(
+        "/podgroups/validate",
+        API_VERSION,
+        "PodGroup",
+        PodGroup,
+        {CREATE: _ON_CREATE, UPDATE: _ON_UPDATE},
+        exempt=checks.needs_no_review,
+        on_admitted=access.tally,
+    ),
+    # A stored PodGroup stays in the queue that it has, whatever its namespace says by now.
+    audit_defaults=False,
+)

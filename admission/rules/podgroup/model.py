@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, ClassVar, Literal
 
 from msgspec import field
 
@@ -29,6 +29,7 @@ NO_SPEC = PodGroupSpec()
 
 
 class PodGroup(Model):
+    KIND: ClassVar[Literal["PodGroup"]] = "PodGroup"
     metadata: ObjectMeta = ObjectMeta()
     spec: PodGroupSpec = NO_SPEC
 

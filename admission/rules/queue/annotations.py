@@ -1,20 +1,38 @@
-"""The hierarchy annotations, which the scheduler's drf plugin reads."""
+"""A Queue's annotations: the hierarchy that the scheduler's drf plugin reads, and our own guards."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
-from admission.cluster import HIERARCHY, Cluster
+from admission.cluster import HIERARCHY, QUEUES, Cluster
+from admission.cluster.queues import (
+    ALLOWED_NAMESPACES,
+    MAX_JOBS,
+    OUR_ANNOTATIONS,
+    job_limit,
+    namespace_patterns,
+)
 from admission.findings import Finding, key_path, quoted
-from admission.gosyntax import numbers
 from admission.request import Request
+from admission.rule import ENFORCE, rule
+from admission.rules.capacity.access import access, max_jobs
 from admission.rules.queue.model import HIERARCHY_WEIGHTS, Queue
+from admission.volcano.gosyntax import numbers
 
+_PATTERN = re.compile(r"(?:[-a-z0-9*?]|\[!?[-a-z0-9]+\]){1,63}")
+_MAX_PATTERNS = 1000
 _PATH = key_path("metadata.annotations", HIERARCHY)
 _WEIGHTS = key_path("metadata.annotations", HIERARCHY_WEIGHTS)
 
 
+@rule("queue-hierarchy", ENFORCE)
 def hierarchy_weights(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    """Hierarchy annotations that don't match, or a path above another queue's.
+
+    The scheduler's drf plugin builds its tree from them, with queues as leaves. Give one weight above 0 for
+    each level of the path, and choose a path with nothing under it.
+    """
     annotations = request.obj.metadata.annotations
     path, weights = annotations.get(HIERARCHY, ""), annotations.get(HIERARCHY_WEIGHTS, "")
     if not (path or weights):
@@ -27,7 +45,9 @@ def hierarchy_weights(request: Request[Queue], cluster: Cluster) -> Iterator[Fin
             yield Finding(_WEIGHTS, f"the weight {quoted(weight)} is not a number above 0")
 
 
+@hierarchy_weights.also(reads=[QUEUES])
 def hierarchy_leaf(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    """A hierarchy path that has another queue's below it."""
     path = request.obj.metadata.annotations.get(HIERARCHY)
     if not path:
         return
@@ -39,3 +59,34 @@ def hierarchy_leaf(request: Request[Queue], cluster: Cluster) -> Iterator[Findin
                 _PATH, f"{message}; choose a path with nothing under it", fault=f"{path} is no leaf"
             )
             return
+
+
+@access.also()
+def access_annotation(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    """An allowed-namespaces that is no list of names and globs, or a misspelt annotation of ours."""
+    annotations = request.obj.metadata.annotations
+    for key in annotations:
+        if key.startswith(OUR_ANNOTATIONS) and key not in (ALLOWED_NAMESPACES, MAX_JOBS):
+            message = f"has no effect; those that do are {ALLOWED_NAMESPACES} and {MAX_JOBS}"
+            yield Finding(key_path("metadata.annotations", key), message, advisory=True)
+    if ALLOWED_NAMESPACES not in annotations:
+        return
+    path = key_path("metadata.annotations", ALLOWED_NAMESPACES)
+    patterns = namespace_patterns(annotations[ALLOWED_NAMESPACES])
+    if not patterns:
+        yield Finding(path, "is empty; list namespaces, or remove it to allow all")
+    if len(patterns) > _MAX_PATTERNS:
+        message = f"has {len(patterns)} entries; use globs to keep to {_MAX_PATTERNS}"
+        yield Finding(path, message, fault="too many entries", excess=len(patterns))
+    for pattern in patterns:
+        if not _PATTERN.fullmatch(pattern):
+            yield Finding(path, f"{quoted(pattern)} is no namespace or glob; write a list such as ml,team-*")
+
+
+@max_jobs.also()
+def max_jobs_annotation(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    """A max-jobs that is no whole number."""
+    if (text := request.obj.metadata.annotations.get(MAX_JOBS)) is not None and job_limit(text) is None:
+        yield Finding(
+            key_path("metadata.annotations", MAX_JOBS), f"{quoted(text)} is not a whole number from 0 up"
+        )

@@ -4,16 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from admission import versions
-from admission.cluster import DEFAULT_QUEUE, ROOT_QUEUE, Cluster
+from admission.cluster import DEFAULT_QUEUE, POD_GROUPS, QUEUES, ROOT_QUEUE, Cluster
 from admission.findings import Finding, listed, quoted
 from admission.kube.quantity import amounts, show
 from admission.request import Request
+from admission.rule import ENFORCE, OFF, WARN, rule
 from admission.rules.queue.model import Queue
 from admission.rules.submission import submissions
+from admission.volcano import versions
 
 
+@rule("queue-delete", ENFORCE)
 def in_use(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    """Deleting default, root or, if that check is on, a queue with pods.
+
+    Volcano relies on its built-in queues. With `--enable-queue-allocated-pods-check`, let any other queue's
+    work end before you delete it.
+    """
     name = request.obj.name
     has_root = cluster.settings.volcano_version >= versions.ROOT_IS_BUILT_IN
     if name == DEFAULT_QUEUE or (name == ROOT_QUEUE and has_root):
@@ -25,7 +32,12 @@ def in_use(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
         yield Finding("status.allocated.pods", message)
 
 
+@rule("queue-delete-parent", ENFORCE, until={(1, 10): OFF}, reads=[QUEUES])
 def has_children(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    """Deleting a queue with children.
+
+    They would be left without a place in the tree. Delete or move them first.
+    """
     name = request.obj.name
     if name != ROOT_QUEUE and (children := cluster.children(name)):
         names = listed(child.name for child in children)
@@ -34,7 +46,13 @@ def has_children(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]
         )
 
 
+@rule("queue-delete-unfinished", WARN, added=True, reads=[POD_GROUPS], best_effort=True)
 def has_unfinished_work(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    """Deleting a queue that has unfinished work.
+
+    The controller terminates a Job whose queue is gone. Close the queue, and delete it once its work has
+    ended.
+    """
     name = request.obj.name
     if unfinished := cluster.ledger.unfinished(name):
         yield Finding(

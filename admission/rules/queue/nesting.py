@@ -9,12 +9,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
-from admission import versions
-from admission.cluster import ROOT_QUEUE, CachedQueue, Cluster
+from admission.cluster import QUEUES, ROOT_QUEUE, SCHEDULER_CONFIGS, CachedQueue, Cluster
 from admission.findings import Finding, key_path, quoted
 from admission.kube.quantity import Amounts, show
 from admission.kube.resource_names import is_scheduled
 from admission.request import Request
+from admission.rule import ENFORCE, OFF, WARN, rule
 from admission.rules.queue.changes import is_placed_or_resized
 from admission.rules.queue.model import RESOURCE_PATHS, Queue
 from admission.rules.queue.strict_tree import (
@@ -25,15 +25,27 @@ from admission.rules.queue.strict_tree import (
     stops_scheduler,
     summed_deserved,
 )
-from admission.rules.queue.tree import lineage
 from admission.settings import Settings
+from admission.volcano import versions
 
 
 def _positive(amounts: Amounts) -> Amounts:
     return {name: amount for name, amount in amounts.items() if amount > 0 and is_scheduled(name)}
 
 
+@rule(
+    "queue-nested-capability",
+    ENFORCE,
+    until={(1, 10): OFF, (1, 13): WARN},
+    reads=[QUEUES],
+    consults=[SCHEDULER_CONFIGS],
+)
 def nested_capability(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    """A capability above an ancestor's, or below a descendant's.
+
+    A queue never gets more than its ancestors allow. Lower the descendant's capability, or raise the
+    ancestor's first.
+    """
     queue = request.obj
     if not queue.spec.capability or queue.name == ROOT_QUEUE or not is_placed_or_resized(request):
         return
@@ -55,7 +67,7 @@ def _above_ancestors(
     queue: Queue, capability: Amounts, cluster: Cluster, is_advisory: Callable[[bool], bool]
 ) -> Iterator[Finding]:
     unmatched = dict(capability)
-    for ancestor in lineage(queue.parent, cluster):
+    for ancestor in cluster.lineage(queue.parent):
         for name, limit in ancestor.capability.items():
             if limit > 0 and (amount := unmatched.pop(name, 0)) > limit:
                 yield Finding(
@@ -99,7 +111,18 @@ def _below_descendants(
         pending += [(child, covered) for child in cluster.children(descendant.name)]
 
 
+@rule(
+    "queue-children-sums",
+    ENFORCE,
+    until={(1, 10): OFF, (1, 13): WARN},
+    reads=[QUEUES],
+    consults=[SCHEDULER_CONFIGS],
+)
 def children_sums(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    """Children that together exceed their parent's guarantee or deserved.
+
+    A parent can hand on only what it has. Lower a child's amount, or raise the parent's first.
+    """
     return (finding for finding, stops in _all_sums(request, cluster) if not stops)
 
 
@@ -107,7 +130,22 @@ def tree_can_stop_scheduler(settings: Settings) -> bool:
     return settings.volcano.lacks(versions.BAD_NESTING_TOLERATED)
 
 
+@rule(
+    "queue-tree-stops-scheduler",
+    ENFORCE,
+    added=True,
+    until={(1, 10): OFF},
+    reads=[QUEUES],
+    consults=[SCHEDULER_CONFIGS],
+    applies=tree_can_stop_scheduler,
+)
 def stopping_tree(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    """A badly nested tree of Queues, on Volcano 1.11 to 1.13 with enableHierarchy.
+
+    Those schedulers schedule nothing in any queue while a capability is above its parent's, or children
+    together exceed their parent's guarantee or deserved amount. Lower the child's amount, or raise the
+    parent's first.
+    """
     if is_strict(cluster) and is_placed_or_resized(request):
         yield from capability_findings(request.obj, cluster)
         yield from (stops_scheduler(found, cluster) for found, stops in _all_sums(request, cluster) if stops)

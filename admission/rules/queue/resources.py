@@ -4,27 +4,39 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from admission import versions
 from admission.cluster import ROOT_QUEUE, Cluster
 from admission.findings import Finding, key_path, quoted
 from admission.kube import quantity
 from admission.kube.quantity import show
 from admission.kube.resource_names import is_integer_resource
 from admission.request import Request
+from admission.rule import ENFORCE, OFF, WARN, rule
 from admission.rules.queue.changes import changed_resources
 from admission.rules.queue.model import RESOURCE_PATHS, Queue
+from admission.volcano import versions
 
 # The highest that Volcano's newest CRD takes.
 _MAX_WEIGHT = 65535
 
 
+@rule("queue-weight", ENFORCE)
 def weight(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    """A weight below 1.
+
+    Queues share the cluster in proportion to their weights, so this one would get nothing. Use 1 or more.
+    """
     if (value := request.obj.spec.weight) < 1:
         message = f"{value} is too low; use 1 to {_MAX_WEIGHT}"
         yield Finding("spec.weight", message, fault="too low", excess=1 - value)
 
 
+@rule("queue-quantities", ENFORCE)
 def quantities(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    """A quantity that is unreadable, negative, or a fraction of a device.
+
+    One unreadable amount keeps Volcano's controller from listing any Queue. Write quantities such as 4, 500m
+    or 16Gi, and whole numbers for devices.
+    """
     for resources, path in RESOURCE_PATHS.items():
         for name, written in request.obj.spec.written(resources).items():
             amount = quantity.parse(written)
@@ -46,8 +58,13 @@ def quantities(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
             yield Finding(key_path(path, name), f"{quoted(written)} {problem}", lax, fault, excess)
 
 
+@rule("queue-resource-order", ENFORCE, until={(1, 12): WARN})
 def resource_order(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
-    """For each resource: guarantee <= deserved <= capability."""
+    """A guarantee above deserved, or deserved above capability.
+
+    A queue can't be promised more than it may use. For each resource, keep guarantee <= deserved <=
+    capability.
+    """
     spec = request.obj.spec
     if not (spec.deserved or spec.guarantee.resource):
         return
@@ -78,7 +95,13 @@ def _above(path: str, amount: int, limit_name: str, limit: int, along: str = "")
     return Finding(path, message, fault=f"above {limit_name}", excess=amount - limit)
 
 
+@rule("queue-root-protection", ENFORCE, until={(1, 10): OFF, (1, 14, 1): WARN})
 def root_protection(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    """A change to root's resources.
+
+    They cap every queue, so a slip stops the whole cluster. To allow it, run the webhook with
+    `--enable-root-queue-protection=false`.
+    """
     if request.obj.name == ROOT_QUEUE and request.old is not None and cluster.settings.root_queue_protection:
         for resources in changed_resources(request):
             message = "is fixed for root, unless the webhook runs with --enable-root-queue-protection=false"

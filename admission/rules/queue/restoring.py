@@ -8,6 +8,7 @@ from admission.cluster import HIERARCHY, ROOT_QUEUE, Cluster
 from admission.findings import Finding, key_path, quoted
 from admission.patch import Add, pointer_token
 from admission.request import Request
+from admission.rule import ENFORCE, rule
 from admission.rules.queue.defaults import defaults
 from admission.rules.queue.model import HIERARCHY_WEIGHTS, Queue
 from admission.rules.updates import as_before
@@ -33,8 +34,13 @@ def restore(request: Request[Queue], cluster: Cluster) -> list[Add]:
     return patch
 
 
+@rule("queue-update-loss", ENFORCE, added=True)
 def lost_annotations(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
-    """The losses that change what Volcano does. An absent `reclaimable` or `parent` means the default."""
+    """An update that undoes an annotation which Volcano relies on.
+
+    The queue would get another share, or would not reopen with its parent. Write the value that the message
+    gives, or have /queues/mutate called on updates, which puts it back.
+    """
     assert request.old is not None
     restored = {operation.path: operation.value for operation in restore(request, cluster)}
     old = request.old.metadata.annotations

@@ -11,13 +11,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from admission import versions
 from admission.cluster import ROOT_QUEUE, CachedQueue, Cluster
 from admission.findings import Finding, key_path, quoted
 from admission.kube.quantity import Amounts, show
 from admission.kube.resource_names import is_scheduled
 from admission.rules.queue.model import Queue
-from admission.rules.queue.tree import lineage
+from admission.volcano import versions
 
 _COMPUTE = ("cpu", "memory")
 
@@ -117,7 +116,7 @@ def capability_findings(queue: Queue, cluster: Cluster) -> Iterator[Finding]:
     else:
         root = cluster.queues.get(ROOT_QUEUE)
         ceiling = _under_root(root.capability if root else {}, cluster)
-        for ancestor in reversed(lineage(queue.parent, cluster)):
+        for ancestor in reversed(cluster.lineage(queue.parent)):
             ceiling = _under(ancestor.name, ancestor.capability, ceiling, cluster)
         for resource, amount, limit, owner in _excesses(capability, ceiling):
             ancestor_name = f"its ancestor {quoted(owner)}"

@@ -4,35 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from admission import versions
-from admission.cluster import ROOT_QUEUE, CachedQueue, Cluster
+from admission.cluster import QUEUES, ROOT_QUEUE, CachedQueue, Cluster
 from admission.findings import Finding, listed, quoted
 from admission.request import Request
+from admission.rule import ENFORCE, OFF, WARN, rule
 from admission.rules.queue.changes import is_placed_anew, is_placed_or_resized
 from admission.rules.queue.model import Queue
 from admission.rules.submission import missing_queue
+from admission.volcano import versions
 
 _PARENT = "spec.parent"
 
 
-def lineage(name: str, cluster: Cluster) -> list[CachedQueue]:
-    """The queue and its ancestors, nearest first. It ends below root, or at a gap or a repeat."""
-    found: dict[str, CachedQueue] = {}
-    while name != ROOT_QUEUE and name not in found and (queue := cluster.queues.get(name)) is not None:
-        found[name] = queue
-        name = queue.parent
-    return list(found.values())
-
-
 def _new_ancestors(request: Request[Queue], cluster: Cluster) -> list[CachedQueue]:
-    return lineage(request.obj.parent, cluster) if is_placed_anew(request) else []
+    return cluster.lineage(request.obj.parent) if is_placed_anew(request) else []
 
 
 def _can_adopt(candidate: str, name: str, cluster: Cluster) -> bool:
     """Whether the candidate could become the parent of the queue called `name`."""
     if candidate == ROOT_QUEUE:
         return True
-    ancestors = lineage(candidate, cluster)
+    ancestors = cluster.lineage(candidate)
     return (
         ancestors[-1].parent == ROOT_QUEUE
         and len(ancestors) < cluster.settings.max_queue_depth
@@ -41,7 +33,13 @@ def _can_adopt(candidate: str, name: str, cluster: Cluster) -> bool:
     )
 
 
+@rule("queue-parent", ENFORCE, until={(1, 10): OFF}, reads=[QUEUES])
 def parent(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    """A parent that is missing, busy with pods, or too deep.
+
+    The scheduler can't place the queue in its tree, or the parent's pods would be left in a queue that is no
+    leaf. Create the parent first, let its work end, or choose one nearer to root.
+    """
     name, wanted = request.obj.name, request.obj.parent
     if wanted == ROOT_QUEUE or not is_placed_or_resized(request):
         return
@@ -75,7 +73,12 @@ def _higher(levels: int) -> str:
     return f"choose a parent {levels} {'level' if levels == 1 else 'levels'} higher"
 
 
+@rule("queue-cycle", ENFORCE, added=True, until={(1, 10): OFF}, reads=[QUEUES])
 def cycle(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    """A new parent that is the queue's own descendant.
+
+    The parents would form a loop, in which nothing is scheduled. Move the descendant out first.
+    """
     name = request.obj.name
     chain = [name]
     for ancestor in _new_ancestors(request, cluster):
@@ -92,11 +95,17 @@ def cycle(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
             return
 
 
+@rule("queue-subtree-depth", WARN, added=True, until={(1, 10): OFF}, reads=[QUEUES])
 def subtree_depth(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    """A move that puts descendants past the depth limit.
+
+    Volcano measures only the queue that moves, so its descendants end up deeper than `--max-queue-depth`.
+    Choose a parent nearer to root.
+    """
     name, limit = request.obj.name, cluster.settings.max_queue_depth
     if not is_placed_anew(request) or name == ROOT_QUEUE or not cluster.children(name):
         return
-    ancestors = lineage(request.obj.parent, cluster)
+    ancestors = cluster.lineage(request.obj.parent)
     depth = len(ancestors) + 1
     if depth > limit or any(name in (ancestor.name, ancestor.parent) for ancestor in ancestors):
         return

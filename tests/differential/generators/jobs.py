@@ -3,7 +3,7 @@
 import copy
 
 from loadtests import objects
-from tests.cases.builders import CLAIM, defaulted_job
+from tests.builders import CLAIM, defaulted_job
 from tests.cases.model import NEW, Ask
 from tests.differential.generators import syntax
 

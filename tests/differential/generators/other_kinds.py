@@ -1,6 +1,6 @@
 """CronJobs, JobFlows and HyperNodes, whose rules read nothing from the cluster."""
 
-from tests.cases import builders
+from tests import builders
 from tests.cases.model import Ask
 from tests.differential.generators import syntax
 

@@ -3,7 +3,7 @@
 import json
 
 from loadtests import objects
-from tests.cases.builders import (
+from tests.builders import (
     GATE,
     GROUP_NAME,
     MAX_UNAVAILABLE,

@@ -3,10 +3,9 @@
 import copy
 
 from loadtests import objects
-from tests.cases.builders import GPU, HIERARCHY, SCHEDULER, WEIGHTS, labelled
+from tests.builders import GPU, HIERARCHY, SCHEDULER, WEIGHTS, labelled, stored_queue
 from tests.cases.model import NEW, Ask
 from tests.differential.generators import syntax
-from tests.judge import stored_queue
 
 _ODD_RESOURCES = (
     "pods ephemeral-storage hugepages-2Mi example.com/fpga storage count/pods requests.cpu services"

@@ -1,0 +1,1 @@
+"""What an operator configures: the rules' modes, and the files that are reloaded."""

@@ -1,0 +1,34 @@
+"""What `kubectl apply` makes of a manifest whose object exists already."""
+
+from __future__ import annotations
+
+import copy
+from typing import Any
+
+import orjson
+
+from admission.cluster import Json
+from admission.reports.kinds import section
+
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
+
+def applied(manifest: Json, stored: Json) -> Json:
+    """Maps merge and lists are replaced. What the last manifest had, and this one lacks, is removed."""
+    try:
+        last = orjson.loads(section(section(stored, "metadata"), "annotations").get(_LAST_APPLIED, ""))
+    except orjson.JSONDecodeError:
+        last = {}
+    result = copy.deepcopy(stored)
+    pending: list[tuple[Json, Json, Any]] = [(result, manifest, last)]
+    while pending:
+        target, wanted, before = pending.pop()
+        before = before if isinstance(before, dict) else {}
+        for key in before.keys() - wanted.keys():
+            target.pop(key, None)
+        for key, value in wanted.items():
+            if isinstance(value, dict) and isinstance(target.get(key), dict):
+                pending.append((target[key], value, before.get(key)))
+            else:
+                target[key] = value
+    return result

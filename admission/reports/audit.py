@@ -1,0 +1,68 @@
+"""Runs the rules over what a cluster holds, a page at a time."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import AsyncIterator
+
+import msgspec
+
+from admission.cluster import Json
+from admission.reports.judge import Judge, why_over
+from admission.webhooks import KINDS
+from admission.rule import Kind
+from admission.reports.kinds import identity
+from admission.reports.live import FORBIDDEN, NOT_FOUND, Progress, fill, listed
+from admission.reports.outcome import Entry, Move, Outcome
+from admission.settings import Settings
+from informers.client import ApiClient, ApiError
+from informers.resource import Resource
+
+
+async def audit(client: ApiClient, settings: Settings, progress: Progress) -> Outcome:
+    outcome = Outcome()
+    judge = Judge(settings, complete=True)
+    outcome.notes += await fill(client, judge, judge.caches(stored_only=True), progress)
+    # Each object is kept as compressed JSON, since a parsed one can take megabytes.
+    suspects: list[tuple[bytes, list[Entry]]] = []
+    for kind in KINDS.values():
+        async for obj in _objects(client, kind, settings, progress, outcome):
+            subject = identity(obj)
+            if reason := why_over(obj) if subject.is_hooked(settings) else f"in {subject.namespace}":
+                outcome.skipped[reason] += 1
+                continue
+            if subject.kind == "PodGroup" and (queue := judge.other_queue(obj)):
+                outcome.moves.append(Move(subject, queue))
+            if entries := judge.stored(obj):
+                suspects.append((zlib.compress(msgspec.json.encode(obj), 1), entries))
+            else:
+                outcome.record([])
+    if suspects:
+        # The lists are of different moments, so an object can be newer than the Queue list that lacks
+        # its queue. Only what holds both before and after the objects were read is reported.
+        judge = Judge(settings, complete=True)
+        await fill(client, judge, judge.caches(stored_only=True), progress)
+    for packed, entries in suspects:
+        obj = msgspec.json.decode(zlib.decompress(packed))
+        before = {(entry.rule, entry.finding.path) for entry in entries}
+        outcome.record([entry for entry in judge.stored(obj) if (entry.rule, entry.finding.path) in before])
+    return outcome
+
+
+async def _objects(
+    client: ApiClient, kind: Kind, settings: Settings, progress: Progress, outcome: Outcome
+) -> AsyncIterator[Json]:
+    api_version, name = kind.validate.api_version, kind.validate.kind
+    selectors = [f"spec.schedulerName={s}" for s in dict.fromkeys(settings.scheduler_names)]
+    for selector in selectors if name == "Pod" else [""]:
+        resource = Resource(api_version, kind.plural, field_selector=selector)
+        try:
+            async for obj in listed(client, resource, name, progress):
+                yield obj
+        except ApiError as error:
+            # Older releases of Volcano lack some of the kinds, so there is nothing to say about those.
+            if error.status == FORBIDDEN:
+                outcome.notes.append(f"no permission to list {resource}, so they are not audited")
+            elif error.status != NOT_FOUND:
+                raise
+            return

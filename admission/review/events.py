@@ -1,0 +1,212 @@
+"""Kubernetes Events for the refusals and warnings that a controller gets, since no person sees those.
+
+Recording only notes the Event in memory. One background task writes, at the token bucket's pace.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import secrets
+import socket
+import time
+from collections import Counter
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from cachetools import TTLCache
+
+from admission.evaluator import Verdict
+from admission.kube.names import is_dns_label, is_dns_subdomain
+from admission.review.subject import Subject
+from admission.review.wire import refusal_message
+from informers.client import ApiClient
+from informers.errors import ApiError
+
+log = logging.getLogger(__name__)
+
+MAX_PENDING = 1000
+_MAX_MESSAGE_LENGTH = 1024
+_COMPONENT = "vc-admission"
+# Repeats that arrive within this time of a write share the next one.
+_GATHER_SECONDS = 1.0
+_FORBIDDEN_SECONDS = 60.0
+
+
+class _Key(NamedTuple):
+    """The identity of an Event. Repeats with the same key raise one Event's count."""
+
+    api_version: str
+    kind: str
+    namespace: str
+    name: str
+    uid: str
+    reason: str
+    message: str
+
+
+@dataclass(slots=True)
+class _Written:
+    name: str
+    count: int
+
+
+class _Pending:
+    """The Events that wait to be written, with their counts. Namespaces share the room and the writes."""
+
+    def __init__(self) -> None:
+        # In the order of their turns. No namespace is here without an Event.
+        self._namespaces: dict[str, dict[_Key, int]] = {}
+        self._length = 0
+
+    def __len__(self) -> int:
+        return self._length
+
+    def merge(self, key: _Key) -> bool:
+        """Raise the count of an Event that is waiting already. False if there is none."""
+        counts = self._namespaces.get(key.namespace, {})
+        if key in counts:
+            counts[key] += 1
+        return key in counts
+
+    def add(self, key: _Key) -> None:
+        self._namespaces.setdefault(key.namespace, {})[key] = 1
+        self._length += 1
+
+    def drop_one(self) -> None:
+        """Drop the newest Event of the namespace that has the most."""
+        namespace, counts = max(reversed(self._namespaces.items()), key=lambda item: len(item[1]))
+        counts.popitem()
+        self._length -= 1
+        if not counts:
+            del self._namespaces[namespace]
+
+    def take(self) -> tuple[_Key, int]:
+        """Remove and give the oldest Event of the namespace whose turn it is."""
+        namespace = next(iter(self._namespaces))
+        counts = self._namespaces.pop(namespace)
+        key = next(iter(counts))
+        count = counts.pop(key)
+        self._length -= 1
+        if counts:
+            self._namespaces[namespace] = counts
+        return key, count
+
+
+class EventRecorder:
+    """Notes Events in `record`, and writes them in `run`."""
+
+    def __init__(self, client: ApiClient) -> None:
+        self._client = client
+        self._pending = _Pending()
+        self._written: TTLCache[_Key, _Written] = TTLCache(4 * MAX_PENDING, ttl=600)
+        self._news = asyncio.Event()
+        self._forbidden = False
+        self._resume_at = 0.0
+        self.outcomes: Counter[str] = Counter(written=0, merged=0, dropped=0, failed=0)
+
+    def record(self, subject: Subject, verdict: Verdict) -> None:
+        # A person sees the reply. Controllers run as service accounts, or set an owner on what they make.
+        if not subject.user.startswith("system:") and subject.owner is None:
+            return
+        key = _key(subject, verdict)
+        if self._pending.merge(key):
+            self.outcomes["merged"] += 1
+        elif time.monotonic() < self._resume_at:
+            self.outcomes["dropped"] += 1
+        else:
+            self._pending.add(key)
+            self._news.set()
+            if len(self._pending) > MAX_PENDING:
+                self._pending.drop_one()
+                self.outcomes["dropped"] += 1
+
+    async def run(self) -> None:
+        while True:
+            if not self._pending:
+                await self._news.wait()
+            self._news.clear()
+            for _ in range(len(self._pending)):
+                if self._pending:
+                    await self._try_to_write(*self._pending.take())
+            await asyncio.sleep(_GATHER_SECONDS)
+
+    async def _try_to_write(self, key: _Key, count: int) -> None:
+        try:
+            await self._write(key, count)
+        except ApiError as error:
+            self.outcomes["failed"] += 1
+            # A namespace that is being deleted forbids new Events too, but only its own.
+            if error.status == 403 and "cannot create resource" in str(error):
+                if not self._forbidden:
+                    log.warning("no permission to create events, so controllers' refusals are only logged")
+                self._forbidden = True
+                self._resume_at = time.monotonic() + _FORBIDDEN_SECONDS
+                self.outcomes["dropped"] += len(self._pending)
+                self._pending = _Pending()
+        else:
+            self._forbidden = False
+            self.outcomes["written"] += 1
+
+    async def _write(self, key: _Key, count: int) -> None:
+        # Events about cluster-scoped objects live in `default`.
+        events = f"/api/v1/namespaces/{key.namespace if is_dns_label(key.namespace) else 'default'}/events"
+        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        if (written := self._written.pop(key, None)) is not None:
+            written.count = count = written.count + count
+            change = {"count": count, "lastTimestamp": now}
+            try:
+                await self._client.request(
+                    "PATCH", f"{events}/{written.name}", change, content_type="application/merge-patch+json"
+                )
+            except ApiError as error:
+                if error.status not in (403, 404):
+                    raise
+            else:
+                self._written[key] = written
+                return
+        created = await self._client.request("POST", events, _event(key, count, now))
+        self._written[key] = _Written(created["metadata"]["name"], count)
+
+
+def _key(subject: Subject, verdict: Verdict) -> _Key:
+    """The message leaves out the name of an owned object, so that a gang's pods make one Event."""
+    reason = "AdmissionRefused" if verdict.refusals else "AdmissionWarning"
+    about = f"{subject.operation.lower()} of a {subject.kind}"
+    problems = refusal_message(verdict.refusals or verdict.warnings).replace("\n", " | ")
+    message = f"{about} {'was refused' if verdict.refusals else 'drew a warning'}: {problems}"[
+        :_MAX_MESSAGE_LENGTH
+    ]
+    if (owner := subject.owner) is not None:
+        reference = (owner.api_version, owner.kind, subject.namespace, owner.name, owner.uid)
+    else:
+        # A refused object gets a new uid at each attempt, and is stored under none of them.
+        uid = "" if verdict.refusals and subject.operation == "CREATE" else subject.uid
+        reference = (subject.api_version, subject.kind, subject.namespace, subject.name, uid)
+    return _Key(*reference, reason, message)
+
+
+def _event(key: _Key, count: int, now: str) -> dict[str, Any]:
+    stem = key.name[:200].rstrip("-.")
+    return {
+        "apiVersion": "v1",
+        "kind": "Event",
+        "metadata": {"name": f"{stem if is_dns_subdomain(stem) else _COMPONENT}.{secrets.token_hex(8)}"},
+        "involvedObject": {
+            "apiVersion": key.api_version,
+            "kind": key.kind,
+            "namespace": key.namespace,
+            "name": key.name,
+            "uid": key.uid,
+        },
+        "type": "Warning",
+        "reason": key.reason,
+        "message": key.message,
+        "count": count,
+        "firstTimestamp": now,
+        "lastTimestamp": now,
+        "source": {"component": _COMPONENT},
+        "reportingComponent": _COMPONENT,
+        "reportingInstance": socket.gethostname(),
+    }

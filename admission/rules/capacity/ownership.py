@@ -1,0 +1,44 @@
+"""PodGroups that Volcano's controller makes for work which was admitted earlier.
+
+Guards bar new work only. Refusing such a group would end a running Job at its next restart, or stall
+a Deployment's rollout.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from admission.cluster import JOBS, Cluster
+from admission.cluster.work import PLAIN_POD_GROUP, deployment_of
+from admission.request import Request
+from admission.rules.accounts import is_controller
+
+if TYPE_CHECKING:
+    from admission.rules.podgroup.model import PodGroup
+
+
+def belongs_to_job(request: Request[PodGroup], cluster: Cluster) -> bool:
+    """Whether it is the PodGroup of an unfinished Job, in that Job's queue."""
+    metadata = request.obj.metadata
+    if cluster.can_list(JOBS):
+        return cluster.is_jobs_own(f"{request.namespace}/{metadata.name}", request.obj.queue)
+    # The controller also copies a plain pod's owners, which anyone can write, to `podgroup-<uid>`.
+    return (
+        is_controller(request.user, cluster)
+        and not PLAIN_POD_GROUP.fullmatch(metadata.name)
+        and any(o.kind == "Job" and metadata.name == f"{o.name}-{o.uid}" for o in metadata.owner_references)
+    )
+
+
+def revisions_beside(request: Request[PodGroup], cluster: Cluster) -> int:
+    """How many PodGroups the Deployment that this one names has in the queue already."""
+    metadata = request.obj.metadata
+    deployment = deployment_of(request.namespace, metadata.name, metadata.owner_references)
+    return cluster.ledger.revisions(request.obj.queue, deployment) if deployment else 0
+
+
+def continues_earlier_work(request: Request[PodGroup], cluster: Cluster) -> bool:
+    """Whether it is a Job's own PodGroup, or the controller's for the next revision of a Deployment."""
+    return belongs_to_job(request, cluster) or (
+        is_controller(request.user, cluster) and revisions_beside(request, cluster) > 0
+    )

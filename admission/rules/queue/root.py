@@ -1,0 +1,76 @@
+"""The root Queue's capability, which caps every other queue's under a scheduler with the hierarchy on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from admission.cluster import QUEUES, ROOT_QUEUE, SCHEDULER_CONFIGS, Cluster
+from admission.cluster.queues import limits_in
+from admission.findings import Finding, key_path, quoted
+from admission.kube.quantity import Amounts, show
+from admission.kube.resource_names import is_scheduled
+from admission.request import Request
+from admission.rule import WARN, rule
+from admission.rules.capacity.capability import as_root, inherits, knows_nodes, root_limits
+from admission.rules.queue import strict_tree
+from admission.rules.queue.model import Queue
+from admission.volcano import versions
+
+
+@rule("queue-root-capability", WARN, added=True, reads=[SCHEDULER_CONFIGS, QUEUES], best_effort=True)
+def root_capability(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    """A root capability that leaves a resource out, or a child above it.
+
+    With the hierarchy on, root's capability caps every queue, and a resource that it leaves out counts as 0.
+    List every resource there, at least as high as any child has it.
+    """
+    if not inherits(cluster):
+        return
+    volcano, own = cluster.settings.volcano, request.obj.spec.amounts("capability")
+    if request.obj.name == ROOT_QUEUE:
+        if not (limits := as_root(own)):
+            return
+        if volcano.has(versions.ROOT_CAPS_SINCE):
+            yield from _root_findings(limits, cluster)
+        elif volcano.has(versions.ROOT_CAPABILITY_INHERITED):
+            yield from _left_out(limits, ("cpu", "memory"), "a queue that sets none inherits 0")
+    elif volcano.has(versions.ROOT_CAPS_SINCE):
+        yield from _above_root(own, cluster)
+    elif strict_tree.is_strict(cluster) and knows_nodes(cluster):
+        yield from strict_tree.node_findings(request.obj, cluster)
+
+
+def _above_root(capability: Amounts, cluster: Cluster) -> Iterator[Finding]:
+    if not (ceiling := root_limits(cluster)):
+        return
+    for resource, amount in limits_in(capability).items():
+        if amount > (limit := ceiling.get(resource, 0)):
+            message = f"{show(amount)} is more than root's {show(limit)}, which is all that the queue can get"
+            path = key_path("spec.capability", resource)
+            yield Finding(path, message, fault="above root", excess=amount - limit)
+
+
+def _root_findings(own: Amounts, cluster: Cluster) -> Iterator[Finding]:
+    wanted = dict.fromkeys(("cpu", "memory"))
+    wanted |= {name: None for name in cluster.ledger.registered if "/" in name}
+    for child in list(cluster.children(ROOT_QUEUE)):
+        for resource, amount in child.limits.items():
+            if amount > 0:
+                wanted[resource] = None
+            if amount > (limit := own.get(resource, amount)):
+                message = f"{show(limit)} is less than the {show(amount)} of queue {quoted(child.name)}"
+                yield Finding(
+                    key_path("spec.capability", resource),
+                    f"{message}, which can then get no more",
+                    fault=f"below {child.name}",
+                    excess=amount - limit,
+                )
+    yield from _left_out(own, wanted, "under root that counts as 0")
+
+
+def _left_out(own: Amounts, wanted: Iterable[str], effect: str) -> Iterator[Finding]:
+    # One finding a resource, so that an update which adds some of them brings in nothing new.
+    for name in wanted:
+        if name not in own and is_scheduled(name):
+            message = f"leaves out {quoted(name)}; {effect}, so no work that asks for it starts"
+            yield Finding("spec.capability", message)

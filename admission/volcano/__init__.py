@@ -1,0 +1,1 @@
+"""Volcano's semantics: its versions, what its CRDs do to an object, and how it reads text."""

@@ -1,0 +1,6 @@
+"""Names and values that are built into Volcano."""
+
+ROOT_QUEUE = "root"
+DEFAULT_QUEUE = "default"
+# The default of a Job's and of a task's `maxRetry`.
+MAX_RETRY = 3

@@ -1,0 +1,101 @@
+import asyncio
+import re
+
+import pytest
+
+from admission.config.conf_file import ConfFile
+from admission.config.resource_groups import ConfigurationError, parse
+from loadtests.objects import pod
+from tests.judge import Judge
+
+GATE = "scheduling.volcano.sh/queue-allocation-gate"
+CONF = """\
+# Équipe GPU
+resourceGroups:
+- resourceGroup: management
+  object: {key: namespace, value: [ops, 2024]}
+  schedulerName: default-scheduler
+  tolerations:
+  - {key: taint, operator: Exists, effect: NoExecute, tolerationSeconds: 0}
+- resourceGroup: cpu
+  object:
+    key: annotation
+    value: ["tier: a", "tier: b"]
+  affinity: '{"nodeAffinity": {}}'
+- resourceGroup: gpu
+  labels: {example.com/gpu: true, version: 1.10}
+"""
+
+
+def mutated(metadata, conf=CONF, settings=(), **spec):
+    judge = Judge(**dict(settings))
+    judge.stores.cluster.resource_groups = parse(conf.encode())
+    return judge("/pods/mutate", pod(metadata=metadata, **spec)).obj["spec"]
+
+
+def test_the_first_matching_group_applies():
+    metadata = {"namespace": "2024", "annotations": {"tier": "a"}}
+    added = {"key": "taint", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 0}
+    expected = pod(schedulerName="default-scheduler", tolerations=[{"key": "own"}, added])["spec"]
+    assert mutated(metadata, tolerations=[{"key": "own"}]) == expected
+
+
+def test_affinity_is_set_only_where_there_is_none():
+    assert mutated({"annotations": {"tier": "b"}})["affinity"] == {"nodeAffinity": {}}
+    assert mutated({"annotations": {"tier": "a"}}, affinity={})["affinity"] == {}
+    assert mutated({"annotations": {"tier": "c"}}) == pod()["spec"]
+
+
+def test_labels_merge_as_they_are_written():
+    spec = mutated({"annotations": {"volcano.sh/resource-group": "gpu"}}, nodeSelector={"zone": "a"})
+    assert spec["nodeSelector"] == {"zone": "a", "example.com/gpu": "true", "version": "1.10"}
+
+
+def test_the_gate_goes_once_and_only_on_pods_that_volcano_will_schedule():
+    asked, on = {"annotations": {GATE: "true"}}, {"queue_allocation_gate": True}
+    gates = [{"name": "own"}, {"name": GATE}]
+    assert mutated(asked, "", on, schedulingGates=gates[:1])["schedulingGates"] == gates
+    assert mutated(asked, "", on, schedulingGates=gates)["schedulingGates"] == gates
+    assert "schedulingGates" not in mutated(asked, "")
+    assert "schedulingGates" not in mutated(asked | {"namespace": "ops"}, CONF, on)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CONF.replace("\n", "\r\n").encode(),
+        CONF.encode("utf-8-sig"),
+        CONF.encode("utf-16"),
+        f"---\n{CONF}\n\n".encode(),
+        CONF.replace('"tier: a"', "tier: a").encode(),
+    ],
+)
+def test_the_file_reads_the_same_however_it_was_saved(saved):
+    assert parse(saved) == parse(CONF.encode())
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("resourceGroups:\n\t- a", "line 2: this line is indented with a tab"),
+        ("resourceGroups: &a [*a]", 'line 1: the anchor "a" contains itself'),
+        ("resourceGroups: [{labels: [a]}]", "resourceGroups[0].labels: must be an object, not a list"),
+        ("resourceGroups: [{affinity: '{'}]", "resourceGroups[0].affinity: "),
+    ],
+)
+def test_a_broken_file_is_told_where(text, cause):
+    with pytest.raises(ConfigurationError, match=re.escape(cause)):
+        parse(text.encode())
+
+
+async def test_a_broken_edit_keeps_the_last_good_groups_and_a_repair_takes_effect(tmp_path):
+    path, cluster = tmp_path / "admission.conf", Judge().stores.cluster
+    conf = ConfFile(path, cluster, interval=0.01)
+    following = asyncio.create_task(conf.run())
+    async with asyncio.timeout(30):
+        for text, failures, groups in ((CONF, 1, 3), ("{", 2, 3), ("resourceGroups: [{}]", 2, 1)):
+            path.write_text(text)
+            while (conf.failures, len(cluster.resource_groups)) != (failures, groups):
+                await asyncio.sleep(0.01)
+    assert not following.done()
+    following.cancel()

@@ -1,0 +1,5 @@
+"""Every row of advice."""
+
+from tests.rules.collected import collected
+
+ROWS = collected("ROWS")
