@@ -194,6 +194,8 @@ class Evaluator:
                             break
                     elif len(verdict.warnings) <= MAX_FINDINGS:
                         verdict.warnings.append(_problem(check.rule, finding))
+                        if check.warning_waits:
+                            verdict.rests_on += self._read_by(check)
                     elif not step.enforced:
                         break
             except Exception:

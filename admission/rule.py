@@ -85,6 +85,7 @@ class Needs(TypedDict, total=False):
     follows: Sequence[Cache[Any]]
     best_effort: bool
     new_work_only: bool
+    warning_waits: bool
     applies: Callable[[Settings], bool]
 
 
@@ -104,6 +105,8 @@ class Check(Generic[T_contra]):
     best_effort: bool = False
     # Whether it weighs new work against the work that exists, and so says nothing of a stored object.
     new_work_only: bool = False
+    # Whether its warnings wait for its caches as refusals do, because what is missing may be on its way.
+    warning_waits: bool = False
     # Whether the flags leave it anything to do. If not, its caches are not watched for it.
     applies: Callable[[Settings], bool] = lambda settings: True
     # Another rule that has to be enforced for this check to run.

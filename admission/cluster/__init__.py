@@ -2,10 +2,12 @@
 
 from admission.cluster.cache import Cache, Json
 from admission.cluster.claims import CLAIMS
+from admission.cluster.classes import RUNTIME_CLASSES
 from admission.cluster.namespaces import LIMIT_RANGES, NAMESPACES, QUEUE_NAME, QUOTAS
-from admission.cluster.nodes import NODES, RUNTIME_CLASSES
+from admission.cluster.nodes import NODES
 from admission.cluster.queues import HIERARCHY, QUEUES, CachedQueue
 from admission.cluster.scheduler import SCHEDULER_CONFIGS
+from admission.cluster.templates import JOB_TEMPLATES
 from admission.cluster.view import Cluster
 from admission.cluster.work import JOBS, POD_GROUPS
 from admission.volcano.names import DEFAULT_QUEUE, ROOT_QUEUE
@@ -15,6 +17,7 @@ __all__ = [
     "DEFAULT_QUEUE",
     "HIERARCHY",
     "JOBS",
+    "JOB_TEMPLATES",
     "LIMIT_RANGES",
     "NAMESPACES",
     "NODES",

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from heapq import nsmallest
 
 import msgspec
 
@@ -17,13 +18,19 @@ QUEUE_NAME = "scheduling.volcano.sh/queue-name"
 
 class CachedNamespace(msgspec.Struct, frozen=True, gc=False):
     name: str
+    # The queue that its annotation routes work to, if any.
     queue: str
+    labels: Mapping[str, str] = {}
 
 
 def _project_namespace(obj: Json) -> CachedNamespace:
     metadata = obj["metadata"]
     queue = (metadata.get("annotations") or {}).get(QUEUE_NAME, "")
-    return CachedNamespace(metadata["name"], bounded_name(queue))
+    # The API server sets the label with the name, but a Namespace in a file lacks it.
+    labels = {"kubernetes.io/metadata.name": metadata["name"], **(metadata.get("labels") or {})}
+    if len(labels) > MAX_ENTRIES:
+        labels = {key: labels[key] for key in nsmallest(MAX_ENTRIES, labels, key=len)}
+    return CachedNamespace(metadata["name"], bounded_name(queue), labels)
 
 
 class QuotaLimit(msgspec.Struct, frozen=True, gc=False):

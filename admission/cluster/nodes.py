@@ -1,4 +1,4 @@
-"""What is kept of Nodes and RuntimeClasses: their figures, and nothing that a heartbeat changes."""
+"""What is kept of Nodes: their figures, and nothing that a heartbeat changes."""
 
 from __future__ import annotations
 
@@ -21,9 +21,4 @@ def _project_node(obj: Json) -> CachedNode:
     return CachedNode(bounded_amounts(status.get("allocatable")), ready)
 
 
-def _overhead(obj: Json) -> Amounts | None:
-    return bounded_amounts((obj.get("overhead") or {}).get("podFixed")) or None
-
-
 NODES = Cache("v1", "Node", "nodes", _project_node)
-RUNTIME_CLASSES: Cache[Amounts] = Cache("node.k8s.io/v1", "RuntimeClass", "runtimeclasses", _overhead)

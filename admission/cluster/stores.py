@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from admission.cluster import (
     CLAIMS,
+    JOB_TEMPLATES,
     JOBS,
     LIMIT_RANGES,
     NAMESPACES,
@@ -44,6 +45,7 @@ class Stores:
             scheduler_configs=self[SCHEDULER_CONFIGS],
             complete=complete,
             claims=self[CLAIMS],
+            job_templates=self[JOB_TEMPLATES],
         )
         ledger = self.cluster.ledger
         self[QUEUES].observe(ledger.queue_changed)

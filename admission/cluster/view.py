@@ -41,6 +41,7 @@ class Cluster:
     # False when the view holds only some of the cluster's objects, so that absence proves nothing.
     complete: bool = True
     claims: Table[CachedClaim] = NOTHING
+    job_templates: Table[str] = NOTHING
     # Whether a cache is filled from the cluster. It is not if no rule needs it, or we lack the permission.
     can_list: Callable[[Cache[Any]], bool] = lambda cache: True
     ledger: Ledger = field(init=False)

@@ -35,6 +35,7 @@ ALIASES = {
     "subject": "review.subject",
     "versions": "volcano.versions",
     "waiting": "review.waiting",
+    "cluster.nodes:RUNTIME_CLASSES": "cluster.classes:RUNTIME_CLASSES",
     "cluster.queues:DEFAULT_QUEUE": "volcano.names:DEFAULT_QUEUE",
     "documents.tree:DEEPEST": "documents.tree:MAX_DEPTH",
     "documents.tree:MOST_ALIASED_MIB": "documents.tree:MAX_ALIASED_MIB",

@@ -9,12 +9,14 @@ from admission.rules.job import (
     damage,
     defaults,
     derived_names,
+    fit_checks,
     immutable,
     plugins,
     policies,
     progress,
     queue,
     restoring,
+    slips_checks,
     tasks,
     volumes,
 )
@@ -58,6 +60,8 @@ _ON_CREATE: Checks[Job] = (
     *following_routes(*QUEUE_CHECKS, access.max_jobs, *_SIZE_CHECKS),
     *following_routes(nodes.needs_scale_up.reading(consults=_POD_DEFAULTS)),
     quotas.headroom,
+    *fit_checks.ON_CREATE,
+    *slips_checks.ON_CREATE,
 )
 _ON_UPDATE: Checks[Job] = (
     *on_update(counts.counts),
@@ -68,6 +72,8 @@ _ON_UPDATE: Checks[Job] = (
     *on_update(derived_names.derived_names, progress.cannot_finish),
     *following_routes(*_SIZE_CHECKS),
     quotas.headroom,
+    *fit_checks.ON_UPDATE,
+    *slips_checks.ON_UPDATE,
 )
 
 KIND = Kind(

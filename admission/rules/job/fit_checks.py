@@ -1,0 +1,7 @@
+"""A Job's checks of node fit, for each operation."""
+
+from admission.rule import Checks
+from admission.rules.job.model import Job
+
+ON_CREATE: Checks[Job] = ()
+ON_UPDATE: Checks[Job] = ()
