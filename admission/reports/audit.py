@@ -9,12 +9,12 @@ import msgspec
 
 from admission.cluster import Json
 from admission.reports.judge import Judge, why_over
-from admission.webhooks import KINDS
-from admission.rule import Kind
 from admission.reports.kinds import identity
 from admission.reports.live import FORBIDDEN, NOT_FOUND, Progress, fill, listed
 from admission.reports.outcome import Entry, Move, Outcome
+from admission.rule import Kind
 from admission.settings import Settings
+from admission.webhooks import KINDS
 from informers.client import ApiClient, ApiError
 from informers.resource import Resource
 
@@ -30,6 +30,9 @@ async def audit(client: ApiClient, settings: Settings, progress: Progress) -> Ou
             subject = identity(obj)
             if reason := why_over(obj) if subject.is_hooked(settings) else f"in {subject.namespace}":
                 outcome.skipped[reason] += 1
+                continue
+            if not judge.is_reviewed(obj):
+                outcome.skipped["for another scheduler"] += 1
                 continue
             if subject.kind == "PodGroup" and (queue := judge.other_queue(obj)):
                 outcome.moves.append(Move(subject, queue))
@@ -60,7 +63,7 @@ async def _objects(
             async for obj in listed(client, resource, name, progress):
                 yield obj
         except ApiError as error:
-            # Older releases of Volcano lack some of the kinds, so there is nothing to say about those.
+            # A kind that is not served needs no note: its operator isn't installed, or Volcano is older.
             if error.status == FORBIDDEN:
                 outcome.notes.append(f"no permission to list {resource}, so they are not audited")
             elif error.status != NOT_FOUND:

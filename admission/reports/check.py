@@ -9,13 +9,13 @@ import msgspec
 
 from admission.cluster import Json
 from admission.reports.apply import applied
-from admission.volcano.crd_defaults import apply_crd_defaults
 from admission.reports.inputs import Manifest
 from admission.reports.judge import Judge, why_over
-from admission.reports.kinds import CLUSTER_SCOPED, Identity, identity, section
+from admission.reports.kinds import Identity, identity, is_namespaced, is_volcanos, section
 from admission.reports.naming import API_SERVER, Named, give_name, misnamed_kind
 from admission.reports.outcome import Entry, Outcome
 from admission.request import decode, without_nulls
+from admission.volcano.crd_defaults import apply_crd_defaults
 
 # Kinds whose turn comes before that of work are what it depends on. Kinds that are only read come first.
 _WORK_TURN = 2
@@ -93,7 +93,8 @@ class CheckRun:
         elif not subject.is_hooked(judge.settings):
             item.skipped = f"in {subject.namespace}"
         else:
-            apply_crd_defaults(obj, judge.settings.volcano_version)
+            if is_volcanos(subject.api_version):
+                apply_crd_defaults(obj, judge.settings.volcano_version)
             if item.exported:
                 item.skipped = why_over(obj)
             else:
@@ -161,7 +162,7 @@ def _in_namespace(written: Json, namespace: str) -> Json:
     if obj.get("metadata") is None:
         obj["metadata"] = {}
     metadata = section(obj, "metadata")
-    if obj["kind"] in CLUSTER_SCOPED:
+    if not is_namespaced(obj["apiVersion"], obj["kind"]):
         metadata.pop("namespace", None)
     elif metadata.get("namespace") in (None, ""):
         metadata["namespace"] = namespace

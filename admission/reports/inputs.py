@@ -12,8 +12,9 @@ from admission.cluster import Json
 from admission.documents.places import Place
 from admission.documents.reader import read_documents
 from admission.documents.tree import Unreadable
-from admission.webhooks import KINDS
+from admission.reports.kinds import is_volcanos
 from admission.reports.outcome import Fault, Outcome
+from admission.webhooks import KINDS
 
 LARGEST_MIB = 32
 _SUFFIXES = (".yaml", ".yml", ".json")
@@ -93,7 +94,9 @@ def _objects(file: str, value: Any, place: Place, outcome: Outcome) -> Iterator[
             yield from _objects(file, item, items[index], outcome)
     elif api_version and kind and isinstance(api_version, str) and isinstance(kind, str):
         yield Manifest(file, place, value)
-    elif _is_volcano(value) or any(kind == name for _, name in KINDS):
+    elif _is_volcano(value) or any(
+        kind == name for version, name in KINDS if is_volcanos(version) or name == "Pod"
+    ):
         missing = "kind" if _is_volcano(value) else "apiVersion"
         raise Unreadable(place.line, f"this object has no {missing}")
     else:
@@ -101,4 +104,4 @@ def _objects(file: str, value: Any, place: Place, outcome: Outcome) -> Iterator[
 
 
 def _is_volcano(value: Json) -> bool:
-    return isinstance(api_version := value.get("apiVersion"), str) and ".volcano.sh/" in api_version
+    return isinstance(api_version := value.get("apiVersion"), str) and is_volcanos(api_version)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,16 +10,15 @@ import msgspec
 
 from admission import patch
 from admission.cluster import DEFAULT_QUEUE, ROOT_QUEUE, Cache, Json
+from admission.cluster.stores import Stores, resource_of
 from admission.cluster.work import JOB_ENDS
 from admission.evaluator import Evaluator, Verdict
-from admission.webhooks import KINDS
-from admission.reports.kinds import Identity, identity, section
+from admission.reports.kinds import Identity, identity, is_volcanos, section
 from admission.reports.outcome import Entry
 from admission.request import CREATE, UPDATE
-from admission.settings import Settings
-from admission.cluster.stores import Stores, resource_of
-from admission.webhooks import WEBHOOKS
 from admission.rule import Webhook
+from admission.settings import Settings
+from admission.webhooks import KINDS, WEBHOOKS
 from informers.store import object_key
 
 # PodGroups end as Jobs do. JobFlows and pods each have their own word for success.
@@ -88,17 +88,27 @@ class Judge:
         return _entries(obj, _review(self._new, KINDS[obj["apiVersion"], obj["kind"]].validate, obj, old))
 
     def is_reviewed(self, obj: Json) -> bool:
-        """False for a pod that none of our schedulers gets."""
-        if obj["kind"] != "Pod":
+        """Whether the object is meant for one of our schedulers. All of Volcano's own kinds are."""
+        subject = identity(obj)
+        if is_volcanos(subject.api_version):
             return True
-        return section(obj, "spec").get("schedulerName") in self.settings.scheduler_names
+        if subject.kind == "Pod":
+            return section(obj, "spec").get("schedulerName") in self.settings.scheduler_names
+        hook = KINDS[subject.api_version, subject.kind].validate
+        read = self._new.read(hook, CREATE, msgspec.json.encode(obj), namespace=subject.namespace)
+        if isinstance(read, Verdict):
+            # It can't be decoded, so `exempt` can't be asked.
+            return not set(_scheduler_names(obj)).isdisjoint(self.settings.scheduler_names)
+        return hook.exempt is None or not hook.exempt(read[1], self.stores.cluster)
 
     def stored(self, obj: Json) -> list[Entry]:
         """What the rules find in an object that was admitted earlier, and is in the stores itself."""
         kind = KINDS[obj["apiVersion"], obj["kind"]]
         hook = kind.validate
         # A wrong type is reported below, so only the warnings count here.
-        damage = _entries(obj, Verdict(warnings=_review(self._damage, hook, obj).warnings)) if hook.audits else []
+        damage = (
+            _entries(obj, Verdict(warnings=_review(self._damage, hook, obj).warnings)) if hook.audits else []
+        )
         obj = msgspec.json.decode(msgspec.json.encode(obj))
         if kind.audit_defaults:
             self.mutate(obj)
@@ -115,6 +125,14 @@ class Judge:
         self.mutate(moved)
         before, after = (section(obj, "spec").get("queue") or DEFAULT_QUEUE for obj in (pod_group, moved))
         return "" if after == before else str(after)
+
+
+def _scheduler_names(value: object) -> Iterator[str]:
+    """Every `schedulerName` in an object, at any depth."""
+    if isinstance(value, dict) and isinstance(name := value.get("schedulerName"), str):
+        yield name
+    for part in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _scheduler_names(part)
 
 
 def _for_stored(webhook: Webhook[Any]) -> Webhook[Any]:

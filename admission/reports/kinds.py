@@ -2,21 +2,40 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from admission.cluster import Json
-from admission.settings import Settings
 from admission.rule import Kind
+from admission.settings import Settings
 from admission.webhooks import KINDS
 
-# The kinds without a namespace: of those that we review, and of those that rules read.
-CLUSTER_SCOPED = frozenset(
-    (*(name for (_, name), kind in KINDS.items() if not kind.namespaced), "Namespace", "Node", "RuntimeClass")
+# The `apiVersion` and `kind` of every cluster-scoped kind that we review or that rules read.
+_CLUSTER_SCOPED = frozenset(
+    (
+        *(key for key, kind in KINDS.items() if not kind.namespaced),
+        ("v1", "Namespace"),
+        ("v1", "Node"),
+        ("node.k8s.io/v1", "RuntimeClass"),
+        ("scheduling.k8s.io/v1", "PriorityClass"),
+    )
 )
+# Their names alone.
+CLUSTER_SCOPED = frozenset(kind for _, kind in _CLUSTER_SCOPED)
+
+
+def is_namespaced(api_version: str, kind: str) -> bool:
+    """Whether objects of a kind that we review or read have a namespace."""
+    return (api_version, kind) not in _CLUSTER_SCOPED
+
+
+def is_volcanos(api_version: str) -> bool:
+    """Whether the API group is one of Volcano's. A kind's name doesn't tell: batch/v1 has a Job too."""
+    return ".volcano.sh/" in api_version
 
 
 class Identity(NamedTuple):
+    """The kind, namespace and name of an object."""
+
     api_version: str
     kind: str
     namespace: str
@@ -27,7 +46,7 @@ class Identity(NamedTuple):
         return KINDS.get((self.api_version, self.kind))
 
     def is_hooked(self, settings: Settings) -> bool:
-        """Our webhook configurations, like Volcano's, leave two namespaces alone."""
+        """Whether the API server sends it to us. Our webhook configurations exclude two namespaces."""
         return self.namespace not in ("kube-system", settings.webhook_namespace)
 
 
