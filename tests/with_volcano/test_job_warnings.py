@@ -178,10 +178,14 @@ def test_an_unknown_action_on_an_exit_code_does_nothing(volcano):
 
 
 @pytest.mark.parametrize("version", [NEW, OLD])
-def test_no_example_of_volcanos_gets_a_warning(volcano_data, version):
+def test_volcanos_examples_get_only_warnings_that_are_true(volcano_data, version):
     documents = [obj for file in (volcano_data / "examples").glob("*.yaml") for obj in read_manifests(file)]
     jobs = [
         obj for obj in documents if (obj["apiVersion"], obj["kind"]) == ("batch.volcano.sh/v1alpha1", "Job")
     ]
     assert jobs
-    assert [obj["metadata"]["name"] for obj in jobs if verdict(version, obj)[1]] == []
+    warned = {obj["metadata"]["name"]: rules for obj in jobs if (rules := verdict(version, obj)[1])}
+    # The first three pair PodFailed with restartPolicy OnFailure. The last leaves its restartPolicy out.
+    never_fire = ("ctr-volcano", "mxnet-job", "test-job-webhook-disallow")
+    expected = {name: {"job-policy-never-fires"} for name in never_fire}
+    assert warned == expected | {"elastic-job": {"job-never-completes"}}

@@ -10,7 +10,7 @@ from admission.cluster import Cluster
 from admission.findings import Finding, inside, quoted
 from admission.request import Request
 from admission.rule import ENFORCE, WARN, rule
-from admission.rules.job.model import Job, JobSpec, Policy
+from admission.rules.job.model import Job, JobSpec, Policy, Task
 from admission.volcano import versions
 from admission.volcano.gosyntax import duration
 
@@ -18,19 +18,20 @@ _ANY = "*"
 
 
 class _Names(NamedTuple):
-    """The events, or the actions, that a release takes in a policy."""
+    """The events, or the actions, that a release accepts in a policy."""
 
     known: tuple[str, ...]
     internal: frozenset[str]
-    # A release newer than we know may take any other name too.
+    # Whether other names pass too, because the release is newer than any that we know.
     open_ended: bool
-    # Names that are taken but not offered, because the controller does nothing for them.
+    # Names that are accepted but never suggested, because the controller does nothing for them.
     inert: tuple[str, ...] = ()
 
-    def takes(self, name: str) -> bool:
+    def accepts(self, name: str) -> bool:
         return name in self.known or (self.open_ended and name != "" and name not in self.internal)
 
     def none_of(self, name: str) -> str:
+        """The message for a name that is not accepted."""
         offered = (known for known in self.known if known not in self.inert)
         return f"{quoted(name)} is none of {', '.join(offered)}"
 
@@ -39,7 +40,9 @@ class _Names(NamedTuple):
 def _events_and_actions(release: versions.Release) -> tuple[_Names, _Names]:
     def names(table: Mapping[str, versions.Since], internal: frozenset[str]) -> _Names:
         known = tuple(name for name, since in table.items() if not release.lacks(since))
-        inert = ("RestartTask",) if release.lacks(versions.RESTART_TASK_WORKS) else ()
+        inert = (
+            ("JobUpdated", "RestartTask") if release.lacks(versions.RESTART_TASK_WORKS) else ("JobUpdated",)
+        )
         return _Names(known, internal, release.is_newer, inert)
 
     return (
@@ -48,11 +51,14 @@ def _events_and_actions(release: versions.Release) -> tuple[_Names, _Names]:
     )
 
 
-def _policy_lists(spec: JobSpec) -> list[tuple[str, tuple[Policy, ...]]]:
-    lists = [
-        (f"spec.tasks[{i}].policies", task.policies) for i, task in enumerate(spec.tasks) if task.policies
+def policy_lists(spec: JobSpec) -> list[tuple[str, tuple[Policy, ...], tuple[Task, ...]]]:
+    """Each list of policies that has entries: its path, its entries, and the tasks that it covers."""
+    lists: list[tuple[str, tuple[Policy, ...], tuple[Task, ...]]] = [
+        (f"spec.tasks[{i}].policies", task.policies, (task,))
+        for i, task in enumerate(spec.tasks)
+        if task.policies
     ]
-    return [("spec.policies", spec.policies), *lists] if spec.policies else lists
+    return [("spec.policies", spec.policies, spec.tasks), *lists] if spec.policies else lists
 
 
 @rule("job-policies", ENFORCE)
@@ -65,7 +71,7 @@ def policies(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     spec = request.obj.spec
     if spec.running_estimate is not None:
         yield from _duration_findings("spec.runningEstimate", spec.running_estimate)
-    for path, entries in _policy_lists(spec):
+    for path, entries, _ in policy_lists(spec):
         for finding in _list_findings(entries, cluster.settings.volcano):
             yield inside(path, finding)
 
@@ -100,10 +106,10 @@ def _list_findings(entries: tuple[Policy, ...], release: versions.Release) -> It
                 yield Finding(
                     f"[{index}]", "has both an event and an exitCode; give each an entry of its own"
                 )
-            if not actions.takes(policy.action):
+            if not actions.accepts(policy.action):
                 yield Finding(f"[{index}].action", actions.none_of(policy.action))
             for event in (policy.event, *policy.events) if policy.event else policy.events:
-                if not known_events.takes(event):
+                if not known_events.accepts(event):
                     problem, fault = known_events.none_of(event), f"unknown {event}"
                 elif (first := events.setdefault(event, index)) != index:
                     problem = f"{quoted(event)} is already handled by entry {first}; keep one"
@@ -133,8 +139,12 @@ def exit_code_action(request: Request[Job], cluster: Cluster) -> Iterator[Findin
     Volcano admits it, and the policy then does nothing. Use one of the actions that the message lists.
     """
     _, actions = _events_and_actions(cluster.settings.volcano)
-    for path, entries in _policy_lists(request.obj.spec):
+    for path, entries, _ in policy_lists(request.obj.spec):
         for index, policy in enumerate(entries):
-            if policy.exit_code and not (policy.event or policy.events) and not actions.takes(policy.action):
+            if (
+                policy.exit_code
+                and not (policy.event or policy.events)
+                and not actions.accepts(policy.action)
+            ):
                 message = f"{actions.none_of(policy.action)}, so this policy does nothing"
                 yield Finding(f"{path}[{index}].action", message)

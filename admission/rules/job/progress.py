@@ -1,4 +1,4 @@
-"""Jobs that are valid, yet can never start or never succeed, or that stop being a whole gang."""
+"""Rules for valid Jobs that can never start or never succeed, and for scale-ups that split a gang."""
 
 from __future__ import annotations
 
