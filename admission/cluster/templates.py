@@ -1,12 +1,19 @@
-"""What is kept of JobTemplates: only that they exist."""
+"""What is kept of a JobTemplate: only its `namespace/name`."""
 
 from __future__ import annotations
 
 from admission.cluster.cache import Cache, Json
 
 
-def _name(obj: Json) -> str:
-    return str(obj["metadata"]["name"])
+def _key(obj: Json) -> str:
+    return f"{obj['metadata'].get('namespace', '')}/{obj['metadata']['name']}"
 
 
-JOB_TEMPLATES = Cache("flow.volcano.sh/v1alpha1", "JobTemplate", "jobtemplates", _name, metadata_only=True)
+JOB_TEMPLATES: Cache[str] = Cache(
+    "flow.volcano.sh/v1alpha1",
+    "JobTemplate",
+    "jobtemplates",
+    _key,
+    {"namespace": lambda key: (key.partition("/")[0],)},
+    metadata_only=True,
+)

@@ -3,18 +3,17 @@
 from admission.request import CREATE, UPDATE
 from admission.rule import Kind, Webhook
 from admission.rules import job
-from admission.rules.cronjob import checks, template
+from admission.rules.cronjob import checks
 from admission.rules.cronjob.model import CronJob
-from admission.rules.job.queue import following_routes
+from admission.rules.cronjob.template import TEMPLATE, template_types
+from admission.rules.job import slips_checks
 from admission.rules.updates import on_update, spec_unchanged
 
 _SPEC_CHECKS = (checks.schedule, checks.name)
-_TEMPLATE_CHECKS = (
-    template.template_types,
-    *(template.on_fired_job(check) for check in job.SPEC_CHECKS),
-    *following_routes(*(template.on_fired_job(check, advisory=True) for check in job.QUEUE_CHECKS)),
+_TEMPLATE_CHECKS = TEMPLATE.checks(
+    template_types, (*job.SPEC_CHECKS, *slips_checks.ON_CREATE), job.QUEUE_CHECKS
 )
-_ON_UPDATE = (*on_update(*_SPEC_CHECKS), *map(template.if_template_changes, _TEMPLATE_CHECKS))
+_ON_UPDATE = (*on_update(*_SPEC_CHECKS), *map(TEMPLATE.if_changed, _TEMPLATE_CHECKS))
 
 KIND = Kind(
     "cronjobs",

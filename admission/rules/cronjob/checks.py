@@ -15,7 +15,7 @@ from admission.kube import names
 from admission.request import Request
 from admission.rule import ENFORCE, rule
 from admission.rules.cronjob.model import CronJob
-from admission.rules.cronjob.template import JOB_SUFFIX, firing
+from admission.rules.cronjob.template import JOB_SUFFIX, TEMPLATE
 from admission.rules.job.derived_names import max_name_length
 from admission.volcano.gosyntax import cron
 
@@ -24,7 +24,7 @@ _MAX_NAME_LENGTH = 52
 
 @cache
 def _time_zones() -> frozenset[str]:
-    """Go reads the system's database, which commonly has two more copies of each zone, and two links."""
+    """The time zones that Go may find. A system's database adds two copies of each, and two links."""
     zones = resources.files("tzdata").joinpath("zones").read_text().split()
     copies = [folder + zone for folder in ("posix/", "right/") for zone in zones]
     return frozenset([*zones, *copies, "localtime", "posixrules"])
@@ -64,6 +64,6 @@ def name(request: Request[CronJob], cluster: Cluster) -> Iterator[Finding]:
 def _max_name_length(request: Request[CronJob], cluster: Cluster) -> int:
     """The longest name with which this CronJob's Jobs, and what is named after them, are valid too."""
     with suppress(msgspec.ValidationError):
-        if (room := max_name_length(firing(request, cluster).obj.spec) - len(JOB_SUFFIX)) > 0:
+        if (room := max_name_length(TEMPLATE.job(request, cluster).obj.spec) - len(JOB_SUFFIX)) > 0:
             return min(room, _MAX_NAME_LENGTH)
     return _MAX_NAME_LENGTH

@@ -6,7 +6,13 @@ from admission.rules.jobflow import checks
 from admission.rules.jobflow.model import JobFlow
 from admission.rules.updates import on_update, spec_unchanged
 
-_CHECKS = (checks.dependencies, checks.duplicate_name)
+_CHECKS = (
+    checks.dependencies,
+    checks.duplicate_name,
+    checks.template_exists,
+    checks.derived_names,
+    checks.ignored_setting,
+)
 
 KIND = Kind(
     "jobflows",

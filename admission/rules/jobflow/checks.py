@@ -3,13 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from difflib import get_close_matches
+from itertools import islice
 
-from admission.cluster import Cluster
+from admission.cluster import JOB_TEMPLATES, Cluster
 from admission.findings import Finding, quoted
+from admission.pacing import paced
 from admission.request import Request
 from admission.rule import ENFORCE, WARN, rule
 from admission.rules.graph import dependency_findings
 from admission.rules.jobflow.model import JobFlow
+
+_MAX_LABEL_LENGTH = 63
+# A pod is named `<job>-<task>-<index>`.
+_SHORTEST_POD_SUFFIX = "-t-0"
+# The first release that labels a flow's Job with the JobFlow's name.
+_JOBS_LABELLED_WITH_FLOW = (1, 10)
+# Only the first flows get a "did you mean", from the first templates, so that a review stays quick.
+_MAX_HINTS = 20
+_MAX_CANDIDATES = 100
 
 
 @rule("jobflow-dependencies", ENFORCE, until={(1, 11): WARN})
@@ -40,3 +52,68 @@ def duplicate_name(request: Request[JobFlow], cluster: Cluster) -> Iterator[Find
                 f"{message}, so the JobFlow never succeeds; remove one",
                 fault=f"repeats {flow.name}",
             )
+
+
+@rule(
+    "jobflow-template-exists", WARN, added=True, reads=[JOB_TEMPLATES], best_effort=True, warning_waits=True
+)
+def template_exists(request: Request[JobFlow], cluster: Cluster) -> Iterator[Finding]:
+    """A flow whose name is that of no JobTemplate in the namespace.
+
+    The controller can't create the flow's Job, and the JobFlow stalls there. Create the JobTemplate first, or
+    correct the name.
+    """
+    if not cluster.complete:
+        return
+    namespace = request.namespace
+    for index, flow in enumerate(paced(request.obj.spec.flows)):
+        if cluster.job_templates.get(f"{namespace}/{flow.name}") is None:
+            meant = _similar_template(flow.name, namespace, cluster) if index < _MAX_HINTS else None
+            yield Finding(
+                f"spec.flows[{index}].name",
+                f"there is no JobTemplate {quoted(flow.name)} in namespace {quoted(namespace)}, so this flow"
+                f" gets no Job; {f'did you mean {quoted(meant)}?' if meant else 'create it first'}",
+                fault=f"{flow.name} is missing",
+            )
+
+
+def _similar_template(name: str, namespace: str, cluster: Cluster) -> str | None:
+    keys = islice(cluster.job_templates.by("namespace", namespace), _MAX_CANDIDATES)
+    known = [key.partition("/")[2] for key in keys if len(key) - len(namespace) <= _MAX_LABEL_LENGTH]
+    return next(iter(get_close_matches(name[:_MAX_LABEL_LENGTH], known, n=1, cutoff=0.8)), None)
+
+
+@rule("jobflow-derived-names", WARN, added=True)
+def derived_names(request: Request[JobFlow], cluster: Cluster) -> Iterator[Finding]:
+    """A JobFlow's or a flow's name that is too long for its Job.
+
+    The Job is named `<jobflow>-<flow>`, and has `<namespace>.<name>` of each as a label. It is refused if one
+    of those is too long, and only the controller sees that. Use a shorter name.
+    """
+    name, namespace = request.obj.metadata.name, request.namespace
+    in_label = _MAX_LABEL_LENGTH - len(f"{namespace}.")
+    if len(name) > in_label and cluster.settings.volcano.has(_JOBS_LABELLED_WITH_FLOW):
+        message = f"has {len(name)} characters, and its Jobs' labels add the namespace; keep to {in_label}"
+        yield Finding("metadata.name", message, fault="too long")
+    longest = min(in_label, _MAX_LABEL_LENGTH - len(f"{name}-{_SHORTEST_POD_SUFFIX}"))
+    for index, flow in enumerate(request.obj.spec.flows):
+        if len(flow.name) > longest:
+            way_out = f"keep to {longest}" if longest > 0 else "shorten the JobFlow's name"
+            message = f"has {len(flow.name)} characters, too many for its Job's name or labels; {way_out}"
+            yield Finding(f"spec.flows[{index}].name", message, fault=f"{flow.name} is too long")
+
+
+@rule("jobflow-ignored-setting", WARN, added=True, applies=lambda settings: not settings.volcano.is_newer)
+def ignored_setting(request: Request[JobFlow], cluster: Cluster) -> Iterator[Finding]:
+    """A flow's patch or probe, which the controller doesn't read.
+
+    The CRD has both fields, but the Job is created from the JobTemplate as it is, once its targets have
+    completed. Put the change into a JobTemplate of its own.
+    """
+    for index, flow in enumerate(request.obj.spec.flows):
+        if isinstance(flow.patch, dict) and flow.patch.get("jobSpec"):
+            message = "the controller ignores this, and uses the JobTemplate as it is; remove it"
+            yield Finding(f"spec.flows[{index}].patch", message)
+        if flow.depends_on.probe:
+            message = "the controller ignores this, and waits for the targets to complete; remove it"
+            yield Finding(f"spec.flows[{index}].dependsOn.probe", message)

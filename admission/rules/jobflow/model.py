@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from admission.kube.model import Model
+from admission.kube.model import Model, ObjectMeta
 
 
 class _DependsOn(Model):
@@ -24,4 +24,5 @@ class _Spec(Model):
 
 
 class JobFlow(Model):
+    metadata: ObjectMeta = ObjectMeta()
     spec: _Spec = _Spec()
