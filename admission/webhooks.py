@@ -1,8 +1,11 @@
 """Every kind that we review, and every path that the server can serve."""
 
-from admission.rules import cronjob, hypernode, job, jobflow, pod, podgroup, queue
+from admission.rules import cronjob, hypernode, job, jobflow, jobtemplate, pod, podgroup, queue, workloads
 
-_KINDS = (job.KIND, podgroup.KIND, queue.KIND, pod.KIND, cronjob.KIND, jobflow.KIND, hypernode.KIND)
+_KINDS = (
+    *(job.KIND, podgroup.KIND, queue.KIND, pod.KIND, cronjob.KIND, jobflow.KIND, hypernode.KIND),
+    *(jobtemplate.KIND, *workloads.KINDS),
+)
 
 # By `apiVersion` and `kind`.
 KINDS = {(kind.validate.api_version, kind.validate.kind): kind for kind in _KINDS}

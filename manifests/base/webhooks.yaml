@@ -201,3 +201,159 @@ webhooks:
     failurePolicy: Fail
     sideEffects: NoneOnDryRun
     timeoutSeconds: 10
+  # The hooks from here on fail open, and soon. A JobTemplate's Job is reviewed again when it is created.
+  - name: validate.jobtemplates.vc-admission.volcano.sh
+    clientConfig:
+      service: {namespace: volcano-system, name: vc-admission, path: /jobtemplates/validate, port: 443}
+    rules:
+      - apiGroups: [flow.volcano.sh]
+        apiVersions: [v1alpha1]
+        resources: [jobtemplates]
+        operations: [CREATE, UPDATE]
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 3
+  # Other workloads only ever get warnings. Keep each list of schedulers equal to --scheduler-name.
+  - name: validate.deployments.vc-admission.volcano.sh
+    clientConfig:
+      service: {namespace: volcano-system, name: vc-admission, path: /deployments/validate, port: 443}
+    rules:
+      - apiGroups: [apps]
+        apiVersions: [v1]
+        resources: [deployments]
+        operations: [CREATE, UPDATE]
+    matchConditions:
+      - name: volcano-only
+        expression: >-
+          has(object.spec.template.spec.schedulerName) &&
+          object.spec.template.spec.schedulerName in ["volcano"]
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 3
+  - name: validate.statefulsets.vc-admission.volcano.sh
+    clientConfig:
+      service: {namespace: volcano-system, name: vc-admission, path: /statefulsets/validate, port: 443}
+    rules:
+      - apiGroups: [apps]
+        apiVersions: [v1]
+        resources: [statefulsets]
+        operations: [CREATE, UPDATE]
+    matchConditions:
+      - name: volcano-only
+        expression: >-
+          has(object.spec.template.spec.schedulerName) &&
+          object.spec.template.spec.schedulerName in ["volcano"]
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 3
+  - name: validate.batchjobs.vc-admission.volcano.sh
+    clientConfig:
+      service: {namespace: volcano-system, name: vc-admission, path: /batchjobs/validate, port: 443}
+    rules:
+      - apiGroups: [batch]
+        apiVersions: [v1]
+        resources: [jobs]
+        operations: [CREATE, UPDATE]
+    matchConditions:
+      - name: volcano-only
+        expression: >-
+          has(object.spec.template.spec.schedulerName) &&
+          object.spec.template.spec.schedulerName in ["volcano"]
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 3
+  - name: validate.batchcronjobs.vc-admission.volcano.sh
+    clientConfig:
+      service: {namespace: volcano-system, name: vc-admission, path: /batchcronjobs/validate, port: 443}
+    rules:
+      - apiGroups: [batch]
+        apiVersions: [v1]
+        resources: [cronjobs]
+        operations: [CREATE, UPDATE]
+    matchConditions:
+      - name: volcano-only
+        expression: >-
+          has(object.spec.jobTemplate.spec.template.spec.schedulerName) &&
+          object.spec.jobTemplate.spec.template.spec.schedulerName in ["volcano"]
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 3
+  - name: validate.sparkapplications.vc-admission.volcano.sh
+    clientConfig:
+      service: {namespace: volcano-system, name: vc-admission, path: /sparkapplications/validate, port: 443}
+    rules:
+      - apiGroups: [sparkoperator.k8s.io]
+        apiVersions: [v1beta2]
+        resources: [sparkapplications]
+        operations: [CREATE, UPDATE]
+    matchConditions:
+      - name: volcano-only
+        expression: >-
+          has(object.spec) && has(object.spec.batchScheduler) && object.spec.batchScheduler in ["volcano"]
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 3
+  - name: validate.rayclusters.vc-admission.volcano.sh
+    clientConfig:
+      service: {namespace: volcano-system, name: vc-admission, path: /rayclusters/validate, port: 443}
+    rules:
+      - apiGroups: [ray.io]
+        apiVersions: [v1]
+        resources: [rayclusters]
+        operations: [CREATE, UPDATE]
+    matchConditions:
+      - name: volcano-only
+        expression: >-
+          has(object.metadata.labels) && "ray.io/scheduler-name" in object.metadata.labels &&
+          object.metadata.labels["ray.io/scheduler-name"] in ["volcano"]
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 3
+  - name: validate.rayjobs.vc-admission.volcano.sh
+    clientConfig:
+      service: {namespace: volcano-system, name: vc-admission, path: /rayjobs/validate, port: 443}
+    rules:
+      - apiGroups: [ray.io]
+        apiVersions: [v1]
+        resources: [rayjobs]
+        operations: [CREATE, UPDATE]
+    matchConditions:
+      - name: volcano-only
+        expression: >-
+          has(object.metadata.labels) && "ray.io/scheduler-name" in object.metadata.labels &&
+          object.metadata.labels["ray.io/scheduler-name"] in ["volcano"]
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 3

@@ -4,6 +4,7 @@ from base64 import b64encode
 
 import pytest
 
+from admission.rules import jobtemplate, workloads
 from admission.webhooks import WEBHOOKS
 from certs.issuing import new_leaf
 from loadtests import objects
@@ -13,6 +14,7 @@ from tests.deploy import checks, kubelet
 from tests.deploy.rendering import COMPONENTS, container, hooks, only, render
 from tests.production import traffic
 from tests.production.support import bundles, inject
+from tests.workloads import of_every_kind, path_of, ray, spark
 
 OTHERS_KINDS = {
     "Issuer": "cert-manager.io",
@@ -21,22 +23,27 @@ OTHERS_KINDS = {
     "PrometheusRule": "monitoring.coreos.com",
 }
 ENFORCING = [name for name in COMPONENTS if not name.endswith("shadow")]
+FAILING_OPEN = [kind.validate.path for kind in (jobtemplate.KIND, *workloads.KINDS)]
+
+
+def open_crd(kind, group, *versions):
+    """A CRD that takes any fields."""
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    names = {"kind": kind, "plural": f"{kind.lower()}s"}
+    served = [{"name": v, "served": True, "storage": v == versions[0], "schema": schema} for v in versions]
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{names['plural']}.{group}"},
+        "spec": {"group": group, "scope": "Namespaced", "names": names, "versions": served},
+    }
 
 
 @pytest.fixture(scope="module")
 def sandbox():
     with Sandbox() as sandbox:
-        schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
         for kind, group in OTHERS_KINDS.items():
-            names = {"kind": kind, "plural": f"{kind.lower()}s"}
-            versions = [{"name": "v1", "served": True, "storage": True, "schema": schema}]
-            crd = {
-                "apiVersion": "apiextensions.k8s.io/v1",
-                "kind": "CustomResourceDefinition",
-                "metadata": {"name": f"{names['plural']}.{group}"},
-                "spec": {"group": group, "scope": "Namespaced", "names": names, "versions": versions},
-            }
-            sandbox.api.create(crd).checked()
+            sandbox.api.create(open_crd(kind, group, "v1")).checked()
         wait_for(lambda: sandbox.kubectl("get", ",".join(OTHERS_KINDS)).returncode == 0, "the CRDs")
         kubelet.restrict(sandbox)
         yield sandbox
@@ -79,7 +86,9 @@ def test_it_applies_as_it_is_under_the_restricted_profile(sandbox, tmp_path, com
 
     shadow = "components/shadow" in components
     assert ("--shadow" in container(only(manifests, "Deployment"))["args"]) == shadow
-    assert {hook["failurePolicy"] for hook in hooks(manifests)} == {"Ignore" if shadow else "Fail"}
+    for hook in hooks(manifests):
+        fails_open = shadow or hook["clientConfig"]["service"]["path"] in FAILING_OPEN
+        assert hook["failurePolicy"] == ("Ignore" if fails_open else "Fail")
 
 
 def test_the_service_leads_to_the_servers_ports(everything):
@@ -99,7 +108,7 @@ def test_every_path_is_hooked_for_the_operations_that_it_acts_on(everything):
     for hook in hooks(everything):
         path, (rule,) = hook["clientConfig"]["service"]["path"], hook["rules"]
         assert f"{rule['apiGroups'][0]}/{rule['apiVersions'][0]}".strip("/") == WEBHOOKS[path].api_version
-        assert rule["resources"] == [path.split("/")[1]]
+        assert rule["resources"] == [f"{WEBHOOKS[path].kind.lower()}s"]
         hooked[path].update(rule["operations"])
     assert all(hooked[path] >= set(webhook.checks) for path, webhook in WEBHOOKS.items())
 
@@ -117,6 +126,24 @@ def test_the_server_works_with_exactly_these_arguments_and_roles(sandbox, everyt
     assert server.metric("reviews_total", path="/pods/mutate") == 1
     assert {line["level"] for line in server.log()} == {"info"}
     assert not server.metric("api_calls_total", code="403")
+
+
+def test_an_operators_kind_is_warned_through_its_hook_unless_it_is_for_another_scheduler(sandbox, server):
+    ours = [obj for obj in of_every_kind("absent") if "." in obj["apiVersion"]]
+    # The two versions of MPIJob share one CRD.
+    versions = {}
+    for obj in ours:
+        group, version = obj["apiVersion"].split("/")
+        versions.setdefault((obj["kind"], group), []).append(version)
+    for (kind, group), served in versions.items():
+        sandbox.api.create(open_crd(kind, group, *served)).checked()
+    for obj in (*ours, ray(queue="absent", scheduler=None)):
+        answer = wait_for(lambda obj=obj: (a := sandbox.api.create(obj, dry_run=True)).ok and a, obj["kind"])
+        assert ["does not exist" in warning for warning in answer.warnings] == [True], obj["kind"]
+    for obj in (ray(scheduler="yunikorn"), spark(scheduler="yunikorn"), spark(scheduler=None)):
+        before = server.metric("reviews_total", path=path_of(obj))
+        sandbox.api.create(obj, dry_run=True).checked()
+        assert server.metric("reviews_total", path=path_of(obj)) == before
 
 
 def test_only_a_change_to_a_pod_groups_spec_is_reviewed(sandbox, server):

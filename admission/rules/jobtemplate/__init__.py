@@ -1,0 +1,24 @@
+"""Volcano's JobTemplate: its path, and its rules for each operation."""
+
+from admission.request import CREATE, UPDATE
+from admission.rule import Kind, Webhook
+from admission.rules import job
+from admission.rules.job import slips_checks
+from admission.rules.jobtemplate.checks import TEMPLATE, JobTemplate, template_types
+
+_CHECKS = TEMPLATE.checks(template_types, (*job.SPEC_CHECKS, *slips_checks.ON_CREATE), job.QUEUE_CHECKS)
+
+KIND = Kind(
+    "jobtemplates",
+    short_name="jt",
+    # A JobFlow needs its templates.
+    check_order=1,
+    mutate=None,
+    validate=Webhook(
+        "/jobtemplates/validate",
+        "flow.volcano.sh/v1alpha1",
+        "JobTemplate",
+        JobTemplate,
+        {CREATE: _CHECKS, UPDATE: tuple(map(TEMPLATE.if_changed, _CHECKS))},
+    ),
+)

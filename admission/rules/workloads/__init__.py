@@ -1,0 +1,64 @@
+"""Other projects' workloads, such as Deployments: their paths and their rules, which only ever warn."""
+
+from functools import partial
+
+from admission.request import CREATE, UPDATE
+from admission.rule import Checks, Kind, Webhook
+from admission.rules import job
+from admission.rules.capacity import access, capability, nodes, quotas
+from admission.rules.job import fit_checks
+from admission.rules.job.model import Job
+from admission.rules.updates import on_update
+from admission.rules.workloads import builtin, checks, operators, spark
+from admission.rules.workloads.as_job import Reader, needs_no_review, on_plan, on_workload
+from admission.rules.workloads.model import Workload
+
+_SHARED: Checks[Job] = (
+    *job.QUEUE_CHECKS,
+    access.max_jobs,
+    capability.fits_queue,
+    quotas.fits_quota,
+    nodes.fits_cluster,
+    nodes.needs_scale_up,
+    *fit_checks.ON_CREATE,
+)
+_SHARED_RULES = {check.rule for check in _SHARED}
+# They are taken from the Job's own list, where each has the caches that it needs for a Job.
+_JOB_CHECKS = [check for check in job.KIND.validate.checks[CREATE] if check.rule in _SHARED_RULES]
+
+
+def _kind(api_version: str, kind: str, read: Reader, path_prefix: str = "") -> Kind:
+    """`path_prefix` tells apart kinds that have the same name."""
+    plural = f"{kind.lower()}s"
+    on_create = (
+        *(on_workload(read, check) for check in _JOB_CHECKS),
+        *(on_plan(read, check) for check in (checks.gang, checks.ignored)),
+    )
+    lasting = (check for check in on_create if not check.new_work_only)
+    webhook = Webhook(
+        f"/{path_prefix}{plural}/validate",
+        api_version,
+        kind,
+        Workload,
+        {CREATE: on_create, UPDATE: on_update(*lasting, lists_can_shift=True)},
+        exempt=partial(needs_no_review, read),
+    )
+    return Kind(plural, mutate=None, validate=webhook)
+
+
+KINDS = (
+    _kind("apps/v1", "Deployment", builtin.deployment),
+    _kind("apps/v1", "StatefulSet", builtin.stateful_set),
+    _kind("batch/v1", "Job", builtin.job, "batch"),
+    _kind("batch/v1", "CronJob", builtin.cron_job, "batch"),
+    _kind("kubeflow.org/v1", "PyTorchJob", partial(operators.training_job, "pytorchReplicaSpecs")),
+    _kind("kubeflow.org/v1", "TFJob", partial(operators.training_job, "tfReplicaSpecs")),
+    _kind("kubeflow.org/v1", "XGBoostJob", partial(operators.training_job, "xgbReplicaSpecs")),
+    _kind("kubeflow.org/v1", "PaddleJob", partial(operators.training_job, "paddleReplicaSpecs")),
+    _kind("kubeflow.org/v1", "JAXJob", partial(operators.training_job, "jaxReplicaSpecs")),
+    _kind("kubeflow.org/v1", "MPIJob", partial(operators.training_job, "mpiReplicaSpecs"), "training"),
+    _kind("kubeflow.org/v2beta1", "MPIJob", operators.mpi_job),
+    _kind("ray.io/v1", "RayCluster", partial(operators.ray, "spec")),
+    _kind("ray.io/v1", "RayJob", partial(operators.ray, "spec.rayClusterSpec")),
+    _kind("sparkoperator.k8s.io/v1beta2", "SparkApplication", spark.application),
+)

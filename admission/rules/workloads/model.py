@@ -1,0 +1,94 @@
+"""A workload of any kind as it is decoded, and the form that each kind's reader turns it into."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from admission.findings import key_path
+from admission.kube.model import Model
+
+
+class _Metadata(Model):
+    name: Any = None
+    labels: Any = None
+    annotations: Any = None
+    owner_references: Any = None
+
+
+class Workload(Model):
+    """It is untyped, because a field of the wrong type would be a refusal, and a workload gets none."""
+
+    metadata: _Metadata = _Metadata()
+    spec: Any = None
+    status: Any = None
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    """A value in a workload, with its path. What is missing or of the wrong type reads as empty."""
+
+    value: Any = None
+    path: str = ""
+
+    @staticmethod
+    def root(workload: Workload) -> Field:
+        metadata = workload.metadata
+        kept = {"labels": metadata.labels, "annotations": metadata.annotations}
+        kept["ownerReferences"] = metadata.owner_references
+        return Field({"metadata": kept, "spec": workload.spec, "status": workload.status})
+
+    def __getitem__(self, dotted: str) -> Field:
+        value = self.value
+        for name in dotted.split("."):
+            value = value.get(name) if isinstance(value, dict) else None
+        return Field(value, f"{self.path}.{dotted}" if self.path else dotted)
+
+    def entry(self, key: str) -> Field:
+        """One entry of a map, such as an annotation."""
+        return Field(self.mapping.get(key), key_path(self.path, key))
+
+    @property
+    def mapping(self) -> dict[str, Any]:
+        return self.value if isinstance(self.value, dict) else {}
+
+    @property
+    def items(self) -> list[Field]:
+        values = self.value if isinstance(self.value, list) else []
+        return [Field(value, f"{self.path}[{index}]") for index, value in enumerate(values)]
+
+    @property
+    def text(self) -> str:
+        return self.value if isinstance(self.value, str) else ""
+
+    def count(self, default: int) -> int:
+        return max(self.value, 0) if type(self.value) is int else default
+
+
+@dataclass(frozen=True, slots=True)
+class Pods:
+    """A number of pods from one template."""
+
+    replicas: int
+    template: Field
+    # False if the template was put together from other fields, so that no path leads into it.
+    as_written: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """What a workload asks of Volcano. Two plans are equal if no finding could differ between them."""
+
+    # The scheduler that the object names. It is empty if that is left to a flag of the operator.
+    scheduler: str
+    pods: tuple[Pods, ...]
+    # The number of pods that have to start together, and the field to name for it.
+    gang: int
+    gang_path: str
+    # The field that names the queue, or would. None if someone else makes the PodGroup.
+    queue: Field | None
+    priority_class: str = ""
+    # The annotations of the pods' owner. They matter only where Volcano's controller makes the PodGroup.
+    owner_annotations: Field | None = None
+    # Whether each pod is made only when the one before it is ready.
+    one_by_one: bool = False
