@@ -1,8 +1,9 @@
 """The read-only view of the cluster that rules get, and the little that is kept of each object in it."""
 
+from admission.cluster.accounts import SERVICE_ACCOUNTS
 from admission.cluster.cache import Cache, Json
 from admission.cluster.claims import CLAIMS
-from admission.cluster.classes import RUNTIME_CLASSES
+from admission.cluster.classes import PRIORITY_CLASSES, RUNTIME_CLASSES
 from admission.cluster.namespaces import LIMIT_RANGES, NAMESPACES, QUEUE_NAME, QUOTAS
 from admission.cluster.nodes import NODES
 from admission.cluster.queues import HIERARCHY, QUEUES, CachedQueue
@@ -22,12 +23,14 @@ __all__ = [
     "NAMESPACES",
     "NODES",
     "POD_GROUPS",
+    "PRIORITY_CLASSES",
     "QUEUES",
     "QUEUE_NAME",
     "QUOTAS",
     "ROOT_QUEUE",
     "RUNTIME_CLASSES",
     "SCHEDULER_CONFIGS",
+    "SERVICE_ACCOUNTS",
     "Cache",
     "CachedQueue",
     "Cluster",

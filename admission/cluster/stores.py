@@ -12,10 +12,12 @@ from admission.cluster import (
     NAMESPACES,
     NODES,
     POD_GROUPS,
+    PRIORITY_CLASSES,
     QUEUES,
     QUOTAS,
     RUNTIME_CLASSES,
     SCHEDULER_CONFIGS,
+    SERVICE_ACCOUNTS,
     Cache,
     Cluster,
     Json,
@@ -46,6 +48,9 @@ class Stores:
             complete=complete,
             claims=self[CLAIMS],
             job_templates=self[JOB_TEMPLATES],
+            runtime_classes=self[RUNTIME_CLASSES],
+            priority_classes=self[PRIORITY_CLASSES],
+            service_accounts=self[SERVICE_ACCOUNTS],
         )
         ledger = self.cluster.ledger
         self[QUEUES].observe(ledger.queue_changed)

@@ -6,8 +6,10 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from admission.cluster.accounts import CachedServiceAccount
 from admission.cluster.cache import NOTHING, Cache, Table
 from admission.cluster.claims import CachedClaim
+from admission.cluster.classes import CachedPriorityClass, CachedRuntimeClass
 from admission.cluster.ledger import Ledger
 from admission.cluster.namespaces import CachedLimitRange, CachedNamespace, CachedQuota, least_defaults
 from admission.cluster.nodes import CachedNode
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
 
 @dataclass(slots=True)
 class Cluster:
+    """The flags and the cached objects that a verdict can depend on."""
+
     settings: Settings
     queues: Table[CachedQueue]
     pod_groups: Table[CachedPodGroup]
@@ -44,6 +48,9 @@ class Cluster:
     job_templates: Table[str] = NOTHING
     # Whether a cache is filled from the cluster. It is not if no rule needs it, or we lack the permission.
     can_list: Callable[[Cache[Any]], bool] = lambda cache: True
+    runtime_classes: Table[CachedRuntimeClass] = NOTHING
+    priority_classes: Table[CachedPriorityClass] = NOTHING
+    service_accounts: Table[CachedServiceAccount] = NOTHING
     ledger: Ledger = field(init=False)
 
     def __post_init__(self) -> None:
@@ -52,6 +59,12 @@ class Cluster:
     @property
     def scheduler(self) -> SchedulerConfig:
         return self.scheduler_configs.get(self.settings.scheduler_config) or DEFAULT_SCHEDULER
+
+    @property
+    def default_priority_class(self) -> CachedPriorityClass | None:
+        """The class of pods that name none. Of several marked `globalDefault`, the lowest counts."""
+        marked = self.priority_classes.by("default", "true")
+        return min(marked, key=lambda found: found.value) if marked else None
 
     def children(self, queue: str) -> Collection[CachedQueue]:
         return self.queues.by("parent", queue)
@@ -85,7 +98,7 @@ class Cluster:
         return not queue
 
     def queue_for(self, namespace: str, queue: str) -> str:
-        """Where a PodGroup for this queue ends up."""
+        """The queue that a PodGroup for this queue ends up in."""
         if not self.follows_namespace(queue):
             return queue or DEFAULT_QUEUE
         found = self.namespaces.get(namespace)

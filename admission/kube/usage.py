@@ -87,11 +87,11 @@ def usage_key(name: str) -> str:
 
 def shape_of(pod: PodSpec, default_priority_class: str = "") -> PodShape:
     containers = []
-    for container in pod.init_containers:
+    for container in paced(pod.init_containers):
         containers.append(
             _parsed(_SIDECAR if container.restart_policy == "Always" else _INIT, container.resources)
         )
-    for container in pod.containers:
+    for container in paced(pod.containers):
         containers.append(_parsed(_APP, container.resources))
     return PodShape(
         tuple(containers),

@@ -4,18 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias, cast
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, cast
 
 from admission.cluster import Cluster
 from admission.cluster.ledger import Submission
+from admission.kube.model import PodSpec
 from admission.kube.quantity import Amounts, add_to, amounts
 from admission.kube.scopes import Scope, covers
-from admission.kube.usage import PodShape, demand_of, shape_of, usage_key, written_requests, written_usage
+from admission.kube.usage import (
+    PodShape,
+    Usage,
+    demand_of,
+    shape_of,
+    usage_key,
+    written_requests,
+    written_usage,
+)
 from admission.pacing import paced, pause
 from admission.request import Request
 from admission.rules.capacity.ownership import belongs_to_job
 from admission.rules.updates import as_before
 from admission.volcano import versions
+from admission.volcano.pods import PodBuilder
 
 if TYPE_CHECKING:
     from admission.rules.job.model import Job
@@ -36,7 +46,7 @@ def _sum(parts: Sequence[Amounts]) -> Amounts:
 
 
 def cheapest(pods: Sequence[tuple[int, Amounts]], members: int) -> Amounts:
-    """For each resource by itself, the least that any `members` of these pods need: a true lower bound."""
+    """A lower bound on what any `members` of these pods need, worked out for each resource by itself."""
     spare = sum([count for count, _ in pods]) - members
     if spare <= 0:
         return total(pods)
@@ -54,21 +64,38 @@ def cheapest(pods: Sequence[tuple[int, Amounts]], members: int) -> Amounts:
     return least
 
 
+class GangTask(NamedTuple):
+    """One task of a Job, with the pod that each of its replicas will be."""
+
+    replicas: int
+    # The task's minAvailable, or its replicas if that is unset.
+    minimum: int
+    # What the controller makes of the template, with the RuntimeClass's node selector and tolerations.
+    # A LimitRange's defaults and the RuntimeClass's overhead are only in `usage`.
+    pod: PodSpec
+    usage: Usage
+
+
 class JobGang:
+    """The pods of a Job, and what all of them and the smallest gang of them need."""
+
     path = "spec.minAvailable"
 
     def __init__(self, job: Job, namespace: str, cluster: Cluster) -> None:
         self._spec = spec = job.spec
         ours, self._volcano = cluster.settings.scheduler_names, cluster.settings.volcano
-        inherits_class = self._volcano.has(versions.PODS_INHERIT_JOB_PRIORITY_CLASS)
+        builder = PodBuilder(job, self._volcano)
+        self._runtime_classes = cluster.runtime_classes
+        self._built: list[PodSpec] = []
         self._controller_counts_pod_level = cluster.settings.controller_counts_pod_resources
         self._shapes: list[tuple[int, PodShape]] = []
         self.replicas = 0
         # Another scheduler knows of neither gangs nor queues.
         self.by_volcano = True
         for task in spec.tasks:
-            pod, count = task.template.spec, max(task.replicas, 0)
-            self._shapes.append((count, shape_of(pod, spec.priority_class_name if inherits_class else "")))
+            pod, count = builder.pod(task), max(task.replicas, 0)
+            self._built.append(pod)
+            self._shapes.append((count, shape_of(pod)))
             self.replicas += count
             if (pod.scheduler_name or spec.scheduler_name or ours[0]) not in ours:
                 self.by_volcano = False
@@ -80,11 +107,21 @@ class JobGang:
         pause()
         self.demand = demand_of(self.pods)
         pause()
-        # No figure below is higher, so where this fits there is nothing to work out.
+        # What all replicas need. It is an upper bound on every other figure here.
         self.whole = _sum([*self.demand.values()])
         self.smallest = self.whole
         if self.members < self.replicas:
             self.smallest = cheapest([(count, usage.amounts) for count, usage in self.pods], self.members)
+
+    @cached_property
+    def tasks(self) -> Sequence[GangTask]:
+        """One entry for each of the Job's tasks, in their order."""
+        tasks = []
+        for task, pod, (replicas, usage) in zip(self._spec.tasks, self._built, self.pods, strict=True):
+            minimum = replicas if task.min_available is None else max(0, min(task.min_available, replicas))
+            found = self._runtime_classes.get(pod.runtime_class_name) if pod.runtime_class_name else None
+            tasks.append(GangTask(replicas, minimum, pod if found is None else found.applied_to(pod), usage))
+        return tasks
 
     @property
     def needs(self) -> str:
@@ -113,9 +150,9 @@ class JobGang:
         return self._min_resources(written_usage)
 
     def _min_resources(self, measure: Callable[..., Amounts]) -> Amounts:
-        """The controller takes tasks in order of priority, which we don't know.
+        """The `minResources` that the controller gives the PodGroup, with each pod sized by `measure`.
 
-        With several classes in play, this is only a lower bound.
+        The controller takes tasks in order of priority. With several classes, this is only a lower bound.
         """
         tasks, wanted = self._spec.tasks, self.minimum
         pod_level = self._controller_counts_pod_level
@@ -134,7 +171,7 @@ class JobGang:
 
 
 class GroupGang:
-    """A stand-alone PodGroup has no templates, only the figure that it states."""
+    """What a stand-alone PodGroup needs. It has no templates, so this is the figure that it states."""
 
     path = "spec.minResources"
     needs = "the group needs"
@@ -147,7 +184,7 @@ class GroupGang:
         self.whole = self.smallest
 
     def smallest_within(self, scopes: Sequence[Scope]) -> Amounts:
-        """Without templates, there is no telling whether a scope covers any of it."""
+        """The part that a quota is charged for. Without templates, a scoped quota is taken to cover none."""
         return {} if scopes else self.smallest
 
     all_within = smallest_within

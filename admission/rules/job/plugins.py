@@ -1,14 +1,11 @@
-"""Job plugins, and their arguments as the controller will read them.
+"""The rules about a Job's plugins and their arguments.
 
 No message quotes an argument's value unless it is a task's name or a port: ssh's can be private keys.
 """
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
-from itertools import pairwise
 
 from admission.cluster import Cluster
 from admission.findings import Finding, key_path, listed, quoted
@@ -17,83 +14,15 @@ from admission.rule import ENFORCE, OFF, WARN, rule
 from admission.rules.job.model import Job, JobSpec
 from admission.volcano import versions
 from admission.volcano.gosyntax import flags, numbers
-
-_ROLES = {"master": "master", "worker": "worker"}
-_FLAGS: dict[str, Mapping[str, flags.Value]] = {
-    "env": {},
-    "ssh": {"ssh-key-file-path": "/root/.ssh", "ssh-private-key": "", "ssh-public-key": "", "ssh-port": 22},
-    "svc": {"publish-not-ready-addresses": False, "disable-network-policy": False},
-    "tensorflow": {"ps": "ps", "worker": "worker", "chief": "chief", "evaluator": "evaluator", "port": 2222},
-    "mpi": {**_ROLES, "port": 22},
-    "pytorch": {
-        **_ROLES,
-        "port": 23456,
-        "wait-master-enabled": False,
-        "wait-master-timeout": 300,
-        "wait-master-image": "busybox:1.36.1",
-    },
-    "hcclrank": _ROLES,
-    "ray": {
-        "head": "head",
-        "headContainer": "head",
-        "worker": "worker",
-        "workerContainer": "worker",
-        "port": 6379,
-        "dashboardPort": 8265,
-        "clientPort": 10001,
-    },
-}
-# The flags whose values become container or Service ports.
-_PORTS = {"mpi": ("port",), "pytorch": ("port",), "ray": ("port", "dashboardPort", "clientPort")}
-# How many unknown flags of a newer release are passed over in one plugin's arguments.
-_MAX_NEWER_FLAGS = 32
-
-_flag = re.compile(r"--?([A-Za-z][-.A-Za-z0-9_]{0,62})(=|\Z)").match
-
-
-@cache
-def _plugins_of(release: versions.Release) -> tuple[str, ...]:
-    return tuple(plugin for plugin, since in versions.PLUGINS.items() if not release.lacks(since))
-
-
-@cache
-def _defaults(plugin: str, release: versions.Release) -> flags.Parsed:
-    later = {flag for flag, since in versions.PLUGIN_FLAGS.items() if release.lacks(since)}
-    return flags.Parsed({flag: value for flag, value in _FLAGS[plugin].items() if flag not in later})
-
-
-def _newer_flags(arguments: Sequence[str], known: Mapping[str, flags.Value]) -> dict[str, flags.Value]:
-    """Defaults for the flags that we don't know, so that reading goes on past them as a newer release's does.
-
-    One that is followed by a value counts as a string, and any other as a switch.
-    """
-    newer: dict[str, flags.Value] = {}
-    for argument, following in pairwise([*arguments, "-"]):
-        if (match := _flag(argument)) and match[1] not in known and len(newer) < _MAX_NEWER_FLAGS:
-            has_value = match[2] or not (following == "-" or _flag(following))
-            newer[match[1]] = "" if has_value else False
-    return newer
+from admission.volcano.plugins import FLAGS, PORT_FLAGS, in_port_field, is_port, parse_arguments, plugins_of
 
 
 def _parsed(request: Request[Job], plugin: str, cluster: Cluster) -> flags.Parsed:
     parsed: flags.Parsed | None = request.derived.get(plugin)
     if parsed is None:
-        release = cluster.settings.volcano
-        parsed = _defaults(plugin, release)
-        if arguments := request.obj.spec.plugins[plugin]:
-            newer = _newer_flags(arguments, parsed.values) if release.is_newer else {}
-            parsed = flags.parse(arguments, {**parsed.values, **newer})
+        parsed = parse_arguments(plugin, request.obj.spec.plugins[plugin], cluster.settings.volcano)
         request.derived[plugin] = parsed
     return parsed
-
-
-def _is_port(value: flags.Value) -> bool:
-    return 1 <= int(value) <= 65535
-
-
-def _in_port_field(value: flags.Value) -> int:
-    """Kubernetes' port fields have 32 bits, and the controller drops the rest."""
-    return int(value) % 2**32
 
 
 def _missing_role(
@@ -117,7 +46,7 @@ def known_plugins(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     """
     spec, release = request.obj.spec, cluster.settings.volcano
     for name in spec.plugins:
-        if name not in (known := _plugins_of(release)) and not release.is_newer:
+        if name not in (known := plugins_of(release)) and not release.is_newer:
             message = f"Volcano {release} has no such plugin; it has {', '.join(known)}"
             yield Finding(key_path("spec.plugins", name), message)
     if "mpi" in spec.plugins:
@@ -140,7 +69,10 @@ def mpi_worker(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
 
 
 def _opens_ports(spec: JobSpec, plugin: str, values: Mapping[str, flags.Value]) -> bool:
-    """Without its master, pytorch leaves every pod alone; without its worker, mpi leaves the master's."""
+    """Whether the plugin adds its port to any pod.
+
+    Without its master, pytorch changes no pod. Without its worker, mpi doesn't change the master's pods.
+    """
     if plugin == "pytorch":
         return any(task.name == values["master"] for task in spec.tasks)
     if plugin == "mpi":
@@ -160,12 +92,12 @@ def fatal_settings(request: Request[Job], cluster: Cluster) -> Iterator[Finding]
     """
     spec = request.obj.spec
     for plugin in spec.plugins:
-        if plugin not in _PORTS or plugin not in _plugins_of(cluster.settings.volcano):
+        if plugin not in PORT_FLAGS or plugin not in plugins_of(cluster.settings.volcano):
             continue
         path, values = f"spec.plugins.{plugin}", _parsed(request, plugin, cluster).values
-        ports = {flag: _in_port_field(values[flag]) for flag in _PORTS[plugin]}
+        ports = {flag: in_port_field(values[flag]) for flag in PORT_FLAGS[plugin]}
         for flag, port in ports.items():
-            if not _is_port(port) and _opens_ports(spec, plugin, values):
+            if not is_port(port) and _opens_ports(spec, plugin, values):
                 message = f"--{flag} is read as {values[flag]}, which Kubernetes will refuse; use 1 to 65535"
                 yield Finding(path, message, fault=f"bad --{flag}")
         if plugin == "ray":
@@ -176,7 +108,7 @@ def fatal_settings(request: Request[Job], cluster: Cluster) -> Iterator[Finding]
 
 
 def _loses_nothing(arguments: Sequence[str], stopped_at: int, values: Mapping[str, flags.Value]) -> bool:
-    """Whether they end in `--switch`, `true`: the word stops the reading, but the switch is on anyway."""
+    """Whether the arguments end in `--switch`, `true`. Reading stops there, but the switch is on anyway."""
     if not 0 < stopped_at == len(arguments) - 1:
         return False
     return values.get(arguments[-2].lstrip("-")) is True and numbers.boolean(arguments[-1]) is True
@@ -193,21 +125,21 @@ def misread_arguments(request: Request[Job], cluster: Cluster) -> Iterator[Findi
     for plugin, arguments in spec.plugins.items():
         if plugin == "pytorch":
             yield from _missing_role(request, plugin, "master", cluster, "so pods get no MASTER_ADDR or RANK")
-        if not arguments or plugin not in _FLAGS or not any(arguments):
+        if not arguments or plugin not in FLAGS or not any(arguments):
             continue
         path = f"spec.plugins.{plugin}"
-        if not _FLAGS[plugin] and not cluster.settings.volcano.is_newer:
+        if not FLAGS[plugin] and not cluster.settings.volcano.is_newer:
             yield Finding(path, f"{plugin} takes no arguments, so these are ignored")
             continue
         values, stopped_at, reason = _parsed(request, plugin, cluster)
         if stopped_at is not None and not _loses_nothing(arguments, stopped_at, values):
             yield Finding(f"{path}[{stopped_at}]", f"the controller reads no further than here: {reason}")
-        if plugin == "ssh" and "ssh-port" in values and not _is_port(values["ssh-port"]):
+        if plugin == "ssh" and "ssh-port" in values and not is_port(values["ssh-port"]):
             yield Finding(path, "--ssh-port is not 1 to 65535, so 22 is used")
         if plugin == "ssh" and bool(values["ssh-private-key"]) != bool(values["ssh-public-key"]):
             yield Finding(
                 path, "--ssh-private-key and --ssh-public-key work only together; give both or neither"
             )
         # A Job of one pod gets no TF_CONFIG.
-        if plugin == "tensorflow" and not _is_port(values["port"]) and spec.replicas > 1:
+        if plugin == "tensorflow" and not is_port(values["port"]) and spec.replicas > 1:
             yield Finding(path, "--port is not 1 to 65535, so TF_CONFIG will hold addresses that don't work")

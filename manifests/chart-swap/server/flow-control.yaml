@@ -44,6 +44,18 @@ spec:
           verbs: [list, watch]
           clusterScope: true
         - apiGroups: [""]
+          resources: [persistentvolumeclaims, serviceaccounts]
+          verbs: [list, watch]
+          clusterScope: true
+        - apiGroups: [scheduling.k8s.io]
+          resources: [priorityclasses]
+          verbs: [list, watch]
+          clusterScope: true
+        - apiGroups: [flow.volcano.sh]
+          resources: [jobtemplates]
+          verbs: [list, watch]
+          clusterScope: true
+        - apiGroups: [""]
           resources: [configmaps]
           verbs: [list, watch]
           namespaces: ["*"]
