@@ -1,4 +1,4 @@
-"""How far the reader of a watch is behind the data that has arrived for it."""
+"""Measures how far the reader of a watch is behind the data that has arrived for it."""
 
 from __future__ import annotations
 
@@ -8,12 +8,12 @@ from collections.abc import AsyncIterator
 
 import aiohttp
 
-# What a watch may receive ahead of its reader. It is also about the most that one turn of the loop brings.
+# The most data that is buffered for a watch. It is also about the most that one turn of the event loop reads.
 READ_AHEAD_BYTES = 2 * 2**20
 
 
 class Backlog:
-    """Measures lag by this process's clock alone, and only while there is data to work on.
+    """The lag of one watch, measured by this process's clock and only while there is unprocessed data.
 
     So neither a quiet resource nor a skewed clock can look like lag. A delay inside the API server, or in
     the network, is not seen.
@@ -24,7 +24,7 @@ class Backlog:
 
     @property
     def seconds(self) -> float:
-        """For how long, at most, the oldest data that is not yet dealt with has been waiting."""
+        """An upper bound on how long the oldest unprocessed data has been waiting."""
         return 0 if self._oldest_arrival is None else time.monotonic() - self._oldest_arrival
 
     def clear(self) -> None:
@@ -43,13 +43,14 @@ class Backlog:
                 arrival = time.monotonic()
             self._oldest_arrival, taken = arrival, time.monotonic()
             yield chunk
-            # What follows a full chunk may be as old as that. What follows another came after it was taken.
+            # After a full chunk, the next may have waited in the socket just as long. After a smaller chunk,
+            # the next arrived no earlier than this one was taken.
             if not (was_full := len(chunk) >= READ_AHEAD_BYTES):
                 arrival = taken
 
 
 async def _arriving_within(stream: aiohttp.StreamReader, turns: int) -> bytes:
-    """The data that the stream has now, or gets within so many turns of the loop; otherwise empty."""
+    """The data that the stream has now or gets within `turns` turns of the event loop; otherwise empty."""
     for _ in range(turns):
         if chunk := stream.read_nowait():
             return chunk

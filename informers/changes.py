@@ -1,4 +1,4 @@
-"""A way to wait for any of several informers to have news."""
+"""A signal for waiting until any of several informers has a change."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ import asyncio
 class Changes:
     """A signal that a store has changed.
 
-    It remembers nothing, so look at the stores and then wait with no `await` in between.
+    A notification with no waiter is lost, so don't `await` anything between reading the stores and calling
+    `wait`.
     """
 
     def __init__(self) -> None:
@@ -20,7 +21,7 @@ class Changes:
             self._next = None
 
     async def wait(self, timeout: float) -> bool:
-        """Whether something changed within `timeout` seconds."""
+        """Wait up to `timeout` seconds for a change, and return whether there was one."""
         event = self._next = self._next or asyncio.Event()
         try:
             async with asyncio.timeout(timeout):

@@ -1,4 +1,4 @@
-"""Calls to the API server: authenticated, rate-limited, counted, and never without a deadline."""
+"""The client for the API server. Its calls are authenticated, rate-limited, counted and timed out."""
 
 from __future__ import annotations
 
@@ -25,18 +25,21 @@ __all__ = ["ApiClient", "ApiError"]
 
 _JSON = "application/json"
 _VERBS = {"POST": "create", "PUT": "update"}
-_ATTEMPTS = 5
-# Inflating a page would hold the event loop for longer than parsing it does.
+_MAX_ATTEMPTS = 5
+# Compression is off, because decompressing a page would block the event loop for longer than parsing it does.
 _HEADERS = {"User-Agent": "vc-admission", "Accept-Encoding": "identity"}
 
 
 @dataclass(frozen=True)
 class _Call:
+    """One HTTP request. `verb` is its Kubernetes verb, such as `list`."""
+
     verb: str
     method: str
     path: str
     query: Mapping[str, str]
     headers: Mapping[str, str]
+    # The read timeout: the most seconds to wait for the next byte.
     silence: float
     body: bytes | None = None
 
@@ -45,13 +48,18 @@ class _Call:
 
 
 class ApiClient:
-    """An async context manager. Entering raises CredentialsError; calls raise only ApiError."""
+    """A Kubernetes API client, used as an async context manager.
+
+    Entering it can raise CredentialsError. A call that fails raises ApiError.
+    """
 
     def __init__(
         self, credentials: Credentials, qps: float = 50, burst: int = 100, *, timings: Timings | None = None
     ) -> None:
         self.timings = timings or Timings()
+        # The number of calls by verb and HTTP status, which is 0 if no answer came.
         self.calls: Counter[tuple[str, int]] = Counter()
+        # The total time that calls have waited for the rate limiter.
         self.limiter_seconds = 0.0
         self.credentials = credentials
         self._bucket = TokenBucket(qps, burst)
@@ -77,6 +85,7 @@ class ApiClient:
         query: Mapping[str, str] = {},
         content_type: str = _JSON,
     ) -> dict[str, Any]:
+        """Make one call, and return its parsed answer. A 429 is retried."""
         headers = {"Accept": _JSON, "Content-Type": content_type}
         content = None if body is None else orjson.dumps(body)
         verb = _VERBS.get(method, method.lower())
@@ -86,20 +95,23 @@ class ApiClient:
     async def list_page(
         self, resource: Resource, query: Mapping[str, str], max_bytes: float = math.inf
     ) -> bytes:
-        """One page of a list. Raises PageTooLarge as soon as it is over `max_bytes`.
+        """One page of a list, as JSON. Raises PageTooLarge as soon as it is over `max_bytes`.
 
-        A list takes one token, however many pages it has: a low rate must not let it expire half-way.
+        Only the first page takes a token from the rate limiter, so that a low rate can't make a list expire
+        half-way.
         """
-        call = _read("list", resource, query, "PartialObjectMetadataList", self.timings.answer)
+        call = _read_call("list", resource, query, "PartialObjectMetadataList", self.timings.answer)
         return await self._fetch(call, lane=None if "continue" in query else "lists", max_bytes=max_bytes)
 
     def watch(
         self, resource: Resource, query: Mapping[str, str], silence: float
     ) -> AbstractAsyncContextManager[aiohttp.StreamReader]:
-        """The stream of a watch, which takes no token, and fails after `silence` seconds without a byte."""
-        return self._open(_read("watch", resource, query, "PartialObjectMetadata", silence))
+        """Open the stream of a watch. It is not rate-limited, and fails after `silence` idle seconds."""
+        return self._open(_read_call("watch", resource, query, "PartialObjectMetadata", silence))
 
     async def _fetch(self, call: _Call, lane: str | None, max_bytes: float = math.inf) -> bytes:
+        """The body of the answer. `lane` is the rate limiter's lane, or None to bypass the limiter."""
+
         async def attempt() -> bytes:
             if lane:
                 started = time.monotonic()
@@ -117,13 +129,14 @@ class ApiClient:
         retrying = AsyncRetrying(
             retry=retry_if_exception(lambda error: isinstance(error, ApiError) and error.status == 429),
             wait=lambda state: self.timings.pause(state, self.timings.longest_pause),
-            stop=stop_after_attempt(_ATTEMPTS),
+            stop=stop_after_attempt(_MAX_ATTEMPTS),
             reraise=True,
         )
         return await retrying(attempt)
 
     @asynccontextmanager
     async def _open(self, call: _Call) -> AsyncIterator[aiohttp.StreamReader]:
+        """The stream of a successful answer. A 401 is retried once, and every failure becomes an ApiError."""
         try:
             response = await self._send(call)
             if response.status == 401:
@@ -131,7 +144,7 @@ class ApiClient:
                 response = await self._send(call)
             async with response:
                 if response.status >= 300:
-                    raise await _refusal(call, response)
+                    raise await _api_error(call, response)
                 yield response.content
         except aiohttp.ConnectionTimeoutError:
             raise ApiError(0, f"{call}: no connection in {self.timings.connect:g} s") from None
@@ -144,7 +157,7 @@ class ApiClient:
             cause = f"cannot connect to {proxy}{error.host}:{error.port}: {error.os_error}"
             raise ApiError(0, f"{call}: {cause}") from None
         except (aiohttp.ClientError, OSError) as error:
-            # The text of some of these quotes the request, with its token.
+            # Only the error's type is reported, because the text of some quotes the request with its token.
             raise ApiError(0, f"{call}: the connection broke ({type(error).__name__})") from None
 
     async def _send(self, call: _Call) -> aiohttp.ClientResponse:
@@ -182,13 +195,16 @@ def _session(connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:
     )
 
 
-def _read(verb: str, resource: Resource, query: Mapping[str, str], partial: str, silence: float) -> _Call:
+def _read_call(
+    verb: str, resource: Resource, query: Mapping[str, str], partial: str, silence: float
+) -> _Call:
+    """The call for a list or a watch. `partial` is the kind to ask for if only metadata is wanted."""
     accept = f"{_JSON};as={partial};g=meta.k8s.io;v=v1,{_JSON}" if resource.metadata_only else _JSON
     selector = {"fieldSelector": resource.field_selector} if resource.field_selector else {}
     return _Call(verb, "GET", resource.path, {**query, **selector}, {"Accept": accept}, silence)
 
 
-async def _refusal(call: _Call, response: aiohttp.ClientResponse) -> ApiError:
+async def _api_error(call: _Call, response: aiohttp.ClientResponse) -> ApiError:
     content = await response.read()
     try:
         message = decode(content, call).get("message") or response.reason

@@ -29,9 +29,9 @@ __all__ = ["Access", "Credentials", "CredentialsError"]
 logger = logging.getLogger(__name__)
 
 _SERVICE_ACCOUNT = Path(SERVICE_TOKEN_FILENAME).parent
-# A token must outlast the call that it is sent with.
-_EXPIRY_MARGIN = 10
-_PAUSE_AFTER_FAILURE = 2
+# A plugin's token is renewed this long before it expires, so that it outlasts the call that it is sent with.
+_EXPIRY_MARGIN_SECONDS = 10
+_RETRY_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Access:
     tls: ssl.SSLContext
     tls_server_name: str | None
     proxy: str | None = field(repr=False)
-    # Headers, of which some repeat.
+    # The Impersonate-* headers. A name can occur more than once.
     impersonation: tuple[tuple[str, str], ...] = ()
 
 
@@ -84,7 +84,8 @@ class Credentials:
             self._kubeconfig = home
         # kubectl uses the pod's account when the files that it found by itself select no context.
         self._may_use_account = interactive and has_account and not (kubeconfig or context)
-        # The context's namespace, or for a command the pod's, once it has been read; empty if there is none.
+        # The namespace of the context or, if `interactive`, of the pod. Empty if there is none, and until the
+        # first call of `access`.
         self.namespace = ""
         self._access: Access | None = None
         self._renew_at = 0.0
@@ -92,7 +93,10 @@ class Credentials:
         self._lock = asyncio.Lock()
 
     async def access(self) -> Access:
-        """The current access, or the last good one. Raises CredentialsError if there never was one."""
+        """The settings for a call, renewed if they are due. If renewal fails, the last good ones are used.
+
+        Raises CredentialsError if there never were any.
+        """
         async with self._lock:
             if self._access is None or time.time() >= self._renew_at:
                 try:
@@ -102,7 +106,7 @@ class Credentials:
                         raise
                     if not self._failing:
                         logger.warning("keeping the last credentials: %s", error)
-                    self._failing, self._renew_at = True, time.time() + _PAUSE_AFTER_FAILURE
+                    self._failing, self._renew_at = True, time.time() + _RETRY_SECONDS
                 else:
                     if self._failing:
                         logger.info("credentials can be read again")
@@ -110,12 +114,12 @@ class Credentials:
             return self._access
 
     def rejected(self, access: Access) -> None:
-        """Note a 401. Calls that were refused together share one renewal."""
+        """Record that `access` got a 401, so that it is renewed. Calls refused together cause one renewal."""
         if access is self._access and not self._failing:
             self._renew_at = 0
 
     async def _load(self) -> tuple[Access, float]:
-        """The access, and the time at which to load it again."""
+        """Fresh settings for calls, and the time at which to load them again."""
         try:
             context = await asyncio.to_thread(self._find_context)
             access, renew_at = await self._log_in(context.cluster, context.user)
@@ -173,7 +177,7 @@ class Credentials:
                 issued = await run_plugin(user.exec, info, Path(), timeout, interactive=self._interactive)
                 login = Login(bearer(issued.token), issued.certificate_and_key)
                 remaining = issued.expires - time.time()
-                lifetime = max(remaining - _EXPIRY_MARGIN, remaining / 2)
+                lifetime = max(remaining - _EXPIRY_MARGIN_SECONDS, remaining / 2)
         login = login or Login()
         if login.authorization and "@" in URL(server).raw_authority:
             raise KubeconfigError("the server's URL has a user name, and the user has a login; remove one")
@@ -184,7 +188,8 @@ class Credentials:
     def _proxy(self, cluster: Cluster) -> str | None:
         if cluster.proxy_url:
             return checked_proxy("the kubeconfig's proxy-url", cluster.proxy_url)
-        # A pod's proxy variables are meant for the world outside its cluster. `certs` runs in one too.
+        # A pod's proxy variables are meant for traffic that leaves its cluster. That holds for an interactive
+        # command too, since `certs` runs in a pod.
         own_cluster = self._in_pod and not self._kubeconfig
         return proxy_from_environment(cluster.server) if self._interactive and not own_cluster else None
 
@@ -194,12 +199,12 @@ def _server_url(server: str) -> str:
         raise KubeconfigError("the context has no cluster with a server")
     scheme, rest = server.split("://", 1) if "://" in server else ("https", server)
     url = f"{scheme.lower()}://{rest}".rstrip("/")
-    if not _is_address(url):
+    if not _is_http_url(url):
         raise CredentialsError(f"the API server's address {server!r} is no http or https URL")
     return url
 
 
-def _is_address(server: str) -> bool:
+def _is_http_url(server: str) -> bool:
     try:
         url = URL(server)
     except ValueError:
@@ -221,13 +226,13 @@ def _tls_context(ca: bytes, identity: bytes, verify: bool) -> ssl.SSLContext:
     if identity:
         with tempfile.NamedTemporaryFile(buffering=0) as file:
             file.write(identity)
-            # Without a password, OpenSSL would ask the terminal for that of an encrypted key.
+            # The empty password keeps OpenSSL from prompting on the terminal if the key is encrypted.
             context.load_cert_chain(file.name, password=b"")
     return context
 
 
 def _cause(error: Exception) -> str:
-    """What went wrong. An unexpected error is only named, since its text may quote a token."""
+    """The error as text for a message. An unexpected one is only named, since its text may quote a token."""
     if isinstance(error, ssl.SSLError):
         return f"a certificate or key in it is unusable ({error.reason or 'no PEM'})"
     if isinstance(error, KubeconfigError | ConfigException | OSError):

@@ -1,4 +1,4 @@
-"""Parse what the API server sends, which includes some JSON that a strict parser refuses.
+"""Parses the API server's JSON, including some that a strict parser refuses.
 
 Anyone who may write an object can store up to 10,000 levels of nesting in its `managedFields`, and bytes
 that are not UTF-8. One such object must not fail every list of its collection.
@@ -16,14 +16,15 @@ import orjson
 from informers.errors import ApiError
 from informers.sharing import LoopShare
 
-# Far below orjson's limits (1024 to read, 254 to write), and far above any field that has a meaning.
+# Deeper nesting is cut off. This is far below orjson's limits (1024 to read, 254 to write), and far above the
+# depth of any real field.
 _MAX_DEPTH = 200
 _BRACKETS_PER_STEP = 1000
 _UP_TO_A_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+([\[\]{}])')
 
 
 def decode(content: bytes, source: object) -> dict[str, Any]:
-    """A JSON object. If it can't be parsed as it is, it is parsed as `repaired` leaves it."""
+    """Parse a JSON object, repairing it if need be (see `repaired`). An ApiError names `source`."""
     try:
         return _parse(content, source)
     except ApiError:
@@ -45,8 +46,8 @@ async def repaired(content: bytes, share: LoopShare) -> bytes:
 
 
 def _parse(content: bytes, source: object) -> dict[str, Any]:
-    # Python 3.11 would collect many times within one large object, taking its short-lived containers for
-    # long-lived ones, and that sets off full collections which stall the event loop.
+    # The garbage collector is paused. Python 3.11 would run it many times within one large object and promote
+    # its short-lived containers, which sets off full collections that stall the event loop.
     collecting = gc.isenabled()
     gc.disable()
     try:
@@ -62,7 +63,7 @@ def _parse(content: bytes, source: object) -> dict[str, Any]:
 
 
 def _repaired_pieces(content: bytes) -> Iterator[bytes]:
-    """The repaired JSON in pieces, some of them empty, which each take little time."""
+    """The repaired JSON in pieces that are each quick to make. An empty piece is only a chance to pause."""
     content = content.decode(errors="replace").encode()
     depth = position = kept_from = brackets = 0
     while found := _UP_TO_A_BRACKET.match(content, position):

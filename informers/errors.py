@@ -6,6 +6,7 @@ _MAX_LENGTH = 400
 
 
 def one_line(text: object) -> str:
+    """The text on a single line of bounded length."""
     line = " ".join(str(text).split())
     return line if len(line) <= _MAX_LENGTH else f"{line[:_MAX_LENGTH]}..."
 
@@ -22,7 +23,11 @@ class KubeconfigError(Exception):
 
 
 class ApiError(Exception):
-    """A failed call. `status` is 0 if no usable answer came, and `retry_after` if none was asked for."""
+    """A failed API call.
+
+    `status` is the HTTP code, or 0 if no usable answer came. `retry_after` is the delay in seconds that the
+    API server asked for, or 0.
+    """
 
     def __init__(self, status: int, message: str, retry_after: float = 0) -> None:
         super().__init__(one_line(message))

@@ -1,4 +1,4 @@
-"""The events in the stream of a watch."""
+"""Splits the stream of a watch into lines, and parses them into events."""
 
 from __future__ import annotations
 
@@ -13,13 +13,15 @@ MAX_LINE_BYTES = 32 * 2**20
 
 
 class Event(NamedTuple):
+    """A watch event, whose `type` is ADDED, MODIFIED, DELETED or BOOKMARK."""
+
     type: str
     object: dict[str, Any]
     resource_version: str
 
 
 async def line_batches(chunks: AsyncIterable[bytes]) -> AsyncIterator[list[bytes]]:
-    """The lines that each chunk completes. Raises ApiError once an unfinished one is over MAX_LINE_BYTES."""
+    """The complete lines, in one batch for each chunk. Raises ApiError if one grows past MAX_LINE_BYTES."""
     unfinished = bytearray()
     async for chunk in chunks:
         *lines, rest = chunk.split(b"\n")

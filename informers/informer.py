@@ -1,4 +1,4 @@
-"""Keep a Store equal to a collection, by a paged list and then a chain of short watches.
+"""Keeps a Store in step with a collection, by a paged list and then a chain of short watches.
 
 The consistency contract:
 
@@ -53,7 +53,11 @@ T = TypeVar("T")
 
 
 class Informer(Generic[T]):
-    """Fills `store` with what `project` makes of each object. Give a loop's informers one `share`."""
+    """A background task that fills `store` with the result of `project` for each object of a resource.
+
+    An object for which `project` returns None is left out. Informers on one event loop should get the same
+    `share`.
+    """
 
     def __init__(
         self,
@@ -67,24 +71,28 @@ class Informer(Generic[T]):
     ) -> None:
         self.resource = resource
         self.store = store
+        # Whether a first list has succeeded.
         self.synced = False
+        # Why callers have to do without this resource, such as a missing permission. Empty if they don't.
         self.unavailable = ""
+        # The seconds between lists while watching is forbidden; otherwise 0.
         self.poll_interval = 0.0
         self.last_contact = time.monotonic()
         self._client = client
         self._project = project
         self._changes = changes
         self._timings = timings or client.timings
-        # Where the next watch starts. Empty when a list must come first.
-        self._version = ""
-        self._fault = ""
-        self._answer_due = math.inf
-        self._watch_at = 0.0
+        # The resourceVersion at which the next watch starts. Empty when a list must come first.
+        self._resource_version = ""
+        self._stale_reason = ""
+        self._answer_deadline = math.inf
+        self._next_watch_at = 0.0
         self._share = share or LoopShare()
         self._backlog = Backlog()
         self._max_limit = MAX_LIMIT
-        # When the present run of 403s on a list began.
+        # The time of the first 403 in the current run of forbidden lists.
         self._forbidden_since: float | None = None
+        # The keys of the objects for which `project` raised, so that each is logged only once.
         self._unreadable: set[str] = set()
         self._store_changed = False
         store.observe(self._note_change)
@@ -96,12 +104,12 @@ class Informer(Generic[T]):
 
     @property
     def stale(self) -> str:
-        """Why the store cannot be trusted to be current. Empty if it can."""
-        if self.unavailable or self._fault:
-            return self.unavailable or self._fault
+        """The reason why the store may be out of date, or an empty string if it is current."""
+        if self.unavailable or self._stale_reason:
+            return self.unavailable or self._stale_reason
         if not self.synced:
             return f"{self.resource} have not been listed yet"
-        if time.monotonic() > self._answer_due:
+        if time.monotonic() > self._answer_deadline:
             return f"the API server is slow to answer for {self.resource}"
         return self._lag_reason()
 
@@ -111,7 +119,7 @@ class Informer(Generic[T]):
         return ""
 
     def do_without(self) -> None:
-        """Count as `unavailable` until a first list succeeds, which it goes on trying."""
+        """Mark the resource `unavailable` until a first list succeeds. The informer keeps trying."""
         if not self.synced and not self.unavailable:
             self.unavailable = self.stale
             logger.warning("going on without %s for now: %s", self.resource, self.unavailable)
@@ -119,41 +127,41 @@ class Informer(Generic[T]):
 
     async def run(self) -> None:
         """Run until cancelled. No fault of the API server ends it, and it may be started again."""
-        retrying = AsyncRetrying(retry=retry_if_exception_type(ApiError), wait=self._pause)
+        retrying = AsyncRetrying(retry=retry_if_exception_type(ApiError), wait=self._retry_delay)
         try:
             while True:
-                await retrying(self._round)
+                await retrying(self._list_and_watch)
         finally:
-            self._version = ""
-            self._fault = f"{self.resource} are no longer watched"
+            self._resource_version = ""
+            self._stale_reason = f"{self.resource} are no longer watched"
 
-    def _pause(self, state: RetryCallState) -> float:
+    def _retry_delay(self, state: RetryCallState) -> float:
         error = state.outcome.exception() if state.outcome else None
         slower = {403: self._timings.forbidden_pause, 404: self._timings.unserved_pause}
         status = error.status if isinstance(error, ApiError) else 0
         return self._timings.pause(state, slower.get(status, self._timings.longest_pause))
 
-    async def _round(self) -> None:
-        """A list if one is needed, and then one watch or one pause between polls."""
-        listing = not self._version
+    async def _list_and_watch(self) -> None:
+        """List if that is needed, and then run one watch, or sleep until the next poll."""
+        listing = not self._resource_version
         if listing:
             await self._list()
-        if time.monotonic() >= self._watch_at:
+        if time.monotonic() >= self._next_watch_at:
             try:
                 await self._watch()
                 return
             except ApiError as error:
                 if error.status != 429:
-                    self._version = ""
-                # An API server that is starting forbids everything, so it takes a list that was just
-                # allowed to show that the permission to watch is what is missing.
+                    self._resource_version = ""
+                # An API server that is starting forbids everything. So a 403 shows that the permission to
+                # watch is missing only if a list has just been allowed.
                 if error.status != 403 or not listing:
-                    self._fail(error)
+                    self._mark_stale(error)
                     raise
                 self._start_polling()
-        self._version = ""
-        self._answer_due = math.inf
-        self._recover()
+        self._resource_version = ""
+        self._answer_deadline = math.inf
+        self._mark_current()
         await asyncio.sleep(self.poll_interval)
 
     async def _list(self) -> None:
@@ -173,19 +181,19 @@ class Informer(Generic[T]):
         except ApiError as error:
             timed_out = error.status == 504 or time.monotonic() - self.last_contact >= self._timings.answer
             if version and timed_out:
-                # Earlier pages came, so this one may be too large, and would time out in every attempt.
+                # Earlier pages arrived, so this one may be too large to build in time. Ask for smaller ones.
                 self._max_limit = CAUTIOUS_LIMIT
-            self._fail_to_list(error)
+            self._record_list_failure(error)
             raise
         self._forbidden_since, self._max_limit = None, MAX_LIMIT
         async for key in self._share.paced(gone):
             self._remove(key)
-        self._version = version
+        self._resource_version = version
         self._publish()
         if not self.synced or self.unavailable:
             logger.info("listed %s: %d in the cache", self.resource, len(self.store))
             if not self.synced:
-                self._fault = ""
+                self._stale_reason = ""
             self.synced, self.unavailable = True, ""
             self._changes.notify()
 
@@ -195,31 +203,32 @@ class Informer(Generic[T]):
         seconds = self._timings.watch + random.randint(0, self._timings.watch * 3 // 10)
         query = {
             "watch": "true",
-            "resourceVersion": self._version,
+            "resourceVersion": self._resource_version,
             "allowWatchBookmarks": "true",
             "timeoutSeconds": str(seconds),
         }
         self._expect_answer()
         async with self._client.watch(self.resource, query, seconds + self._timings.watch_grace) as stream:
             opened = self.last_contact = time.monotonic()
-            self._answer_due = math.inf
-            settled = asyncio.get_running_loop().call_later(self._timings.settle, self._watch_works)
+            self._answer_deadline = math.inf
+            settled = asyncio.get_running_loop().call_later(self._timings.settle, self._on_watch_established)
             try:
                 async for lines in line_batches(self._backlog.chunks(stream)):
                     self.last_contact = time.monotonic()
                     await self._apply(lines, source)
                 if reason := self._lag_reason():
-                    # The API server drops a watcher that is behind, and the rest comes with the next watch.
-                    self._fail(ApiError(0, reason))
+                    # The API server ends a watch that is behind. The store stays stale until the next one
+                    # catches up.
+                    self._mark_stale(ApiError(0, reason))
             finally:
                 settled.cancel()
                 self._backlog.clear()
                 self._publish()
         self.last_contact = time.monotonic()
         if self.last_contact - opened < self._timings.settle:
-            if self._version == query["resourceVersion"]:
+            if self._resource_version == query["resourceVersion"]:
                 raise ApiError(0, f"{source}: it ended at once")
-            # The API server drops a watcher that is behind, which has to resume but need not spin.
+            # The API server ends a watch that is behind. Resume it after a pause, to avoid a busy loop.
             await asyncio.sleep(self._timings.first_pause / 2)
 
     async def _apply(self, lines: list[bytes], source: str) -> None:
@@ -229,7 +238,7 @@ class Informer(Generic[T]):
                 self._remove(_key(event.object))
             elif event.type in ("ADDED", "MODIFIED"):
                 self._put(_key(event.object), event.object)
-            self._version = event.resource_version
+            self._resource_version = event.resource_version
             self._publish()
 
     def _put(self, key: str, obj: dict[str, Any]) -> None:
@@ -255,14 +264,17 @@ class Informer(Generic[T]):
         self._store_changed = True
 
     def _publish(self) -> None:
+        """Notify waiters if the store has changed since the last notification."""
         if self._store_changed:
             self._store_changed = False
             self._changes.notify()
 
     def _expect_answer(self) -> None:
-        self._answer_due = time.monotonic() + self._timings.overdue
+        """Set the deadline after which waiting for the API server makes the store stale."""
+        self._answer_deadline = time.monotonic() + self._timings.overdue
 
-    def _fail_to_list(self, error: ApiError) -> None:
+    def _record_list_failure(self, error: ApiError) -> None:
+        """Record a failed list. A 404 or a lasting 403 makes the resource unavailable, not just stale."""
         causes = {
             403: f"no permission to list {self.resource}",
             404: f"the API server does not serve {self.resource}",
@@ -271,40 +283,41 @@ class Informer(Generic[T]):
         self._forbidden_since = (self._forbidden_since or now) if error.status == 403 else None
         in_grace = self._forbidden_since and now - self._forbidden_since < self._timings.forbidden_grace
         if (cause := causes.get(error.status)) is None:
-            self._fail(error)
+            self._mark_stale(error)
         elif in_grace and self.synced and not self.unavailable:
-            self._fail(ApiError(error.status, cause))
+            self._mark_stale(ApiError(error.status, cause))
         elif cause != self.unavailable:
             logger.warning("%s; will keep trying", cause)
-            self.unavailable = self._fault = cause
+            self.unavailable = self._stale_reason = cause
             self._changes.notify()
 
-    def _fail(self, error: ApiError) -> None:
-        if not self._fault:
+    def _mark_stale(self, error: ApiError) -> None:
+        if not self._stale_reason:
             logger.warning("the cache of %s is not current: %s", self.resource, error)
-        if self._fault != str(error):
-            self._fault = str(error)
+        if self._stale_reason != str(error):
+            self._stale_reason = str(error)
             self._changes.notify()
 
-    def _recover(self) -> None:
-        if self._fault:
+    def _mark_current(self) -> None:
+        if self._stale_reason:
             logger.info("the cache of %s has caught up", self.resource)
-            self._fault = ""
+            self._stale_reason = ""
             self._changes.notify()
 
     def _start_polling(self) -> None:
-        self._watch_at = time.monotonic() + self._timings.watch_again
+        self._next_watch_at = time.monotonic() + self._timings.watch_again
         if not self.poll_interval:
             self.poll_interval = self._timings.poll
             logger.warning("no permission to watch %s; listing every %g s", self.resource, self.poll_interval)
             self._changes.notify()
 
-    def _watch_works(self) -> None:
+    def _on_watch_established(self) -> None:
+        """Record that a watch has stayed open long enough to count as working."""
         if self.poll_interval:
             logger.info("watching %s is now permitted", self.resource)
             self.poll_interval = 0
             self._changes.notify()
-        self._recover()
+        self._mark_current()
 
 
 def _key(obj: dict[str, Any]) -> str:

@@ -20,23 +20,27 @@ from informers.errors import KubeconfigError
 
 
 class Extension(msgspec.Struct):
+    """An entry of a cluster's `extensions`."""
+
     name: str = ""
     extension: Any = None
 
 
 class Cluster(msgspec.Struct, rename="kebab"):
+    """A kubeconfig's `cluster` section."""
+
     server: str = ""
     tls_server_name: str = ""
     insecure_skip_tls_verify: bool = False
     certificate_authority: str = ""
     certificate_authority_data: str = ""
     proxy_url: str = ""
-    # Only passed on to plugins: our own calls never ask for compression.
+    # This is only passed on to plugins. Our own calls never ask for compression.
     disable_compression: bool = False
     extensions: list[Extension] = []
 
     def ca(self) -> bytes:
-        """The trusted certificates, as PEM. Empty means those of the system."""
+        """The trusted CA certificates, as PEM. If it is empty, the system's CAs are trusted."""
         ca = _content("certificate-authority", self.certificate_authority, self.certificate_authority_data)
         if ca and self.insecure_skip_tls_verify:
             raise KubeconfigError("insecure-skip-tls-verify and certificate-authority conflict; remove one")
@@ -44,6 +48,8 @@ class Cluster(msgspec.Struct, rename="kebab"):
 
 
 class Variable(msgspec.Struct):
+    """An environment variable for a credential plugin."""
+
     name: str
     value: str = ""
 
@@ -66,6 +72,8 @@ class AuthProvider(msgspec.Struct):
 
 
 class User(msgspec.Struct, rename="kebab"):
+    """A kubeconfig's `user` section."""
+
     client_certificate: str = ""
     client_certificate_data: str = ""
     client_key: str = ""
@@ -174,7 +182,10 @@ def _read(path: Path) -> _File:
 
 
 def _without_nulls(value: Any) -> Any:
-    """kubectl reads null as an absent field, and writes it too. An extension's content is left as it is."""
+    """The value without its null fields, which kubectl writes, and reads as absent.
+
+    An extension's content is left as it is.
+    """
     if isinstance(value, list):
         return [_without_nulls(item) for item in value]
     if isinstance(value, dict):

@@ -9,7 +9,10 @@ from collections.abc import Callable
 
 
 class TokenBucket:
-    """As in client-go, a negative `qps` means no limit, and zeros mean 5 a second and a burst of 10."""
+    """A rate limiter that allows `qps` calls a second, in bursts of up to `burst`.
+
+    As in client-go, a negative `qps` means no limit, a `qps` of 0 means 5, and a `burst` of 0 means 10.
+    """
 
     def __init__(self, qps: float, burst: int, clock: Callable[[], float] = time.monotonic) -> None:
         self._qps = qps or 5
@@ -20,7 +23,7 @@ class TokenBucket:
         self._lanes: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def reserve(self) -> float:
-        """Take a token, on credit if there is none, and give the seconds until it may be used."""
+        """Take a token, on credit if there is none, and return the seconds until it may be used."""
         if self._qps < 0:
             return 0
         now = self._clock()
@@ -29,7 +32,7 @@ class TokenBucket:
         return max(-self._tokens / self._qps, 0)
 
     async def take(self, lane: str) -> None:
-        """Wait for a token. Only the head of a lane may reserve one, so busy lanes take turns."""
+        """Wait for a token. Callers queue by `lane`, and the lanes take turns, so none starves another."""
         async with self._lanes[lane]:
             if delay := self.reserve():
                 await asyncio.sleep(delay)

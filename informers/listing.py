@@ -1,7 +1,7 @@
-"""A consistent list of a collection, a page at a time, in memory that does not depend on the objects' order.
+"""Lists a collection consistently, a page at a time, in bounded memory however its objects vary in size.
 
-The API server pages by count, and nothing tells the size of the objects to come. So the count is estimated
-from the page before, and a page that turns out too large is dropped and asked for again with a smaller one.
+The API server pages by count, and doesn't say how large the next objects are. So the count is estimated from
+the previous page, and a page that turns out too large is dropped and requested again with a lower count.
 """
 
 from __future__ import annotations
@@ -19,19 +19,19 @@ from informers.errors import ApiError, PageTooLarge
 from informers.resource import Resource
 from informers.sharing import LoopShare
 
-# The size that pages aim for, and the most JSON that `pages` holds parsed, beyond one object.
-_PAGE_BYTES = 512 * 1024
-# A larger page is dropped, unless it was asked to hold a single object. etcd limits the size of that.
+# The target size of a page. `pages` also holds no more JSON than this in parsed form, plus one object.
+_TARGET_PAGE_BYTES = 512 * 1024
+# A larger page is dropped, unless its limit was 1: etcd already bounds the size of a single object.
 MAX_PAGE_BYTES = 8 * 2**20
 _FIRST_LIMIT = 100
 MAX_LIMIT = 500
-# For a collection of which the API server could not build a page in time.
+# The highest limit for a collection after the API server has timed out on one of its pages.
 CAUTIOUS_LIMIT = 30
 
 
 @dataclass(frozen=True)
 class Page:
-    """Parsed objects. `remaining` counts those on later pages; it is unknown under a selector."""
+    """A page of parsed objects. `remaining` counts those on later pages, and is None under a selector."""
 
     items: list[dict[str, Any]]
     resource_version: str
@@ -45,14 +45,17 @@ class _ListMetadata(msgspec.Struct, rename="camel"):
 
 
 class RawPage(msgspec.Struct):
-    """A page as the API server sent it. Its objects are still JSON, since parsed ones take ten times more."""
+    """A page whose objects are still JSON, because parsed ones take ten times the memory."""
 
     items: list[msgspec.Raw] | None
     metadata: _ListMetadata
 
 
 async def pages(client: ApiClient, resource: Resource) -> AsyncIterator[Page]:
-    """At least one page, all of one snapshot. If that expires on the way, ApiError has status 410."""
+    """The pages of a list: at least one, and all from one snapshot.
+
+    Raises an ApiError with status 410 if the snapshot expires before the last page.
+    """
     share, source = LoopShare(), f"list {resource.path}"
     async for page in raw_pages(client, resource, share):
         version, unparsed = page.metadata.resource_version, len(page.items or ())
@@ -60,7 +63,7 @@ async def pages(client: ApiClient, resource: Resource) -> AsyncIterator[Page]:
         items: list[dict[str, Any]] = []
         size = 0
         async for raw in share.paced(page.items or ()):
-            if size >= _PAGE_BYTES:
+            if size >= _TARGET_PAGE_BYTES:
                 yield Page(items, version, None if later is None else later + unparsed)
                 items, size = [], 0
             items.append(await decode_paced(bytes(raw), source, share))
@@ -73,7 +76,8 @@ async def raw_pages(
     client: ApiClient, resource: Resource, share: LoopShare, max_limit: int = MAX_LIMIT
 ) -> AsyncIterator[RawPage]:
     """The same list as `pages` gives, for a caller that parses one object at a time."""
-    # No resourceVersion: "0" would ignore the limit, and could be older than what the caller has seen.
+    # No resourceVersion is sent: "0" would ignore the limit, and could give older data than the caller has
+    # seen.
     position: dict[str, str] = {}
     limit = min(_FIRST_LIMIT, max_limit)
     while True:
@@ -81,19 +85,20 @@ async def raw_pages(
         try:
             content = await client.list_page(resource, {"limit": str(limit), **position}, max_bytes)
         except PageTooLarge:
-            limit = max(limit * _PAGE_BYTES // MAX_PAGE_BYTES, 1)
+            limit = max(limit * _TARGET_PAGE_BYTES // MAX_PAGE_BYTES, 1)
             continue
-        page = await _split(content, f"list {resource.path}", share)
+        page = await _decode_page(content, f"list {resource.path}", share)
         yield page
         if not page.metadata.next_page:
             return
         position = {"continue": page.metadata.next_page}
-        fitting = len(page.items) * _PAGE_BYTES // len(content) if page.items else _FIRST_LIMIT
-        # The API server builds all of a page that we drop, so a few small objects don't earn a large one.
+        fitting = len(page.items) * _TARGET_PAGE_BYTES // len(content) if page.items else _FIRST_LIMIT
+        # The limit at most doubles, because the API server builds the whole of a page even if we then drop
+        # it.
         limit = max(min(fitting, 2 * limit, max_limit), 1)
 
 
-async def _split(content: bytes, source: str, share: LoopShare) -> RawPage:
+async def _decode_page(content: bytes, source: str, share: LoopShare) -> RawPage:
     try:
         try:
             return msgspec.json.decode(content, type=RawPage)

@@ -26,7 +26,7 @@ class Login:
 
 
 def stored_login(user: User) -> Login | None:
-    """The credentials that the kubeconfig holds or points to. Only if there are none does a plugin run."""
+    """The credentials that the kubeconfig holds or points to. If this is None, the exec plugin is used."""
     if user.exec and user.auth_provider:
         raise KubeconfigError("exec and auth-provider are both set; remove one")
     if (user.token or user.token_file) and user.username:
@@ -46,7 +46,7 @@ def stored_login(user: User) -> Login | None:
 
 
 def bearer(token: str) -> str:
-    """The Authorization header for a token; empty if the token is."""
+    """The Authorization header for a token, or an empty string for an empty token."""
     token = token.strip()
     return token and _header_value("the token", f"Bearer {token}")
 
@@ -57,7 +57,7 @@ def impersonation_headers(user: User) -> tuple[tuple[str, str], ...]:
         if user.as_uid or user.as_groups or user.as_user_extra:
             raise KubeconfigError("as-uid, as-groups and as-user-extra need a user; add `as`")
         return ()
-    # HTTP drops the spaces around a header's value, and an empty one would leave us our own rights.
+    # HTTP strips the spaces around a header's value, and with an empty value we would keep our own rights.
     if not user.as_user.strip():
         raise KubeconfigError("`as` is blank; name a user, or remove it")
     headers = [("Impersonate-User", _header_value("`as`", user.as_user))]
@@ -77,7 +77,7 @@ def _header_value(setting: str, value: str) -> str:
 
 
 def _token(user: User) -> str:
-    """The content of `tokenFile`, for which `token` stands in while the file is missing or empty."""
+    """The content of `tokenFile`, or else `token` while that file is unset, unreadable or empty."""
     try:
         from_file = Path(user.token_file).read_text("utf-8-sig").strip() if user.token_file else ""
         problem = "is empty"

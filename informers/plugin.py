@@ -30,7 +30,10 @@ _STDIN, _STDERR = 0, 2
 
 @dataclass(frozen=True)
 class Issued:
-    """A token, a client certificate with its key, or both. `expires` is in seconds since the epoch."""
+    """The credentials from a plugin: a token, a client certificate with its key, or both.
+
+    `expires` is in seconds since the epoch.
+    """
 
     token: str = field(repr=False)
     certificate_and_key: bytes = field(repr=False)
@@ -90,7 +93,7 @@ async def run_plugin(
             stdin=None if prompts else DEVNULL,
             stdout=PIPE,
             stderr=None if interactive else PIPE,
-            # In a session of its own it can be stopped with its children, but can't open the terminal.
+            # In its own session the plugin can be stopped with its children, but can't open the terminal.
             start_new_session=not attended,
         )
     except OSError as error:
@@ -107,7 +110,7 @@ async def run_plugin(
         last_line = (errors or b"").decode(errors="replace").strip().rpartition("\n")[2]
         raise CredentialsError(f"{name} exited with status {process.returncode}: {last_line}".rstrip(": "))
     try:
-        return _issued(orjson.loads(output)["status"])
+        return _parse_status(orjson.loads(output)["status"])
     except (ValueError, LookupError, TypeError, AttributeError):
         raise CredentialsError(f"{name} printed no ExecCredential with a token or a certificate") from None
 
@@ -115,17 +118,17 @@ async def run_plugin(
 async def _stop(process: asyncio.subprocess.Process, attended: bool) -> None:
     with suppress(ProcessLookupError):
         if attended:
-            # It shares our process group, and may have to restore the terminal's settings.
+            # The plugin shares our process group, and may have to restore the terminal's settings.
             process.terminate()
         else:
-            # The whole group, since a plugin is often a script whose children hold the pipes open.
+            # Kill the whole group, since a plugin is often a script whose children hold the pipes open.
             os.killpg(process.pid, signal.SIGKILL)
     # This waits for the pipes too, which a child that left the group could hold for ever.
     with suppress(TimeoutError):
         await asyncio.wait_for(process.wait(), 1)
 
 
-def _issued(status: Mapping[str, Any]) -> Issued:
+def _parse_status(status: Mapping[str, Any]) -> Issued:
     token = (status.get("token") or "").strip()
     pair = ""
     if status.get("clientCertificateData") or not token:

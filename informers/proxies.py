@@ -1,6 +1,6 @@
-"""Chooses the proxy on the way to the API server.
+"""Chooses the HTTP proxy for calls to the API server.
 
-Python's own reading of NO_PROXY knows no CIDR ranges, and an API server's address is often in one.
+The standard library doesn't understand CIDR ranges in NO_PROXY, and an API server's address is often in one.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from informers.errors import CredentialsError
 
 
 def checked_proxy(setting: str, proxy: str) -> str:
-    """The proxy's URL, if we can use it. The message never quotes it, since it may hold a password."""
+    """The proxy's URL, if it is usable. The CredentialsError never quotes it: it may hold a password."""
     try:
         url = URL(proxy)
     except ValueError:
@@ -34,39 +34,42 @@ def proxy_from_environment(server: str) -> str | None:
     url = URL(server)
     name = f"{url.scheme.upper()}_PROXY"
     host = url.raw_host or ""
-    address = _address(host)
-    if not (proxy := _variable(name)) or host == "localhost" or (address and address.is_loopback):
+    address = _parse_ip(host)
+    if not (proxy := _env_variable(name)) or host == "localhost" or (address and address.is_loopback):
         return None
-    if any(_exempts(entry.strip(), host, url.port) for entry in _variable("NO_PROXY").lower().split(",")):
+    if any(
+        _no_proxy_matches(entry.strip(), host, url.port)
+        for entry in _env_variable("NO_PROXY").lower().split(",")
+    ):
         return None
     return checked_proxy(name, proxy if "://" in proxy else f"http://{proxy}")
 
 
-def _variable(name: str) -> str:
+def _env_variable(name: str) -> str:
     return os.environ.get(name) or os.environ.get(name.lower(), "")
 
 
-def _address(text: str) -> IPv4Address | IPv6Address | None:
+def _parse_ip(text: str) -> IPv4Address | IPv6Address | None:
     try:
         return ip_address(text)
     except ValueError:
         return None
 
 
-def _exempts(entry: str, host: str, port: int | None) -> bool:
+def _no_proxy_matches(entry: str, host: str, port: int | None) -> bool:
     """Whether one entry of NO_PROXY covers the host: `*`, a range, or an address or domain with its port."""
     if entry == "*":
         return True
-    address = _address(host)
+    address = _parse_ip(host)
     if "/" in entry:
         try:
             return address is not None and address in ip_network(entry, strict=False)
         except ValueError:
             return False
-    if not _address(entry):
+    if not _parse_ip(entry):
         entry = entry.removesuffix(f":{port}")
     if address:
-        return address == _address(entry.strip("[]"))
+        return address == _parse_ip(entry.strip("[]"))
     if entry.startswith((".", "*.")):
         return host.endswith(entry.removeprefix("*"))
     return bool(entry) and (host == entry or host.endswith(f".{entry}"))

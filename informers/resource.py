@@ -1,4 +1,4 @@
-"""Which collection to list and watch."""
+"""The identity of a Kubernetes collection to list and watch."""
 
 from __future__ import annotations
 

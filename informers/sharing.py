@@ -15,10 +15,10 @@ MAX_SLICE_SECONDS = 0.25
 
 
 class LoopShare:
-    """Lets the informers that hold it work, together, for as long as everything else just did.
+    """A time budget that lets informers run, in total, for as long as the loop's other tasks just did.
 
-    A turn of the loop runs every task that is ready, so under load it can take a second. With a slice of
-    a fixed length, an informer would then get next to nothing.
+    A turn of the event loop runs every task that is ready, so under load it can take a second. With a time
+    slice of a fixed length, an informer would then get almost no time.
     """
 
     def __init__(self) -> None:
@@ -26,7 +26,7 @@ class LoopShare:
         self._waiting = 0
 
     async def paced(self, steps: Iterable[T]) -> AsyncIterator[T]:
-        """The items of `steps`, with a turn of the loop whenever the work on them has used up a slice."""
+        """Iterate over `steps`, and let other tasks run whenever the work has used up a time slice."""
         started, allowed = time.monotonic(), MIN_SLICE_SECONDS
         for step in steps:
             if (worked := time.monotonic() - started) > allowed:
@@ -37,7 +37,7 @@ class LoopShare:
         self._seconds_worked += time.monotonic() - started
 
     async def _next_slice(self) -> float:
-        """Let the loop take a turn, and give the length of the slice that follows it."""
+        """Let other tasks run, and return the length in seconds of the next time slice."""
         paused_at, worked_before = time.monotonic(), self._seconds_worked
         self._waiting += 1
         try:

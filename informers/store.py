@@ -7,18 +7,19 @@ from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
-# The index values that an item is found under.
+# A function that gives the values under which an index lists an item.
 Indexer = Callable[[T], Iterable[str]]
-# Told of each change as (old, new), where None means absent.
+# A function that is called with (old, new) for each change, where None means absent.
 Observer = Callable[[T | None, T | None], None]
 
 
 def object_key(namespace: str, name: str) -> str:
+    """An object's key in a Store."""
     return f"{namespace}/{name}" if namespace else name
 
 
 class Store(Generic[T]):
-    """Items by `namespace/name`, or by name alone for a cluster-scoped resource."""
+    """An indexed map of items, keyed by `namespace/name`, or by name alone for a cluster-scoped resource."""
 
     def __init__(self, indexers: Mapping[str, Indexer[T]] | None = None) -> None:
         self._items: dict[str, T] = {}
@@ -38,6 +39,7 @@ class Store(Generic[T]):
         return self._items.values()
 
     def by(self, index: str, value: str) -> Collection[T]:
+        """The items that the named index lists under `value`."""
         found = self._indexes[index].get(value)
         return found.values() if found else ()
 

@@ -62,7 +62,7 @@ async def test_memory_does_not_depend_on_the_order_of_the_objects(fake, order):
 
 
 async def test_a_dropped_page_loses_and_repeats_nothing(control_plane, namespace, monkeypatch):
-    monkeypatch.setattr(listing, "_PAGE_BYTES", 5000)
+    monkeypatch.setattr(listing, "_TARGET_PAGE_BYTES", 5000)
     monkeypatch.setattr(listing, "MAX_PAGE_BYTES", 40_000)
     sizes = [0] * 12 + [3000] * 4 + [0] * 9 + [50_000] * 2 + [0] * 3
     for number, size in enumerate(sizes):
