@@ -1,1 +1,1 @@
-"""TLS material: issuing it, reloading it, and keeping CA bundles current."""
+"""TLS certificates: issuing them, reloading them, and keeping webhooks' CA bundles current."""

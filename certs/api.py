@@ -1,4 +1,4 @@
-"""What this package asks of an API client."""
+"""The interface that this package needs from a Kubernetes API client."""
 
 from __future__ import annotations
 
@@ -7,7 +7,10 @@ from typing import Any, Protocol
 
 
 class Request(Protocol):
-    """One call. A failure is an exception with a `status`: the HTTP code, or 0 if no answer came."""
+    """A function that makes one API call.
+
+    It fails with an exception whose `status` is the HTTP code, or 0 if no answer came.
+    """
 
     async def __call__(
         self,
@@ -21,5 +24,5 @@ class Request(Protocol):
 
 
 def status_of(error: BaseException | None) -> int | None:
-    """None for an exception that is not a failed call."""
+    """The HTTP status of a failed API call, or None for any other exception."""
     return getattr(error, "status", None)

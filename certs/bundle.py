@@ -1,7 +1,7 @@
-"""Keep our CA in the `caBundle` of webhook configurations.
+"""Keeps our CA in the `caBundle` of webhook configurations.
 
-The keeper reads nothing by itself until there is something to write. For each of `PLURALS`, fill a
-store with what `project` gives, and have it tell `observe` of each change.
+`BundleKeeper` doesn't list or watch, and calls the API server only when it has something to write. For each
+of `PLURALS`, the caller fills a store with the results of `project`, and passes each change to `observe`.
 """
 
 from __future__ import annotations
@@ -25,13 +25,13 @@ logger = logging.getLogger(__name__)
 API_VERSION = "admissionregistration.k8s.io/v1"
 PLURALS = ("mutatingwebhookconfigurations", "validatingwebhookconfigurations")
 
-_INJECTION = "cert-manager.io/inject-"
+_INJECTION_PREFIX = "cert-manager.io/inject-"
 
 
 def merged(existing: bytes, ca: bytes) -> bytes:
-    """`existing` as it is if it has our unexpired CAs; otherwise its own unexpired ones and then ours.
+    """The bundle `existing` with the unexpired CAs of `ca` added. If any is added, expired ones are removed.
 
-    A write only ever adds unexpired CAs, so replicas that hold different ones come to rest.
+    A write never removes an unexpired CA, so replicas with different CAs don't keep overwriting each other.
     """
     present = blocks(existing)
     missing = [block for block in blocks(ca) if block not in present and not _is_expired(block)]
@@ -47,11 +47,14 @@ def _is_expired(block: bytes) -> bool:
 
 @dataclass(frozen=True)
 class Configuration:
+    """The fields of a webhook configuration that `BundleKeeper` reads."""
+
     plural: str
     name: str
-    # With this, a bundle that is filled and emptied again between two looks is still a change.
+    # Kept so that a bundle which is filled and emptied again between two lists still counts as a change.
     resource_version: str
     bundles: frozenset[bytes]
+    # Whether cert-manager injects the caBundle, in which case we leave it alone.
     injected: bool
 
     @property
@@ -60,7 +63,10 @@ class Configuration:
 
 
 class BundleKeeper:
-    """Adds the CA to the configurations with these `names`, whenever they exist. Raises CertificateError."""
+    """A background task that adds the CA in `ca_file` to the named webhook configurations when they exist.
+
+    The constructor raises CertificateError if the file is unusable.
+    """
 
     def __init__(
         self, ca_file: Path, request: Request, names: Collection[str], *, interval: float = 0.5
@@ -69,15 +75,18 @@ class BundleKeeper:
         self._interval = interval
         self._known: dict[str, Configuration] = {}
         self._unchecked: set[str] = set()
-        self._news = asyncio.Event()
+        self._changed = asyncio.Event()
         # The status last logged for each plural, until its writes work again.
         self._failing: dict[str, int] = {}
         # The configurations whose last write was answered with 403.
         self._forbidden: set[str] = set()
-        self._adopt(self._read())
+        self._use_ca(self._read())
 
     def project(self, plural: str, obj: dict[str, Any]) -> Configuration | None:
-        """What to keep of a configuration, if it is ours. Items of a list carry no kind, hence `plural`."""
+        """The fields to cache of a configuration, or None if it is not one of ours.
+
+        `plural` is needed because the items of a list have no `kind`.
+        """
         metadata = obj["metadata"]
         if metadata["name"] not in self._names:
             return None
@@ -85,17 +94,18 @@ class BundleKeeper:
         return Configuration(plural, metadata["name"], metadata["resourceVersion"], bundles, _injected(obj))
 
     def observe(self, old: Configuration | None, new: Configuration | None) -> None:
+        """Record a change to a configuration, and wake `run`. None means that it is absent."""
         if new is not None:
             if new.injected and not (old and old.injected):
                 logger.info("leaving the caBundle of %s to cert-manager", new.key)
             self._known[new.key] = new
             self._unchecked.add(new.key)
-            self._news.set()
+            self._changed.set()
         elif old is not None:
             self._known.pop(old.key, None)
 
     def pending(self) -> list[str]:
-        """The configurations that lack our CA, apart from those that we may not or must not write."""
+        """The configurations that still lack our CA, except those that RBAC forbids or cert-manager owns."""
         return sorted(
             key for key, found in self._known.items() if key not in self._forbidden and self._needs_ca(found)
         )
@@ -107,39 +117,39 @@ class BundleKeeper:
         """Run until cancelled. It may be started again."""
         self._unchecked.update(self._known)
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self._follow_file())
+            tasks.create_task(self._poll_ca_file())
             retrying = AsyncRetrying(
                 retry=retry_if_exception(lambda error: status_of(error) is not None),
-                wait=self._pause,
-                sleep=self._sleep_until_news,
+                wait=self._retry_delay,
+                sleep=self._sleep_until_changed,
             )
             while True:
                 await retrying(self._check_all)
-                await self._news.wait()
+                await self._changed.wait()
 
-    def _pause(self, state: RetryCallState) -> float:
+    def _retry_delay(self, state: RetryCallState) -> float:
         forbidden = state.outcome is not None and status_of(state.outcome.exception()) == 403
         longest = self._interval * (60 if forbidden else 10)
         return wait_random_exponential(multiplier=self._interval / 2, max=longest)(state)
 
-    async def _sleep_until_news(self, seconds: float) -> None:
+    async def _sleep_until_changed(self, seconds: float) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
-                await self._news.wait()
+                await self._changed.wait()
 
     def _read(self) -> bytes:
         ca = read_file(self._ca_file)
         required_certificates(ca, self._ca_file)
         return ca
 
-    def _adopt(self, ca: bytes) -> None:
+    def _use_ca(self, ca: bytes) -> None:
         if all(map(has_expired, certificates(ca))):
             logger.warning("every CA in %s has expired, so none goes into a caBundle", self._ca_file)
         self._ca = ca
         self._unchecked.update(self._known)
-        self._news.set()
+        self._changed.set()
 
-    async def _follow_file(self) -> None:
+    async def _poll_ca_file(self) -> None:
         problem = ""
         while True:
             await asyncio.sleep(self._interval)
@@ -153,11 +163,11 @@ class BundleKeeper:
             problem = ""
             if ca != self._ca:
                 logger.info("reloaded %s", self._ca_file)
-                self._adopt(ca)
+                self._use_ca(ca)
 
     async def _check_all(self) -> None:
-        """Try every configuration, so that one that cannot be written holds up no other."""
-        self._news.clear()
+        """Update every configuration that needs it. A failure is raised only after all have been tried."""
+        self._changed.clear()
         failures: dict[str, Exception] = {}
         for key in sorted(self._unchecked):
             self._unchecked.discard(key)
@@ -174,7 +184,7 @@ class BundleKeeper:
                 if status != 404:
                     self._unchecked.add(key)
                     failures[found.plural] = error
-                    self._report(found.plural, status, error)
+                    self._log_failure(found.plural, status, error)
         self._failing = {plural: status for plural, status in self._failing.items() if plural in failures}
         if failures:
             raise failures.popitem()[1]
@@ -192,7 +202,7 @@ class BundleKeeper:
             await self._request("PUT", path, obj)
             logger.info("added our CA to the caBundle of %s", configuration.key)
 
-    def _report(self, plural: str, status: int, error: Exception) -> None:
+    def _log_failure(self, plural: str, status: int, error: Exception) -> None:
         if status != 409 and self._failing.get(plural) != status:
             self._failing[plural] = status
             cause = f"no permission to get and update {plural}" if status == 403 else error
@@ -204,4 +214,4 @@ def _bundle(hook: dict[str, Any]) -> bytes:
 
 
 def _injected(obj: dict[str, Any]) -> bool:
-    return any(key.startswith(_INJECTION) for key in obj["metadata"].get("annotations") or ())
+    return any(key.startswith(_INJECTION_PREFIX) for key in obj["metadata"].get("annotations") or ())

@@ -1,4 +1,4 @@
-"""Issue an ECDSA P-256 CA and serving certificates under it.
+"""Issues an ECDSA P-256 CA, and serving certificates signed by it.
 
 The API server never resumes a TLS session, so every connection costs a signature, and P-256 signs
 many times faster than RSA.
@@ -46,13 +46,14 @@ def service_names(service: str, namespace: str) -> list[str]:
 
 
 def new_ca(name: str, lifetime: timedelta = TEN_YEARS) -> Identity:
+    """A new self-signed CA."""
     key = ec.generate_private_key(ec.SECP256R1())
     builder = _builder(name, key, lifetime, is_ca=True).issuer_name(_subject(name))
     return Identity(builder.sign(key, hashes.SHA256()), key)
 
 
 def new_leaf(ca: Identity, hosts: Sequence[str], lifetime: timedelta = TEN_YEARS) -> Identity:
-    """A certificate for these host names and addresses, good for a server or a client."""
+    """A new certificate for these host names and IP addresses, valid for a server or a client."""
     key = ec.generate_private_key(ec.SECP256R1())
     usages = x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH])
     builder = (
@@ -96,7 +97,7 @@ def _builder(
 
 
 def _subject(name: str) -> x509.Name:
-    # X.509 allows a common name 64 characters; clients match on the alternative names.
+    # X.509 limits a common name to 64 characters. Cutting it is safe: clients match the alternative names.
     return x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, name[:64])])
 
 

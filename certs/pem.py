@@ -1,4 +1,4 @@
-"""Certificates and keys in PEM, as people save it: with CRLF, in chains, with text around."""
+"""Reads PEM certificates and keys as people save them: with CRLF, in chains, or with text around them."""
 
 from __future__ import annotations
 
@@ -15,10 +15,11 @@ _BLOCK = re.compile(rb"-----BEGIN CERTIFICATE-----([A-Za-z0-9+/=\s]+)-----END CE
 
 
 class CertificateError(Exception):
-    """TLS material that cannot be used. The message is one line, for the user."""
+    """A certificate or key that cannot be used. The message is one line, for the user."""
 
 
 def read_file(path: Path) -> bytes:
+    """The file's content. Raises CertificateError if it can't be read."""
     try:
         return path.read_bytes()
     except OSError as error:
@@ -26,7 +27,7 @@ def read_file(path: Path) -> bytes:
 
 
 def blocks(pem: bytes) -> list[bytes]:
-    """Each certificate block once, in a standard layout, so that equal certificates are equal bytes."""
+    """The distinct certificate blocks, reformatted so that equal certificates are equal bytes."""
     bodies = dict.fromkeys(b"".join(body.split()) for body in _BLOCK.findall(pem))
     return [
         b"-----BEGIN CERTIFICATE-----\n%b\n-----END CERTIFICATE-----\n"
@@ -36,7 +37,7 @@ def blocks(pem: bytes) -> list[bytes]:
 
 
 def certificates(pem: bytes) -> list[x509.Certificate]:
-    """Those that parse. Go's certificate pools skip the others too."""
+    """The certificates that can be parsed. The others are skipped, as Go's certificate pools do."""
     found = []
     for block in blocks(pem):
         with suppress(ValueError, x509.InvalidVersion):
@@ -45,6 +46,7 @@ def certificates(pem: bytes) -> list[x509.Certificate]:
 
 
 def required_certificates(pem: bytes, source: object) -> list[x509.Certificate]:
+    """The certificates that can be parsed. Raises CertificateError, naming `source`, if there is none."""
     if found := certificates(pem):
         return found
     raise CertificateError(f"{source} holds no PEM certificate")
@@ -55,7 +57,7 @@ def has_expired(certificate: x509.Certificate) -> bool:
 
 
 def paired_leaf(chain: bytes, key: bytes, chain_source: object, key_source: object) -> x509.Certificate:
-    """The first certificate of `chain`, provided that `key` is its key."""
+    """The first certificate of `chain`. Raises CertificateError unless `key` is its private key."""
     leaf = required_certificates(chain, chain_source)[0]
     try:
         # The check of an RSA key's primes is slow, and the key is only compared here, never used.

@@ -26,7 +26,10 @@ class _Files(NamedTuple):
 
 
 class ServingCertificate:
-    """`context` is for the listener. The files are taken all together or, if one is bad, not at all."""
+    """A TLS `context` for the listener, which `run` keeps in step with the certificate files.
+
+    The files are loaded together. If one is bad, the last good set stays in use.
+    """
 
     def __init__(
         self, cert_file: Path, key_file: Path, client_ca_file: Path | None = None, *, interval: float = 1
@@ -35,13 +38,14 @@ class ServingCertificate:
         self._interval = interval
         self._served = self._read()
         self.context, leaf = self._load(self._served)
-        # A failed load would leave a live context broken, so each handshake is handed to the newest one.
+        # A failed load would break a live context, so each reload builds a new one, and the SNI callback
+        # switches each handshake to the newest.
         self._newest = self.context
-        self.context.sni_callback = self._hand_over
+        self.context.sni_callback = self._use_newest_context
         self.not_after = leaf.not_valid_after_utc.timestamp()
         self.reload_failures = 0
-        # Starting with it is better than crashing until the renewal arrives.
-        if problem := self._out_of_date(leaf):
+        # Starting with an out-of-date certificate is better than crashing until the renewal arrives.
+        if problem := self._validity_problem(leaf):
             logger.warning("%s", problem)
 
     async def run(self) -> None:
@@ -50,9 +54,9 @@ class ServingCertificate:
         reported: _Files | str | None = None
         while True:
             await asyncio.sleep(self._interval)
-            found = await asyncio.to_thread(self._look)
-            # Two reads can straddle a swap or a write, so only what two polls agree on counts. The wait
-            # also lets a CA that came with the certificate reach the API server first.
+            found = await asyncio.to_thread(self._read_or_error)
+            # The files can change between the reads of one poll, so they are loaded only when two polls
+            # agree. The wait also lets a CA that came with the certificate reach the API server first.
             settled, previous = found == previous, found
             if found == self._served:
                 reported = None
@@ -63,23 +67,26 @@ class ServingCertificate:
                     logger.error("keeping the last good certificate: %s", problem)
                 reported = found if problem else None
 
-    def _hand_over(self, connection: ssl.SSLObject | ssl.SSLSocket, _name: object, _context: object) -> None:
+    def _use_newest_context(
+        self, connection: ssl.SSLObject | ssl.SSLSocket, _name: object, _context: object
+    ) -> None:
         connection.context = self._newest
 
     async def _switch(self, files: _Files) -> str:
-        """Serve these files, or say why not."""
+        """Start serving these files. Returns the reason if they are unusable, and otherwise ""."""
         try:
             context, leaf = await asyncio.to_thread(self._load, files)
         except CertificateError as error:
             return str(error)
-        if problem := self._out_of_date(leaf):
+        if problem := self._validity_problem(leaf):
             return problem
         self._newest, self._served = context, files
         self.not_after = leaf.not_valid_after_utc.timestamp()
         logger.info("reloaded %s, valid until %s", self._cert_file, leaf.not_valid_after_utc)
         return ""
 
-    def _look(self) -> _Files | str:
+    def _read_or_error(self) -> _Files | str:
+        """The files' content, or the message if one can't be read."""
         try:
             return self._read()
         except CertificateError as error:
@@ -97,7 +104,7 @@ class ServingCertificate:
         context.options |= ssl.OP_NO_TICKET
         context.num_tickets = 0
         try:
-            # This takes only paths, and a pod may have nowhere to write a copy. Should the files have
+            # load_cert_chain takes only paths, and a pod may have nowhere to write a copy. If the files have
             # just changed again, the next polls see that. The password keeps OpenSSL from prompting.
             context.load_cert_chain(self._cert_file, self._key_file, password=b"")
         except OSError as error:
@@ -112,7 +119,7 @@ class ServingCertificate:
             context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
         return context, leaf
 
-    def _out_of_date(self, leaf: x509.Certificate) -> str:
+    def _validity_problem(self, leaf: x509.Certificate) -> str:
         if has_expired(leaf):
             return f"{self._cert_file} expired at {leaf.not_valid_after_utc}"
         if leaf.not_valid_before_utc > datetime.now(UTC):
