@@ -19,18 +19,21 @@ from loadtests.sandbox.api import Json
 from loadtests.sandbox.cluster import NAME, NAMESPACE, Sandbox
 
 GANG_SIZE = 100
-# With these, we check all that Volcano 1.11 and older check with live reads.
+# The flags that make us enforce the pod checks for which Volcano 1.11 and older call the API server.
 STRICT_POD_RULES = ("--rule=pod-group-exists=enforce", "--rule=pod-queue-open=enforce")
 
 
 def percentile(values: Sequence[float], share: float) -> float:
+    """The value at `share`, from 0 to 1, of the sorted values."""
     return sorted(values)[min(len(values) - 1, int(share * len(values)))]
 
 
 @dataclass
 class BurstResult:
+    """The measurements of one burst."""
+
     seconds: float = 0
-    # Of each pod's create, as its client saw it.
+    # The seconds that each pod's create took, as its client saw it.
     latencies: list[float] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
     # GET and LIST calls by the webhook's service account, from the API server's audit log.
@@ -48,7 +51,7 @@ def burst(
 ) -> BurstResult:
     """Create the pods in a new namespace, each gang's PodGroup just before its first pod.
 
-    `account` is the webhook's. No pod is sent after `most_seconds`.
+    `account` is the webhook's service account, whose reads are counted. No pod is sent after `most_seconds`.
     """
     namespace = f"burst-{secrets.token_hex(4)}"
     sandbox.create_namespace(namespace)

@@ -13,11 +13,11 @@ from admission.volcano.gosyntax.regexp import MAX_PATTERN_BYTES
 from loadtests.objects import container, job, pod, pod_group, queue, review, task, template
 from loadtests.sandbox.api import Json
 
-_LONG = 3 * 2**20
+_LONG_STRING_BYTES = 3 * 2**20
 
 
 class Case(NamedTuple):
-    """An object that grows with a count, and the largest count that the limits allow."""
+    """A costly review: `build(n)` makes an object of size n, and `largest` is the highest n within limits."""
 
     path: str
     build: Callable[[int], Json]
@@ -26,10 +26,11 @@ class Case(NamedTuple):
     admitted: bool = True
 
     def create(self, scale: float = 1) -> bytes:
+        """The body of a review that creates the object, at `scale` times its largest size."""
         return orjson.dumps(review(self.build(int(self.largest * scale))))
 
     def update(self, scale: float = 1) -> bytes:
-        """From an object that is one smaller. Both shrink until they fit into one body."""
+        """The body of a review that grows the object by one. Both versions shrink until they fit in it."""
         count = int(self.largest * scale)
         body = orjson.dumps(review(self.build(count), self.build(count - 1)))
         return body if len(body) <= MAX_BODY_BYTES else self.update(scale * 0.95 * MAX_BODY_BYTES / len(body))
@@ -92,6 +93,7 @@ def _hierarchy(levels: int) -> Json:
 
 
 def _filled(piece: str, start: str = "") -> str:
+    """A pattern that repeats `piece` up to the largest size that is checked."""
     return start + piece * ((MAX_PATTERN_BYTES - len(start)) // len(piece.encode()))
 
 
@@ -108,7 +110,7 @@ PATTERNS = {
     "folded classes": _filled(r"\W", "(?i)"),
     "unclosed classes": _filled("[[:"),
 }
-# So many of those fit into one HyperNode.
+# The number of such patterns that are checked in one HyperNode.
 PATTERNS_CHECKED = MAX_TOTAL_BYTES // MAX_PATTERN_BYTES
 
 _JOBS, _QUEUES, _GROUPS = "/jobs/validate", "/queues/validate", "/podgroups/validate"
@@ -142,15 +144,17 @@ CASES = {
     "a huge exponent": Case(
         _JOBS, lambda n: _in_container(resources={"limits": {"cpu": f"1e{n}"}}), 10**9 - 1
     ),
-    "an endless duration": Case(_JOBS, lambda n: _job([task()], runningEstimate="1s" * n), _LONG // 2),
+    "an endless duration": Case(
+        _JOBS, lambda n: _job([task()], runningEstimate="1s" * n), _LONG_STRING_BYTES // 2
+    ),
     "the most arguments": Case(
         _JOBS, lambda n: _job([task()], plugins={"ssh": ["--ssh-port=1"] * n}), 900_000
     ),
-    "an endless queue name": Case(_JOBS, lambda n: job(queue="a" * n), _LONG, admitted=False),
-    "endless digits": Case(_QUEUES, lambda n: queue("q", capability={"cpu": "9" * n}), _LONG),
+    "an endless queue name": Case(_JOBS, lambda n: job(queue="a" * n), _LONG_STRING_BYTES, admitted=False),
+    "endless digits": Case(_QUEUES, lambda n: queue("q", capability={"cpu": "9" * n}), _LONG_STRING_BYTES),
     "the most resources": Case(_QUEUES, lambda n: queue("q", deserved=_resources(n)), 299_000),
-    "an endless hierarchy": Case(_QUEUES, _hierarchy, _LONG // 2),
-    "an endless hierarchy to default": Case("/queues/mutate", _hierarchy, _LONG // 2),
+    "an endless hierarchy": Case(_QUEUES, _hierarchy, _LONG_STRING_BYTES // 2),
+    "an endless hierarchy to default": Case("/queues/mutate", _hierarchy, _LONG_STRING_BYTES // 2),
     "the most minResources": Case(
         _GROUPS, lambda n: pod_group(queue="default", minResources=_resources(n)), 299_000
     ),
@@ -161,10 +165,12 @@ CASES = {
     "an endless budget": Case(
         "/pods/validate",
         lambda n: pod(metadata={"annotations": {"volcano.sh/jdb-min-available": "1" * n}}),
-        _LONG,
+        _LONG_STRING_BYTES,
         admitted=False,
     ),
-    "an endless schedule": Case(_CRON_JOBS, lambda n: _cron_job([task()], "1," * n + " * * * *"), _LONG),
+    "an endless schedule": Case(
+        _CRON_JOBS, lambda n: _cron_job([task()], "1," * n + " * * * *"), _LONG_STRING_BYTES
+    ),
     "a CronJob of chained tasks": Case(_CRON_JOBS, lambda n: _cron_job(_chain(n)), 29_900),
     "a wide JobFlow": Case(_FLOWS, lambda n: _job_flow([[*range(i)] for i in range(n)]), 1300),
     "a long JobFlow": Case(_FLOWS, lambda n: _job_flow([[], *([i] for i in range(n))]), 80_000),

@@ -1,4 +1,4 @@
-"""What `vc-admission demo` shows."""
+"""The steps of `vc-admission demo`."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _TRAINING_JOB = objects.job(
 
 
 def demo(*, pods: int, in_flight: int, crds: Path | None, keep: bool) -> bool:
-    """Whether everything went as it should."""
+    """Run the demo, and return whether every step went as it should."""
     with ExitStack() as stack:
         _say("Starting etcd, kube-apiserver and vc-admission (the first run downloads the first two)")
         sandbox = stack.enter_context(Sandbox(crds=crds, queues=("root", "default", "research")))
@@ -35,7 +35,7 @@ def demo(*, pods: int, in_flight: int, crds: Path | None, keep: bool) -> bool:
             jobs_went_well = _show_defaults(sandbox) & _show_second_apply(sandbox) & _show_refusal(sandbox)
 
         _say(f"\n4. {pods:,} pods in gangs of {GANG_SIZE}, {in_flight} requests in flight", style="bold")
-        # Or the first of the two would pay for warming the API server up.
+        # Warm the API server up, or the first of the two measured bursts would pay for that.
         burst(sandbox, min(pods, GANG_SIZE), in_flight)
         results = {"no webhook": _burst_with_progress(sandbox, "no webhook", pods, in_flight)}
         stack.enter_context(sandbox.hooked(webhook.port))

@@ -12,11 +12,12 @@ NOT_UTF_8 = b'{"f:\xff":{}}'
 
 
 def nested_fields(depth: int) -> bytes:
+    """A `fieldsV1` value that is nested `depth` levels deep."""
     return b'{"f:a":' * depth + b"{}" + b"}" * depth
 
 
 def send(api: Api, method: str, path: str, body: bytes | None = None) -> bytes:
-    """The undecoded answer to a call that must succeed."""
+    """Make an API call that must succeed, and return its answer undecoded."""
     content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
     headers = {"Authorization": f"Bearer {api.token}", "Content-Type": content_type}
     with urllib3.PoolManager(ca_certs=str(api.ca_file), retries=False, timeout=60) as pool:
@@ -27,7 +28,7 @@ def send(api: Api, method: str, path: str, body: bytes | None = None) -> bytes:
 
 
 def store_with_managed_fields(api: Api, obj: Json, fields: bytes) -> bytes:
-    """Create the object with these bytes as the `fieldsV1` of one manager. Gives what was stored."""
+    """Create the object with these bytes as the `fieldsV1` of one manager. Returns the stored JSON."""
     entry = {
         "manager": "odd",
         "operation": "Update",

@@ -7,7 +7,7 @@ from loadtests.sandbox.api import Json
 
 
 def training_template(run: str, role: str) -> Json:
-    """Its image, arguments, labels and environment all hold `run`, so no two runs have equal templates."""
+    """The pod template of a GPU training run. It includes `run`, so no two runs have equal templates."""
     trainer = {
         "name": "trainer",
         "image": f"ml/trainer:{run}",

@@ -1,4 +1,4 @@
-"""Straight at the webhook over TLS, as an API server would call it: first to mutate, then to validate."""
+"""A load test that calls the webhook directly over TLS, as an API server would: mutate, then validate."""
 
 from __future__ import annotations
 
@@ -27,9 +27,11 @@ _hooks.init_command_line_parser.add_listener(_add_options)
 
 
 class ApiServer(FastHttpUser):
+    """A locust user that plays the API server."""
+
     def __init__(self, environment: Environment) -> None:
         tls = ssl.create_default_context(cafile=stage.options(environment).webhook_ca or None)
-        # Its certificate names the Service, and a test reaches it by some other address.
+        # The webhook's certificate names the Service, and a test reaches it by some other address.
         tls.check_hostname = False
         self.ssl_context_factory = lambda **_: tls
         self.default_headers = {"Content-Type": "application/json"}

@@ -1,4 +1,4 @@
-"""What a user submits, how often, and the verdict that each submission must get."""
+"""The mix of requests in a load test: what is submitted, how often, and the verdict that each must get."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ _WEIGHTS = {"pod": 60, "Job": 15, "PodGroup": 15, "Queue edit": 4, "bad Job": 5,
 
 
 class Submission(NamedTuple):
+    """An object to submit, with its expected verdict. `name` is its row in locust's report."""
+
     name: str
     obj: Json
     # The Queue as it was, for an edit.
@@ -22,14 +24,14 @@ class Submission(NamedTuple):
     refusal: str = ""
 
     def misjudged(self, allowed: bool, message: str) -> str:
-        """What is wrong with this answer; empty if it is the right one."""
+        """A description of what is wrong with this answer, or an empty string if it is the expected one."""
         if allowed:
             return "admitted, but should have been refused" if self.refusal else ""
         return "" if self.refusal and self.refusal in message else f"refused: {message[:200]}"
 
 
 def next_submission(place: str) -> Submission:
-    """`place` names both the test's namespace and its Queue."""
+    """A random submission. `place` is the name of both the test's namespace and its Queue."""
     (name,) = random.choices(list(_WEIGHTS), list(_WEIGHTS.values()))
     run = secrets.token_hex(5)
     if name == "pod":

@@ -1,4 +1,4 @@
-"""The namespace and Queue that a load test keeps to: made when it starts, and removed when it ends."""
+"""Creates the namespace and Queue that a load test works in, and removes them when it ends."""
 
 from __future__ import annotations
 
@@ -25,6 +25,8 @@ _created: list[str] = []
 
 
 class Access(NamedTuple):
+    """The address, headers and TLS context for calls to the API server."""
+
     url: str
     headers: dict[str, str]
     tls: ssl.SSLContext
@@ -84,7 +86,7 @@ def _set_up(environment: Environment, **_: object) -> None:
         workloads.team_queue(place),
         objects.pod_group(GROUP, {"namespace": place}, queue=place),
     ):
-        # One that exists already is somebody's, and must not be edited or cleaned up.
+        # An object that exists already belongs to someone else, and must not be edited or cleaned up.
         if (answer := _call(environment, "POST", collection_path(obj), obj)).status != 201:
             environment.process_exit_code = 2
             _clean_up(environment)
@@ -92,7 +94,7 @@ def _set_up(environment: Environment, **_: object) -> None:
                 f"could not create the {obj['kind']}: {answer.data[:300].decode(errors='replace')}"
             )
         _created.append(f"{collection_path(obj)}/{obj['metadata']['name']}")
-    # Pods need it, and the controller that makes it may not have yet.
+    # Pods need the default service account, and the controller may not have created it yet.
     account = {
         "apiVersion": "v1",
         "kind": "ServiceAccount",
@@ -108,8 +110,9 @@ def _clean_up(environment: Environment, **_: object) -> None:
 
 
 def register() -> None:
+    """Add our options, set-up and clean-up to locust's event hooks."""
     hooks: Any = events
     hooks.init_command_line_parser.add_listener(_add_options)
     hooks.test_start.add_listener(_set_up)
-    # Not at test_stop, which the master fires while its workers still have requests in flight.
+    # Clean up on quitting: the master fires test_stop while its workers still have requests in flight.
     hooks.quitting.add_listener(_clean_up)

@@ -1,4 +1,4 @@
-"""Through an API server. All but the Queue edits are dry runs: admitted in full, but never stored or run."""
+"""A load test through an API server. All requests but the Queue edits are dry runs, so nothing is run."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ stage.register()
 
 
 class Submitter(FastHttpUser):
+    """A locust user that submits objects to the API server."""
+
     insecure = False
 
     def __init__(self, environment: Environment) -> None:

@@ -1,4 +1,4 @@
-"""A small blocking client for setting a scene and seeing what the API server answers."""
+"""A small blocking API client, for setting up tests and seeing what the API server answers."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ _WARNING = re.compile(r'299 - "(.*)"')
 
 @dataclass(frozen=True)
 class Answer:
+    """The API server's answer to a call, with the text of its Warning headers."""
+
     status: int
     body: Json
     warnings: list[str]
@@ -32,13 +34,14 @@ class Answer:
         return str(self.body.get("message", ""))
 
     def checked(self) -> Json:
+        """The body of a successful answer. Raises SandboxError for any other."""
         if not self.ok:
             raise SandboxError(f"the API server answered {self.status}: {self.message}")
         return self.body
 
 
 class Api:
-    """Calls as one user, with no retries. Objects name their own kind, and so their path."""
+    """An API client for one user, with no retries. It finds an object's path from its kind and name."""
 
     def __init__(self, url: str, ca_file: Path, token: str) -> None:
         self.url, self.ca_file, self.token = url, ca_file, token

@@ -1,4 +1,4 @@
-"""Where etcd, kube-apiserver and kubectl come from."""
+"""Finds or downloads the binaries of etcd, kube-apiserver and kubectl."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ DEFAULT_VERSION = "1.34"
 
 
 def control_plane_binaries(version: str | None = None) -> Path:
-    """The folder that holds them: `KUBEBUILDER_ASSETS`, or a copy from conda-forge, fetched once."""
+    """The folder with the binaries: `KUBEBUILDER_ASSETS`, or a copy from conda-forge, fetched once."""
     if version is None and (assets := os.environ.get("KUBEBUILDER_ASSETS")):
         for name in ("etcd", "kube-apiserver"):
             if not Path(assets, name).is_file():
@@ -34,7 +34,7 @@ def fetched(name: str, packages: list[str]) -> Path:
     with (cache / ".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not complete.exists():
-            # In a thread, because the caller may have an event loop running.
+            # Install in a thread, because the caller may have an event loop running.
             with ThreadPoolExecutor(1) as pool:
                 pool.submit(asyncio.run, _install(packages, prefix, cache / "packages")).result()
             complete.touch()

@@ -20,14 +20,17 @@ from loadtests.sandbox.webhook import Webhook
 
 MANIFESTS = Path(__file__).parents[2] / "manifests"
 NAMESPACE = "volcano-system"
-# Of the Service and of the service account.
+# The name of our Service and of our service account.
 NAME = "vc-admission"
 PATHS = tuple(WEBHOOKS)
 SERVE = (sys.executable, "-P", "-m", "admission", "serve")
 
 
 class Sandbox(ControlPlane):
-    """Has Volcano's CRDs (stand-ins, or those in the folder `crds`), our RBAC, and the built-in Queues."""
+    """A control plane with Volcano's CRDs, our RBAC and the built-in Queues.
+
+    The CRDs are those in the folder `crds`, or else our stand-ins.
+    """
 
     def __init__(
         self,
@@ -102,14 +105,17 @@ class Sandbox(ControlPlane):
         return webhook
 
     def route(self, service: str = NAME) -> None:
-        """Make a Service of `NAMESPACE` lead to 127.0.0.1, the one loopback address that macOS has too."""
+        """Point a Service in `NAMESPACE` at 127.0.0.1, the only loopback address that macOS has too."""
         metadata = {"name": service, "namespace": NAMESPACE}
         spec = {"type": "ExternalName", "externalName": LOOPBACK}
         self.api.apply({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": spec}).checked()
 
     @contextmanager
     def hooked(self, port: int, paths: Collection[str] | None = None) -> Iterator[None]:
-        """Apply the shipped webhook configurations, or their entries for `paths`, for a local port."""
+        """Have the API server call a local port, by the shipped webhook configurations.
+
+        With `paths`, only the webhooks for those paths are applied.
+        """
         self.route()
         configurations = read_manifests(MANIFESTS / "base" / "webhooks.yaml")
         for configuration in configurations:
@@ -130,14 +136,15 @@ class Sandbox(ControlPlane):
 
     @contextmanager
     def serving(self, *flags: str) -> Iterator[Webhook]:
-        """Our server, with the API server calling it."""
+        """Run our server, and have the API server call it."""
         with self.start_webhook(*flags) as webhook, self.hooked(webhook.port):
             yield webhook
 
     def await_configurations(self) -> None:
         """Wait until the API server acts on every change to a webhook configuration made so far.
 
-        It applies them in order, so they are in force once a later one, which fails a probe, is.
+        The API server applies changes in order. So this adds one more configuration, which makes a probe
+        request fail, and waits until it does.
         """
         for kind in ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"):
             name = f"probe-{secrets.token_hex(4)}"

@@ -28,7 +28,7 @@ _AUDIT_POLICY = {
 
 
 class ControlPlane:
-    """A context manager. `api` and `kubeconfig` are the administrator's."""
+    """A running etcd and kube-apiserver, as a context manager. `api` and `kubeconfig` have admin rights."""
 
     def __init__(self, version: str | None = None, apiserver_flags: Sequence[str] = ()) -> None:
         self.binaries = control_plane_binaries(version)
@@ -75,7 +75,7 @@ class ControlPlane:
         self.start_apiserver()
 
     def start_apiserver(self) -> None:
-        """Start the API server; again, with the same address and data, after `apiserver.stop()`."""
+        """Start the API server. After `apiserver.stop()`, it comes back with the same address and data."""
         self.apiserver = self.spawn(
             "kube-apiserver",
             self.binaries / "kube-apiserver",
@@ -111,6 +111,7 @@ class ControlPlane:
             return False
 
     def write(self, name: str, content: bytes) -> Path:
+        """Write a file into the control plane's temporary folder, and return its path."""
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
@@ -121,6 +122,7 @@ class ControlPlane:
         return self._cleanup.enter_context(Child(command, self.folder / f"{name}.log"))
 
     def client(self, token: str) -> Api:
+        """An API client that authenticates with this token."""
         api = Api(self.url, self.ca_file, token)
         self._cleanup.callback(api.close)
         return api

@@ -1,4 +1,4 @@
-"""Volcano's own programs as peers. They are built elsewhere, and named by environment variables."""
+"""Runs Volcano's own programs in a sandbox. Environment variables say where their binaries are."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from loadtests.sandbox.webhook import Webhook
 # and vc-scheduler.
 VARIABLES = {"1.15.1": "VOLCANO_1_15_BIN", "1.8.2": "VOLCANO_1_8_BIN"}
 ACCOUNT = "volcano-admission"
+# A version -> the paths that its webhook serves.
 PATHS_OF = {
     "1.15.1": PATHS,
     "1.8.2": tuple(path for path in PATHS[:8] if path != "/podgroups/validate"),
@@ -20,12 +21,13 @@ PATHS_OF = {
 
 
 def program(version: str, name: str = "vc-webhook-manager") -> Path | None:
+    """The path of one of Volcano's binaries, or None if it is not available."""
     folder = os.environ.get(VARIABLES[version])
     return Path(folder, name) if folder and Path(folder, name).is_file() else None
 
 
 def kubeconfig_for(sandbox: Sandbox, account: str) -> Path:
-    """That of a service account beside ours, which may do anything."""
+    """A kubeconfig for a service account in our namespace, which is made cluster-admin."""
     binding = {
         "apiVersion": "rbac.authorization.k8s.io/v1",
         "kind": "ClusterRoleBinding",
@@ -38,10 +40,11 @@ def kubeconfig_for(sandbox: Sandbox, account: str) -> Path:
 
 
 def start_volcano_webhook(sandbox: Sandbox, version: str, *flags: str, prefix: Sequence[str] = ()) -> Webhook:
-    """It serves with our certificate, so `Sandbox.hooked` can point the API server at it."""
+    """Start Volcano's webhook with our certificate, so that `Sandbox.hooked` works for it too."""
     binary = program(version)
     assert binary is not None, f"set {VARIABLES[version]}"
-    # It listens only once it has found the chart's configurations to put its CA into. Empty ones will do.
+    # Volcano's webhook listens only after it has put its CA into the chart's configurations. Empty ones will
+    # do.
     for path in PATHS_OF[version]:
         kind = "Mutating" if path.endswith("mutate") else "Validating"
         configuration = {

@@ -31,7 +31,7 @@ def free_port() -> int:
 
 
 def wait_for(condition: Callable[[], T | None], what: str, timeout: float = 60, interval: float = 0.05) -> T:
-    """The first true value of `condition`."""
+    """Poll `condition` and return its first true value. After `timeout` seconds, raise SandboxError."""
     deadline = time.monotonic() + timeout
     while not (result := condition()):
         if time.monotonic() > deadline:
@@ -41,7 +41,7 @@ def wait_for(condition: Callable[[], T | None], what: str, timeout: float = 60, 
 
 
 class Child:
-    """A process with its output in a file. It dies with this one, even if this one is killed."""
+    """A child process that logs to a file. It ends with its parent, even if the parent is killed."""
 
     def __init__(self, command: Sequence[str | Path], log: Path, env: Mapping[str, str] = {}) -> None:
         self.log = log
@@ -56,7 +56,7 @@ class Child:
                 start_new_session=True,
             )
         self.pid = self._process.pid
-        # The guard's input ends when this process does, however that happens.
+        # The guard kills the child when its standard input closes, which happens however this process ends.
         self._guard = subprocess.Popen(
             ["/bin/sh", "-c", 'read _; kill -KILL "$0"', str(self.pid)],
             stdin=subprocess.PIPE,
@@ -77,7 +77,7 @@ class Child:
         return self._process.poll() is None
 
     def wait_until(self, condition: Callable[[], object], timeout: float = 90) -> None:
-        """Wait for the process to be up by `condition`. If it isn't, stop it and say what it printed."""
+        """Wait until `condition` shows that the process is up, or stop it and raise with its last output."""
         try:
             wait_for(lambda: not self.running() or condition(), "it", timeout)
             if not self.running():
@@ -88,7 +88,7 @@ class Child:
             raise SandboxError(f"{self.log.stem} did not start: {error}\n{last_lines}") from None
 
     def stop(self, how: signal.Signals = signal.SIGKILL, timeout: float = 60) -> int:
-        """Send a signal, wait for the end, and give the exit status."""
+        """Send a signal, wait for the process to end, and return its exit status."""
         self._process.send_signal(how)
         try:
             return self._process.wait(timeout)

@@ -1,4 +1,4 @@
-"""A loopback TCP proxy: a balancer over changeable backends, and a network that can go silent."""
+"""A loopback TCP proxy, which acts as a load balancer and can simulate network faults."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 class Proxy:
-    """A context manager. Connections to `port` go to each of the ports in `backends` in turn.
+    """A round-robin TCP proxy from `port` to the ports in `backends`, used as a context manager.
 
     `backends` may be changed or replaced at any time. A backend that refuses is skipped; if all do, the
     client's connection is closed.
@@ -89,7 +89,7 @@ class Proxy:
 
 
 class _End(asyncio.Protocol):
-    """One socket of a pair. It holds what arrives until the other is connected."""
+    """One side of a proxied connection. It buffers what arrives until the other side is connected."""
 
     def __init__(self, ends: set[_End], on_connect: Callable[[_End], None]) -> None:
         self._ends, self._on_connect = ends, on_connect

@@ -1,4 +1,4 @@
-"""A running webhook server, ours or a peer, and direct calls to it."""
+"""A running webhook server, ours or Volcano's, and direct calls to it."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ from loadtests.sandbox.processes import LOOPBACK, Child, SandboxError
 
 
 class Webhook:
+    """A webhook's process with an HTTPS client for it. As a context manager, it stops the process on exit."""
+
     def __init__(self, process: Child, port: int, ca_file: Path) -> None:
         self.process, self.port = process, port
         self.url = f"https://{LOOPBACK}:{port}"

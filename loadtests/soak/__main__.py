@@ -24,13 +24,13 @@ from loadtests.soak.inputs import Tenant
 from loadtests.soak.replicas import Replicas
 from loadtests.soak.traffic import OrdinaryTraffic
 
-# Memory is flat if a replica's lowest size in the last period is within this factor of the period before.
+# The most that a replica's lowest resident size may grow from the third quarter of a run to the last.
 MAX_GROWTH = 1.15
 _BEFORE, _AFTER = "lowest MiB, third quarter", "lowest MiB, last quarter"
 
 
 class Soak:
-    """One run. Building it starts the cluster and the traffic, which end with `stack`."""
+    """One soak run. The constructor starts the cluster and the traffic, which end when `stack` closes."""
 
     def __init__(self, stack: ExitStack, scale: float) -> None:
         self._sandbox = sandbox = stack.enter_context(Sandbox())
@@ -44,7 +44,7 @@ class Soak:
         self.memory = Table("Memory", "replica")
 
     def run(self, duration: float) -> None:
-        """The restarts come in the first half, so that the second shows the memory of the same processes."""
+        """Run for `duration` seconds. Restarts come in the first half, so the second shows memory growth."""
         started = time.monotonic()
         events = {
             "a rolling restart": self._replicas.restart_in_turn,
@@ -66,7 +66,7 @@ class Soak:
         self.memory.add("those replaced", "peak MiB", self._replicas.retired_peak_mib)
 
     def _send_inputs(self, until: float) -> list[float]:
-        """Send one input at least. Gives each replica's lowest resident size between inputs."""
+        """Send at least one hostile input. Returns each replica's lowest resident size between inputs."""
         servers = self._replicas.servers
         samples: list[list[float]] = []
         while not samples or time.monotonic() < until:
@@ -84,6 +84,7 @@ class Soak:
         self._replicas.await_fresh_caches()
 
     def failures(self) -> list[str]:
+        """The reasons why the run failed; empty if it passed."""
         found = self.traffic.failures[:10]
         for name, cells in self.memory.rows.items():
             if (peak := cells["peak MiB"][0]) > memory_limit_mib():
@@ -100,6 +101,7 @@ class Soak:
         return found
 
     def report(self) -> str:
+        """The tables of requests and memory, in Markdown."""
         table, row, latencies = Table("Requests", "kind"), "ordinary", self.traffic.latencies
         table.add(row, "sent", len(latencies))
         table.add(row, "failed", len(self.traffic.failures))

@@ -1,4 +1,4 @@
-"""What a careless or hostile tenant stores and sends during a soak."""
+"""The objects and requests of a careless or hostile tenant during a soak."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _ODD_NAMESPACE = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": 
 
 
 class Tenant:
-    """A tenant, whose objects are stored at once. A `scale` below 1 gives fewer Jobs and smaller bodies."""
+    """A hostile tenant. The constructor stores its objects, and `scale` below 1 makes the load smaller."""
 
     def __init__(self, sandbox: Sandbox, scale: float) -> None:
         self._api = sandbox.api
@@ -43,7 +43,7 @@ class Tenant:
         self._largest = path, body.ljust(int(scale * MAX_BODY_BYTES))
 
     def inputs(self) -> Iterator[Callable[[Server], object]]:
-        """An endless series of things to do. Each takes a replica, and raises on a wrong answer."""
+        """An endless series of actions. Each takes a replica, and raises on a wrong answer."""
         others: Iterator[Callable[[Server], object]] = itertools.cycle(
             [
                 self._change_odd_objects,
@@ -69,7 +69,7 @@ class Tenant:
             odd.send(self._api, "PATCH", self._api.path(obj), change)
 
     def _change_limit_range(self, _: Server) -> None:
-        """This changes what every waiting Job of the namespace counts for."""
+        """Change the default CPU limit, which makes the server recount the namespace's waiting Jobs."""
         metadata = {"namespace": _NAMESPACE, "name": _NAMESPACE}
         limit = {"type": "Container", "default": {"cpu": f"{1 + secrets.randbelow(999)}m"}}
         limit_range = {"apiVersion": "v1", "kind": "LimitRange", "metadata": metadata}
@@ -81,7 +81,7 @@ class Tenant:
             server.webhook.review("/hypernodes/validate", review)
 
     def _flood_with_refusals(self, server: Server) -> None:
-        """More Events than their queue holds, and more log lines than a pipe does."""
+        """Cause more Events than their queue holds, and more log lines than a pipe holds."""
         for number in range(1200):
             job = objects.job(f"refused-{number}", {"namespace": _NAMESPACE}, minAvailable=5)
             server.webhook.review("/jobs/validate", objects.review(job, user="system:serviceaccount:a:b"))

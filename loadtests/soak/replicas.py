@@ -21,7 +21,10 @@ _LOW_FILE_LIMIT = ("sh", "-c", 'ulimit -S -n 256; exec "$@"', "sh")
 
 
 class Replicas:
-    """Each starts under a soft limit of 256 files, and the first logs into a pipe that nobody reads."""
+    """The webhook's replicas, with a load balancer in front.
+
+    Each starts under a soft limit of 256 open files, and the first logs into a pipe that nobody reads.
+    """
 
     def __init__(self, sandbox: Sandbox, stack: ExitStack) -> None:
         self._sandbox, self._stack = sandbox, stack
@@ -39,14 +42,14 @@ class Replicas:
         )
 
     def restart_in_turn(self) -> None:
-        """A rolling update: each new replica is ready before an old one is told to stop."""
+        """Do a rolling update: each new replica is ready before an old one is told to stop."""
         for slot, old in enumerate(self.servers):
             self.servers[slot] = self._start(slot)
             self.balancer.backends.append(self.servers[slot].target.port)
             self.retired_peak_mib = max(self.retired_peak_mib, old.memory_mib("VmHWM"))
             process = old.webhook.process
             os.kill(process.pid, signal.SIGTERM)
-            # A Service learns of it a moment later.
+            # A real Service stops sending to a terminating pod only a moment later.
             time.sleep(1)
             self.balancer.backends.remove(old.target.port)
             wait_for(partial(_has_ended, process), "a replica to stop")

@@ -20,13 +20,13 @@ _PAUSE_SECONDS = 0.05
 
 
 class OrdinaryTraffic:
-    """A context manager. Its threads send rounds of requests through the API server until it ends."""
+    """Threads that send ordinary requests through the API server, for as long as this context is open."""
 
     def __init__(self, api: Api) -> None:
         self._api = api
         self.latencies: list[float] = []
         self.failures: list[str] = []
-        # Rises at the start and at the end of each planned outage, so it is odd during one.
+        # A counter that rises at the start and at the end of each planned outage, so it is odd during one.
         self._epoch = 0
         self._over = threading.Event()
         self._threads = [threading.Thread(target=self._run) for _ in range(_THREADS)]
@@ -43,7 +43,7 @@ class OrdinaryTraffic:
 
     @contextmanager
     def outage(self) -> Iterator[None]:
-        """Requests that overlap this block are not counted."""
+        """Mark a planned outage. Requests that overlap it are not counted."""
         self._epoch += 1
         try:
             yield
