@@ -1,4 +1,4 @@
-"""The kinds of name that Kubernetes knows, each with a phrase that tells a user how to write one."""
+"""Validators for Kubernetes' name formats, each with a phrase that tells a user how to write one."""
 
 from __future__ import annotations
 
@@ -54,5 +54,6 @@ def is_config_key(text: str) -> bool:
 
 @memoized
 def is_annotation_key(text: str) -> bool:
-    """A qualified name in any case. Go lowers the dotted capital I to a plain `i`, and Python doesn't."""
+    """Whether the text is a qualified name, ignoring case."""
+    # Go lower-cases the dotted capital I to a plain `i`, and Python doesn't.
     return is_qualified_name(text.replace("\u0130", "i").lower())

@@ -1,4 +1,4 @@
-"""Resource quantities such as `500m` or `2Gi`, read as Go reads them, in whole nano-units."""
+"""Resource quantities such as `500m` or `2Gi`, parsed as Kubernetes does, into whole nano-units."""
 
 from __future__ import annotations
 
@@ -21,19 +21,19 @@ _SYNTAX = re.compile(r"([+-]?)([0-9]*)(?:\.([0-9]*))?(?:([KMGTPE])i|([numkMGTPE]
 _BINARY = {prefix: 1024 ** (power + 1) for power, prefix in enumerate("KMGTPE")}
 _DECIMAL = {"n": -9, "u": -6, "m": -3, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
 _BINARY_CAP = (2**63 - 1) * UNIT
-# Digits and exponents saturate here, far above any real amount, so `1e999999999` costs nothing.
+# Digits and exponents are capped here, far above any real amount, so that `1e999999999` is cheap to parse.
 _MAX_DIGITS = 100
 
 
 def parse(quantity: Quantity) -> int | None:
-    """The amount in nano-units, rounded away from zero, or None if it is no quantity."""
+    """The amount in nano-units, rounded away from zero, or None if it is not a quantity."""
     if isinstance(quantity, str):
         return _parse(quantity)
     return quantity * UNIT if isinstance(quantity, int) else _parse(str(quantity))
 
 
 def amounts(quantities: Mapping[str, Quantity] | None) -> dict[str, int]:
-    """The entries that are quantities, parsed."""
+    """A resource list in nano-units. Entries that are not quantities are left out."""
     parsed = {}
     for name, value in quantities.items() if quantities else ():
         if (amount := _parse(value) if isinstance(value, str) else parse(value)) is not None:
@@ -42,6 +42,7 @@ def amounts(quantities: Mapping[str, Quantity] | None) -> dict[str, int]:
 
 
 def add_to(total: dict[str, int], more: Amounts, times: int = 1) -> None:
+    """Add `more`, multiplied by `times`, to `total` in place."""
     for name, amount in paced(more.items()):
         total[name] = total.get(name, 0) + times * amount
 
@@ -73,7 +74,7 @@ def _parse(text: str) -> int | None:
 
 
 def _exponent(text: str) -> int | None:
-    """The exponent, if it fits the 64 bits that Go reads it into."""
+    """The exponent as a number, or None if it doesn't fit the int64 that Go parses it into."""
     digits = text.lstrip("+-").lstrip("0") or "0"
     if len(digits) > 19 or int(digits) >= 2**63:
         return None
@@ -81,7 +82,7 @@ def _exponent(text: str) -> int | None:
 
 
 def is_whole(nanos: int) -> bool:
-    """Whether Kubernetes takes the amount for a whole number: it rounds up to thousandths first."""
+    """Whether Kubernetes treats the amount as a whole number. It rounds up to thousandths first."""
     return -(-nanos // MILLI) % 1000 == 0
 
 

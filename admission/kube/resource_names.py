@@ -1,4 +1,4 @@
-"""What Kubernetes makes of a resource's name."""
+"""Kubernetes' classes of resource names: native, extended, huge pages and so on."""
 
 from __future__ import annotations
 
@@ -21,13 +21,16 @@ _OBJECT_COUNTS = frozenset(
 
 
 def is_native(name: str) -> bool:
-    """Whether the name is in Kubernetes' own space: it has no domain, or one under `kubernetes.io`."""
+    """Whether Kubernetes itself defines the resource: its name has no domain, or one in `kubernetes.io`."""
     return "/" not in name or "kubernetes.io/" in name
 
 
 @memoized
 def is_extended(name: str) -> bool:
-    """Whether it is a vendor's resource, such as `nvidia.com/gpu`, that a quota could name as well."""
+    """Whether the name is a valid extended resource, such as `nvidia.com/gpu`.
+
+    It has to stay valid with the `requests.` prefix that a ResourceQuota gives it.
+    """
     return not is_native(name) and not name.startswith("requests.") and is_qualified_name(f"requests.{name}")
 
 

@@ -1,7 +1,7 @@
-"""What the API server would say against a pod template.
+"""Validation of a pod template, as the API server would validate a pod made from it.
 
-Where versions or feature gates differ, the laxest decides: see docs/pod-templates.md. A clean template is the
-hot path, so a topic whose field is empty costs one test, and paths are built only for findings.
+Where Kubernetes versions or feature gates differ, the most lenient one decides: see docs/pod-templates.md. A
+valid template is the hot path, so an empty field costs one test, and paths are built only for findings.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ from admission.kube.model import PodTemplate
 
 
 def template_findings(template: PodTemplate) -> Iterator[Finding]:
-    """Every problem, lazily, by its path in the template. What only new versions refuse is advisory."""
+    """Each problem, with its path in the template. What only newer Kubernetes refuses is advisory."""
     metadata, spec = template.metadata, template.spec
     if metadata.labels:
         yield from label_findings(metadata.labels, "metadata.labels")

@@ -1,4 +1,4 @@
-"""Tells a probe, hook or source that is empty from one of a kind that our typed views don't know.
+"""Tells an empty probe, hook or source apart from one of a newer kind that our typed views lack.
 
 Decoding drops unknown fields, so both look empty. Only the JSON as it was sent can tell them apart.
 """
@@ -22,7 +22,7 @@ _path_steps = re.compile(r"\w+").findall
 def without_unknown_kinds(
     findings: Iterable[Finding], view: Struct, document: Callable[[], Any]
 ) -> Iterator[Finding]:
-    """Drop each "sets none" finding whose part has a field that the view lacks.
+    """The findings, without each "sets none of" finding whose part has a field that the view lacks.
 
     The findings' paths start at `view`. `document` gives the parsed JSON that it was decoded from, and is
     called only if there is such a finding.

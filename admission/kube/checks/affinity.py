@@ -1,4 +1,4 @@
-"""Node affinity, pod affinity and pod anti-affinity."""
+"""Checks of node affinity, pod affinity and pod anti-affinity."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from admission.findings import Finding, inside, listed
 from admission.kube import names
 from admission.kube.checks.messages import advisory, bad_name, missing, not_among, out_of_range
-from admission.kube.checks.metadata import SET_OPERATORS, selector_findings, values_problem
+from admission.kube.checks.metadata import SET_OPERATORS, expression_findings, selector_findings
 from admission.kube.model import Affinity
 from admission.kube.model.scheduling import NodeAffinity, NodeSelectorTerm, PodAffinity, PodAffinityTerm
 
@@ -45,12 +45,7 @@ def _node_findings(affinity: NodeAffinity) -> Iterator[Finding]:
 
 def _node_term_findings(term: NodeSelectorTerm, *, required: bool) -> Iterator[Finding]:
     for i, expression in enumerate(term.match_expressions):
-        if not names.is_qualified_name(expression.key):
-            yield bad_name(f"matchExpressions[{i}].key", expression.key, names.QUALIFIED_NAME)
-        if expression.operator not in _NODE_OPERATORS:
-            yield not_among(f"matchExpressions[{i}].operator", expression.operator, _NODE_OPERATORS)
-        elif problem := values_problem(expression.operator, expression.values):
-            yield Finding(f"matchExpressions[{i}].values", problem)
+        yield from expression_findings(expression, i, _NODE_OPERATORS)
         if required:
             for j, value in enumerate(expression.values):
                 if not names.is_label_value(value):

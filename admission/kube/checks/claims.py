@@ -1,4 +1,4 @@
-"""Volumes that are claimed: by name, or from a template."""
+"""Checks of persistentVolumeClaim volumes, and of ephemeral volumes with their claim templates."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Containers, init containers and sidecars."""
+"""Checks of containers, init containers and sidecars."""
 
 from __future__ import annotations
 
@@ -28,11 +28,14 @@ def container_findings(spec: PodSpec) -> Iterator[Finding]:
     taken: set[str] = set()
     host_ports: set[HostPort] = set()
     for i, container in enumerate(spec.containers):
-        for finding in _findings(container, spec, volumes, claims, taken, host_ports, spec.host_network):
+        for finding in _one_container_findings(
+            container, spec, volumes, claims, taken, host_ports, spec.host_network
+        ):
             yield inside(f"spec.containers[{i}]", finding)
     for i, container in enumerate(spec.init_containers):
-        # Kubernetes judges each one's host ports alone, and doesn't hold them to the host's network.
-        for finding in _findings(container, spec, volumes, claims, taken, set(), False):
+        # Kubernetes checks an init container's host ports apart from the other containers', and doesn't apply
+        # the hostNetwork restriction to them.
+        for finding in _one_container_findings(container, spec, volumes, claims, taken, set(), False):
             yield inside(f"spec.initContainers[{i}]", finding)
         if container.restart_policy != "Always":
             for field in _sidecar_fields(container):
@@ -44,7 +47,7 @@ def container_findings(spec: PodSpec) -> Iterator[Finding]:
         yield Finding("spec.ephemeralContainers", "can only be added to a running pod; remove them")
 
 
-def _findings(
+def _one_container_findings(
     container: Container,
     spec: PodSpec,
     volumes: Mapping[str, Volume],
@@ -53,6 +56,7 @@ def _findings(
     host_ports: set[HostPort],
     host_network: bool,
 ) -> Iterator[Finding]:
+    """The problems of one container. Its name is added to `taken`, and its host ports to `host_ports`."""
     name = container.name
     if not names.is_dns_label(name):
         yield bad_name("name", name, names.DNS_LABEL)
@@ -94,8 +98,9 @@ def _findings(
 
 
 def _sidecar_fields(container: Container) -> Iterator[str]:
+    """The fields set on this init container that only a sidecar may have."""
     hooks = container.lifecycle
-    # Where stopSignal is gated off, a lifecycle with nothing else goes with it.
+    # Where the feature gate for stopSignal is off, Kubernetes drops a lifecycle that has nothing else.
     if hooks and (hooks.post_start or hooks.pre_stop or hooks.stop_signal is None):
         yield "lifecycle"
     if container.liveness_probe:

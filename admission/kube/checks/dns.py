@@ -1,4 +1,4 @@
-"""A pod's own name, its resolver and its hosts file."""
+"""Checks of a pod's hostname, subdomain, DNS settings and host aliases."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ from admission.kube.model import PodSpec
 from admission.kube.model.pod import PodDNSConfig
 
 _POLICIES = ("", "ClusterFirst", "ClusterFirstWithHostNet", "Default", "None")
-_MOST_NAMESERVERS = 3
-_MOST_SEARCHES = 32
-_LONGEST_SEARCH_LIST = 2048
+_MAX_NAMESERVERS = 3
+_MAX_SEARCHES = 32
+_MAX_SEARCH_LIST_LENGTH = 2048
 _ADDRESS = "an IPv4 or IPv6 address"
 
 _leading_zeros = re.compile(r"(?<![0-9A-Fa-f])0+(?=[0-9A-Fa-f])").sub
@@ -37,7 +37,7 @@ def dns_findings(spec: PodSpec) -> Iterator[Finding]:
     if spec.subdomain and not names.is_dns_label(spec.subdomain):
         yield bad_name("spec.subdomain", spec.subdomain, names.DNS_LABEL)
     for i, alias in enumerate(spec.host_aliases):
-        if not _is_address(alias.ip):
+        if not _is_ip_address(alias.ip):
             yield bad_name(f"spec.hostAliases[{i}].ip", alias.ip, _ADDRESS)
         for j, hostname in enumerate(alias.hostnames):
             if not names.is_dns_subdomain(hostname):
@@ -45,21 +45,21 @@ def dns_findings(spec: PodSpec) -> Iterator[Finding]:
 
 
 def _config_findings(config: PodDNSConfig) -> Iterator[Finding]:
-    if len(config.nameservers) > _MOST_NAMESERVERS:
+    if len(config.nameservers) > _MAX_NAMESERVERS:
         yield Finding(
-            "nameservers", f"has {len(config.nameservers)} entries; keep at most {_MOST_NAMESERVERS}"
+            "nameservers", f"has {len(config.nameservers)} entries; keep at most {_MAX_NAMESERVERS}"
         )
     for i, address in enumerate(config.nameservers):
-        if not _is_address(address):
+        if not _is_ip_address(address):
             yield bad_name(f"nameservers[{i}]", address, _ADDRESS)
-    if len(config.searches) > _MOST_SEARCHES:
-        yield Finding("searches", f"has {len(config.searches)} entries; keep at most {_MOST_SEARCHES}")
-    elif (length := len(" ".join(config.searches))) > _LONGEST_SEARCH_LIST:
+    if len(config.searches) > _MAX_SEARCHES:
+        yield Finding("searches", f"has {len(config.searches)} entries; keep at most {_MAX_SEARCHES}")
+    elif (length := len(" ".join(config.searches))) > _MAX_SEARCH_LIST_LENGTH:
         yield Finding(
-            "searches", f"make a line of {length} characters; keep it within {_LONGEST_SEARCH_LIST}"
+            "searches", f"make a line of {length} characters; keep it within {_MAX_SEARCH_LIST_LENGTH}"
         )
     for i, domain in enumerate(config.searches):
-        # New versions allow the root alone, and underscores.
+        # Newer Kubernetes allows a lone "." and underscores in a search domain.
         if domain != "." and not names.is_dns_subdomain(domain.removesuffix(".").replace("_", "a")):
             yield bad_name(f"searches[{i}]", domain, names.DNS_SUBDOMAIN)
     for i, option in enumerate(config.options):
@@ -68,8 +68,8 @@ def _config_findings(config: PodDNSConfig) -> Iterator[Finding]:
 
 
 @memoized
-def _is_address(text: str) -> bool:
-    """As Kubernetes reads one: with any leading zeros, and no zone."""
+def _is_ip_address(text: str) -> bool:
+    """Whether Kubernetes accepts the text as an IP address: leading zeros are allowed, and a zone is not."""
     try:
         ip_address(_leading_zeros("", text))
     except ValueError:

@@ -1,4 +1,4 @@
-"""References to a pod's own fields and resources, from variables and from volumes."""
+"""Checks of the downward API: `fieldRef` and `resourceFieldRef`, in environment variables and volumes."""
 
 from __future__ import annotations
 
@@ -31,10 +31,11 @@ _SIZE_DIVISORS = frozenset({0, *(base**power * quantity.UNIT for base in (1000, 
 
 
 def field_ref_findings(ref: ObjectFieldSelector, fields: Sequence[str]) -> Iterator[Finding]:
+    """The problems of a `fieldRef` that may select one of `fields`, or a single label or annotation."""
     if ref.api_version not in ("", "v1"):
         yield not_among("fieldRef.apiVersion", ref.api_version, ["v1"])
     field = ref.field_path
-    # The old name of spec.nodeName still works.
+    # spec.host is the old name of spec.nodeName, and still works.
     if field in fields or (field == "spec.host" and "spec.nodeName" in fields):
         return
     source, bracket, rest = field.partition("['")

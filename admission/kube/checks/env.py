@@ -1,4 +1,4 @@
-"""Environment variables. Their values can be secrets, so no message shows one."""
+"""Checks of environment variables. Their values can be secrets, so no message shows one."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def _is_variable_name(text: str) -> bool:
 
 
 def _bad_variable_name(path: str, name: str) -> Finding:
-    # Whoever writes NAME=value as the name has put a value there.
+    # A name written as NAME=value holds a value, which may be a secret, so that part is left out.
     start, equals, _ = name.partition("=")
     return bad_name(path, f"{start}=..." if equals else name, _VARIABLE_NAME)
 
@@ -54,7 +54,8 @@ def _source_findings(source: EnvVarSource) -> Iterator[Finding]:
                 yield bad_name(f"{field}.name", ref.name, names.DNS_SUBDOMAIN)
             if not names.is_config_key(ref.key):
                 yield bad_name(f"{field}.key", ref.key, names.CONFIG_KEY)
-    # fileKeyRef is a source on new versions, and dropped on old ones.
+    # Newer Kubernetes counts fileKeyRef as a source and older Kubernetes drops it, so it may stand alone or
+    # beside one other source.
     if count > 1 or not (count or source.file_key_ref):
         yield not_one(
             "",
@@ -82,5 +83,8 @@ def env_from_findings(sources: Sequence[EnvFromSource]) -> Iterator[Finding]:
 
 
 def _is_name_prefix(name: str) -> bool:
-    """The API server lets a name here end in '-', and then overlooks the character before it too."""
+    """Whether the name is valid as a prefix, which is how the API server checks it in `envFrom`.
+
+    A prefix may end in '-', and the character before that '-' goes unchecked.
+    """
     return len(name) > 1 and name.endswith("-") and names.is_dns_subdomain(name[:-2] + "a")

@@ -1,4 +1,4 @@
-"""The findings that many topics share."""
+"""Builders of the findings that many pod template checks share."""
 
 from __future__ import annotations
 
@@ -11,15 +11,17 @@ from admission.kube.unknown_kinds import NO_KNOWN_KIND
 
 
 def advisory(finding: Finding) -> Finding:
-    """For what new versions of Kubernetes refuse, while old ones drop the field or don't check it."""
+    """The finding as a warning only: newer Kubernetes refuses this, but older drops or ignores the field."""
     return replace(finding, message=f"{finding.message} (newer Kubernetes refuses this)", advisory=True)
 
 
 def missing(path: str, wanted: str) -> Finding:
+    """The finding for a required field that is not set. `wanted` describes what to put there."""
     return Finding(path, f"is not set; give {wanted}")
 
 
 def bad_name(path: str, value: str, form: str) -> Finding:
+    """The finding for a string of the wrong form. `form` describes the right one."""
     return Finding(path, f"{quoted(value)} is not valid; use {form}" if value else f"is empty; use {form}")
 
 
@@ -28,7 +30,7 @@ def bad_quantity(path: str, value: object) -> Finding:
 
 
 def not_among(path: str, value: str, choices: Iterable[str]) -> Finding:
-    """An empty string among the choices stands for the default, and is not offered."""
+    """The finding for a value outside an enum. An empty choice stands for the default, and is not offered."""
     *others, last = filter(None, choices)
     offer = f"{', '.join(others)} or {last}" if others else last
     return Finding(path, f"{quoted(value)} is not known; use {offer}" if value else f"is empty; use {offer}")
@@ -41,11 +43,12 @@ def out_of_range(path: str, value: int, least: int, most: int | None = None) -> 
 
 
 def repeated(path: str, value: object, owner: str) -> Finding:
+    """The finding for a value that must be unique. `owner` is the noun for what has it, such as "port"."""
     return Finding(path, f"{quoted(value)} is taken by another {owner}; give each its own")
 
 
 def not_one(path: str, alternatives: Mapping[str, object]) -> Finding:
-    """For a part that needs exactly one of these fields, and has several or none."""
+    """The finding for a part that needs exactly one of these fields, and has several or none."""
     if chosen := [name for name, value in alternatives.items() if value]:
         return Finding(path, f"sets {' and '.join(chosen)}; keep only one")
     return Finding(path, f"sets none of {', '.join(alternatives)}; set one", fault=NO_KNOWN_KIND)

@@ -1,4 +1,4 @@
-"""Labels, annotations and label selectors."""
+"""Checks of labels, annotations and label selectors."""
 
 from __future__ import annotations
 
@@ -8,8 +8,10 @@ from admission.findings import Finding, key_path, listed
 from admission.kube import names
 from admission.kube.checks.messages import bad_name, not_among
 from admission.kube.model import LabelSelector
+from admission.kube.model.meta import LabelSelectorRequirement
+from admission.kube.model.scheduling import NodeSelectorRequirement
 
-_MOST_ANNOTATION_BYTES = 256 * 1024
+_MAX_ANNOTATION_BYTES = 256 * 1024
 SET_OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist")
 
 
@@ -27,27 +29,34 @@ def annotation_findings(annotations: Mapping[str, str], path: str) -> Iterator[F
         if not names.is_annotation_key(key):
             yield bad_name(key_path(path, key), key, names.QUALIFIED_NAME)
         size += len(key) + len(value.encode())
-    if size > _MOST_ANNOTATION_BYTES:
-        yield Finding(path, f"hold {size} bytes; keep them within {_MOST_ANNOTATION_BYTES}")
+    if size > _MAX_ANNOTATION_BYTES:
+        yield Finding(path, f"hold {size} bytes; keep them within {_MAX_ANNOTATION_BYTES}")
 
 
 def selector_findings(selector: LabelSelector) -> Iterator[Finding]:
     if selector.match_labels:
         yield from label_findings(selector.match_labels, "matchLabels")
     for i, expression in enumerate(selector.match_expressions):
-        if not names.is_qualified_name(expression.key):
-            yield bad_name(f"matchExpressions[{i}].key", expression.key, names.QUALIFIED_NAME)
-        if expression.operator not in SET_OPERATORS:
-            yield not_among(f"matchExpressions[{i}].operator", expression.operator, SET_OPERATORS)
-        elif problem := values_problem(expression.operator, expression.values):
-            yield Finding(f"matchExpressions[{i}].values", problem)
+        yield from expression_findings(expression, i, SET_OPERATORS)
         for j, value in enumerate(expression.values):
             if not names.is_label_value(value):
                 yield bad_name(f"matchExpressions[{i}].values[{j}]", value, names.LABEL_VALUE)
 
 
+def expression_findings(
+    expression: LabelSelectorRequirement | NodeSelectorRequirement, index: int, operators: Sequence[str]
+) -> Iterator[Finding]:
+    """The problems of the key, the operator and the number of values in `matchExpressions[index]`."""
+    if not names.is_qualified_name(expression.key):
+        yield bad_name(f"matchExpressions[{index}].key", expression.key, names.QUALIFIED_NAME)
+    if expression.operator not in operators:
+        yield not_among(f"matchExpressions[{index}].operator", expression.operator, operators)
+    elif problem := values_problem(expression.operator, expression.values):
+        yield Finding(f"matchExpressions[{index}].values", problem)
+
+
 def values_problem(operator: str, values: Sequence[str]) -> str | None:
-    """What is wrong with the number of values for a known operator."""
+    """The message for a wrong number of values with this selector operator, or None if it is right."""
     if operator in ("In", "NotIn"):
         return None if values else f"is empty; {operator} needs at least one value"
     if operator in ("Gt", "Lt"):

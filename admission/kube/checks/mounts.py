@@ -1,4 +1,4 @@
-"""A container's volume mounts and block devices."""
+"""Checks of a container's volume mounts and block devices."""
 
 from __future__ import annotations
 
@@ -15,7 +15,10 @@ _RECURSIVE_MODES = ("Disabled", "IfPossible", "Enabled")
 
 
 def volumes_by_name(volumes: Sequence[Volume]) -> dict[str, Volume]:
-    """Of two with one name, an image volume counts: where those are gated off, they go with their mounts."""
+    """The pod's volumes by name. Of two with the same name, an image volume wins.
+
+    Where their feature gate is off, Kubernetes drops image volumes together with every mount of that name.
+    """
     by_name: dict[str, Volume] = {}
     for volume in volumes:
         if volume.image or volume.name not in by_name:
@@ -53,11 +56,11 @@ def mount_findings(container: Container, volumes: Mapping[str, Volume]) -> Itera
                     f"volumeMounts[{i}].mountPropagation",
                     '"Bidirectional" needs a privileged container; make it one, or use HostToContainer',
                 )
-        if mount.recursive_read_only is not None and (finding := _bad_recursion(mount)):
+        if mount.recursive_read_only is not None and (finding := _bad_recursive_read_only(mount)):
             yield advisory(inside(f"volumeMounts[{i}]", finding))
 
 
-def _bad_recursion(mount: VolumeMount) -> Finding | None:
+def _bad_recursive_read_only(mount: VolumeMount) -> Finding | None:
     mode = mount.recursive_read_only or ""
     can_recurse = mount.read_only and mount.mount_propagation in (None, "None")
     if mode not in _RECURSIVE_MODES:

@@ -1,4 +1,4 @@
-"""What a pod's operating system rules out, and the options for Windows."""
+"""Checks of the fields that `spec.os` forbids, and of `windowsOptions`."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from admission.kube.model import PodSpec
 from admission.kube.model.security import PodSecurityContext, SecurityContext, WindowsSecurityContextOptions
 
 _SYSTEMS = ("linux", "windows")
-_LONGEST_CREDENTIAL_SPEC = 64 * 1024
+_MAX_CREDENTIAL_SPEC_LENGTH = 64 * 1024
 _USER_NAME = 'USER or DOMAIN\\USER, with no control character and none of "/:;|=,+*?<>@[]'
 
 _domain = re.compile(r'[^\\/:*?"<>|]{1,255}').fullmatch
@@ -32,7 +32,7 @@ def os_findings(system: str, spec: PodSpec) -> Iterator[Finding]:
         ):
             if is_set:
                 yield Finding(f"spec.{field}", problem)
-    for path, context in _contexts(spec):
+    for path, context in _security_contexts(spec):
         foreign = (
             _linux_fields(context) if system == "windows" else {"windowsOptions": context.windows_options}
         )
@@ -41,7 +41,7 @@ def os_findings(system: str, spec: PodSpec) -> Iterator[Finding]:
                 yield Finding(f"{path}.securityContext.{field}", problem)
 
 
-def _contexts(spec: PodSpec) -> Iterator[tuple[str, PodSecurityContext | SecurityContext]]:
+def _security_contexts(spec: PodSpec) -> Iterator[tuple[str, PodSecurityContext | SecurityContext]]:
     if spec.security_context:
         yield "spec", spec.security_context
     for field, containers in (("containers", spec.containers), ("initContainers", spec.init_containers)):
@@ -79,10 +79,10 @@ def windows_option_findings(options: WindowsSecurityContextOptions, spec: PodSpe
     name, credentials = options.gmsa_credential_spec_name, options.gmsa_credential_spec
     if name is not None and not names.is_dns_subdomain(name):
         yield bad_name("windowsOptions.gmsaCredentialSpecName", name, names.DNS_SUBDOMAIN)
-    if credentials is not None and not 1 <= len(credentials) <= _LONGEST_CREDENTIAL_SPEC:
+    if credentials is not None and not 1 <= len(credentials) <= _MAX_CREDENTIAL_SPEC_LENGTH:
         yield Finding(
             "windowsOptions.gmsaCredentialSpec",
-            f"has {len(credentials)} characters; give 1 to {_LONGEST_CREDENTIAL_SPEC}",
+            f"has {len(credentials)} characters; give 1 to {_MAX_CREDENTIAL_SPEC_LENGTH}",
         )
     if (account := options.run_as_user_name) is not None:
         domain, slash, user = account.rpartition("\\")

@@ -1,4 +1,4 @@
-"""Annotations that Kubernetes itself reads on a pod."""
+"""Checks of the pod annotations that Kubernetes itself reads."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def pod_annotation_findings(annotations: Mapping[str, str], spec: PodSpec) -> It
         path = "metadata.annotations"
         if key == _MIRROR and not spec.node_name:
             yield Finding(key_path(path, key), "marks a mirror pod; remove it, or set spec.nodeName")
-        elif key == _DELETION_COST and not _is_cost(value):
+        elif key == _DELETION_COST and not _is_deletion_cost(value):
             yield bad_name(key_path(path, key), value, "a 32-bit integer with no '+' or leading zero")
         elif (key == _POD_SECCOMP or key.startswith(_SECCOMP)) and not _is_seccomp_profile(value):
             yield bad_name(key_path(path, key), value, _PROFILE_FORM)
@@ -42,7 +42,7 @@ def pod_annotation_findings(annotations: Mapping[str, str], spec: PodSpec) -> It
                 yield bad_name(key_path(path, key), value, _PROFILE_FORM)
 
 
-def _is_cost(text: str) -> bool:
+def _is_deletion_cost(text: str) -> bool:
     if (match := _cost(text)) is None:
         return False
     return int(match[1]) <= 2**31 if match[1] else int(text) < 2**31

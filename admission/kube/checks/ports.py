@@ -1,4 +1,4 @@
-"""A container's ports."""
+"""Checks of a container's ports."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from admission.kube import names
 from admission.kube.checks.messages import bad_name, not_among, out_of_range, repeated
 from admission.kube.model.containers import ContainerPort
 
-# Address, protocol and number.
+# A host port: its IP address, protocol and number.
 HostPort = tuple[str, str, int]
 
 LAST_PORT = 65535
@@ -19,7 +19,10 @@ _PROTOCOLS = ("", "TCP", "UDP", "SCTP")
 def port_findings(
     ports: Sequence[ContainerPort], host_ports: set[HostPort], host_network: bool
 ) -> Iterator[Finding]:
-    """`host_ports` holds those of the pod's earlier containers, and gains this one's."""
+    """The problems of one container's ports.
+
+    `host_ports` holds the host ports of the pod's earlier containers, and this container's are added to it.
+    """
     taken = set()
     for i, port in enumerate(ports):
         if name := port.name:

@@ -1,4 +1,4 @@
-"""Probes and lifecycle hooks."""
+"""Checks of probes and lifecycle hooks."""
 
 from __future__ import annotations
 
@@ -30,6 +30,7 @@ def probe_findings(container: Container) -> Iterator[Finding]:
 
 
 def _probe_findings(probe: Probe, *, restarts: bool) -> Iterator[Finding]:
+    """The problems of one probe. `restarts` is true for liveness and startup probes."""
     if (probe.exec, probe.http_get, probe.tcp_socket, probe.grpc).count(None) != 3:
         yield not_one("", {**_actions(probe), "grpc": probe.grpc})
     elif probe.grpc is None:

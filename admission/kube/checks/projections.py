@@ -1,4 +1,4 @@
-"""Volumes whose files come from ConfigMaps, Secrets, tokens and the pod's own fields."""
+"""Checks of configMap, secret, downwardAPI and projected volumes."""
 
 from __future__ import annotations
 
@@ -18,15 +18,15 @@ from admission.kube.model.projections import (
     VolumeProjection,
 )
 
-_LAST_MODE = 0o777
-_SHORTEST_TOKEN_SECONDS = 600
-_LONGEST_TOKEN_SECONDS = 2**32
+_MAX_FILE_MODE = 0o777
+_MIN_TOKEN_SECONDS = 600
+_MAX_TOKEN_SECONDS = 2**32
 
 
 def config_map_findings(source: ConfigMapVolume) -> Iterator[Finding]:
     if not source.name:
         yield missing("name", "the name of a ConfigMap")
-    if source.default_mode and not 0 <= source.default_mode <= _LAST_MODE:
+    if source.default_mode and not 0 <= source.default_mode <= _MAX_FILE_MODE:
         yield _bad_mode("defaultMode", source.default_mode)
     if source.items:
         yield from _item_findings(source.items)
@@ -35,20 +35,20 @@ def config_map_findings(source: ConfigMapVolume) -> Iterator[Finding]:
 def secret_findings(source: SecretVolume) -> Iterator[Finding]:
     if not source.secret_name:
         yield missing("secretName", "the name of a Secret")
-    if source.default_mode and not 0 <= source.default_mode <= _LAST_MODE:
+    if source.default_mode and not 0 <= source.default_mode <= _MAX_FILE_MODE:
         yield _bad_mode("defaultMode", source.default_mode)
     if source.items:
         yield from _item_findings(source.items)
 
 
 def downward_api_findings(source: DownwardAPIVolume) -> Iterator[Finding]:
-    if source.default_mode and not 0 <= source.default_mode <= _LAST_MODE:
+    if source.default_mode and not 0 <= source.default_mode <= _MAX_FILE_MODE:
         yield _bad_mode("defaultMode", source.default_mode)
     yield from _item_findings(source.items)
 
 
 def projected_findings(source: ProjectedVolume) -> Iterator[Finding]:
-    if source.default_mode and not 0 <= source.default_mode <= _LAST_MODE:
+    if source.default_mode and not 0 <= source.default_mode <= _MAX_FILE_MODE:
         yield _bad_mode("defaultMode", source.default_mode)
     taken: set[str] = set()
     for i, projection in enumerate(source.sources):
@@ -81,12 +81,12 @@ def _projection_findings(projection: VolumeProjection, taken: set[str]) -> Itera
         for finding in file_findings("serviceAccountToken.path", token.path):
             yield advisory(finding) if token.path else finding
         seconds = token.expiration_seconds
-        if seconds is not None and not _SHORTEST_TOKEN_SECONDS <= seconds <= _LONGEST_TOKEN_SECONDS:
+        if seconds is not None and not _MIN_TOKEN_SECONDS <= seconds <= _MAX_TOKEN_SECONDS:
             yield out_of_range(
                 "serviceAccountToken.expirationSeconds",
                 seconds,
-                _SHORTEST_TOKEN_SECONDS,
-                _LONGEST_TOKEN_SECONDS,
+                _MIN_TOKEN_SECONDS,
+                _MAX_TOKEN_SECONDS,
             )
 
 
@@ -94,7 +94,7 @@ def _item_findings(items: Sequence[KeyToPath | DownwardAPIVolumeFile]) -> Iterat
     for i, item in enumerate(items):
         for finding in file_findings("path", item.path):
             yield inside(f"items[{i}]", finding)
-        if item.mode and not 0 <= item.mode <= _LAST_MODE:
+        if item.mode and not 0 <= item.mode <= _MAX_FILE_MODE:
             yield _bad_mode(f"items[{i}].mode", item.mode)
         if isinstance(item, DownwardAPIVolumeFile):
             for finding in _reference_findings(item):

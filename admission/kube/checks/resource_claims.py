@@ -1,4 +1,4 @@
-"""Claims on devices, by dynamic resource allocation. Old versions drop these fields."""
+"""Checks of resource claims (dynamic resource allocation). Older Kubernetes drops these fields."""
 
 from __future__ import annotations
 
@@ -33,6 +33,7 @@ def pod_claim_findings(claims: Sequence[PodResourceClaim]) -> Iterator[Finding]:
 
 
 def container_claim_findings(claims: Sequence[ResourceClaim], declared: Collection[str]) -> Iterator[Finding]:
+    """The problems of a container's `resources.claims`. `declared` has the names in `spec.resourceClaims`."""
     taken = set()
     for i, claim in enumerate(claims):
         if claim.name not in declared:

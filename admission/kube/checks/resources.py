@@ -1,4 +1,4 @@
-"""Requests, limits and overhead."""
+"""Checks of resource requests, limits, overhead and resize policies."""
 
 from __future__ import annotations
 
@@ -22,13 +22,15 @@ def resource_findings(resources: ResourceRequirements) -> Iterator[Finding]:
     limits, requests = resources.limits, resources.requests
     hugepages = False
     for name, value in limits.items():
-        if problem := _problem(name, value):
+        if problem := _entry_problem(name, value):
             yield Finding(key_path("resources.limits", name), problem)
         hugepages = hugepages or (name not in _STANDARD and is_hugepages(name))
     for name, value in requests.items():
         limit = limits.get(name)
-        # A request spelled like its limit has been judged with it.
-        if value != limit and (problem := _problem(name, value) or _request_problem(name, value, limit)):
+        # A request that is written exactly like its limit was checked with the limit, above.
+        if value != limit and (
+            problem := _entry_problem(name, value) or _request_problem(name, value, limit)
+        ):
             yield Finding(key_path("resources.requests", name), problem)
     if hugepages and not any(name in limits or name in requests for name in ("cpu", "memory")):
         yield Finding("resources", "has huge pages alone; add a request or limit for cpu or memory")
@@ -36,14 +38,14 @@ def resource_findings(resources: ResourceRequirements) -> Iterator[Finding]:
 
 def overhead_findings(overhead: Mapping[str, Quantity]) -> Iterator[Finding]:
     for name, value in overhead.items():
-        if problem := _problem(name, value):
+        if problem := _entry_problem(name, value):
             yield Finding(key_path("spec.overhead", name), problem)
     if any(map(is_hugepages, overhead)) and "cpu" not in overhead and "memory" not in overhead:
         yield Finding("spec.overhead", "has huge pages alone; add cpu or memory")
 
 
 def pod_resource_findings(resources: ResourceRequirements) -> Iterator[Finding]:
-    """For the resources of a pod as a whole."""
+    """The problems of pod-level resources, in `spec.resources`."""
     for finding in resource_findings(resources):
         yield inside("spec", finding)
     for side, amounts in (("limits", resources.limits), ("requests", resources.requests)):
@@ -75,7 +77,8 @@ def resize_findings(policies: Sequence[ContainerResizePolicy], pod_restart_polic
             )
 
 
-def _problem(name: str, value: Quantity) -> str | None:
+def _entry_problem(name: str, value: Quantity) -> str | None:
+    """The message for an invalid resource name or quantity, or None if both are valid."""
     nanos = quantity.parse(value)
     if nanos is None:
         return bad_quantity("", value).message
@@ -87,10 +90,10 @@ def _problem(name: str, value: Quantity) -> str | None:
         return None if quantity.is_whole(nanos) else f"{quoted(value)} is a fraction; use a whole number"
     if not (names.is_qualified_name(name) and is_native(name) and ("/" in name or is_hugepages(name))):
         return f"{quoted(name)} is not a container's resource; use {_RESOURCE_NAME}"
-    return _pages_problem(name, value, nanos) if is_hugepages(name) else None
+    return _hugepages_problem(name, value, nanos) if is_hugepages(name) else None
 
 
-def _pages_problem(name: str, value: Quantity, nanos: int) -> str | None:
+def _hugepages_problem(name: str, value: Quantity, nanos: int) -> str | None:
     written = name.removeprefix("hugepages-")
     size = quantity.parse(written)
     if size is None or size <= 0 or not quantity.is_whole(size):
@@ -101,6 +104,7 @@ def _pages_problem(name: str, value: Quantity, nanos: int) -> str | None:
 
 
 def _request_problem(name: str, request: Quantity, limit: Quantity | None) -> str | None:
+    """The message for a request that doesn't agree with its limit, or None if it does."""
     exact = name not in _STANDARD and (is_hugepages(name) or not is_native(name))
     if limit is None:
         return (
@@ -109,7 +113,7 @@ def _request_problem(name: str, request: Quantity, limit: Quantity | None) -> st
     asked, allowed = quantity.parse(request), quantity.parse(limit)
     if asked is None or allowed is None:
         return None
-    # The API server stores thousandths.
+    # The API server rounds both up to thousandths before it compares them.
     excess = _rounded_up(asked, quantity.MILLI) - _rounded_up(allowed, quantity.MILLI)
     if exact and excess:
         return f"{quoted(request)} differs from the limit {quoted(limit)}; for this resource, make them equal"

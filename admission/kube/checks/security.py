@@ -1,4 +1,4 @@
-"""The security contexts of a pod and of its containers. Privileged containers are allowed."""
+"""Checks of the security contexts of a pod and its containers. Privileged containers are allowed."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from admission.kube.checks.paths import escapes, escaping
 from admission.kube.model import PodSpec
 from admission.kube.model.security import PodSecurityContext, SecurityContext, SecurityProfile, Sysctl
 
-_LAST_ID = 2**31 - 1
+_MAX_ID = 2**31 - 1
 _PROC_MOUNTS = ("Default", "Unmasked")
 _GROUP_POLICIES = ("Merge", "Strict")
 _RELABEL_POLICIES = ("Recursive", "MountOption")
@@ -30,11 +30,11 @@ _sysctl_name = re.compile(rf"{_PART}(?:[./]{_PART})*").fullmatch
 
 def pod_security_findings(context: PodSecurityContext, spec: PodSpec) -> Iterator[Finding]:
     yield from _shared_findings(context, spec)
-    if context.fs_group and not 0 <= context.fs_group <= _LAST_ID:
-        yield out_of_range("fsGroup", context.fs_group, 0, _LAST_ID)
+    if context.fs_group and not 0 <= context.fs_group <= _MAX_ID:
+        yield out_of_range("fsGroup", context.fs_group, 0, _MAX_ID)
     for i, group in enumerate(context.supplemental_groups):
-        if not 0 <= group <= _LAST_ID:
-            yield out_of_range(f"supplementalGroups[{i}]", group, 0, _LAST_ID)
+        if not 0 <= group <= _MAX_ID:
+            yield out_of_range(f"supplementalGroups[{i}]", group, 0, _MAX_ID)
     if (policy := context.fs_group_change_policy) is not None and policy not in _CHANGE_POLICIES:
         yield not_among("fsGroupChangePolicy", policy, _CHANGE_POLICIES)
     if (policy := context.supplemental_groups_policy) is not None and policy not in _GROUP_POLICIES:
@@ -60,10 +60,11 @@ def container_security_findings(context: SecurityContext, spec: PodSpec) -> Iter
 
 
 def _shared_findings(context: PodSecurityContext | SecurityContext, spec: PodSpec) -> Iterator[Finding]:
-    if context.run_as_user and not 0 <= context.run_as_user <= _LAST_ID:
-        yield out_of_range("runAsUser", context.run_as_user, 0, _LAST_ID)
-    if context.run_as_group and not 0 <= context.run_as_group <= _LAST_ID:
-        yield out_of_range("runAsGroup", context.run_as_group, 0, _LAST_ID)
+    """The problems in the fields that a pod's and a container's security contexts both have."""
+    if context.run_as_user and not 0 <= context.run_as_user <= _MAX_ID:
+        yield out_of_range("runAsUser", context.run_as_user, 0, _MAX_ID)
+    if context.run_as_group and not 0 <= context.run_as_group <= _MAX_ID:
+        yield out_of_range("runAsGroup", context.run_as_group, 0, _MAX_ID)
     if context.seccomp_profile and (finding := _bad_seccomp(context.seccomp_profile)):
         yield finding
     if context.app_armor_profile and (finding := _bad_app_armor(context.app_armor_profile)):

@@ -1,4 +1,4 @@
-"""The settings of a pod as a whole that belong to no larger topic."""
+"""Checks of the pod-level fields that have no file of their own, such as restartPolicy and nodeName."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from admission.kube.model import PodSpec
 
 _RESTART_POLICIES = ("", "Always", "OnFailure", "Never")
 _PREEMPTION_POLICIES = ("PreemptLowerPriority", "Never")
-_LONGEST_DEADLINE = 2**31 - 1
+_MAX_DEADLINE_SECONDS = 2**31 - 1
 
 
 def setting_findings(spec: PodSpec) -> Iterator[Finding]:
@@ -31,8 +31,8 @@ def setting_findings(spec: PodSpec) -> Iterator[Finding]:
         yield bad_name("spec.runtimeClassName", spec.runtime_class_name, names.DNS_SUBDOMAIN)
     if spec.preemption_policy is not None and spec.preemption_policy not in _PREEMPTION_POLICIES:
         yield not_among("spec.preemptionPolicy", spec.preemption_policy, _PREEMPTION_POLICIES)
-    if (deadline := spec.active_deadline_seconds) is not None and not 1 <= deadline <= _LONGEST_DEADLINE:
-        yield out_of_range("spec.activeDeadlineSeconds", deadline, 1, _LONGEST_DEADLINE)
+    if (deadline := spec.active_deadline_seconds) is not None and not 1 <= deadline <= _MAX_DEADLINE_SECONDS:
+        yield out_of_range("spec.activeDeadlineSeconds", deadline, 1, _MAX_DEADLINE_SECONDS)
     if spec.share_process_namespace and spec.host_pid:
         yield Finding("spec.shareProcessNamespace", "true contradicts hostPID; remove one of them")
     if spec.host_users is False and (spec.host_pid or spec.host_ipc):

@@ -1,4 +1,4 @@
-"""Topology spread constraints."""
+"""Checks of topology spread constraints."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _POLICIES = ("Honor", "Ignore")
 def spread_findings(constraints: Sequence[TopologySpreadConstraint]) -> Iterator[Finding]:
     taken = set()
     for i, constraint in enumerate(constraints):
-        for finding in _findings(constraint):
+        for finding in _constraint_findings(constraint):
             yield inside(f"spec.topologySpreadConstraints[{i}]", finding)
         identity = (constraint.topology_key, constraint.when_unsatisfiable)
         if identity in taken:
@@ -29,7 +29,7 @@ def spread_findings(constraints: Sequence[TopologySpreadConstraint]) -> Iterator
         taken.add(identity)
 
 
-def _findings(constraint: TopologySpreadConstraint) -> Iterator[Finding]:
+def _constraint_findings(constraint: TopologySpreadConstraint) -> Iterator[Finding]:
     if constraint.max_skew < 1:
         yield out_of_range("maxSkew", constraint.max_skew, 1)
     if not constraint.topology_key:

@@ -1,4 +1,4 @@
-"""Volumes on network storage and cloud disks."""
+"""Checks of volumes on network storage and cloud disks."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from admission.kube.model import Model, storage
 
 Check = Callable[[Any], Iterator[Finding]]
 
-_LAST_UNIT = 255
+_MAX_LUN_OR_PARTITION = 255
 _CACHING_MODES = ("None", "ReadOnly", "ReadWrite")
 _DISK_KINDS = ("Shared", "Dedicated", "Managed")
 _ISCSI_NAME = "a name like iqn.2001-04.com.example:disk, or one that starts with eui. or naa."
@@ -23,8 +23,8 @@ _iqn_date = re.compile(r"iqn\.[0-9]{4}-[0-9]{2}\.").search
 _eui_or_naa = re.compile(r"eui.[A-Za-z0-9]{16}|naa.[A-Za-z0-9]{32}").fullmatch
 
 
-def _needs(*fields: str, then: Check | None = None) -> Check:
-    """The check of a kind that needs these fields, named as in JSON, and may have more rules."""
+def _requires(*fields: str, then: Check | None = None) -> Check:
+    """A check that requires these fields, by their JSON names, and then runs the check `then`."""
 
     def check(source: Model) -> Iterator[Finding]:
         for field in fields:
@@ -52,8 +52,8 @@ def _iscsi(source: storage.ISCSIVolume) -> Iterator[Finding]:
     for field, name in (("iqn", source.iqn), ("initiatorName", source.initiator_name)):
         if name is not None and not _is_iscsi_name(name):
             yield bad_name(field, name, _ISCSI_NAME)
-    if not 0 <= source.lun <= _LAST_UNIT:
-        yield out_of_range("lun", source.lun, 0, _LAST_UNIT)
+    if not 0 <= source.lun <= _MAX_LUN_OR_PARTITION:
+        yield out_of_range("lun", source.lun, 0, _MAX_LUN_OR_PARTITION)
     if (source.chap_auth_discovery or source.chap_auth_session) and source.secret_ref is None:
         yield missing("secretRef", "the Secret for CHAP authentication")
 
@@ -70,8 +70,8 @@ def _fibre_channel(source: storage.FCVolume) -> Iterator[Finding]:
     elif source.target_wwns:
         if source.lun is None:
             yield missing("lun", "the unit number on the targets")
-        elif not 0 <= source.lun <= _LAST_UNIT:
-            yield out_of_range("lun", source.lun, 0, _LAST_UNIT)
+        elif not 0 <= source.lun <= _MAX_LUN_OR_PARTITION:
+            yield out_of_range("lun", source.lun, 0, _MAX_LUN_OR_PARTITION)
 
 
 def _flex(source: storage.FlexVolume) -> Iterator[Finding]:
@@ -99,8 +99,8 @@ def _quobyte(source: storage.QuobyteVolume) -> Iterator[Finding]:
 def _partition(
     source: storage.GCEPersistentDiskVolume | storage.AWSElasticBlockStoreVolume,
 ) -> Iterator[Finding]:
-    if not 0 <= source.partition <= _LAST_UNIT:
-        yield out_of_range("partition", source.partition, 0, _LAST_UNIT)
+    if not 0 <= source.partition <= _MAX_LUN_OR_PARTITION:
+        yield out_of_range("partition", source.partition, 0, _MAX_LUN_OR_PARTITION)
 
 
 def _azure_disk(source: storage.AzureDiskVolume) -> Iterator[Finding]:
@@ -126,25 +126,26 @@ def _storageos(source: storage.StorageOSVolume) -> Iterator[Finding]:
     yield from _named_secret(source)
 
 
+# The JSON name of a volume source -> its check.
 CHECKS: dict[str, Check] = {
-    "nfs": _needs("server", then=_nfs),
+    "nfs": _requires("server", then=_nfs),
     "csi": _csi,
-    "iscsi": _needs("targetPortal", then=_iscsi),
+    "iscsi": _requires("targetPortal", then=_iscsi),
     "fc": _fibre_channel,
-    "glusterfs": _needs("endpoints", "path"),
-    "rbd": _needs("monitors", "image"),
-    "cephfs": _needs("monitors"),
-    "flexVolume": _needs("driver", then=_flex),
-    "cinder": _needs("volumeID", then=_named_secret),
+    "glusterfs": _requires("endpoints", "path"),
+    "rbd": _requires("monitors", "image"),
+    "cephfs": _requires("monitors"),
+    "flexVolume": _requires("driver", then=_flex),
+    "cinder": _requires("volumeID", then=_named_secret),
     "flocker": _flocker,
-    "quobyte": _needs("volume", then=_quobyte),
-    "gcePersistentDisk": _needs("pdName", then=_partition),
-    "awsElasticBlockStore": _needs("volumeID", then=_partition),
-    "azureFile": _needs("secretName", "shareName"),
-    "azureDisk": _needs("diskName", then=_azure_disk),
-    "vsphereVolume": _needs("volumePath"),
-    "photonPersistentDisk": _needs("pdID"),
-    "portworxVolume": _needs("volumeID"),
-    "scaleIO": _needs("gateway", "system", "volumeName"),
+    "quobyte": _requires("volume", then=_quobyte),
+    "gcePersistentDisk": _requires("pdName", then=_partition),
+    "awsElasticBlockStore": _requires("volumeID", then=_partition),
+    "azureFile": _requires("secretName", "shareName"),
+    "azureDisk": _requires("diskName", then=_azure_disk),
+    "vsphereVolume": _requires("volumePath"),
+    "photonPersistentDisk": _requires("pdID"),
+    "portworxVolume": _requires("volumeID"),
+    "scaleIO": _requires("gateway", "system", "volumeName"),
     "storageos": _storageos,
 }

@@ -1,4 +1,4 @@
-"""Tolerations."""
+"""Checks of tolerations."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from admission.kube.checks.messages import bad_name, missing, not_among
 from admission.kube.model import Toleration
 
 _EFFECTS = ("", "NoSchedule", "PreferNoSchedule", "NoExecute")
-# Behind a feature gate from 1.35.
+# These operators exist from Kubernetes 1.35, behind a feature gate.
 _COMPARISONS = ("Lt", "Gt")
 
 
@@ -21,7 +21,7 @@ def toleration_findings(tolerations: Sequence[Toleration]) -> Iterator[Finding]:
             yield bad_name(f"spec.tolerations[{i}].key", key, names.QUALIFIED_NAME)
         if operator == "Exists":
             if value:
-                # Equal needs a key, and a value that a label could have.
+                # Suggest Equal only where it would be valid: with a key, and with a valid label value.
                 or_equal = ", or use Equal" if key and names.is_label_value(value) else ""
                 yield Finding(
                     f"spec.tolerations[{i}].value",

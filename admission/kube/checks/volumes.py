@@ -1,4 +1,4 @@
-"""A pod's volumes: their names, their one source each, and the simple kinds."""
+"""Checks of a pod's volumes: unique names, one source each, and emptyDir, hostPath and gitRepo."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ _HOST_PATH_TYPES = (
 def volume_findings(volumes: Sequence[Volume]) -> Iterator[Finding]:
     taken = set()
     for i, volume in enumerate(volumes):
-        # Where image volumes are gated off, the whole entry is dropped.
+        # Where the feature gate for image volumes is off, Kubernetes drops the whole entry unchecked.
         if volume.image:
             continue
         if not names.is_dns_label(volume.name):
@@ -40,7 +40,7 @@ def volume_findings(volumes: Sequence[Volume]) -> Iterator[Finding]:
             yield repeated(f"spec.volumes[{i}].name", volume.name, "volume")
         taken.add(volume.name)
         sources = astuple(volume)[1:]
-        # No source at all is fine: it defaults to emptyDir.
+        # A volume with no source is valid: it defaults to emptyDir.
         chosen = [*compress(_POSITIONS, sources)]
         if len(chosen) > 1:
             yield not_one(f"spec.volumes[{i}]", dict(zip(_KINDS, sources, strict=True)))

@@ -1,1 +1,1 @@
-"""Text that Volcano reads with Go libraries, read the same way."""
+"""Parsers for text that Volcano reads with Go libraries, written to agree with those libraries."""

@@ -1,4 +1,4 @@
-"""Schedules in the standard form of robfig/cron v3, which Volcano's CronJob controller uses."""
+"""Validation of schedules in the standard form of robfig/cron v3, as Volcano's CronJobs use them."""
 
 from __future__ import annotations
 
@@ -14,12 +14,15 @@ _WORD = re.compile(r"[\S\x1c-\x1f]+")
 
 
 class _Field(NamedTuple):
+    """One of a schedule's five fields, with its range and the names that can stand for its numbers."""
+
     title: str
     lowest: int
     highest: int
     names: tuple[str, ...] = ()
 
     def value(self, text: str) -> int | None:
+        """The number that the text stands for, or None if it is invalid in this field."""
         # Go lowers the dotted capital I to a plain `i`.
         name = text.replace("\u0130", "i").lower()
         value = self.lowest + self.names.index(name) if name in self.names else numbers.decimal(text)
@@ -37,7 +40,7 @@ _FIELDS = (
 
 
 def fault(schedule: str) -> str:
-    """What keeps the schedule from being read; empty if nothing does."""
+    """The reason why the schedule is invalid, or an empty string if it is valid."""
     if schedule.startswith("@every "):
         interval = schedule.removeprefix("@every ")
         readable = duration.parse(interval) is not None

@@ -1,4 +1,4 @@
-"""Durations such as `1h30m` or `500ms`."""
+"""Durations such as `1h30m` or `500ms`, parsed as Go's time.ParseDuration does."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _UNITS = {
     "h": 3600 * SECOND,
 }
 _TERM = re.compile(r"(?=.)([0-9]*)(?:\.([0-9]*))?([^0-9.]*)", re.S)
-# 2**63 has 19 digits, so more than that overflows before the point and changes nothing after it.
+# 2**63 has 19 digits. More digits overflow if they are before the decimal point, and change nothing after it.
 _MAX_DIGITS = 19
 
 

@@ -1,4 +1,4 @@
-"""A list of arguments as Go's flag package reads it."""
+"""Command-line arguments, parsed as Go's flag package does."""
 
 from __future__ import annotations
 
@@ -11,14 +11,16 @@ Value = str | int | bool
 
 
 class Parsed(NamedTuple):
+    """The value of every flag, and where parsing stopped if it met a bad argument."""
+
     values: Mapping[str, Value]
-    # The index of the argument at which reading ended early, and why. It never quotes a value.
+    # The index of the bad argument, and what is wrong with it. The reason never quotes a flag's value.
     stopped_at: int | None = None
     reason: str = ""
 
 
 def parse(arguments: Sequence[str], defaults: Mapping[str, Value]) -> Parsed:
-    """The flags' values, each of its default's type. Flags after the first bad argument are not read."""
+    """Parse the flags named in `defaults`, each to its default's type, up to the first bad argument."""
     values = dict(defaults)
     remaining = enumerate(arguments)
     for index, argument in remaining:
@@ -28,7 +30,7 @@ def parse(arguments: Sequence[str], defaults: Mapping[str, Value]) -> Parsed:
             return Parsed(values, index, "it is not a flag")
         name, equals, text = argument[2 if argument.startswith("--") else 1 :].partition("=")
         if name not in defaults:
-            return Parsed(values, index, _unknown(name, defaults))
+            return Parsed(values, index, _unknown_flag_reason(name, defaults))
         default = defaults[name]
         if isinstance(default, bool):
             switch = numbers.boolean(text) if equals else True
@@ -47,7 +49,7 @@ def parse(arguments: Sequence[str], defaults: Mapping[str, Value]) -> Parsed:
     return Parsed(values)
 
 
-def _unknown(name: str, defaults: Mapping[str, Value]) -> str:
+def _unknown_flag_reason(name: str, defaults: Mapping[str, Value]) -> str:
     first_word = name.partition(" ")[0]
     if first_word in defaults:
         return f"it has a space after --{first_word}, where '=' belongs"

@@ -1,4 +1,4 @@
-"""Integers, floats and booleans as Go's strconv reads them. Each reader gives None for a non-value."""
+"""Integers, floats and booleans, parsed as Go's strconv does. Each parser returns None for invalid text."""
 
 from __future__ import annotations
 
@@ -31,6 +31,7 @@ def _int64(sign: str, digits: str, base: int) -> int | None:
 
 
 def decimal(text: str) -> int | None:
+    """A base-10 integer that fits in 64 bits."""
     match = _DECIMAL.fullmatch(text)
     return _int64(match[1], match[2], 10) if match else None
 
@@ -45,6 +46,7 @@ def integer_literal(text: str) -> int | None:
 
 
 def floating(text: str) -> float | None:
+    """A float in decimal or hexadecimal, or `inf` or `nan`."""
     if "_" in text:
         text = (_HEX_SEPARATOR if "x" in text.lower() else _SEPARATOR).sub("", text)
     if _NON_FINITE.fullmatch(text):

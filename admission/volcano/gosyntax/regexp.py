@@ -1,4 +1,4 @@
-"""Regular expressions in the RE2 syntax of Go's regexp package."""
+"""Validation of regular expressions in the RE2 syntax of Go's regexp package."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ MAX_PATTERN_BYTES = 4096
 
 _OPTIONS = re2.Options()
 _OPTIONS.log_errors = False
-# Only the syntax matters, so building the matcher may give up at once.
+# Only the syntax matters, so a tiny memory limit makes RE2 give up on building the matcher at once.
 _OPTIONS.max_mem = 1024
 
 _QUOTED = r"\\Q.*?(?:\\E|\Z)"
@@ -40,8 +40,8 @@ _IGNORED_IN_NAMES = str.maketrans("", "", "_- ")
 
 
 def fault(pattern: str) -> str:
-    """What keeps the pattern from compiling; empty if nothing does."""
-    # The RE2 library takes these three, and Go refuses them.
+    """The reason why Go would not compile the pattern, or an empty string if it would."""
+    # The RE2 library accepts these three constructs, and Go refuses them.
     for token in _TOKENS.finditer(pattern):
         if token[0] == "\\C":
             return "Go has no \\C"
@@ -56,16 +56,16 @@ def fault(pattern: str) -> str:
 
 
 def _cheaper_repeat(token: re.Match[str]) -> str:
-    """`{m}` for `{n,m}`, which the library would expand into m nested choices."""
+    """Replace `{n,m}`, which the library would expand into m nested choices, with `{m}`."""
     return f"{{{token['most']}}}" if token["most"] and int(token["least"]) <= int(token["most"]) else token[0]
 
 
 def _cheaper_class(escape: re.Match[str]) -> str:
-    """`\\d` for a Unicode class that Go knows, which the library would expand into hundreds of ranges."""
+    """Replace a Unicode class that Go knows with `\\d`. The library would expand it to hundreds of ranges."""
     name = escape["long"] or escape["short"]
     if not name or not name.isascii():
         return escape[0]
-    # Go reads the name in any case and spacing, and the library in only one.
+    # Go accepts the class name in any case and spacing, but the library accepts only one spelling.
     usual = name.translate(_IGNORED_IN_NAMES).capitalize()
     known = _MORE_CLASSES.fullmatch(usual) or _library_has_class(usual) or _library_has_class(name)
     return "\\d" if known else escape[0]
