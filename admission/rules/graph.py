@@ -1,4 +1,4 @@
-"""`dependsOn`, as a Job's tasks and a JobFlow's flows both have it."""
+"""Checks of the `dependsOn` graph of a Job's tasks or a JobFlow's flows."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from admission.findings import Finding, listed, quoted
 from admission.pacing import paced
 
 
-def _other_targets(name: str, indexes: Mapping[str, int], noun: str) -> str:
-    """The way out of a target that doesn't exist. Nothing can wait for itself."""
+def _other_targets_advice(name: str, indexes: Mapping[str, int], noun: str) -> str:
+    """The advice for a target that doesn't exist: the names that `name` could depend on."""
     others = listed(other for other in indexes if other != name)
     return f"the other {noun}s are {others}" if others else "remove this entry"
 
@@ -18,19 +18,23 @@ def _other_targets(name: str, indexes: Mapping[str, int], noun: str) -> str:
 def dependency_findings(
     graph: Mapping[str, Sequence[str]], indexes: Mapping[str, int], noun: str, field: str
 ) -> Iterator[Finding]:
-    """`indexes` has each name's place in `spec.<noun>s`, and `graph` its `dependsOn.<field>`."""
+    """A finding for each dependency that doesn't exist, and one for a cycle.
+
+    `graph` maps each name to its `dependsOn.<field>`, and `indexes` maps it to its index in `spec.<noun>s`.
+    """
     sorter: TopologicalSorter[str] = TopologicalSorter()
     for name, targets in paced(graph.items()):
         sorter.add(name, *targets)
         for position, target in enumerate(targets):
             if target not in indexes:
-                message = f"there is no {noun} {quoted(target)}; {_other_targets(name, indexes, noun)}"
+                message = f"there is no {noun} {quoted(target)}; {_other_targets_advice(name, indexes, noun)}"
                 path = f"spec.{noun}s[{indexes[name]}].dependsOn.{field}[{position}]"
                 yield Finding(path, message, fault=f"no {target}")
     try:
         sorter.prepare()
     except CycleError as error:
-        # The first member is repeated at the end. Start at the one listed first, whichever was met first.
+        # graphlib repeats the cycle's first member at the end. Start at the member that the spec lists first,
+        # so that the message doesn't depend on where the search entered the cycle.
         members = error.args[1][:0:-1]
         start = members.index(min(members, key=indexes.__getitem__))
         cycle = [*members[start:], *members[: start + 1]]

@@ -1,4 +1,4 @@
-"""Whether a Queue takes work: asked alike for Jobs, PodGroups and pods."""
+"""Checks that a Queue accepts work, which the rules for Jobs, PodGroups and pods share."""
 
 from __future__ import annotations
 
@@ -8,14 +8,15 @@ from fnmatch import fnmatchcase
 from itertools import islice
 
 from admission.cluster import ROOT_QUEUE, Cluster
+from admission.cluster.bounds import MAX_NAME_LENGTH
 from admission.findings import Finding, listed, quoted
 from admission.volcano import versions
 
 _MAX_CANDIDATES = 50
-_MAX_NAME_LENGTH = 253
 
 
 def submissions(count: int) -> str:
+    """A count as a phrase for a message, such as "2 unfinished submissions"."""
     return f"{count} unfinished {'submission' if count == 1 else 'submissions'}"
 
 
@@ -43,10 +44,10 @@ def _takes_work(name: str, namespace: str, cluster: Cluster) -> bool:
 
 
 def missing_queue(name: str, cluster: Cluster, would_do: Callable[[str], bool]) -> str:
-    """Say that the queue does not exist, and suggest a similar name for which `would_do` holds."""
-    # One slip of the finger leaves one half of a name intact. Comparing only those keeps this quick.
+    """The message that a queue does not exist. It suggests a similar name for which `would_do` is true."""
+    # A single typo leaves one half of a name intact. Comparing only names that share a half keeps this quick.
     start, end = name[: len(name) // 2], name[len(name) // 2 + 1 :]
-    names = cluster.queues.keys() if len(name) <= _MAX_NAME_LENGTH else ()
+    names = cluster.queues.keys() if len(name) <= MAX_NAME_LENGTH else ()
     similar = (known for known in names if known.startswith(start) or known.endswith(end))
     candidates = list(islice(similar, _MAX_CANDIDATES))
     matches = get_close_matches(name, candidates, n=3, cutoff=0.75) if candidates else []
@@ -56,13 +57,15 @@ def missing_queue(name: str, cluster: Cluster, would_do: Callable[[str], bool]) 
 
 
 def open_queue_findings(name: str, path: str, namespace: str, cluster: Cluster) -> Iterator[Finding]:
+    """A finding at `path` if the queue is missing or not open."""
     queue = cluster.queues.get(name)
     if queue is None:
         if cluster.complete:
             message = missing_queue(name, cluster, lambda other: _takes_work(other, namespace, cluster))
             yield Finding(path, message, fault=f"{name} is missing")
     elif not queue.state:
-        # Volcano's controller takes such a queue for open, and the scheduler holds its work until it is.
+        # Only a warning: Volcano's controller will open a queue that has no state, and the work waits until
+        # then.
         if cluster.complete:
             message = f"queue {quoted(name)} has no state yet; this waits until Volcano's controller opens it"
             yield Finding(path, message, advisory=True)
@@ -71,6 +74,7 @@ def open_queue_findings(name: str, path: str, namespace: str, cluster: Cluster) 
 
 
 def leaf_queue_findings(name: str, path: str, cluster: Cluster) -> Iterator[Finding]:
+    """A finding at `path` if the queue is root or has children."""
     if name == ROOT_QUEUE:
         yield Finding(path, 'queue "root" only holds other queues; use one that has no children')
     elif children := cluster.children(name):

@@ -1,4 +1,4 @@
-"""`networkTopology`, which Jobs, their partitions, PodGroups and their sub-groups all have."""
+"""The `networkTopology` field of Jobs, their partitions, PodGroups and their sub-groups, and its check."""
 
 from __future__ import annotations
 

@@ -1,8 +1,8 @@
-"""What an update changed, and which of its faults are new.
+"""Finds what an update changed, and which of its faults are new.
 
-`differences` is the one comparison of two objects. It goes by meaning, because Volcano's programs send
-objects back re-encoded. Decoding into a typed view has already made an empty value equal to an absent
-one, and has dropped the fields that we don't know.
+`differences` is the only function that compares two objects. It compares by meaning (`1000m` equals `1`),
+because Volcano's programs send objects back re-encoded. Decoding into a typed view has already made an empty
+value equal to an absent one, and has dropped the fields that we don't know.
 """
 
 from __future__ import annotations
@@ -29,7 +29,7 @@ _QUANTITY_FIELDS = (
     *("limits", "requests", "overhead", "size_limit", "divisor"),
     *("capability", "deserved", "resource", "min_resources"),
 )
-# Fields that hold a value with many spellings, or a map of them -> the parser that gives its meaning.
+# A field whose value, or map of values, has several spellings -> the parser that normalises them.
 _PARSERS: dict[str, Callable[[Any], object]] = {
     **dict.fromkeys(_QUANTITY_FIELDS, quantity.parse),
     **dict.fromkeys(("timeout", "running_estimate"), duration.parse),
@@ -92,7 +92,7 @@ def as_before(request: Request[T]) -> Request[T]:
 
 
 def brought_in(find: Find[T], *, lists_can_shift: bool = False) -> Find[T]:
-    """The form of a check's function for updates: it reports only the faults that are new or worse.
+    """Wrap a check's function for updates, so that it reports only the faults that are new or worse.
 
     With `lists_can_shift`, an old fault is recognised at another index of its list too.
     """
@@ -103,20 +103,20 @@ def brought_in(find: Find[T], *, lists_can_shift: bool = False) -> Find[T]:
 
     def find_new(request: Request[T], cluster: Cluster) -> Iterator[Finding]:
         old_findings = iter(find(as_before(request), cluster))
-        # The old object is judged only as far as it takes to find each fault in it.
+        # The old object is checked lazily, only until each new finding has been matched with an old one.
         unmatched: dict[tuple[str, str], list[Finding]] = {}
         for finding in find(request, cluster):
-            twins = unmatched.setdefault(identity(finding), [])
-            while not twins and (old := next(old_findings, None)) is not None:
+            matches = unmatched.setdefault(identity(finding), [])
+            while not matches and (old := next(old_findings, None)) is not None:
                 unmatched.setdefault(identity(old), []).append(old)
-            if not twins or _is_worse(finding, twins.pop(0)):
+            if not matches or _is_worse(finding, matches.pop(0)):
                 yield finding
 
     return find_new
 
 
 def on_update(*checks: Check[T], lists_can_shift: bool = False) -> tuple[Check[T], ...]:
-    """These checks for an update, each reporting only what the update brings in or makes worse."""
+    """The checks, adapted for updates: each reports only the faults that are new or worse."""
     return tuple(replace(c, find=brought_in(c.find, lists_can_shift=lists_can_shift)) for c in checks)
 
 

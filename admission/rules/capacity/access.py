@@ -1,4 +1,4 @@
-"""Who may submit to a Queue, and how much, by the annotations on it and on its ancestors."""
+"""Rules that enforce the allowed-namespaces and max-jobs annotations of a Queue and its ancestors."""
 
 from __future__ import annotations
 
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from admission.rules.podgroup.model import PodGroup
 
 
-def _guards(request: Request[Work], cluster: Cluster) -> list[CachedQueue]:
-    """The work's queue and its ancestors that have one of our annotations, nearest first."""
+def _restricted_queues(request: Request[Work], cluster: Cluster) -> list[CachedQueue]:
+    """The work's queue and its ancestors, nearest first, if they have allowed-namespaces or max-jobs."""
     path = cluster.path_to_root(queue_of(request, cluster))
     return [queue for queue in path if queue.allowed_namespaces or queue.max_jobs is not None]
 
@@ -32,15 +32,15 @@ def _as_group(request: Request[Work]) -> Request[PodGroup]:
     return cast("Request[PodGroup]", request)
 
 
-def _named(guard: CachedQueue, request: Request[Work], cluster: Cluster) -> str:
-    """The queue that said no, for the start of a message."""
+def _queue_phrase(guard: CachedQueue, request: Request[Work], cluster: Cluster) -> str:
+    """The start of a message, which names the queue whose annotation refuses the work."""
     queue = queue_of(request, cluster)
     above = "" if guard.name == queue else f", an ancestor of {quoted(queue)},"
     return f"queue {quoted(guard.name)}{above}"
 
 
-def _elsewhere(guard: CachedQueue, cluster: Cluster) -> str:
-    """The way out by another queue, to end a message. There is none where root says no."""
+def _other_queue_advice(guard: CachedQueue, cluster: Cluster) -> str:
+    """The end of a message, which suggests another queue. Empty if it is root that refuses the work."""
     if not cluster.children(guard.name):
         return ", or use another queue"
     return "" if guard.name == ROOT_QUEUE else ", or use a queue outside it"
@@ -55,13 +55,13 @@ def access(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
     annotation on a Queue.
     """
     namespace = request.namespace
-    for guard in _guards(request, cluster):
+    for guard in _restricted_queues(request, cluster):
         allowed = guard.allowed_namespaces
         if allowed and not is_listed(namespace, allowed) and _is_new_work(request, cluster):
             yield Finding(
                 "spec.queue",
-                f"{_named(guard, request, cluster)} takes work from {listed(allowed)} only, not from"
-                f" {quoted(namespace)}; ask its administrator{_elsewhere(guard, cluster)}",
+                f"{_queue_phrase(guard, request, cluster)} takes work from {listed(allowed)} only, not from"
+                f" {quoted(namespace)}; ask its administrator{_other_queue_advice(guard, cluster)}",
                 fault=f"barred from {guard.name}",
             )
 
@@ -81,24 +81,25 @@ def max_jobs(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
     annotation `vc-admission/max-jobs`. Wait for some to end, or use another queue. The rule also checks that
     annotation on a Queue.
     """
-    for guard in _guards(request, cluster):
+    for guard in _restricted_queues(request, cluster):
         if guard.max_jobs is None or not _is_new_work(request, cluster):
             continue
         unfinished = cluster.ledger.unfinished_within(guard.name, besides=submission(request))
         if request.obj.KIND == "PodGroup":
-            # Anyone can claim a ReplicaSet as owner, so for a user's group each revision counts.
+            # Anyone can name a ReplicaSet as owner, so each revision counts when a user creates the PodGroup.
             unfinished += max(0, revisions_beside(_as_group(request), cluster) - 1)
         if unfinished >= guard.max_jobs:
-            way_out = _make_room(unfinished, guard.max_jobs)
+            way_out = _make_room_advice(unfinished, guard.max_jobs)
             yield Finding(
                 "spec.queue",
-                f"{_named(guard, request, cluster)} has {submissions(unfinished)}, and takes"
-                f" {guard.max_jobs}; {way_out}{_elsewhere(guard, cluster)}",
+                f"{_queue_phrase(guard, request, cluster)} has {submissions(unfinished)}, and takes"
+                f" {guard.max_jobs}; {way_out}{_other_queue_advice(guard, cluster)}",
                 fault=f"{guard.name} is full",
             )
 
 
-def _make_room(unfinished: int, cap: int) -> str:
+def _make_room_advice(unfinished: int, cap: int) -> str:
+    """The advice on how to get below a queue's max-jobs."""
     if cap == 0:
         return "ask to raise that"
     if unfinished == cap:
@@ -107,9 +108,9 @@ def _make_room(unfinished: int, cap: int) -> str:
 
 
 def tally(request: Request[Work], cluster: Cluster) -> None:
-    """Count admitted work at once wherever a job cap or a quota could ask before the watch shows it."""
+    """Record admitted work in the ledger, so that max-jobs and quotas count it before the watch shows it."""
     under_quota = bool(cluster.quotas.by("namespace", request.namespace))
-    counted = under_quota or any(guard.max_jobs is not None for guard in _guards(request, cluster))
+    counted = under_quota or any(guard.max_jobs is not None for guard in _restricted_queues(request, cluster))
     if counted and _is_new_work(request, cluster):
         gang = gang_of(request, cluster) if under_quota else None
         demand = gang.demand if isinstance(gang, JobGang) else {}

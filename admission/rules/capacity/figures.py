@@ -1,4 +1,4 @@
-"""Amounts of a resource in a message."""
+"""Formatting of resource amounts for messages."""
 
 from __future__ import annotations
 
@@ -7,5 +7,5 @@ from admission.kube.quantity import show
 
 
 def figure(resource: str, amount: int) -> str:
-    """Such as `nvidia.com/gpu=8`, the way that flags and kubectl spell it."""
+    """A resource and its amount as flags and kubectl write them, such as `nvidia.com/gpu=8`."""
     return f"{printable(resource[:120])}={show(amount)}"

@@ -1,7 +1,7 @@
-"""PodGroups that Volcano's controller makes for work which was admitted earlier.
+"""Recognises the PodGroups that Volcano's controller makes for work which was admitted earlier.
 
-Guards bar new work only. Refusing such a group would end a running Job at its next restart, or stall
-a Deployment's rollout.
+The capacity rules refuse only new work. Refusing such a group would end a running Job at its next restart, or
+stall a Deployment's rollout.
 """
 
 from __future__ import annotations
@@ -18,11 +18,12 @@ if TYPE_CHECKING:
 
 
 def belongs_to_job(request: Request[PodGroup], cluster: Cluster) -> bool:
-    """Whether it is the PodGroup of an unfinished Job, in that Job's queue."""
+    """Whether the PodGroup belongs to an unfinished Job, and is in that Job's queue."""
     metadata = request.obj.metadata
     if cluster.can_list(JOBS):
         return cluster.is_jobs_own(f"{request.namespace}/{metadata.name}", request.obj.queue)
-    # The controller also copies a plain pod's owners, which anyone can write, to `podgroup-<uid>`.
+    # Without the cache of Jobs, trust the owner in the controller's requests. The exception is a plain pod's
+    # group, `podgroup-<uid>`: the controller copies its owners from the pod, where anyone can write them.
     return (
         is_controller(request.user, cluster)
         and not PLAIN_POD_GROUP.fullmatch(metadata.name)
@@ -31,14 +32,14 @@ def belongs_to_job(request: Request[PodGroup], cluster: Cluster) -> bool:
 
 
 def revisions_beside(request: Request[PodGroup], cluster: Cluster) -> int:
-    """How many PodGroups the Deployment that this one names has in the queue already."""
+    """The number of PodGroups that this group's Deployment already has in the queue; 0 without one."""
     metadata = request.obj.metadata
     deployment = deployment_of(request.namespace, metadata.name, metadata.owner_references)
     return cluster.ledger.revisions(request.obj.queue, deployment) if deployment else 0
 
 
 def continues_earlier_work(request: Request[PodGroup], cluster: Cluster) -> bool:
-    """Whether it is a Job's own PodGroup, or the controller's for the next revision of a Deployment."""
+    """Whether the PodGroup is a Job's own, or the controller made it for a Deployment's next revision."""
     return belongs_to_job(request, cluster) or (
         is_controller(request.user, cluster) and revisions_beside(request, cluster) > 0
     )

@@ -1,4 +1,4 @@
-"""Volcano's HyperNode: its path, and its rules for each operation."""
+"""The webhook for Volcano's HyperNodes: its path, and its rules for each operation."""
 
 from admission.request import CREATE, UPDATE
 from admission.rule import Kind, Webhook

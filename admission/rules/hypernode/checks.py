@@ -12,7 +12,7 @@ from admission.rule import ENFORCE, rule
 from admission.rules.hypernode.model import HyperNode
 from admission.volcano.gosyntax import regexp
 
-# The patterns of one HyperNode that are checked: this many, and this many bytes of them together.
+# The most patterns, and the most bytes of patterns in total, that are checked in one HyperNode.
 MAX_PATTERNS = 2000
 MAX_TOTAL_BYTES = 32 * 2**10
 

@@ -1,4 +1,4 @@
-"""The arithmetic of replicas, minimums and partitions. It holds on create and after every update."""
+"""The rule that a Job's replicas, minimums and partitions add up, on create and after every update."""
 
 from __future__ import annotations
 
@@ -17,35 +17,38 @@ from admission.rules.topology import tier_findings
 from admission.volcano import versions
 
 # A `maxRetry` of 0 counts as unset, and defaulting replaces it.
-_RETRIES = "1 or more"
+_ALLOWED_RETRIES = "1 or more"
 
 
 def _negative(path: str, count: int, allowed: str = "0 or more") -> Finding:
     return Finding(path, f"{count} is negative; use {allowed}", fault="negative", excess=-count)
 
 
-def _partitioned(task: Task) -> PartitionPolicy | None:
+def _valid_partition_policy(task: Task) -> PartitionPolicy | None:
     """The task's partition policy, if it has one whose size and count are valid."""
     policy = task.partition_policy
     return policy if policy and policy.total_partitions > 0 and policy.partition_size > 0 else None
 
 
 def _allowed_replicas(task: Task) -> str:
-    if policy := _partitioned(task):
+    """The valid values of the task's `replicas`, as text for a message."""
+    if policy := _valid_partition_policy(task):
         return str(policy.total_partitions * policy.partition_size)
-    # A negative minimum is the default that came from these replicas, or has a finding of its own.
+    # A negative minAvailable was either defaulted from these replicas, or gets a finding of its own.
     return f"{max(0, task.min_available or 0)} or more"
 
 
 def _allowed_minimum(task: Task) -> str:
-    if (policy := _partitioned(task)) and policy.min_partitions > 0:
+    """The valid values of the task's `minAvailable`, as text for a message."""
+    if (policy := _valid_partition_policy(task)) and policy.min_partitions > 0:
         return str(policy.min_partitions * policy.partition_size)
     return f"0 to {task.replicas}" if task.replicas > 0 else "0"
 
 
-def _fewer_partitions(task: Task) -> str:
-    """The way out where `minPartitions` is above the total, so that no minimum would do; else empty."""
-    if (policy := _partitioned(task)) and policy.min_partitions > (total := policy.total_partitions):
+def _fewer_partitions_advice(task: Task) -> str:
+    """The advice for a `minPartitions` above `totalPartitions`, which no minimum can fix; otherwise empty."""
+    policy = _valid_partition_policy(task)
+    if policy and policy.min_partitions > (total := policy.total_partitions):
         return f"lower partitionPolicy.minPartitions to {total}, and leave minAvailable out"
     return ""
 
@@ -63,7 +66,7 @@ def counts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     gives.
     """
     spec = request.obj.spec
-    # A negative minimum beside negative replicas is the default that came from them.
+    # If a task's replicas are negative, a negative minAvailable was defaulted from them: report only those.
     if spec.min_available < 0 and all(task.replicas >= 0 for task in spec.tasks):
         # 0 counts as unset, so it is offered only to a Job that has no pods.
         highest = max(0, highest_minimum(spec))
@@ -83,7 +86,7 @@ def counts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
         elif minimum > task.replicas >= 0:
             advised = min(task_minimum(replace(task, min_available=None)), task.replicas)
             path = f"spec.tasks[{index}].minAvailable"
-            way_out = _fewer_partitions(task) or f"write minAvailable: {advised}"
+            way_out = _fewer_partitions_advice(task) or f"write minAvailable: {advised}"
             yield _above_replicas(path, minimum, task.replicas, "task's", way_out)
         if task.partition_policy is not None:
             for finding in _partition_findings(task, task.partition_policy):
@@ -92,23 +95,23 @@ def counts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
 
 @counts.also()
 def fixed_counts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
-    """The counts that no update can change."""
+    """Negative values in `maxRetry` and `ttlSecondsAfterFinished`, which no update can change."""
     spec = request.obj.spec
     if spec.max_retry < 0:
-        yield _negative("spec.maxRetry", spec.max_retry, _RETRIES)
+        yield _negative("spec.maxRetry", spec.max_retry, _ALLOWED_RETRIES)
     if (ttl := spec.ttl_seconds_after_finished or 0) < 0:
         yield _negative("spec.ttlSecondsAfterFinished", ttl)
     for index, task in enumerate(spec.tasks):
         if task.max_retry < 0 and cluster.settings.volcano_version >= versions.TASK_RETRIES_NOT_NEGATIVE:
-            yield _negative(f"spec.tasks[{index}].maxRetry", task.max_retry, _RETRIES)
+            yield _negative(f"spec.tasks[{index}].maxRetry", task.max_retry, _ALLOWED_RETRIES)
 
 
-def _off_target(path: str, message: str, count: int, target: int) -> Finding:
+def _partition_mismatch(path: str, message: str, count: int, target: int) -> Finding:
     return Finding(path, message, fault="at odds with the partitions", excess=abs(count - target))
 
 
-def _factor(task: Task, other: int) -> str:
-    """The way out for one of the two numbers whose product has to be the task's replicas."""
+def _factor_advice(task: Task, other: int) -> str:
+    """The advice for `totalPartitions` or `partitionSize`, given the other. Their product is the replicas."""
     if 0 < other <= task.replicas and task.replicas % other == 0:
         return f"use {task.replicas // other}"
     return "use 1 or more, such that totalPartitions times partitionSize is the task's replicas"
@@ -117,15 +120,15 @@ def _factor(task: Task, other: int) -> str:
 def _partition_findings(task: Task, policy: PartitionPolicy) -> Iterator[Finding]:
     total, size, least = policy.total_partitions, policy.partition_size, policy.min_partitions
     if total < 1:
-        yield Finding("partitionPolicy.totalPartitions", f"{total} is too few; {_factor(task, size)}")
+        yield Finding("partitionPolicy.totalPartitions", f"{total} is too few; {_factor_advice(task, size)}")
     if size < 1:
-        yield Finding("partitionPolicy.partitionSize", f"{size} is too small; {_factor(task, total)}")
+        yield Finding("partitionPolicy.partitionSize", f"{size} is too small; {_factor_advice(task, total)}")
     elif total >= 1:
         if task.replicas != total * size:
             message = f"{task.replicas} is not {total} partitions of {size}; use {total * size}"
-            yield _off_target("replicas", message, task.replicas, total * size)
+            yield _partition_mismatch("replicas", message, task.replicas, total * size)
         if least > 0 and task.min_available is not None and task.min_available != least * size:
-            way_out = _fewer_partitions(task) or f"use {least * size}"
+            way_out = _fewer_partitions_advice(task) or f"use {least * size}"
             message = f"{task.min_available} is not minPartitions ({least}) times {size}; {way_out}"
-            yield _off_target("minAvailable", message, task.min_available, least * size)
+            yield _partition_mismatch("minAvailable", message, task.min_available, least * size)
     yield from tier_findings(policy.network_topology, "partitionPolicy")

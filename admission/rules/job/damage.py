@@ -1,4 +1,4 @@
-"""Stored Jobs that an earlier update has damaged, and the command that mends each without losing data."""
+"""Finds stored Jobs that an earlier update has damaged, and gives a command that repairs each safely."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from admission.rules.job.model import Job
 from admission.rules.job.progress import highest_minimum
 from admission.volcano.names import MAX_RETRY
 
-_KEEP = "don't delete the Job, which deletes its claims"
+_DONT_DELETE = "don't delete the Job, which deletes its claims"
 
 
 @rule("job-damaged", WARN, added=True, can_enforce=False)
@@ -37,15 +37,15 @@ def lost_defaults(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
                 if task.name in awaited
                 else "the Job can succeed although this task fails"
             )
-            mend = _patch(request, f"tasks/{index}/minAvailable", task_minimum(task))
+            mend = _patch_command(request, f"tasks/{index}/minAvailable", task_minimum(task))
             yield Finding(f"spec.tasks[{index}].minAvailable", f"is missing, so {harm}; run {mend}")
     minimum = min(sum(task_minimum(task) for task in spec.tasks), highest_minimum(spec))
     if not spec.min_available and minimum > (0 if updated else 1):
         harm = "the Job is no gang, and completes even if every pod fails"
-        mend = _patch(request, "minAvailable", minimum)
+        mend = _patch_command(request, "minAvailable", minimum)
         yield Finding("spec.minAvailable", f"is missing, so {harm}; run {mend}")
     if not spec.max_retry and updated:
-        mend = _patch(request, "maxRetry", MAX_RETRY)
+        mend = _patch_command(request, "maxRetry", MAX_RETRY)
         yield Finding("spec.maxRetry", f"is missing, so the Job fails at its first restart; run {mend}")
 
 
@@ -63,7 +63,8 @@ def lost_claims(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
 
     for index, volume in generated if spare else ():
         name = volume.volume_claim_name
-        # Once a volume is mended, the claim left over is the newer one, or has been deleted.
+        # Only a claim older than the current one can hold lost data. After a repair, the unused claim is the
+        # newer one, or has been deleted.
         earlier = [c for c in spare if "" < created(c) <= created(name)] if created(name) else spare
         if not earlier:
             continue
@@ -73,14 +74,14 @@ def lost_claims(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
             where, claim = f"the data is in {quoted(earlier[0])}", earlier[0]
         else:
             where, claim = f"the data is in one of {listed(earlier)}, so look which is this volume's", "CLAIM"
-        mend = _patch(request, f"volumes/{index}/volumeClaimName", claim)
+        mend = _patch_command(request, f"volumes/{index}/volumeClaimName", claim)
         yield Finding(
             f"spec.volumes[{index}].volumeClaimName",
-            f"{problem}, and {where}; {_KEEP}; for pods made from now on, run {mend}",
+            f"{problem}, and {where}; {_DONT_DELETE}; for pods made from now on, run {mend}",
         )
 
 
-def _patch(request: Request[Job], pointer: str, value: object) -> str:
+def _patch_command(request: Request[Job], pointer: str, value: object) -> str:
     """The kubectl command that sets one field of the Job's spec."""
     name, namespace = request.obj.metadata.name, request.namespace
     # A file given to `check` can hold any name, and this line is meant to be pasted into a shell.

@@ -1,4 +1,4 @@
-"""Defaults for a new Job. The view holds only what they depend on, so the rest is never decoded."""
+"""Defaults for a new Job. The typed view has only the fields that they need, so the rest is not decoded."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ from admission.volcano import versions
 from admission.volcano.names import MAX_RETRY
 
 _HOST_NETWORK_DNS = "ClusterFirstWithHostNet"
-# A plugin -> those that it can't work without.
-_COMPANIONS = {"tensorflow": ("svc",), "pytorch": ("svc",), "ray": ("svc",), "mpi": ("svc", "ssh")}
+# A plugin -> the other plugins that it requires.
+_REQUIRED_PLUGINS = {"tensorflow": ("svc",), "pytorch": ("svc",), "ray": ("svc",), "mpi": ("svc", "ssh")}
 
 
 class _PodSpec(Model):
@@ -29,6 +29,8 @@ class _Template(Model):
 
 
 class DraftTask(Model):
+    """A task before defaulting."""
+
     name: str = ""
     replicas: Int32 = 0
     min_available: Int32 | None = None
@@ -42,12 +44,16 @@ class _Claim(Model):
 
 
 class DraftVolume(Model):
+    """An entry of `spec.volumes`, with the fields that an update needs to restore its claim's name."""
+
     mount_path: str = ""
     volume_claim_name: str = ""
     volume_claim: _Claim | None = None
 
 
 class DraftSpec(Model):
+    """A Job's spec before defaulting."""
+
     queue: str = ""
     scheduler_name: str = ""
     max_retry: Int32 | None = None
@@ -79,13 +85,14 @@ def task_name(task: DraftTask | Task, index: int) -> str:
 
 
 def defaults(request: Request[JobDraft], cluster: Cluster) -> list[Add]:
+    """The patch for a create."""
     if request.obj.spec is None:
         return [Add("/spec", {}), *missing_defaults(DraftSpec(), cluster)]
     return missing_defaults(request.obj.spec, cluster)
 
 
 def missing_defaults(spec: DraftSpec | JobSpec, cluster: Cluster) -> list[Add]:
-    """The patch that a create gets. What an update may not drop is derived from it, in `restoring.py`."""
+    """The patch that fills in each unset default. `restoring.py` derives from it what an update must keep."""
     patch = []
     if not spec.queue:
         patch.append(Add("/spec/queue", DEFAULT_QUEUE))
@@ -106,16 +113,16 @@ def missing_defaults(spec: DraftSpec | JobSpec, cluster: Cluster) -> list[Add]:
     if not spec.min_available:
         patch.append(Add("/spec/minAvailable", sum([task_minimum(task) for task in tasks])))
     if spec.plugins:
-        patch += [Add(f"/spec/plugins/{name}", ()) for name in _missing_companions(spec.plugins, cluster)]
+        patch += [Add(f"/spec/plugins/{name}", ()) for name in _missing_plugins(spec.plugins, cluster)]
     return patch
 
 
-def _missing_companions(plugins: Collection[str], cluster: Cluster) -> Iterable[str]:
+def _missing_plugins(plugins: Collection[str], cluster: Cluster) -> Iterable[str]:
     return {
-        companion: None
+        required: None
         for name in plugins
-        for companion in _COMPANIONS.get(name, ())
-        if companion not in plugins and versions.PLUGINS[name] <= cluster.settings.volcano_version
+        for required in _REQUIRED_PLUGINS.get(name, ())
+        if required not in plugins and versions.PLUGINS[name] <= cluster.settings.volcano_version
     }
 
 

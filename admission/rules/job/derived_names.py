@@ -1,4 +1,4 @@
-"""Names that the controller derives from a Job's, and that Kubernetes would refuse only then."""
+"""Checks of the names that the controller derives from a Job's, which Kubernetes would refuse later."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from admission.rules.job.model import Job, JobSpec
 
 # A plugin -> what it names after the Job, and the longest suffix that it adds.
 _BY_PLUGIN = {"svc": ("a volume", "-svc"), "ssh": ("a volume", "-ssh"), "ray": ("a Service", "-head-svc")}
-# The suffix of the volumes for `spec.volumes`. No plugin's is longer.
+# A stand-in for the suffix of the volumes made for `spec.volumes`. No plugin adds a longer suffix.
 _VOLUME_SUFFIX = "-" + "x" * 12
 
 
@@ -35,7 +35,7 @@ def derived_names(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     if "svc" not in spec.plugins:
         return
     if job[0].isdigit():
-        # Newer Kubernetes releases allow it.
+        # Only a warning, because newer Kubernetes allows a Service's name to start with a digit.
         message = (
             "the svc plugin names a Service after the Job, which most clusters want to start with a letter"
         )
@@ -43,7 +43,8 @@ def derived_names(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     for index, task in enumerate(spec.tasks):
         host = f"{job}-{task.name}-{task.replicas - 1}"
         if len(host) > 63 and task.replicas > 0 and not task.template.spec.hostname:
-            # Each further replica is one more pod that can't be created, even if the name gets no longer.
+            # The excess is the number of pods that can't be created, so adding replicas counts as worse even
+            # if the last name gets no longer.
             spare_digits = 63 - len(f"{job}-{task.name}-")
             nameable = 10**spare_digits if spare_digits > 0 else 0
             unnamed = task.replicas - nameable

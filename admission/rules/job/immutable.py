@@ -1,4 +1,4 @@
-"""What an update may change in a Job's spec, and what it may not lose."""
+"""Rules for what an update may change in a Job's spec, and what it may not drop."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _WAY_OUT = "only minAvailable, priorityClassName, and tasks' replicas and minAva
 
 
 def needs_no_review(request: Request[Job], cluster: Cluster) -> bool:
-    """Whether it is an update that keeps the spec, or the controller's, which only names claims."""
+    """Whether this update keeps the spec, or comes from the controller, which only fills in claim names."""
     return request.old is not None and (
         is_controller(request.user, cluster) or spec_unchanged(request, cluster)
     )
@@ -38,15 +38,15 @@ def immutable_fields(request: Request[Job], cluster: Cluster) -> Iterator[Findin
     assert request.old is not None
     new, old = request.obj.spec, request.old.spec
     dropped = {_path(field): field for field in _dropped(request, cluster)}
-    for path in differences(_fixed_part(new), _fixed_part(old)):
+    for path in differences(_immutable_part(new), _immutable_part(old)):
         if path in dropped:
-            yield _lost(dropped[path])
+            yield _dropped_finding(dropped[path])
         else:
             yield Finding(path, f"can't change once the Job exists: {_WAY_OUT}")
 
 
-def _fixed_part(spec: JobSpec) -> JobSpec:
-    """The spec without the fields that may change, or that `lost_fields` watches over."""
+def _immutable_part(spec: JobSpec) -> JobSpec:
+    """The immutable part of the spec: without the fields that may change, or that `lost_fields` checks."""
     return replace(
         spec,
         min_available=0,
@@ -72,19 +72,21 @@ def lost_fields(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     spec = request.obj.spec
     for dropped in _dropped(request, cluster):
         if dropped.pointer == JOB_MINIMUM:
-            yield _lost(dropped._replace(value=min(dropped.value, spec.replicas)), ", and with it the gang")
+            yield _dropped_finding(
+                dropped._replace(value=min(dropped.value, spec.replicas)), ", and with it the gang"
+            )
         elif dropped.field == "minAvailable":
             replicas = spec.tasks[int(dropped.pointer.split("/")[3])].replicas
-            yield _lost(dropped._replace(value=max(0, min(dropped.value, replicas))))
+            yield _dropped_finding(dropped._replace(value=max(0, min(dropped.value, replicas))))
         elif dropped.field == "volumeClaimName":
-            yield _lost(dropped, ", and the Job would get a new, empty volume")
+            yield _dropped_finding(dropped, ", and the Job would get a new, empty volume")
         elif dropped.field == "maxRetry":
-            yield _lost(dropped)
+            yield _dropped_finding(dropped)
 
 
 @lost_fields.also()
 def renamed_claims(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
-    """A generated claim's name may be filled in once, and may change only to an earlier claim of the Job."""
+    """A generated claim's name that is invalid, or is changed to a claim that the Job never had."""
     assert request.old is not None
     before = {volume.mount_path: volume.volume_claim_name for volume in request.old.spec.volumes}
     own_claims = request.old.status.claims
@@ -102,6 +104,7 @@ def renamed_claims(request: Request[Job], cluster: Cluster) -> Iterator[Finding]
 
 
 def _dropped(request: Request[Job], cluster: Cluster) -> list[Dropped]:
+    """The fields that this update drops, computed once for each request."""
     assert request.old is not None
     dropped: list[Dropped] | None = request.derived.get("dropped")
     if dropped is None:
@@ -110,12 +113,13 @@ def _dropped(request: Request[Job], cluster: Cluster) -> list[Dropped]:
 
 
 def _path(dropped: Dropped) -> str:
+    """The field's JSON pointer as a finding's path, such as `spec.tasks[0].maxRetry`."""
     if dropped.pointer.startswith("/spec/plugins/"):
         return key_path("spec.plugins", dropped.field)
     return re.sub(r"/([0-9]+)", r"[\1]", dropped.pointer)[1:].replace("/", ".")
 
 
-def _lost(dropped: Dropped, harm: str = "") -> Finding:
+def _dropped_finding(dropped: Dropped, harm: str = "") -> Finding:
     value = dropped.value
     written = "[]" if value == () else quoted(value) if isinstance(value, str) else value
     return Finding(_path(dropped), f"this update would drop it{harm}; write {dropped.field}: {written}")

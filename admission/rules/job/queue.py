@@ -1,4 +1,4 @@
-"""The Queue that a Job is submitted to."""
+"""Rules for the Queue that a Job is submitted to."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ def leaf_queue(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
 
 
 def _routed_queue(request: Request[Job], cluster: Cluster) -> str:
-    """The queue that the Job's namespace sends it to; empty if it runs in the one that it names."""
+    """The queue that the Job's namespace routes it to; empty if the Job runs in the queue that it names."""
     written = request.obj.spec.queue
     queue = cluster.queue_for(request.namespace, written)
     return "" if queue == (written or DEFAULT_QUEUE) else queue
@@ -58,7 +58,7 @@ def _explain_routing(findings: Iterable[Finding], request: Request[Job], queue: 
 
 
 def following_routes(*checks: Check[Any]) -> list[Check[Any]]:
-    """These checks for a Job. Those that read Queues read Namespaces too, if those can route the Job."""
+    """The checks, adapted for Jobs: each that reads Queues also reads Namespaces if those can route a Job."""
     return [variant for check in checks for variant in _with_and_without_routing(check)]
 
 

@@ -1,4 +1,4 @@
-"""What an update drops from a Job, of all that defaulting or Volcano's controller had put there.
+"""Restores the fields that an update drops from a Job, if defaulting or Volcano's controller set them.
 
 `spec.tasks` and `spec.volumes` are atomic lists, so sending a file again replaces them whole. /jobs/mutate
 puts the dropped values back. Where it isn't called on updates, /jobs/validate refuses to lose them.
@@ -34,7 +34,7 @@ Spec = DraftSpec | JobSpec
 
 JOB_MINIMUM = "/spec/minAvailable"
 # The scheduler that Volcano's own webhook defaults a Job to, unless it is told otherwise.
-_STOCK_SCHEDULER = "volcano"
+_VOLCANO_DEFAULT_SCHEDULER = "volcano"
 
 
 class Dropped(NamedTuple):
@@ -58,7 +58,7 @@ def restore(request: Request[JobDraft], cluster: Cluster) -> list[Add]:
 
 
 def dropped_fields(spec: Spec, old: Spec, cluster: Cluster) -> list[Dropped]:
-    """Each field that a create would fill in and that the old Job had, and each claim's name."""
+    """The fields that the update leaves out: the defaults that the old Job had, and its claims' names."""
     by_name = {task_name(task, index): task for index, task in enumerate(_tasks(old))}
     before = [by_name.get(task_name(task, index)) for index, task in enumerate(_tasks(spec))]
     dropped = []
@@ -77,6 +77,7 @@ def dropped_fields(spec: Spec, old: Spec, cluster: Cluster) -> list[Dropped]:
 
 
 def _tasks(spec: Spec) -> tuple[DraftTask | Task, ...]:
+    """The spec's tasks, under a type that lets mypy iterate over either kind of spec."""
     return spec.tasks
 
 
@@ -86,7 +87,7 @@ def _volumes(spec: Spec) -> tuple[DraftVolume | JobVolume, ...]:
 
 @cache
 def _attributes(view: type[msgspec.Struct]) -> dict[str, str]:
-    """A field's name in JSON -> its name in Python."""
+    """A map from each field's name in JSON to its name in Python."""
     return {field.encode_name: field.name for field in msgspec.structs.fields(view)}
 
 
@@ -103,22 +104,26 @@ def _lookup(value: Any, names: list[str]) -> Any:
 def _could_be_default(default: Add, had: object, cluster: Cluster) -> bool:
     """Whether defaulting may have written the old value. If not, a user did, and dropping it is an edit."""
     if default.path.endswith("/minAvailable"):
-        # Its default depends on the replicas that the Job had at first, which we no longer know.
+        # The default of minAvailable depends on the Job's original replicas, which we no longer know.
         return True
     if default.path == "/spec/schedulerName":
-        return had in (*cluster.settings.scheduler_names, _STOCK_SCHEDULER)
+        return had in (*cluster.settings.scheduler_names, _VOLCANO_DEFAULT_SCHEDULER)
     return had == default.value
 
 
 def _job_minimum(spec: Spec, old: Spec, before: list[DraftTask | Task | None]) -> int | None:
-    """The `minAvailable` for a Job whose update has none or 0; None if it may stay so."""
+    """The `minAvailable` to restore when an update has none or 0, or None if it may stay unset.
+
+    `before` has the old version of each task in `spec`, or None for a new task.
+    """
     tasks = _tasks(spec)
     tasks_minimum = sum(
         task_minimum(was if task.min_available is None and was is not None else task)
         for task, was in zip(tasks, before, strict=True)
     )
     if not old.min_available:
-        # A create leaves 0 only while every task's minimum is 0. Any other 0 is an old fault.
+        # Defaulting leaves 0 only if every task's minimum is 0. Any other stored 0 is earlier damage, which
+        # this update did not cause.
         was_sound = not any(task_minimum(task) for task in old.tasks)
         return tasks_minimum if was_sound and tasks_minimum > 0 else None
     # Go clients can't write a 0 here, so a Job with no replicas left needs none.

@@ -1,4 +1,4 @@
-"""A Job's tasks: their names, their order and their pod templates."""
+"""Rules for a Job's tasks: their names, dependencies, pod templates and topology policies."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ def task_names(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
         elif task.name and not names.is_dns_label(task.name):
             problem = f"{quoted(task.name)} must be {names.DNS_LABEL}"
         elif job_is_valid and len(pod := f"{job.rpartition('/')[2]}-{task.name}-{index}") > 63:
-            # Volcano measures with the task's index, though pods are numbered by replica.
+            # Volcano checks the length with the task's index, although pods are numbered by replica.
             problem = f"pod names like {quoted(pod)} are over 63 characters; shorten the Job's or task's name"
             yield Finding(f"spec.tasks[{index}].name", problem, fault="too long", excess=len(pod) - 63)
             continue

@@ -1,4 +1,4 @@
-"""The pod: its paths, and its rules."""
+"""The webhooks for pods: their paths, and their rules."""
 
 from admission.request import CREATE
 from admission.rule import Kind, Webhook
@@ -14,6 +14,6 @@ KIND = Kind(
     validate=Webhook(
         "/pods/validate", "v1", "Pod", Pod, {CREATE: _ON_CREATE}, exempt=checks.for_another_scheduler
     ),
-    # A resource group may have been added since, and a stored pod is not placed again.
+    # `audit` skips the defaults: a resource group added since the pod was created doesn't apply to it.
     audit_defaults=False,
 )

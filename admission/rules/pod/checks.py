@@ -1,4 +1,4 @@
-"""Rules for a new pod of one of our schedulers."""
+"""Rules for a new pod that one of Volcano's schedulers will schedule."""
 
 from __future__ import annotations
 
@@ -86,7 +86,8 @@ def queue_open(request: Request[Pod], cluster: Cluster) -> Iterator[Finding]:
     if name := annotations.get(_GROUP_NAME):
         if (group := cluster.pod_groups.get(f"{request.namespace}/{name}")) is not None:
             findings = open_queue_findings(group.queue, _GROUP_PATH, request.namespace, cluster)
-            # The controller makes pods only for a Job that was admitted, which a refusal would end.
+            # Only warn the controller: its pods belong to a Job that was admitted, and a refusal would end
+            # it.
             if is_controller(request.user, cluster):
                 return (replace(finding, advisory=True) for finding in findings)
             return findings

@@ -1,4 +1,4 @@
-"""What is added to a new pod: its resource group's placement, and the queue-allocation gate."""
+"""Defaults for a new pod: its resource group's placement, and the queue-allocation scheduling gate."""
 
 from __future__ import annotations
 
@@ -18,15 +18,16 @@ _GATE = "scheduling.volcano.sh/queue-allocation-gate"
 
 
 def defaults(request: Request[Pod], cluster: Cluster) -> list[Add]:
+    """The patch for a create. The first resource group that matches the pod applies."""
     spec, annotations = request.obj.spec, request.obj.metadata.annotations
     patch: list[Add] = []
     scheduler = spec.scheduler_name
     for group in cluster.resource_groups:
         if group.matches(request.namespace, annotations):
-            patch = _placement(group, spec)
+            patch = _placement_patch(group, spec)
             scheduler = group.scheduler_name or scheduler
             break
-    # Only a recent Volcano scheduler lifts the gate. Under any other, the pod would wait behind it for ever.
+    # Only a recent Volcano scheduler removes the gate. With any other, the pod would stay gated for ever.
     if (
         cluster.settings.queue_allocation_gate
         and annotations.get(_GATE) == "true"
@@ -34,11 +35,11 @@ def defaults(request: Request[Pod], cluster: Cluster) -> list[Add]:
         and scheduler in cluster.settings.scheduler_names
         and all(gate.name != _GATE for gate in spec.scheduling_gates or ())
     ):
-        patch += _appended("/spec/schedulingGates", spec.scheduling_gates, [{"name": _GATE}])
+        patch += _append_patch("/spec/schedulingGates", spec.scheduling_gates, [{"name": _GATE}])
     return [Add("/spec", {}), *patch] if patch and spec is NO_SPEC else patch
 
 
-def _placement(group: ResourceGroup, spec: Placement) -> list[Add]:
+def _placement_patch(group: ResourceGroup, spec: Placement) -> list[Add]:
     patch = []
     if group.labels and spec.node_selector is None:
         patch.append(Add("/spec/nodeSelector", group.labels))
@@ -47,11 +48,12 @@ def _placement(group: ResourceGroup, spec: Placement) -> list[Add]:
     if group.affinity is not None and spec.affinity is None:
         patch.append(Add("/spec/affinity", group.affinity))
     if group.tolerations:
-        patch += _appended("/spec/tolerations", spec.tolerations, group.tolerations)
+        patch += _append_patch("/spec/tolerations", spec.tolerations, group.tolerations)
     if group.scheduler_name:
         patch.append(Add("/spec/schedulerName", group.scheduler_name))
     return patch
 
 
-def _appended(path: str, present: Sequence[object] | None, items: Sequence[object]) -> list[Add]:
+def _append_patch(path: str, present: Sequence[object] | None, items: Sequence[object]) -> list[Add]:
+    """The patch that appends the items to the list at `path`, or creates the list if it is absent."""
     return [Add(path, items)] if present is None else [Add(f"{path}/-", item) for item in items]

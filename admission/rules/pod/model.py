@@ -1,4 +1,4 @@
-"""The typed view of a pod: only the little that its rules read."""
+"""The typed view of a pod, with only the fields that its rules read."""
 
 from __future__ import annotations
 
@@ -18,6 +18,8 @@ class SchedulingGate(Model):
 
 
 class Placement(Model):
+    """The fields of a pod's spec that decide where it is scheduled."""
+
     scheduler_name: str = ""
     node_selector: dict[str, Any] | None = None
     affinity: dict[str, Any] | None = None
@@ -25,6 +27,7 @@ class Placement(Model):
     scheduling_gates: tuple[SchedulingGate, ...] | None = None
 
 
+# Compared by identity, to tell an absent spec from an empty one.
 NO_SPEC = Placement()
 
 

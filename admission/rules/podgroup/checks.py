@@ -17,7 +17,7 @@ from admission.rules.updates import spec_unchanged
 
 
 def needs_no_review(request: Request[PodGroup], cluster: Cluster) -> bool:
-    """Whether it is an update that keeps the spec, or the scheduler's, which only writes the status."""
+    """Whether this update keeps the spec, or comes from the scheduler, which only writes the status."""
     return request.old is not None and (
         is_scheduler(request.user, cluster) or spec_unchanged(request, cluster)
     )
@@ -31,7 +31,8 @@ def queue_open(request: Request[PodGroup], cluster: Cluster) -> Iterator[Finding
     own PodGroup always passes, so that the Job survives a restart.
     """
     group, old = request.obj, request.old
-    # A new group without a queue passes, as with Volcano. Leaving the queue out doesn't hide a move.
+    # A new group without a queue passes, as it does with Volcano's webhook. An update that drops the queue
+    # counts as a move to the default queue.
     enters = bool(group.spec.queue) if old is None else old.queue != group.queue
     if enters and not belongs_to_job(request, cluster):
         yield from open_queue_findings(request.obj.queue, "spec.queue", request.namespace, cluster)

@@ -1,4 +1,4 @@
-"""A PodGroup for the default queue goes to its namespace's queue, if the namespace names one."""
+"""Defaults for a PodGroup: one for the default queue is routed to the queue that its namespace names."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ def defaults(request: Request[PodGroupDraft], cluster: Cluster) -> list[Add]:
 
 
 def restore(request: Request[PodGroupDraft], cluster: Cluster) -> list[Add]:
-    """The patch for an update: a group that was routed stays where it is, and keeps its status."""
+    """The patch for an update, which keeps a routed group in its queue and puts back a dropped status."""
     group, old = request.obj, request.old
     assert old is not None
     is_routed = cluster.queue_for(request.namespace, group.spec.queue) != group.queue
@@ -30,5 +30,6 @@ def _set_queue(group: PodGroupDraft, queue: str) -> list[Add]:
 
 
 def namespace_unknown(request: Request[PodGroupDraft], cluster: Cluster) -> bool:
+    """Whether the group's queue depends on its Namespace, and that is not in the cache yet."""
     follows = cluster.follows_namespace(request.obj.spec.queue)
     return follows and cluster.namespaces.get(request.namespace) is None

@@ -18,13 +18,14 @@ class SubGroup(Model):
 
 class PodGroupSpec(Model):
     queue: str = ""
-    # No rule reads it, but Volcano refuses one of the wrong type.
+    # No rule reads minMember. It is decoded because Volcano refuses a value of the wrong type.
     min_member: Int32 = 0
     min_resources: dict[str, Quantity] = field(default_factory=dict)
     network_topology: NetworkTopology | None = None
     sub_group_policy: tuple[SubGroup, ...] = ()
 
 
+# Compared by identity, to tell an absent spec from an empty one.
 NO_SPEC = PodGroupSpec()
 
 
@@ -35,11 +36,14 @@ class PodGroup(Model):
 
     @property
     def queue(self) -> str:
-        """Old CRDs don't default the queue, and Spark and KubeRay leave it out."""
+        """The group's queue, or `default` if it names none.
+
+        Old CRDs don't default the field, and Spark and KubeRay leave it out.
+        """
         return self.spec.queue or DEFAULT_QUEUE
 
 
 class PodGroupDraft(PodGroup):
-    """A PodGroup with its status, which is no subresource, so that `kubectl replace` drops it."""
+    """A PodGroup with its status. The status is not a subresource, so `kubectl replace` drops it."""
 
     status: dict[str, Any] | None = None

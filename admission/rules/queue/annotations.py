@@ -1,4 +1,4 @@
-"""A Queue's annotations: the hierarchy that the scheduler's drf plugin reads, and our own guards."""
+"""Rules for a Queue's annotations: the drf plugin's hierarchy, and our allowed-namespaces and max-jobs."""
 
 from __future__ import annotations
 
@@ -20,10 +20,10 @@ from admission.rules.capacity.access import access, max_jobs
 from admission.rules.queue.model import HIERARCHY_WEIGHTS, Queue
 from admission.volcano.gosyntax import numbers
 
-_PATTERN = re.compile(r"(?:[-a-z0-9*?]|\[!?[-a-z0-9]+\]){1,63}")
+_NAMESPACE_PATTERN = re.compile(r"(?:[-a-z0-9*?]|\[!?[-a-z0-9]+\]){1,63}")
 _MAX_PATTERNS = 1000
-_PATH = key_path("metadata.annotations", HIERARCHY)
-_WEIGHTS = key_path("metadata.annotations", HIERARCHY_WEIGHTS)
+_HIERARCHY_PATH = key_path("metadata.annotations", HIERARCHY)
+_WEIGHTS_PATH = key_path("metadata.annotations", HIERARCHY_WEIGHTS)
 
 
 @rule("queue-hierarchy", ENFORCE)
@@ -39,15 +39,15 @@ def hierarchy_weights(request: Request[Queue], cluster: Cluster) -> Iterator[Fin
         return
     if path.count("/") != weights.count("/"):
         message = f"{quoted(weights)} needs one weight for each level of {quoted(path)}"
-        yield Finding(_WEIGHTS, message, fault="count", excess=abs(path.count("/") - weights.count("/")))
+        yield Finding(_WEIGHTS_PATH, message, fault="count", excess=abs(path.count("/") - weights.count("/")))
     for weight in dict.fromkeys(weights.split("/")):
         if (value := numbers.floating(weight)) is None or value <= 0:
-            yield Finding(_WEIGHTS, f"the weight {quoted(weight)} is not a number above 0")
+            yield Finding(_WEIGHTS_PATH, f"the weight {quoted(weight)} is not a number above 0")
 
 
 @hierarchy_weights.also(reads=[QUEUES])
 def hierarchy_leaf(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
-    """A hierarchy path that has another queue's below it."""
+    """A hierarchy path with another queue's path below it."""
     path = request.obj.metadata.annotations.get(HIERARCHY)
     if not path:
         return
@@ -56,14 +56,14 @@ def hierarchy_leaf(request: Request[Queue], cluster: Cluster) -> Iterator[Findin
         if other.hierarchy.startswith(below) and other.name != request.obj.name:
             message = f"queue {quoted(other.name)} lies below {quoted(path)}, at {quoted(other.hierarchy)}"
             yield Finding(
-                _PATH, f"{message}; choose a path with nothing under it", fault=f"{path} is no leaf"
+                _HIERARCHY_PATH, f"{message}; choose a path with nothing under it", fault=f"{path} is no leaf"
             )
             return
 
 
 @access.also()
 def access_annotation(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
-    """An allowed-namespaces that is no list of names and globs, or a misspelt annotation of ours."""
+    """An allowed-namespaces that is not a list of names and globs, or a misspelt annotation of ours."""
     annotations = request.obj.metadata.annotations
     for key in annotations:
         if key.startswith(OUR_ANNOTATIONS) and key not in (ALLOWED_NAMESPACES, MAX_JOBS):
@@ -79,13 +79,13 @@ def access_annotation(request: Request[Queue], cluster: Cluster) -> Iterator[Fin
         message = f"has {len(patterns)} entries; use globs to keep to {_MAX_PATTERNS}"
         yield Finding(path, message, fault="too many entries", excess=len(patterns))
     for pattern in patterns:
-        if not _PATTERN.fullmatch(pattern):
+        if not _NAMESPACE_PATTERN.fullmatch(pattern):
             yield Finding(path, f"{quoted(pattern)} is no namespace or glob; write a list such as ml,team-*")
 
 
 @max_jobs.also()
 def max_jobs_annotation(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
-    """A max-jobs that is no whole number."""
+    """A max-jobs that is not a whole number."""
     if (text := request.obj.metadata.annotations.get(MAX_JOBS)) is not None and job_limit(text) is None:
         yield Finding(
             key_path("metadata.annotations", MAX_JOBS), f"{quoted(text)} is not a whole number from 0 up"

@@ -1,4 +1,4 @@
-"""What an update changes in a Queue, and the one update that is never judged."""
+"""Tests of what a request changes in a Queue, and of the one update that is exempt from the rules."""
 
 from __future__ import annotations
 
@@ -17,16 +17,17 @@ def changed_resources(request: Request[Queue]) -> list[str]:
 
 
 def is_placed_anew(request: Request[Queue]) -> bool:
-    """Whether the Queue is created or moved."""
+    """Whether the Queue is created, or moved to another parent."""
     return request.old is None or request.old.parent != request.obj.parent
 
 
 def is_placed_or_resized(request: Request[Queue]) -> bool:
+    """Whether the Queue is created, is moved, or has its capability, deserved or guarantee changed."""
     return is_placed_anew(request) or bool(changed_resources(request))
 
 
 def scheduler_resizes_root(request: Request[Queue], cluster: Cluster) -> bool:
-    """Whether it is the scheduler's write of root's deserved and guarantee, as 1.11 to 1.14.1 make often."""
+    """Whether the scheduler is updating only root's deserved and guarantee, as 1.11 to 1.14.1 often do."""
     if request.old is None or request.obj.name != ROOT_QUEUE or not is_scheduler(request.user, cluster):
         return False
     changed = differences(request.obj.spec, request.old.spec)

@@ -1,4 +1,4 @@
-"""Queues that may not be deleted, or whose deletion ends work."""
+"""Rules for deleting a Queue."""
 
 from __future__ import annotations
 

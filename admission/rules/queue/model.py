@@ -12,7 +12,7 @@ from admission.kube.quantity import Amounts, Quantity, amounts
 
 HIERARCHY_WEIGHTS = "volcano.sh/hierarchy-weights"
 
-# The three lists of resources -> their paths.
+# The name of each of a Queue's three resource lists -> its field path.
 RESOURCE_PATHS = {
     "capability": "spec.capability",
     "deserved": "spec.deserved",
@@ -31,22 +31,24 @@ class QueueSpec(Model):
     capability: dict[str, Quantity] = field(default_factory=dict)
     deserved: dict[str, Quantity] = field(default_factory=dict)
     guarantee: Guarantee = Guarantee()
-    # No rule reads these, but Volcano refuses one of the wrong type.
+    # No rule reads these fields. They are decoded because Volcano refuses a value of the wrong type.
     priority: Int32 = 0
     type: str = ""
     dequeue_strategy: str = ""
     extend_clusters: tuple[Any, ...] = ()
 
     def written(self, resources: str) -> dict[str, Quantity]:
-        """One of `RESOURCE_PATHS`, as the user spelled it."""
+        """The resource list with this name (a key of `RESOURCE_PATHS`), as the user wrote it."""
         if resources == "guarantee":
             return self.guarantee.resource
         return self.capability if resources == "capability" else self.deserved
 
     def amounts(self, resources: str) -> Amounts:
+        """The resource list with this name, parsed into nano-units."""
         return amounts(self.written(resources))
 
 
+# Compared by identity, to tell an absent spec from an empty one.
 NO_SPEC = QueueSpec()
 
 

@@ -1,7 +1,7 @@
-"""Resources across the tree: a Queue must fit in its ancestors, and hold its descendants.
+"""Rules for resources in the tree of Queues: a Queue must fit in its ancestors, and hold its descendants.
 
-Two things set the limits. From 1.14, Volcano's webhook does. From 1.11 to 1.13 it checks nothing, but a
-scheduler with enableHierarchy stops scheduling in every queue while the tree breaks its own, stricter rules.
+From Volcano 1.14, its webhook enforces these limits. From 1.11 to 1.13 its webhook checks nothing, but a
+scheduler with enableHierarchy has stricter rules, and stops scheduling in every queue while one is broken.
 """
 
 from __future__ import annotations
@@ -50,7 +50,7 @@ def nested_capability(request: Request[Queue], cluster: Cluster) -> Iterator[Fin
     if not queue.spec.capability or queue.name == ROOT_QUEUE or not is_placed_or_resized(request):
         return
     if is_strict(cluster):
-        # queue-tree-stops-scheduler finds all of these, and more.
+        # On these versions the rule queue-tree-stops-scheduler reports the same problems, and more.
         return
     volcano = cluster.settings.volcano
     only_adjacent = not volcano.has(versions.WHOLE_TREE_CHECKED)
@@ -83,7 +83,8 @@ def _above_ancestors(
 def _below_descendants(
     queue: Queue, capability: Amounts, cluster: Cluster, is_advisory: Callable[[bool], bool]
 ) -> Iterator[Finding]:
-    # Each descendant comes with the resources that a queue between it and this one has a limit for.
+    # Each descendant is paired with the resources that a queue above it, but below this one, already limits.
+    # Those are compared for that queue only.
     pending: list[tuple[CachedQueue, frozenset[str]]] = [
         (q, frozenset()) for q in cluster.children(queue.name)
     ]
@@ -123,10 +124,11 @@ def children_sums(request: Request[Queue], cluster: Cluster) -> Iterator[Finding
 
     A parent can hand on only what it has. Lower a child's amount, or raise the parent's first.
     """
-    return (finding for finding, stops in _all_sums(request, cluster) if not stops)
+    return (finding for finding, stops in _all_sum_findings(request, cluster) if not stops)
 
 
 def tree_can_stop_scheduler(settings: Settings) -> bool:
+    """Whether this version's scheduler can be stopped by a badly nested tree."""
     return settings.volcano.lacks(versions.BAD_NESTING_TOLERATED)
 
 
@@ -148,11 +150,16 @@ def stopping_tree(request: Request[Queue], cluster: Cluster) -> Iterator[Finding
     """
     if is_strict(cluster) and is_placed_or_resized(request):
         yield from capability_findings(request.obj, cluster)
-        yield from (stops_scheduler(found, cluster) for found, stops in _all_sums(request, cluster) if stops)
+        yield from (
+            stops_scheduler(found, cluster) for found, stops in _all_sum_findings(request, cluster) if stops
+        )
 
 
-def _all_sums(request: Request[Queue], cluster: Cluster) -> Iterator[tuple[Finding, bool]]:
-    """Each sum that is too high around the Queue, and whether it stops the scheduler."""
+def _all_sum_findings(request: Request[Queue], cluster: Cluster) -> Iterator[tuple[Finding, bool]]:
+    """A finding for each parent, this Queue or its own, whose children have too much in total.
+
+    Each comes with whether it stops the scheduler.
+    """
     queue = request.obj
     parent = cluster.queues.get(queue.parent) if queue.parent != ROOT_QUEUE else None
     children = cluster.children(queue.name)
@@ -171,7 +178,10 @@ def _all_sums(request: Request[Queue], cluster: Cluster) -> Iterator[tuple[Findi
 def _sum_findings(
     resources: str, subject: str, parent: Member, children: list[Member], cluster: Cluster
 ) -> Iterator[tuple[Finding, bool]]:
-    """Those under one parent. `resources` is "guarantee" or "deserved"; `subject` begins the message."""
+    """The findings of `_all_sum_findings` for one parent and one resource list.
+
+    `resources` is "guarantee" or "deserved", and `subject` begins the message.
+    """
     volcano = cluster.settings.volcano
     limits, source = getattr(parent, resources), "its"
     if (
@@ -202,7 +212,7 @@ def _sum_findings(
 
 
 def _deserved_overflows(resource: str, parent: Member, children: list[Member], cluster: Cluster) -> bool:
-    """Whether the scheduler, too, finds that the children deserve more than their parent."""
+    """Whether the children's deserved amounts exceed the parent's by the scheduler's own way of summing."""
     ceiling, room = parent.capability.get(resource, 0), parent.deserved.get(resource, 0)
     if cluster.settings.volcano.lacks(versions.DESERVED_SUMMED_AS_WRITTEN):
         room = max(room, parent.guarantee.get(resource, 0))
@@ -210,7 +220,7 @@ def _deserved_overflows(resource: str, parent: Member, children: list[Member], c
 
 
 def _totals(parts: Iterable[Amounts]) -> Amounts:
-    # Volcano always compares these two, so a parent with a negative amount of either takes no child.
+    # Volcano always compares cpu and memory, so a parent with a negative amount of either can have no child.
     totals = Counter({"cpu": 0, "memory": 0})
     for part in parts:
         for name, amount in part.items():

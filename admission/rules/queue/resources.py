@@ -1,4 +1,4 @@
-"""A Queue's own weight and resources, apart from its place in the tree."""
+"""Rules for a Queue's own weight and resources, which don't depend on its place in the tree."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from admission.rules.queue.changes import changed_resources
 from admission.rules.queue.model import RESOURCE_PATHS, Queue
 from admission.volcano import versions
 
-# The highest that Volcano's newest CRD takes.
+# The highest weight that Volcano's newest CRD accepts.
 _MAX_WEIGHT = 65535
 
 
@@ -43,7 +43,7 @@ def quantities(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
             if amount is None:
                 problem = "is not a quantity such as 4, 500m or 16Gi"
             elif amount < 0:
-                # The scheduler takes a capability of 0 cpu or memory for none at all.
+                # The scheduler treats a capability of 0 cpu or memory as no limit.
                 unset_by_zero = resources == "capability" and name in ("cpu", "memory")
                 allowed = "more than 0, or remove it for no limit" if unset_by_zero else "0 or more"
                 problem = f"is negative; use {allowed}"
@@ -51,9 +51,11 @@ def quantities(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
                 problem = "is a fraction, and this resource is counted in whole numbers"
             else:
                 continue
-            # No version's controller can list Queues while one holds an unreadable amount.
+            # An unreadable amount is refused on every version, because it keeps the controller from listing
+            # Queues.
             lax = amount is not None and not cluster.settings.volcano.has(versions.QUEUE_AMOUNTS_CHECKED)
-            # An unreadable amount is an old fault only while it stays as it was.
+            # With an empty `fault` an update is compared by message, so it may keep an unreadable amount but
+            # not change it to another.
             fault, excess = ("", 0) if amount is None else (problem, max(-amount, 0))
             yield Finding(key_path(path, name), f"{quoted(written)} {problem}", lax, fault, excess)
 

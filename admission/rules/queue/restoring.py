@@ -1,4 +1,4 @@
-"""What an update drops from a Queue, of all that defaulting or Volcano's controller had put there."""
+"""Restores the fields that an update drops from a Queue, if defaulting or Volcano's controller set them."""
 
 from __future__ import annotations
 
@@ -13,13 +13,13 @@ from admission.rules.queue.defaults import defaults
 from admission.rules.queue.model import HIERARCHY_WEIGHTS, Queue
 from admission.rules.updates import as_before
 
-# By this annotation the controller knows to reopen a queue together with its parent.
+# This annotation tells the controller to reopen a queue when its parent reopens.
 _CLOSED_BY_PARENT = "volcano.sh/closed-by-parent"
 _ANNOTATIONS = "/metadata/annotations"
 
 
 def restore(request: Request[Queue], cluster: Cluster) -> list[Add]:
-    """The patch for an update: a create's defaults, where the old Queue had them, and the controller's."""
+    """The patch for an update: the defaults that the old Queue had, and what the controller set."""
     new, old = request.obj, request.old
     assert old is not None
     never_had = {default.path for default in defaults(as_before(request), cluster)} - {"/spec"}

@@ -1,4 +1,4 @@
-"""The root Queue's capability, which caps every other queue's under a scheduler with the hierarchy on."""
+"""The rule for the root Queue's capability, which caps every other queue when the hierarchy is on."""
 
 from __future__ import annotations
 
@@ -33,7 +33,9 @@ def root_capability(request: Request[Queue], cluster: Cluster) -> Iterator[Findi
         if volcano.has(versions.ROOT_CAPS_SINCE):
             yield from _root_findings(limits, cluster)
         elif volcano.has(versions.ROOT_CAPABILITY_INHERITED):
-            yield from _left_out(limits, ("cpu", "memory"), "a queue that sets none inherits 0")
+            yield from _omitted_resource_findings(
+                limits, ("cpu", "memory"), "a queue that sets none inherits 0"
+            )
     elif volcano.has(versions.ROOT_CAPS_SINCE):
         yield from _above_root(own, cluster)
     elif strict_tree.is_strict(cluster) and knows_nodes(cluster):
@@ -51,6 +53,7 @@ def _above_root(capability: Amounts, cluster: Cluster) -> Iterator[Finding]:
 
 
 def _root_findings(own: Amounts, cluster: Cluster) -> Iterator[Finding]:
+    """The resources that root's capability leaves out, or sets lower than one of its children does."""
     wanted = dict.fromkeys(("cpu", "memory"))
     wanted |= {name: None for name in cluster.ledger.registered if "/" in name}
     for child in list(cluster.children(ROOT_QUEUE)):
@@ -65,11 +68,12 @@ def _root_findings(own: Amounts, cluster: Cluster) -> Iterator[Finding]:
                     fault=f"below {child.name}",
                     excess=amount - limit,
                 )
-    yield from _left_out(own, wanted, "under root that counts as 0")
+    yield from _omitted_resource_findings(own, wanted, "under root that counts as 0")
 
 
-def _left_out(own: Amounts, wanted: Iterable[str], effect: str) -> Iterator[Finding]:
-    # One finding a resource, so that an update which adds some of them brings in nothing new.
+def _omitted_resource_findings(own: Amounts, wanted: Iterable[str], effect: str) -> Iterator[Finding]:
+    # There is one finding for each resource, so that an update which adds only some of them has no new
+    # finding.
     for name in wanted:
         if name not in own and is_scheduled(name):
             message = f"leaves out {quoted(name)}; {effect}, so no work that asks for it starts"

@@ -18,7 +18,7 @@ from admission.kube.resource_names import is_scheduled
 from admission.rules.queue.model import Queue
 from admission.volcano import versions
 
-_COMPUTE = ("cpu", "memory")
+_CPU_AND_MEMORY = ("cpu", "memory")
 
 
 class _Resources(NamedTuple):
@@ -32,12 +32,15 @@ Member = CachedQueue | _Resources
 
 
 def resources_of(queue: Queue) -> Member:
-    """The resources of the Queue under review, in the form that a cached one has."""
+    """The resources of the Queue under review, in the same form as a cached Queue's."""
     return _Resources(*map(queue.spec.amounts, _Resources._fields))
 
 
 def summed_deserved(child: Member, resource: str, ceiling: int, cluster: Cluster) -> int:
-    """What a child adds to the sum of deserved amounts. `ceiling` is its parent's capability, or 0."""
+    """The amount that the scheduler counts for a child when it sums deserved amounts.
+
+    `ceiling` is the parent's capability for the resource, or 0 if it has none.
+    """
     amount = child.deserved.get(resource, 0)
     if cluster.settings.volcano.has(versions.DESERVED_SUMMED_AS_WRITTEN):
         return amount
@@ -55,69 +58,75 @@ def is_strict(cluster: Cluster) -> bool:
 
 
 def stops_scheduler(finding: Finding, cluster: Cluster) -> Finding:
-    """The finding as a ground for refusal, with its consequence."""
+    """The finding made non-advisory, with a note that the scheduler would stop."""
     consequence = f"Volcano {cluster.settings.volcano} would then schedule nothing in any queue"
     return replace(finding, message=f"{finding.message}; {consequence}", advisory=False)
 
 
 class _Ceiling(NamedTuple):
-    """What a queue's children may set as their capability."""
+    """The highest capability that a queue's children may set."""
 
     # A resource -> its limit, and the queue that sets it.
     limits: Mapping[str, tuple[int, str]]
-    # The queue that bars every device which `limits` lacks. Empty if only the nodes limit those.
+    # The queue that forbids every device missing from `limits`. Empty if only the nodes limit such devices.
     barred_by: str = ""
 
     def limit(self, resource: str) -> tuple[int | None, str] | None:
-        """The limit and its owner. The amount is None for a barred device; None is for no limit."""
+        """The resource's limit and the queue that sets it, or None if it has no limit.
+
+        The amount is None for a device that is forbidden altogether.
+        """
         if resource in self.limits:
             return self.limits[resource]
-        return (None, self.barred_by) if self.barred_by and resource not in _COMPUTE else None
+        return (None, self.barred_by) if self.barred_by and resource not in _CPU_AND_MEMORY else None
 
 
-def _set_in(capability: Amounts) -> Amounts:
-    """To the scheduler, 0 of cpu or memory is unset, but 0 of anything else is a limit."""
-    return {n: a for n, a in capability.items() if is_scheduled(n) and (a > 0 or n not in _COMPUTE)}
+def _effective_capability(capability: Amounts) -> Amounts:
+    """The entries of a capability that the scheduler treats as set. A 0 is unset only for cpu and memory."""
+    return {n: a for n, a in capability.items() if is_scheduled(n) and (a > 0 or n not in _CPU_AND_MEMORY)}
 
 
-def _root_is_set(capability: Amounts, cluster: Cluster) -> bool:
-    """Whether the scheduler goes by this capability of root's, and not by the nodes."""
+def _uses_root_capability(capability: Amounts, cluster: Cluster) -> bool:
+    """Whether the scheduler uses this capability for root, in place of the nodes' total."""
     reads_it = cluster.settings.volcano.has(versions.ROOT_CAPABILITY_INHERITED)
-    return reads_it and any(amount > 0 for name, amount in _set_in(capability).items() if name != "pods")
+    return reads_it and any(
+        amount > 0 for name, amount in _effective_capability(capability).items() if name != "pods"
+    )
 
 
-def _under_root(capability: Amounts, cluster: Cluster) -> _Ceiling:
-    if not _root_is_set(capability, cluster):
+def _ceiling_under_root(capability: Amounts, cluster: Cluster) -> _Ceiling:
+    """The ceiling for root's children, given root's capability."""
+    if not _uses_root_capability(capability, cluster):
         return _Ceiling({})
-    limits = dict.fromkeys(_COMPUTE, 0) | dict(_set_in(capability))
+    limits = dict.fromkeys(_CPU_AND_MEMORY, 0) | dict(_effective_capability(capability))
     return _Ceiling({name: (amount, ROOT_QUEUE) for name, amount in limits.items()}, ROOT_QUEUE)
 
 
-def _under(name: str, capability: Amounts, above: _Ceiling, cluster: Cluster) -> _Ceiling:
+def _ceiling_under(name: str, capability: Amounts, above: _Ceiling, cluster: Cluster) -> _Ceiling:
     """The ceiling for the children of a queue that is itself under `above`."""
-    own = {resource: (amount, name) for resource, amount in _set_in(capability).items()}
+    own = {resource: (amount, name) for resource, amount in _effective_capability(capability).items()}
     if cluster.settings.volcano.has(versions.EVERY_CAPABILITY_INHERITED):
         return _Ceiling({**above.limits, **own}, above.barred_by) if own else above
-    return _Ceiling({n: above.limits[n] for n in _COMPUTE if n in above.limits} | own, name)
+    return _Ceiling({n: above.limits[n] for n in _CPU_AND_MEMORY if n in above.limits} | own, name)
 
 
 def _excesses(capability: Amounts, ceiling: _Ceiling) -> Iterator[tuple[str, int, int | None, str]]:
-    """Each resource that is above the ceiling, with its amount, the limit and the limit's owner."""
-    for resource, amount in _set_in(capability).items():
+    """Each resource that is above the ceiling, with its amount, the limit and the queue that sets it."""
+    for resource, amount in _effective_capability(capability).items():
         if (found := ceiling.limit(resource)) is not None and (found[0] is None or amount > found[0]):
             yield resource, amount, *found
 
 
 def capability_findings(queue: Queue, cluster: Cluster) -> Iterator[Finding]:
-    """Where this Queue, or a descendant that it gives or passes on a limit to, is above its ceiling."""
+    """A finding for each capability above its ceiling, in this Queue or in a descendant that it limits."""
     capability = queue.spec.amounts("capability")
     if queue.name == ROOT_QUEUE:
-        below = _under_root(capability, cluster)
+        below = _ceiling_under_root(capability, cluster)
     else:
         root = cluster.queues.get(ROOT_QUEUE)
-        ceiling = _under_root(root.capability if root else {}, cluster)
+        ceiling = _ceiling_under_root(root.capability if root else {}, cluster)
         for ancestor in reversed(cluster.lineage(queue.parent)):
-            ceiling = _under(ancestor.name, ancestor.capability, ceiling, cluster)
+            ceiling = _ceiling_under(ancestor.name, ancestor.capability, ceiling, cluster)
         for resource, amount, limit, owner in _excesses(capability, ceiling):
             ancestor_name = f"its ancestor {quoted(owner)}"
             if limit is None:
@@ -125,12 +134,12 @@ def capability_findings(queue: Queue, cluster: Cluster) -> Iterator[Finding]:
             else:
                 message = f"{show(amount)} is more than the {show(limit)} of {ancestor_name}"
             yield _finding(resource, message, f"above {owner}", amount - (limit or 0), cluster)
-        below = _under(queue.name, capability, ceiling, cluster)
+        below = _ceiling_under(queue.name, capability, ceiling, cluster)
     yield from _descendant_findings(queue.name, below, cluster)
 
 
 def _descendant_findings(top: str, ceiling: _Ceiling, cluster: Cluster) -> Iterator[Finding]:
-    # The queues between `top` and a descendant. A limit that one of them sets is not the doing of `top`.
+    # The descendants seen so far. A limit that one of them sets is not caused by `top`, so it is skipped.
     visited: set[str] = set()
     pending = [(child, ceiling) for child in cluster.children(top)]
     while pending:
@@ -149,22 +158,22 @@ def _descendant_findings(top: str, ceiling: _Ceiling, cluster: Cluster) -> Itera
                 message = f"{show(limit)}{source} is less than {theirs}"
             yield _finding(resource, message, f"below {descendant.name}", amount - (limit or 0), cluster)
         if children := cluster.children(descendant.name):
-            below = _under(descendant.name, descendant.capability, ceiling, cluster)
+            below = _ceiling_under(descendant.name, descendant.capability, ceiling, cluster)
             pending += [(child, below) for child in children]
 
 
 def node_findings(queue: Queue, cluster: Cluster) -> Iterator[Finding]:
-    """Where today's nodes stand in for root's capability or deserved amounts, and this Queue exceeds them."""
+    """A finding for each amount above the nodes' total, where the scheduler uses that total for root's."""
     root, nodes, own = cluster.queues.get(ROOT_QUEUE), cluster.ledger.registered, resources_of(queue)
-    if root is None or not _root_is_set(root.capability, cluster):
-        for resource, amount in _set_in(own.capability).items():
+    if root is None or not _uses_root_capability(root.capability, cluster):
+        for resource, amount in _effective_capability(own.capability).items():
             if amount > (today := nodes.get(resource, 0)):
                 message = f"{show(amount)} is more than the {show(today)} that today's nodes have"
                 yield _finding(resource, message, "above the nodes", amount - today, cluster)
     if queue.parent != ROOT_QUEUE or not own.deserved:
         return
     children = [own, *(child for child in cluster.children(ROOT_QUEUE) if child.name != queue.name)]
-    # The scheduler fills root's deserved amounts in with the nodes' total. From 1.13 it keeps higher ones.
+    # The scheduler sets root's deserved amounts to the nodes' total. From 1.13 it keeps higher ones.
     kept = root.deserved if root and cluster.settings.volcano.has(versions.ROOT_CAPABILITY_INHERITED) else {}
     for resource in filter(is_scheduled, own.deserved):
         room = max(nodes.get(resource, 0), kept.get(resource, 0))

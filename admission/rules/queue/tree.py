@@ -1,4 +1,4 @@
-"""A Queue's place in the tree of parents. The stored tree may hold cycles, so every walk guards for them."""
+"""Rules for a Queue's parent. The stored tree may have cycles, so every walk of it guards against them."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ _PARENT = "spec.parent"
 
 
 def _new_ancestors(request: Request[Queue], cluster: Cluster) -> list[CachedQueue]:
+    """The ancestors that a created or moved Queue gets, nearest first; empty for any other request."""
     return cluster.lineage(request.obj.parent) if is_placed_anew(request) else []
 
 
@@ -65,11 +66,15 @@ def parent(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
         elif (depth := len(ancestors) + 1) > (limit := cluster.settings.max_queue_depth):
             message = f"the queue would be {depth} levels below root, and the limit is {limit}"
             yield Finding(
-                _PARENT, f"{message}; {_higher(depth - limit)}", lax, fault="too deep", excess=depth - limit
+                _PARENT,
+                f"{message}; {_higher_parent_advice(depth - limit)}",
+                lax,
+                fault="too deep",
+                excess=depth - limit,
             )
 
 
-def _higher(levels: int) -> str:
+def _higher_parent_advice(levels: int) -> str:
     return f"choose a parent {levels} {'level' if levels == 1 else 'levels'} higher"
 
 
@@ -117,7 +122,7 @@ def subtree_depth(request: Request[Queue], cluster: Cluster) -> Iterator[Finding
     if depth > limit:
         yield Finding(
             _PARENT,
-            f"{message}; {_higher(depth - limit)}",
+            f"{message}; {_higher_parent_advice(depth - limit)}",
             fault="descendants too deep",
             excess=depth - limit,
         )
