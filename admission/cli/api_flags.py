@@ -33,7 +33,7 @@ def add_api_flags(parser: Parser) -> None:
 
 @asynccontextmanager
 async def connect(flags: Namespace, *, interactive: bool = False) -> AsyncIterator[ApiClient]:
-    """An API client. Unusable credentials, or a call that fails for good, end the command with one line.
+    """Open an API client. Unusable credentials, or a call that fails for good, raise UsageError.
 
     A command that a person runs passes `interactive`, and then logs in as kubectl would.
     """

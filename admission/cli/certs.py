@@ -19,7 +19,7 @@ def add_arguments(parser: Parser) -> None:
         ("--secret", "volcano-admission-secret", "the Secret"),
     ):
         parser.add_argument(
-            flag, type=_name, default=default, metavar="NAME", help=f"{meaning} (default {default})"
+            flag, type=_object_name, default=default, metavar="NAME", help=f"{meaning} (default {default})"
         )
     add_api_flags(parser)
 
@@ -36,7 +36,7 @@ async def _ensure(flags: Namespace) -> str:
         )
 
 
-def _name(text: str) -> str:
+def _object_name(text: str) -> str:
     if not names.is_dns_subdomain(text):
         raise ArgumentTypeError(f"{quoted(text)} must be {names.DNS_SUBDOMAIN}")
     return text

@@ -24,7 +24,8 @@ def run(flags: Namespace) -> int:
     from loadtests.demo import demo
     from loadtests.sandbox.processes import SandboxError
 
-    # Each of these cleans up as Ctrl-C does. A shell starts background jobs with SIGINT ignored.
+    # Each of these signals cleans up as Ctrl-C does. SIGINT is listed because a shell starts background jobs
+    # with it ignored.
     for stop_signal in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop_signal, signal.default_int_handler)
     try:

@@ -1,4 +1,4 @@
-"""Flags in Go's spellings, with faults reported on one line."""
+"""The command-line parser, which accepts Go's spellings of flags and reports an error on one line."""
 
 from __future__ import annotations
 
@@ -11,10 +11,12 @@ from admission.volcano.gosyntax import duration, numbers
 
 
 class UsageError(Exception):
-    """The command can't run as it was called. The message is the one line that the user sees."""
+    """An error in how the command was called. The message is the one line that the user sees."""
 
 
 class Parser(argparse.ArgumentParser):
+    """An argument parser that raises UsageError, and accepts `--flag=false` and `_` in place of `-`."""
+
     def __init__(self, prog: str, description: str | None) -> None:
         super().__init__(prog, description=description, allow_abbrev=False, usage="%(prog)s [FLAGS]")
         self._switches: set[str] = set()
@@ -23,15 +25,16 @@ class Parser(argparse.ArgumentParser):
         raise UsageError(message.removeprefix("argument "))
 
     def add_switch(self, flag: str, help: str, default: bool | None = False) -> None:
-        """A flag that is true when given bare, and takes a value only after `=`."""
+        """Add a boolean flag, which is true when given bare and takes a value only after `=`."""
         self._switches.add(flag)
         self.add_argument(flag, type=boolean, default=default, metavar="[=BOOL]", help=help)
 
     def parse(self, arguments: Sequence[str]) -> argparse.Namespace:
         # Volcano's chart ends its arguments with a shell redirection that no shell ever sees.
-        return self.parse_intermixed_args([self._plain(word) for word in arguments if word != "2>&1"])
+        return self.parse_intermixed_args([self._normalized(word) for word in arguments if word != "2>&1"])
 
-    def _plain(self, word: str) -> str:
+    def _normalized(self, word: str) -> str:
+        """One argument in the spelling that argparse expects."""
         if not word.startswith("--"):
             return word
         flag, equals, value = word.partition("=")
@@ -40,18 +43,21 @@ class Parser(argparse.ArgumentParser):
 
 
 def boolean(text: str) -> bool:
+    """The argparse type for a boolean in any of Go's spellings."""
     if (value := numbers.boolean(text)) is None:
         raise argparse.ArgumentTypeError(f"{quoted(text)} is neither true nor false")
     return value
 
 
 def seconds(text: str) -> float:
+    """The argparse type for a Go duration such as `500ms`, converted to seconds."""
     if (nanoseconds := duration.parse(text)) is None or nanoseconds < 0:
         raise argparse.ArgumentTypeError(f"{quoted(text)} is not a duration such as 500ms, 5s or 1m")
     return nanoseconds / duration.SECOND
 
 
 def positive(text: str) -> int:
+    """The argparse type for a whole number above 0."""
     if (value := numbers.decimal(text)) is None or value < 1:
         raise argparse.ArgumentTypeError(f"{quoted(text)} is not a whole number above 0")
     return value

@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 
 async def kubernetes_version(client: ApiClient) -> Version:
-    """The version whose features the API server has. Raises ApiError if it doesn't say."""
+    """The Kubernetes version whose features the API server has. Raises ApiError if it can't be read."""
     info = await client.request("GET", "/version")
     # A server that emulates an older version has that version's feature gates.
     major = info.get("emulationMajor") or info.get("major")

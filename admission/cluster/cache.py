@@ -1,4 +1,4 @@
-"""How a collection is described to whatever fills it, and how rules read it."""
+"""The declaration of a cache, and the read-only table through which rules read it."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ Json = dict[str, Any]
 
 
 class Table(Protocol[T_co]):
-    """Items by `namespace/name`, or by name alone for a cluster-scoped kind."""
+    """A read-only view of a cache, keyed by `namespace/name`, or by name alone for a cluster-scoped kind."""
 
     @property
     def get(self) -> Callable[[str], T_co | None]: ...
@@ -24,7 +24,7 @@ class Table(Protocol[T_co]):
 
 @dataclass(frozen=True, eq=False)
 class Cache(Generic[T]):
-    """A collection that rules read, and what to keep of each object in it."""
+    """The declaration of a cache: which resource to watch, and what `project` keeps of each object."""
 
     api_version: str
     kind: str
@@ -32,7 +32,7 @@ class Cache(Generic[T]):
     project: Callable[[Json], T | None]
     indexes: Mapping[str, Callable[[T], Iterable[str]]] = field(default_factory=dict)
     metadata_only: bool = False
-    # Whether the server gets ready and judges without it, where it may not be listed.
+    # Whether the server becomes ready, and reviews without this cache, if it may not list the resource.
     optional: bool = True
 
 

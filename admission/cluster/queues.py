@@ -1,4 +1,4 @@
-"""What is kept of Queues."""
+"""The cache of Queues, and the parsers of our annotations on them."""
 
 from __future__ import annotations
 
@@ -19,25 +19,30 @@ MAX_JOBS = f"{OUR_ANNOTATIONS}max-jobs"
 
 
 class CachedQueue(msgspec.Struct, frozen=True, gc=False):
+    """The fields of a Queue that rules read."""
+
     name: str
-    # Empty for root alone.
+    # Empty only for the root queue.
     parent: str
     # Empty until Volcano's controller has seen the Queue.
     state: str
     capability: Amounts
-    # The part of it that the scheduler holds work to.
+    # The entries of `capability` that the scheduler enforces.
     limits: Amounts
     deserved: Amounts
     guarantee: Amounts
     has_pods: bool
     hierarchy: str
-    # Names and globs. Empty for a queue that is open to all.
+    # Namespace names and globs. Empty if every namespace is allowed.
     allowed_namespaces: tuple[str, ...]
     max_jobs: int | None
 
 
 def limits_in(capability: Amounts) -> Amounts:
-    """To the scheduler, 0 of cpu or memory means unset, but 0 of anything else is a limit."""
+    """The entries of a capability that the scheduler enforces.
+
+    To the scheduler, 0 of cpu or memory means unset, but 0 of anything else is a limit.
+    """
     limits = {
         name: amount
         for name, amount in capability.items()
@@ -47,10 +52,12 @@ def limits_in(capability: Amounts) -> Amounts:
 
 
 def namespace_patterns(annotation: str) -> tuple[str, ...]:
+    """The names and globs in an allowed-namespaces annotation."""
     return tuple(item.strip() for item in annotation.split(",") if item.strip())
 
 
 def job_limit(annotation: str) -> int | None:
+    """The number in a max-jobs annotation, or None if it is not a whole number from 0 up."""
     limit = numbers.decimal(annotation.strip())
     return limit if limit is not None and limit >= 0 else None
 
@@ -76,7 +83,8 @@ def _project(obj: Json) -> CachedQueue:
     )
 
 
-# Every role of Volcano's webhook may list Queues, and few rules work without them.
+# Queues are required: every RBAC role that Volcano ships for its webhook may list them, and few rules work
+# without them.
 QUEUES: Cache[CachedQueue] = Cache(
     "scheduling.volcano.sh/v1beta1",
     "Queue",
