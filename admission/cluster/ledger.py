@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 from cachetools import TTLCache
 
+from admission.cluster.guarantees import Guarantees
 from admission.cluster.namespaces import CachedLimitRange, CachedNamespace
+from admission.cluster.node_index import NodeIndex
 from admission.cluster.nodes import CachedNode
 from admission.cluster.queues import CachedQueue
+from admission.cluster.totals import add_all
 from admission.cluster.work import CachedJob, CachedPodGroup, job_key_of
 from admission.kube.quantity import Amounts
 from admission.kube.scopes import Scope, Traits, covers
@@ -23,11 +26,11 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-# Long enough for the watch to deliver an admitted object. Short, because one that another webhook went
-# on to refuse is counted until then.
+# How long an admitted object is counted before the watch delivers it. It is short because another webhook
+# may have refused the object, which then never arrives.
 TALLY_SECONDS = 3
 _TALLY_SIZE = 20_000
-# How much recounting one step does: each Job counts for one, and for one more with each waiting task.
+# The amount of recounting in one step. A Job costs 1, plus 1 for each of its waiting tasks.
 _RECOUNT_STEP = 500
 
 # A kind, and an object's `namespace/name`.
@@ -41,7 +44,7 @@ class _Entry(msgspec.Struct, frozen=True, gc=False):
     demand: Demand | None = None
     # For a Job that the watch has yet to show, the key that its PodGroup will have.
     group_key: str = ""
-    # For a PodGroup of one of a Deployment's revisions, that Deployment. They count once together.
+    # The Deployment that the PodGroup belongs to, if any. All its revisions' PodGroups count as one.
     deployment: str = ""
 
 
@@ -65,7 +68,7 @@ class _Tally(TTLCache[Submission, None]):
 
 
 class Ledger:
-    """The totals of unfinished work and of the nodes.
+    """The running totals of unfinished work, of the nodes and of the guarantees.
 
     It has one entry for each unfinished Job or stand-alone PodGroup: stored, or admitted a moment ago.
     """
@@ -75,25 +78,28 @@ class Ledger:
         self._entries: dict[Submission, _Entry] = {}
         self._tally = _Tally(self._recount, clock)
         self._unfinished: dict[str, int] = {}
-        # The same counts, each with those of the queue's descendants. Emptied when the tree changes.
+        # Queue -> its unfinished submissions and its descendants'. Emptied when the tree changes.
         self._within: dict[str, int] = {}
         # (queue, Deployment) -> its PodGroups there.
         self._revisions: dict[tuple[str, str], int] = {}
         # The keys of the Jobs that `catch_up` has yet to recount.
         self._outdated: set[str] = set()
         self._waiting: dict[str, dict[Traits, dict[str, int]]] = {}
-        # The allocatable of the Ready nodes together, and of all nodes.
+        # The total allocatable of the Ready nodes.
         self.ready: dict[str, int] = {}
+        # The total of all nodes, Ready or not, as the scheduler counts it.
         self.registered: dict[str, int] = {}
+        self.nodes = NodeIndex()
+        self.guarantees = Guarantees()
 
     def unfinished(self, queue: str, besides: Submission | None = None) -> int:
-        """The number of unfinished submissions in the queue itself, but for one."""
+        """The number of unfinished submissions in the queue itself, not counting `besides`."""
         self._tally.expire()
         own = self._entries.get(besides) if besides is not None else None
         return self._unfinished.get(queue, 0) - (own is not None and own.queue == queue)
 
     def unfinished_within(self, queue: str, besides: Submission) -> int:
-        """The number of unfinished submissions in the queue and its descendants, but for one."""
+        """The number of unfinished submissions in the queue and its descendants, not counting `besides`."""
         self._tally.expire()
         if not self._within:
             for name, count in self._unfinished.items():
@@ -107,7 +113,7 @@ class Ledger:
         return self._revisions.get((queue, deployment), 0)
 
     def catch_up(self) -> bool:
-        """Do one step of the recounting that a change has left, and say whether more remains."""
+        """Recount some of the outdated Jobs, and say whether more remain."""
         work = 0
         while self._outdated and work < _RECOUNT_STEP:
             work += 1
@@ -135,7 +141,7 @@ class Ledger:
         for demand, sign in ((self._waiting.get(namespace), 1), (own and own.demand, -1)):
             for traits, amounts in demand.items() if demand else ():
                 if not scopes or covers(scopes, traits):
-                    _add_all(charged, amounts if keys is None else {k: amounts.get(k, 0) for k in keys}, sign)
+                    add_all(charged, amounts if keys is None else {k: amounts.get(k, 0) for k in keys}, sign)
         return charged
 
     def expected_group(self, job_key: str) -> tuple[str, str] | None:
@@ -181,6 +187,7 @@ class Ledger:
             self._recount_jobs("routable", [_either(old, new).name])
 
     def queue_changed(self, old: CachedQueue | None, new: CachedQueue | None) -> None:
+        self.guarantees.changed(old, new)
         if old is None or new is None or old.parent != new.parent:
             self._within.clear()
 
@@ -195,10 +202,11 @@ class Ledger:
         self._recount_jobs("waiting", self._waiting)
 
     def node_changed(self, old: CachedNode | None, new: CachedNode | None) -> None:
+        self.nodes.changed(old, new)
         for node, sign in ((old, -1), (new, 1)):
             if node is not None:
-                _add_all(self.registered, node.allocatable, sign)
-                _add_all(self.ready, node.allocatable, sign if node.ready else 0)
+                add_all(self.registered, node.schedulable, sign)
+                add_all(self.ready, node.allocatable, sign if node.ready else 0)
 
     def _seen(self, submission: Submission) -> None:
         self._tally.pop(submission, None)
@@ -242,7 +250,7 @@ class Ledger:
         self._enter(("PodGroup", key), entry)
 
     def _add_within(self, queue: str, count: int) -> None:
-        _add_all(self._within, {each.name: 1 for each in self._cluster.path_to_root(queue)}, count)
+        add_all(self._within, {each.name: 1 for each in self._cluster.path_to_root(queue)}, count)
 
     def _enter(self, submission: Submission, entry: _Entry | None) -> None:
         if (old := self._entries.pop(submission, None)) is not None:
@@ -255,28 +263,18 @@ class Ledger:
         # Only a Deployment's first PodGroup to come, and its last to go, change the count.
         others = self.revisions(entry.queue, entry.deployment) - (sign < 0) if entry.deployment else 0
         if entry.deployment:
-            _add_all(self._revisions, {(entry.queue, entry.deployment): 1}, sign)
+            add_all(self._revisions, {(entry.queue, entry.deployment): 1}, sign)
         if not others:
-            _add_all(self._unfinished, {entry.queue: 1}, sign)
+            add_all(self._unfinished, {entry.queue: 1}, sign)
             if self._within:
                 self._add_within(entry.queue, sign)
         if entry.demand:
             totals = self._waiting.setdefault(entry.namespace, {})
             for traits, amounts in entry.demand.items():
-                if not _add_all(totals.setdefault(traits, {}), amounts, sign):
+                if not add_all(totals.setdefault(traits, {}), amounts, sign):
                     del totals[traits]
             if not totals:
                 del self._waiting[entry.namespace]
-
-
-def _add_all(totals: dict[T, int], amounts: Mapping[T, int], sign: int) -> dict[T, int]:
-    """Add amounts to totals, in place. A total of zero is removed, so that what is gone takes no memory."""
-    for key, amount in amounts.items():
-        if total := totals.get(key, 0) + sign * amount:
-            totals[key] = total
-        else:
-            totals.pop(key, None)
-    return totals
 
 
 def _either(old: T | None, new: T | None) -> T:

@@ -15,13 +15,13 @@ from admission.volcano import versions
 
 _KEY = "volcano-scheduler.conf"
 QUEUE_PLUGINS = frozenset({"proportion", "capacity"})
-# The last two go by what we can't see, and may let a PodGroup past every later tier.
+# The plugins that vote on enqueueing. We can't predict sla or extender, whose yes skips every later tier.
 _VOTERS = (*QUEUE_PLUGINS, "overcommit", "resourcequota", "sla", "extender")
 _OVERCOMMIT_FACTOR = 1.2
 
 
 class SchedulerConfig(msgspec.Struct, frozen=True, gc=False):
-    """The scheduler's behaviour. With every field at its default, no rule predicts anything."""
+    """The scheduler's behaviour. The defaults stand for an unknown configuration, and assume no plugin."""
 
     # Whether a Job's pods are bound only together.
     gang: bool = False
@@ -31,8 +31,12 @@ class SchedulerConfig(msgspec.Struct, frozen=True, gc=False):
     # By tier, the plugins that vote on whether a PodGroup leaves Pending, and so its Job gets pods.
     voters: tuple[tuple[str, ...], ...] = ()
     overcommit_factor: float = _OVERCOMMIT_FACTOR
-    # If it names the capacity plugin: what it means to a scheduler that has no such plugin.
+    # If the configuration names the capacity plugin: its meaning to an older scheduler that lacks it.
     without_capacity: SchedulerConfig | None = None
+    # Whether the predicates plugin runs, and whether it holds pods to node labels and to taints.
+    predicates: bool = False
+    node_affinity: bool = False
+    taints: bool = False
 
     def on(self, release: versions.Release) -> SchedulerConfig:
         """What the configuration means to that release's scheduler."""
@@ -44,22 +48,30 @@ class SchedulerConfig(msgspec.Struct, frozen=True, gc=False):
 
     @property
     def gates(self) -> tuple[str, ...]:
-        """The first tier that votes decides, and later tiers are never asked."""
+        """The plugins that decide on enqueueing: those of the first tier that votes."""
         return self.voters[0] if self.voters else ()
 
 
-DEFAULT_SCHEDULER = SchedulerConfig(gang=True, capability=True, voters=(("overcommit", "proportion"),))
+DEFAULT_SCHEDULER = SchedulerConfig(
+    gang=True,
+    capability=True,
+    voters=(("overcommit", "proportion"),),
+    predicates=True,
+    node_affinity=True,
+    taints=True,
+)
 _DEFAULT_WITH_CAPACITY = replace(DEFAULT_SCHEDULER, voters=(("overcommit", "capacity"),))
 
 
 class _Plugin(Model):
-    """A switch that is absent or null is on, except for the hierarchy."""
+    """One plugin's entry. A switch that is absent or null is on, except for the hierarchy."""
 
     name: str | None = None
     enable_hierarchy: bool | None = None
     enable_job_ready: bool | None = None
     enable_job_enqueued: bool | None = None
     enabled_allocatable: bool | None = None
+    enable_predicate: bool | None = None
     arguments: dict[Any, Any] | None = None
 
 
@@ -79,7 +91,7 @@ def _project(obj: Json) -> SchedulerConfig:
         (text,) = texts
         file = msgspec.convert(read_configuration(text.encode()), _File)
     except (Unreadable, msgspec.ValidationError, ValueError):
-        # The scheduler reads another file, or goes on with what it had before. We know neither.
+        # The scheduler then reads another file, or keeps its last good configuration. We can't see either.
         return SchedulerConfig()
     tiers = [list(tier.plugins or ()) for tier in file.tiers or ()]
     config = _config(file.actions, tiers)
@@ -94,6 +106,8 @@ def _config(actions: str, tiers: list[list[_Plugin]]) -> SchedulerConfig:
         for tier in tiers
     ]
     enqueues = "enqueue" in [action.strip() for action in actions.split(",")]
+    predicates = "predicates" in plugins and plugins["predicates"].enable_predicate is not False
+    switches = (plugins["predicates"].arguments or {}) if predicates else {}
     return SchedulerConfig(
         gang="gang" in plugins and plugins["gang"].enable_job_ready is not False,
         capability=any(
@@ -102,6 +116,9 @@ def _config(actions: str, tiers: list[list[_Plugin]]) -> SchedulerConfig:
         hierarchy="capacity" in plugins and bool(plugins["capacity"].enable_hierarchy),
         voters=tuple(filter(None, voters)) if enqueues else (),
         overcommit_factor=_factor(plugins.get("overcommit", _Plugin())),
+        predicates=predicates,
+        node_affinity=predicates and switches.get("predicate.NodeAffinityEnable", True) is True,
+        taints=predicates and switches.get("predicate.TaintTolerationEnable", True) is True,
     )
 
 

@@ -6,12 +6,12 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from loadtests.bench import bursts, caches, limits, paths, plot, scale
+from loadtests.bench import bursts, caches, limits, nodes, paths, plot, scale
 from loadtests.bench.results import Table
 from loadtests.sandbox.cluster import PATHS
 from loadtests.sandbox.processes import SandboxError
 
-_PARTS = ("paths", "burst", "scale", "caches", "limits")
+_PARTS = ("paths", "burst", "scale", "nodes", "caches", "limits")
 
 
 def _tables(flags: argparse.Namespace) -> Iterator[Table]:
@@ -26,6 +26,8 @@ def _tables(flags: argparse.Namespace) -> Iterator[Table]:
     if "scale" in parts:
         sizes = [(10, 0), (20, 100)] if small else [(10, 0), (2000, 20_000), (5000, 50_000)]
         yield from scale.measure(min(rounds, 3), seconds, sizes, soak=1000 if small else 1_000_000)
+    if "nodes" in parts:
+        yield from nodes.measure(rounds, seconds / 2, many=60 if small else nodes.MANY)
     if "caches" in parts:
         yield from caches.measure(min(rounds, 3), small)
     if "limits" in parts:

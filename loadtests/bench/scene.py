@@ -19,6 +19,7 @@ from loadtests.sandbox.cluster import Sandbox
 
 TEAM = "vision"
 BUILT_IN_QUEUES = 3
+NODES = 50
 _GROUP = "gang"
 
 
@@ -28,11 +29,37 @@ def furnish(sandbox: Sandbox) -> None:
     sandbox.create_namespace(TEAM)
     sandbox.create_queue(TEAM, **workloads.team_queue(TEAM)["spec"])
     api.create(objects.pod_group(_GROUP, {"namespace": TEAM}, queue=TEAM)).checked()
-    allocatable = {"cpu": "96", "memory": "1Ti", "nvidia.com/gpu": "8", "pods": "110"}
-    status = {"allocatable": allocatable, "conditions": [{"type": "Ready", "status": "True"}]}
-    node = {"apiVersion": "v1", "kind": "Node", "status": status}
-    create_all(sandbox, (node | {"metadata": {"name": f"node-{number}"}} for number in range(50)))
+    create_all(sandbox, map(gpu_node, range(NODES)))
     limit_namespace(sandbox, TEAM)
+
+
+def gpu_node(number: int) -> Json:
+    """A cloud's GPU node. Its host name, instance ID, address and exact memory are its own."""
+    name = f"node-{number}"
+    labels = {
+        "accelerator": "h100",
+        "kubernetes.io/arch": "amd64",
+        "kubernetes.io/os": "linux",
+        "kubernetes.io/hostname": name,
+        "node.kubernetes.io/instance-type": "gpu-96",
+        "topology.kubernetes.io/region": "north",
+        "topology.kubernetes.io/zone": f"north-{number % 3}",
+        "example.com/rack": f"rack-{number // 16}",
+        "example.com/instance-id": f"i-{number:017x}",
+        "example.com/address": f"10.0.{number // 250}.{number % 250}",
+        "nvidia.com/gfd.timestamp": str(1_700_000_000 + number),
+        "nvidia.com/gpu.count": "8",
+        "nvidia.com/gpu.memory": "81559",
+        **{f"feature.node.kubernetes.io/cpu-cpuid.FLAG{flag}": "true" for flag in range(27)},
+    }
+    allocatable = {"cpu": "96", "memory": f"{2**30 - 4 * number}Ki", "nvidia.com/gpu": "8", "pods": "110"}
+    return {
+        "apiVersion": "v1",
+        "kind": "Node",
+        "metadata": {"name": name, "labels": labels},
+        "spec": {"taints": [{"key": "nvidia.com/gpu", "value": "present", "effect": "NoSchedule"}]},
+        "status": {"allocatable": allocatable, "conditions": [{"type": "Ready", "status": "True"}]},
+    }
 
 
 def limit_namespace(sandbox: Sandbox, namespace: str) -> None:

@@ -23,12 +23,12 @@ def scheduler_of(cluster: Cluster) -> SchedulerConfig:
 
 
 def knows_nodes(cluster: Cluster) -> bool:
-    """Whether we see the Nodes. With none at all they are elsewhere, as behind a federation's API server."""
+    """Whether the view has the cluster's Nodes. No Node at all means unknown, as in a federation."""
     return cluster.complete and len(cluster.nodes.keys()) > 0
 
 
 def as_root(capability: Amounts) -> Amounts:
-    """A root with nothing but zeros counts as one without a capability."""
+    """The limits that a capability sets on root. One with nothing but zeros sets none."""
     limits = limits_in(capability)
     return limits if any(limits.values()) else {}
 
@@ -53,7 +53,7 @@ def effective_limits(name: str, cluster: Cluster) -> dict[str, tuple[int, str]]:
     if volcano.has(versions.ROOT_CAPS_SINCE):
         chain.append((ROOT_QUEUE, root_limits(cluster)))
     elif volcano.has(versions.ROOT_CAPABILITY_INHERITED):
-        # There, root's capability only fills in what its child leaves unset.
+        # In these releases, root's capability only fills in what its child leaves unset.
         top = chain[-1][1] if chain else {}
         chain.append((ROOT_QUEUE, {n: amount for n, amount in root_limits(cluster).items() if n not in top}))
     limits: dict[str, tuple[int, str]] = {}
@@ -79,8 +79,8 @@ def fits_queue(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
     # A PodGroup that moves is as new to its queue as one that is created there.
     stays = request.old is not None and queue_of(as_before(request), cluster) == queue
     before = smallest_before(request, cluster) if stays else {}
-    # Pods are held to the capability when they are placed. What a PodGroup states counts only at the
-    # gate, which an updated Job may be past.
+    # The scheduler checks the capability twice: against the PodGroup's minResources when it enqueues the
+    # work, and against the pods when it places them. An updated Job may already be enqueued.
     scheduler = scheduler_of(cluster)
     has_gate = not QUEUE_PLUGINS.isdisjoint(scheduler.gates)
     gated = has_gate and request.old is None

@@ -23,18 +23,16 @@ from admission.rules.capacity.capability import (
 from admission.rules.capacity.figures import figure
 from admission.rules.capacity.gang import Gang, JobGang, Work, gang_of, is_jobs_own, queue_of, smallest_before
 from admission.volcano import versions
-
-# Volcano's shared GPUs are asked for by these, which no Node need list.
-_DEVICE_SHARES = "volcano.sh/vgpu-"
+from admission.volcano.devices import is_counted_on_nodes
 
 
 def _above_ceiling(gang: Gang, cluster: Cluster) -> Iterator[tuple[str, int, int]]:
-    """Each resource that the smallest gang needs more of than `--root-capacity`, with both figures."""
+    """Each resource that the smallest gang needs more of than `--root-capacity`, with need and limit."""
     ceiling = cluster.settings.root_capacity
     if ceiling.share is not None and not knows_nodes(cluster):
         return
     for resource, needed in paced(gang.smallest.items()):
-        if ceiling.share is not None and is_scheduled(resource) and not resource.startswith(_DEVICE_SHARES):
+        if ceiling.share is not None and is_counted_on_nodes(resource):
             share, ready = ceiling.share, cluster.ledger.ready.get(resource, 0)
             limit = ready * share.numerator // share.denominator // MILLI * MILLI
         else:
@@ -80,6 +78,7 @@ def fits_share_of_nodes(request: Request[Work], cluster: Cluster) -> Iterable[Fi
 
 
 def _root_is_the_nodes(resource: str, cluster: Cluster) -> bool:
+    """Whether the capacity plugin limits every queue to the nodes' total of the resource."""
     if not inherits(cluster) or cluster.settings.volcano.lacks(versions.UNLIMITED_ROOT_SINCE):
         return True
     # An unlimited root covers only the resources that some node has.
@@ -102,7 +101,7 @@ def _holds_back(plugin: str, resource: str, needed: int, today: int, cluster: Cl
 
 
 def _in_the_way(short: list[tuple[str, int, int]], cluster: Cluster) -> list[str]:
-    """Every plugin to switch off. Once a whole tier is silent, the next one is asked."""
+    """The plugins that would hold the gang back. A later tier counts once all before it are switched off."""
     plugins = []
     for tier in scheduler_of(cluster).voters:
         holding = [

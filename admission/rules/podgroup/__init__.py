@@ -3,7 +3,7 @@
 from admission.cluster import JOBS, NAMESPACES
 from admission.request import CREATE, UPDATE
 from admission.rule import Checks, Kind, Webhook
-from admission.rules.capacity import access, capability, nodes, quotas
+from admission.rules.capacity import access, capability, guarantees, nodes, quotas
 from admission.rules.podgroup import checks, defaults
 from admission.rules.podgroup.model import PodGroup, PodGroupDraft
 from admission.rules.updates import on_update
@@ -21,6 +21,7 @@ _SIZE_CHECKS = (
     quotas.fits_quota.reading(JOBS),
     nodes.fits_cluster.reading(JOBS),
     nodes.fits_share_of_nodes.reading(JOBS),
+    guarantees.fits_beside_guarantees.reading(JOBS),
 )
 _ON_CREATE: Checks[PodGroup] = (
     checks.network_topology,

@@ -7,7 +7,9 @@ from admission.rules.queue import (
     changes,
     defaults,
     deletion,
+    guarantees,
     nesting,
+    resource_names,
     resources,
     restoring,
     root,
@@ -32,11 +34,14 @@ _SPEC_CHECKS = (
     nesting.stopping_tree,
 )
 _LIMIT_CHECKS = (annotations.access_annotation, annotations.max_jobs_annotation, root.root_capability)
+# On an update, these report only the names and amounts that are new or higher.
+_AMOUNT_CHECKS = (resource_names.resource_names, guarantees.guarantee_fits)
 _ON_UPDATE = (
     *on_update(*_SPEC_CHECKS),
     resources.root_protection,
     restoring.lost_annotations,
     *on_update(*_LIMIT_CHECKS),
+    *_AMOUNT_CHECKS,
 )
 _ON_DELETE = (deletion.in_use, deletion.has_children, deletion.has_unfinished_work)
 
@@ -59,7 +64,7 @@ KIND = Kind(
         API_VERSION,
         "Queue",
         Queue,
-        {CREATE: (*_SPEC_CHECKS, *_LIMIT_CHECKS), UPDATE: _ON_UPDATE, DELETE: _ON_DELETE},
+        {CREATE: (*_SPEC_CHECKS, *_LIMIT_CHECKS, *_AMOUNT_CHECKS), UPDATE: _ON_UPDATE, DELETE: _ON_DELETE},
         exempt=changes.scheduler_resizes_root,
     ),
 )

@@ -32,7 +32,14 @@ from tests.builders import (
 from tests.judge import Judge
 
 SIZING = ("fits-queue", "fits-quota", "fits-cluster", "quota-headroom", "gang-needs-scale-up")
-OFF = [f"--rule={rule}=off" for rule in (*SIZING, "queue-max-jobs", "queue-root-capability")]
+FIT = (
+    "pod-fits-node",
+    "gang-fits-nodes",
+    "fits-beside-guarantees",
+    "queue-guarantee-fits",
+    "queue-resource-names",
+)
+OFF = [f"--rule={rule}=off" for rule in (*SIZING, *FIT, "queue-max-jobs", "queue-root-capability")]
 IN_YAML = """
 actions: "enqueue, allocate"
 tiers:

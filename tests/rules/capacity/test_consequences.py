@@ -167,7 +167,7 @@ def test_a_gang_above_today_s_nodes_has_no_pods_until_the_named_plugins_are_off(
 
 def test_a_limits_only_gang_gets_pods_and_so_does_one_that_counts_on_an_unready_node(scene, volcano):
     scene.configure(STOCK)
-    scene.has_pods(scene.quiet(gpus(20)), 20)
+    scene.has_pods(scene.warned(gpus(20), "gang-fits-nodes", "room for 16"), 20)
     down = volcano.create(node("down", "False", cpu=10))
     scene.has_pods(scene.quiet(cpus(15)), 15)
     volcano.api.delete(down).checked()
@@ -210,14 +210,16 @@ def test_an_unlimited_root_lets_in_all_but_a_device_that_no_node_has(scene):
     scene.configure(TREE)
     device = {"example.com/tpu": 1}
     scene.held(scene.warned(job_of(workers(1, device, device)), SCALE_UP, "false on capacity"), OVER_QUEUE)
-    scene.has_pods(scene.quiet(cpus(2, 50)), 2)
+    scene.has_pods(scene.warned(cpus(2, 50), "pod-fits-node", "at most 10"), 2)
 
 
 def test_a_partial_root_and_a_child_above_root(scene, volcano):
     scene.configure(TREE)
     rule, root = "queue-root-capability", {"cpu": 4}
     # Only with the hierarchy is this Job's size no matter, so the server has the configuration by then.
-    wait_for(lambda: not scene.api.create(scene.placed(cpus(11)), dry_run=True).warnings, "the hierarchy")
+    wait_for(
+        lambda: not said(scene.api.create(scene.placed(cpus(11)), dry_run=True), SCALE_UP), "the hierarchy"
+    )
     assert 'leaves out "memory"' in said(scene.capability("root", root), rule)
     child = objects.queue("wide", capability={"cpu": 8})
     await_warning(scene.api, child, rule, "8 is more than root's 4")

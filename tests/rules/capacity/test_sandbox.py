@@ -9,6 +9,7 @@ from loadtests.sandbox.cluster import MANIFESTS, NAMESPACE, Sandbox
 from loadtests.sandbox.crds import read_manifests
 from loadtests.sandbox.processes import LOOPBACK, free_port, wait_for
 from tests.builders import ALLOWED, GPU, MAX_JOBS, annotated, cpus, gpus, group, node, own_group, quota
+from tests.rules.capacity.placement import BESIDE, GANG, GUARANTEE, POD
 from tests.rules.capacity.scene import await_warning, put_quota, said
 
 
@@ -130,8 +131,8 @@ def test_a_missing_permission_switches_its_rules_off_with_one_line_and_a_metric(
         metrics = pool.request("GET", f"http://{LOOPBACK}:{port}/metrics").data.decode().splitlines()
         webhook.process.wait_until(lambda: '"ready"' in webhook.process.output())
         (line,) = (line for line in webhook.process.output().splitlines() if "off until" in line)
-    assert "nodes can be read: fits-cluster, gang-needs-scale-up" in line
+    off = sorted(("fits-cluster", "gang-needs-scale-up", POD, GANG, BESIDE, GUARANTEE))
+    assert f"nodes can be read: {', '.join(off)}" in line
     assert {m for m in metrics if m.startswith("vc_admission_rule_unavailable") and m.endswith(" 1.0")} == {
-        f'vc_admission_rule_unavailable{{rule="{rule}"}} 1.0'
-        for rule in ("fits-cluster", "gang-needs-scale-up")
+        f'vc_admission_rule_unavailable{{rule="{rule}"}} 1.0' for rule in off
     }

@@ -1,0 +1,175 @@
+"""Node fit: whether each pod that the work needs has a node, and whether its gang fits on them together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple, cast
+
+from msgspec.structs import replace
+
+from admission.cluster import NODES, SCHEDULER_CONFIGS, Cluster
+from admission.cluster.scheduler import QUEUE_PLUGINS
+from admission.findings import Finding
+from admission.kube.quantity import show
+from admission.kube.usage import PODS
+from admission.pacing import paced
+from admission.request import Request
+from admission.rule import ENFORCE, OFF, WARN, Rule, rule
+from admission.rules.capacity.capability import knows_nodes, scheduler_of
+from admission.rules.capacity.figures import figure
+from admission.rules.capacity.gang import JobGang, gang_of
+from admission.rules.capacity.node_filters import PodNeeds, nodes_for
+from admission.rules.capacity.nodes import fits_cluster, needs_scale_up
+from admission.rules.capacity.packing import Pods, Shortage, shortage
+from admission.rules.capacity.pod_needs import needs_of
+from admission.rules.capacity.ruled_out import nodes_in_words, why_no_node
+from admission.rules.updates import as_before
+
+if TYPE_CHECKING:
+    from admission.rules.job.model import Job
+
+_MAX_TASKS_REPORTED = 5
+
+
+class _Fit(NamedTuple):
+    """The result for one Job. At most one of the two fields is set."""
+
+    # The tasks that the gang needs and that no node can run, by their position.
+    unfit: Sequence[tuple[int, PodNeeds]] = ()
+    shortage: Shortage | None = None
+
+
+_FITS = _Fit()
+
+
+def _fit_of(request: Request[Job], cluster: Cluster) -> _Fit:
+    """The Job's fit, worked out once for both rules. If the Nodes change meanwhile, nothing is claimed."""
+    if not knows_nodes(cluster) or not (index := cluster.ledger.nodes).all:
+        return _FITS
+    if "fit" not in request.derived:
+        request.derived["fit"] = index.version, _work_out(request, cluster)
+    version, fit = request.derived["fit"]
+    return cast(_Fit, fit) if version == index.version else _FITS
+
+
+def _work_out(request: Request[Job], cluster: Cluster) -> _Fit:
+    gang, index = cast(JobGang, gang_of(request, cluster)), cluster.ledger.nodes
+    together = scheduler_of(cluster).gang
+    # The scheduler ignores the tasks' minimums if the Job's is below their sum.
+    minimums_hold = together and gang.minimum >= sum([task.minimum for task in gang.tasks])
+    # Even a Job without a minimum needs one pod that can run.
+    members = missing = max(gang.minimum, 1)
+    unfit, required, to_pack = [], [], []
+    for position, task in enumerate(paced(gang.tasks)):
+        if task.replicas <= 0:
+            continue
+        needs = needs_of(request, position, task, cluster)
+        nodes = index.all if needs is None else nodes_for(needs, index)
+        # The scheduler starts a gang without waiting for the pods that ask for nothing.
+        awaited = needs is not None and len(needs.requests) > (PODS in needs.requests)
+        minimum = task.minimum if awaited and minimums_hold else 0
+        if needs is not None and not nodes:
+            unfit.append((position, needs))
+            if minimum > 0:
+                required.append((position, needs))
+            continue
+        missing -= task.replicas
+        # A task that depends on another may get the room that the other has left.
+        if needs is None or not awaited or request.obj.spec.tasks[position].depends_on is not None:
+            members -= task.replicas
+        else:
+            to_pack.append(Pods(task.replicas, minimum, needs.requests, nodes))
+    if required or (unfit and missing > 0):
+        return _Fit(required or unfit)
+    members = max(members, sum([pods.minimum for pods in to_pack]))
+    if not (together and gang.by_volcano) or members < 2:
+        return _FITS
+    return _Fit(shortage=shortage(to_pack, members, index))
+
+
+def _already_told(own: Rule, request: Request[Job], cluster: Cluster) -> set[str]:
+    """The resources that a rule on the cluster's totals reports for this request.
+
+    An enforced rule leaves nothing to those rules, because they may only warn.
+    """
+    if own.mode_under(cluster.settings) is ENFORCE:
+        return set()
+    checks = (fits_cluster, needs_scale_up) if request.old is None else (fits_cluster,)
+    return {
+        # Both rules start a finding's `fault` with the resource.
+        finding.fault.partition(" ")[0]
+        for check in checks
+        if check.rule.mode_under(cluster.settings) is not OFF
+        for finding in check.find(request, cluster)
+    }
+
+
+@rule("pod-fits-node", WARN, added=True, reads=[SCHEDULER_CONFIGS, NODES], best_effort=True)
+def pod_fits_node(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """A pod that the work needs, and that none of today's nodes can run.
+
+    One node has to meet the pod's selector, required affinity and requests at once, and have no taint that
+    the pod doesn't tolerate. Change what the message names, or add such a node. A pool that is scaled to zero
+    draws this warning too, so enforce it only where the nodes are fixed.
+    """
+    if not (unfit := _fit_of(request, cluster).unfit):
+        return
+    index, totals = cluster.ledger.nodes, cluster.ledger.registered
+    old = dict(_fit_of(as_before(request), cluster).unfit) if request.old is not None else {}
+    told = _already_told(pod_fits_node.rule, request, cluster)
+    for position, needs in islice(
+        (item for item in unfit if old.get(item[0]) != item[1]), _MAX_TASKS_REPORTED
+    ):
+        # That a single pod is larger than all the nodes together has been said already.
+        untold = {
+            n: amount for n, amount in needs.requests.items() if n not in told or amount <= totals.get(n, 0)
+        }
+        if not nodes_for(replace(needs, requests=untold), index) and (why := why_no_node(needs, index)):
+            message = f"no node today can run this pod{_cost_to_others(request, cluster)}: {why}"
+            yield Finding(f"spec.tasks[{position}].template.spec", message, fault="fits no node")
+
+
+def _cost_to_others(request: Request[Job], cluster: Cluster) -> str:
+    """A clause for work that the scheduler will enqueue, and then keep over half of some resource for."""
+    if request.old is not None or QUEUE_PLUGINS.isdisjoint(scheduler_of(cluster).gates):
+        return ""
+    reserved, totals = gang_of(request, cluster).enqueued_as, cluster.ledger.registered
+    pairs = [(amount, totals.get(resource, 0)) for resource, amount in paced(reserved.items())]
+    if all(amount <= total for amount, total in pairs) and any(2 * amount > total for amount, total in pairs):
+        return ", and while it waits it can keep other work from starting"
+    return ""
+
+
+@rule("gang-fits-nodes", WARN, added=True, reads=[SCHEDULER_CONFIGS, NODES], best_effort=True)
+def gang_fits_nodes(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """A gang whose pods each fit a node, but can't all be placed at once.
+
+    Two pods of 17 CPUs don't fit on nodes of 32 and 8, even if both are empty, so neither starts. Ask for
+    fewer or smaller pods, or add nodes. Enforce it only where no autoscaler adds them.
+    """
+    found = _fit_of(request, cluster).shortage
+    if found is None or _already_told(gang_fits_nodes.rule, request, cluster):
+        return
+    if request.old is not None:
+        before = _fit_of(as_before(request), cluster)
+        if before.unfit or (before.shortage and not _is_worse(found, before.shortage)):
+            return
+    nodes = f"the {nodes_in_words(found.nodes)} that they can use"
+    if found.resource:
+        problem = (
+            f"its pods need {figure(found.resource, found.needed)} in pieces of {show(found.piece)},"
+            f" and on {nodes} there is room for {show(found.room)}"
+        )
+    else:
+        problem = (
+            f"{found.needed} of its pods must run at once, and on {nodes} there is room for {found.room}"
+        )
+    message = f"the gang doesn't fit today's nodes, even if they are empty: {problem}"
+    yield Finding(
+        JobGang.path, f"{message}; ask for fewer or smaller pods, or add nodes", fault="can't be packed"
+    )
+
+
+def _is_worse(new: Shortage, old: Shortage) -> bool:
+    return new.resource == old.resource and new.needed - new.room > old.needed - old.room

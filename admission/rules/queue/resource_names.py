@@ -1,0 +1,56 @@
+"""The names in a Queue's capability, deserved and guarantee."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from admission.cluster import NODES, Cluster
+from admission.findings import Finding, key_path, quoted
+from admission.kube.resource_names import is_scheduled
+from admission.request import Request
+from admission.rule import WARN, rule
+from admission.rules.capacity.ruled_out import similar_name, similar_resource
+from admission.rules.queue.model import RESOURCE_PATHS, Queue
+from admission.volcano.devices import is_counted_on_nodes
+
+_STANDARD = ("cpu", "memory", "ephemeral-storage", "pods")
+_SHORT_NAMES = {"mem": "memory", "ram": "memory", "cores": "cpu", "storage": "ephemeral-storage"}
+# Only so many names of one Queue are compared with the nodes' resources, which is slow.
+_MAX_COMPARISONS = 32
+
+
+@rule("queue-resource-names", WARN, added=True, consults=[NODES], best_effort=True)
+def resource_names(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    """A name in capability, deserved or guarantee that is no resource.
+
+    The scheduler ignores it, so the queue has no such limit or share. Use `cpu`, `memory`, or a name from a
+    Node's allocatable, without a quota's `requests.` or `limits.` before it.
+    """
+    index, comparisons = cluster.ledger.nodes, 0
+    for resources, path in RESOURCE_PATHS.items():
+        old = request.old.spec.written(resources) if request.old is not None else {}
+        for name in request.obj.spec.written(resources):
+            if name in _STANDARD or name in old:
+                continue
+            if not is_scheduled(name):
+                meant = _meant(name, cluster)
+                way_out = (
+                    f"did you mean {quoted(meant)}?" if meant else "use a name from a Node's allocatable"
+                )
+                message = f"{quoted(name)} is no resource, so the scheduler ignores this amount; {way_out}"
+                yield Finding(key_path(path, name), message)
+            elif name not in index.resources and is_counted_on_nodes(name):
+                comparisons += 1
+                if comparisons <= _MAX_COMPARISONS and (meant := similar_resource(name, index)):
+                    message = f"no node today has {quoted(name)}; did you mean {quoted(meant)}?"
+                    yield Finding(key_path(path, name), message, advisory=True)
+
+
+def _meant(name: str, cluster: Cluster) -> str:
+    bare = name.removeprefix("requests.").removeprefix("limits.").removeprefix("count/")
+    known = [*_STANDARD, *filter(is_scheduled, cluster.ledger.nodes.resources)]
+    if bare in known or (name.startswith("requests.") and is_scheduled(bare)):
+        return bare
+    # A device without its vendor, such as `gpu`.
+    device = next((each for each in known if each.endswith(f"/{bare.lower().removesuffix('s')}")), "")
+    return _SHORT_NAMES.get(bare.lower()) or device or similar_name(bare, known)

@@ -1,0 +1,25 @@
+"""Resources that a scheduler's plugin shares out itself, so that the Nodes' amounts say nothing of them."""
+
+from __future__ import annotations
+
+import re
+
+from admission.kube.memo import memoized
+from admission.kube.resource_names import is_scheduled
+
+_SHARED = re.compile(
+    # Volcano's vGPU and GPU sharing.
+    r"volcano\.sh/v?gpu-.*"
+    # Slices of an Ascend NPU.
+    r"|huawei\.com/(npu-core|Ascend.*-(memory|core))"
+    # HAMi's slices of a GPU.
+    r"|nvidia\.com/(gpumem|gpumem-percentage|gpucores|priority)"
+    # Dynamic resource allocation, as a pod asks for it and as a Queue limits it.
+    r"|deviceclass\.resource\.kubernetes\.io/.*|([^/]*\.)?deviceclass/.*"
+)
+
+
+@memoized
+def is_counted_on_nodes(resource: str) -> bool:
+    """Whether a pod that asks for the resource needs a Node with that much of it allocatable."""
+    return is_scheduled(resource) and _SHARED.fullmatch(resource) is None
