@@ -37,6 +37,8 @@ class SchedulerConfig(msgspec.Struct, frozen=True, gc=False):
     predicates: bool = False
     node_affinity: bool = False
     taints: bool = False
+    # Whether the plugins that compare a gang with today's nodes are told not to, as an autoscaler needs.
+    expects_scale_up: bool = False
 
     def on(self, release: versions.Release) -> SchedulerConfig:
         """What the configuration means to that release's scheduler."""
@@ -108,6 +110,7 @@ def _config(actions: str, tiers: list[list[_Plugin]]) -> SchedulerConfig:
     enqueues = "enqueue" in [action.strip() for action in actions.split(",")]
     predicates = "predicates" in plugins and plugins["predicates"].enable_predicate is not False
     switches = (plugins["predicates"].arguments or {}) if predicates else {}
+    size_gates = [p for p in plugins.values() if p.name in (*QUEUE_PLUGINS, "overcommit")]
     return SchedulerConfig(
         gang="gang" in plugins and plugins["gang"].enable_job_ready is not False,
         capability=any(
@@ -119,6 +122,7 @@ def _config(actions: str, tiers: list[list[_Plugin]]) -> SchedulerConfig:
         predicates=predicates,
         node_affinity=predicates and switches.get("predicate.NodeAffinityEnable", True) is True,
         taints=predicates and switches.get("predicate.TaintTolerationEnable", True) is True,
+        expects_scale_up=bool(size_gates) and all(p.enable_job_enqueued is False for p in size_gates),
     )
 
 

@@ -151,6 +151,9 @@ def gang_fits_nodes(request: Request[Job], cluster: Cluster) -> Iterator[Finding
     found = _fit_of(request, cluster).shortage
     if found is None or _already_told(gang_fits_nodes.rule, request, cluster):
         return
+    # Where the scheduler is set up for an autoscaler, a gang that waits for more nodes is the usual case.
+    if scheduler_of(cluster).expects_scale_up and gang_fits_nodes.rule.mode_under(cluster.settings) is WARN:
+        return
     if request.old is not None:
         before = _fit_of(as_before(request), cluster)
         if before.unfit or (before.shortage and not _is_worse(found, before.shortage)):

@@ -50,6 +50,7 @@ tiers:
 - plugins:
   - name: overcommit
     arguments:
+  - name: predicates
   - name: proportion
     fromANewerVolcano: true
 """

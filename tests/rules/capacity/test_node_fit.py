@@ -271,6 +271,13 @@ def test_pods_that_name_their_node_leave_the_other_tasks_their_minimum():
     assert refusal(GANG, job_of(workers(4, {"cpu": 10}), pinned, minAvailable=4), *UNEVEN)
 
 
+def test_a_scheduler_that_is_set_up_for_an_autoscaler_may_wait_for_more_nodes_but_not_for_larger_ones():
+    ungated = scheduler("gang", "predicates", {"name": "proportion", "enableJobEnqueued": False})
+    assert rules_told(cpus(2, 17), *UNEVEN, ungated) == []
+    assert rules_told(cpus(1, 33), *UNEVEN, ungated) == [POD]
+    assert refusal(GANG, cpus(2, 17), *UNEVEN, ungated)
+
+
 def test_an_update_is_told_only_what_it_brings_in():
     assert refusal(GANG, cpus(2, 17), *UNEVEN, old=cpus(1, 17))
     assert refusal(GANG, cpus(3, 17), *UNEVEN, old=cpus(2, 17))
