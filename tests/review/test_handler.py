@@ -10,12 +10,13 @@ import pytest
 
 from admission.app import supervise
 from admission.cluster import NAMESPACES, POD_GROUPS, QUEUES
-from admission.compat.wrappers import Rejection, Reviewer, as_answer
 from admission.config.catalog import RULES
 from admission.evaluator import Evaluator
 from admission.request import CREATE
+from admission.review.handler import Reviewer
 from admission.review.waiting import CacheWait
 from admission.rule import Check, Mode
+from admission.server.endpoints import Response
 from admission.server.lanes import Lanes
 from admission.server.metrics import PathMetrics
 from admission.webhooks import WEBHOOKS
@@ -51,14 +52,15 @@ class Scene:
         self.wait = CacheWait(wait, self.states, self.changes.wait)
         self.metrics, self.events, self.lanes = PathMetrics(), [], Lanes()
 
-    def reviewer(self, path):
+    def reviewer(self, path, reviewer_class=Reviewer):
         record = lambda subject, verdict: self.events.append(subject)  # noqa: E731
         webhook, rest = self.webhooks[path], (Counter(), record, self.shadow, self.lanes)
-        return Reviewer(webhook, self.evaluator, self.wait, self.metrics, *rest)
+        return reviewer_class(webhook, self.evaluator, self.wait, self.metrics, *rest)
 
     async def post(self, path, body):
-        answer = as_answer(await asyncio.wait_for(self.reviewer(path).handle(body), 60))
-        return answer if isinstance(answer, Rejection) else orjson.loads(answer)["response"]
+        """The AdmissionReview's `response`, or the whole `Response` if its status is not 200."""
+        answer = await asyncio.wait_for(self.reviewer(path).handle(body), 60)
+        return orjson.loads(answer.body)["response"] if answer.status == 200 else answer
 
     async def ask(self, path, obj, old=None, **request):
         return await self.post(path, orjson.dumps(review(obj, old, **request)))
@@ -216,7 +218,7 @@ def changed(**request):
 async def test_a_body_that_is_no_review_is_told_why(body, cause):
     rejection = await Scene().post("/jobs/validate", body)
     assert rejection.status == 400
-    assert cause in rejection.reason
+    assert cause in rejection.body.decode()
 
 
 @pytest.mark.parametrize("number", [b"1e999", b"9" * 5000, b"-" + b"9" * 30])
@@ -224,7 +226,7 @@ async def test_a_body_that_is_no_review_is_told_why(body, cause):
 async def test_a_number_out_of_range_is_no_server_error(number, field):
     body = orjson.dumps(review(job(queue="default", policies=None, **{field: "N"}))).replace(b'"N"', number)
     answer = await Scene().post("/jobs/validate", body)
-    assert answer.status == 400 if isinstance(answer, Rejection) else "allowed" in answer
+    assert answer.status == 400 if isinstance(answer, Response) else "allowed" in answer
 
 
 @pytest.mark.parametrize("depth", [490, 900, 960, 990, 100_000])
@@ -232,8 +234,8 @@ async def test_deep_nesting_is_read_within_the_limit_and_never_a_server_error(de
     deep = b"[" * depth + b"]" * depth
     sent = review(queue("q", affinity="DEEP", weight=2, parent=None), queue("q", affinity="DEEP"))
     answer = await Scene().post("/queues/validate", orjson.dumps(sent).replace(b'"DEEP"', deep))
-    if isinstance(answer, Rejection):
-        assert (depth > 500, answer) == (True, (400, "the body is nested too deeply to read"))
+    if isinstance(answer, Response):
+        assert (depth > 500, answer) == (True, Response(400, b"the body is nested too deeply to read"))
     else:
         assert answer["allowed"]
 

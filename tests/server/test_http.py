@@ -9,18 +9,26 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from admission.compat.wrappers import Rejection, application
 from admission.server import connection, endpoints, limits
+from admission.server.endpoints import Response, router
 from admission.server.listener import Address, Listener
 from loadtests.sandbox.processes import LOOPBACK, free_port
 
 
+async def echo(body):
+    return Response(200, body)
+
+
 async def later(body):
     await asyncio.sleep(0.02)
-    return body
+    return Response(200, body)
 
 
-HANDLERS = {"/echo": lambda body: body, "/later": later, "/busy": lambda body: Rejection(503, "not yet")}
+async def busy(body):
+    return Response(503, b"not yet")
+
+
+HANDLERS = {"/echo": echo, "/later": later, "/busy": busy}
 
 
 def post(path, body, *headers):
@@ -46,9 +54,9 @@ class Client:
 
 
 @asynccontextmanager
-async def connected(delay=0):
+async def connected(delay=0, application=None):
     address = Address(LOOPBACK, free_port())
-    listener = Listener(application(HANDLERS, lambda: ""), address, None, delay)
+    listener = Listener(application or router(HANDLERS, lambda: ""), address, None, delay)
     listening = asyncio.create_task(listener.listen())
     reader, writer = await asyncio.open_connection(*address)
     try:

@@ -9,11 +9,9 @@ import orjson
 import pytest
 
 from admission import pacing
-from admission.compat.wrappers import Rejection
 from admission.request import decode
 from admission.rules.job.model import Job
 from admission.server import lanes
-from admission.server.endpoints import Response
 from loadtests import costly
 from loadtests.objects import job, queue, review, task
 from tests.builders import stored_queue
@@ -97,15 +95,17 @@ async def test_a_long_patch_that_is_encoded_in_pieces_is_whole():
 
 @pytest.mark.parametrize("name", costly.CASES)
 async def test_pause_points_change_no_answer(tiny_steps, monkeypatch, name):
-    monkeypatch.setattr("admission.review.handler.MAX_SMALL_BODY_BYTES", 0)
     monkeypatch.setattr(lanes, "_REST_SECONDS", 0)
     monkeypatch.setattr(pacing, "_MIN_PACED_LENGTH", 1)
     monkeypatch.setattr("admission.request._MAX_UNPACED_BYTES", 0)
     case = costly.CASES[name]
     for body in (case.create(20 / case.largest), case.update(20 / case.largest)):
-        at_once = Scene(wait=0).reviewer(case.path).answer(body)
-        at_once = at_once if isinstance(at_once, bytes) else await at_once
-        assert await Scene(wait=0).reviewer(case.path).handle(body) == Response(200, at_once)
+        answers = []
+        for largest_at_once in (len(body), 0):
+            monkeypatch.setattr("admission.review.handler.MAX_SMALL_BODY_BYTES", largest_at_once)
+            answers.append(await Scene(wait=0).reviewer(case.path).handle(body))
+        at_once, in_steps = answers
+        assert (in_steps.status, in_steps) == (200, at_once)
 
 
 async def test_a_rule_s_own_loop_over_a_long_list_or_map_has_pause_points(tiny_steps):
@@ -115,13 +115,6 @@ async def test_a_rule_s_own_loop_over_a_long_list_or_map_has_pause_points(tiny_s
         pass
     for items in (decoded[0].spec.tasks, decoded[0].metadata.labels.items()):
         assert sum(1 for _ in pacing.steps(lambda items=items: [*items])) == 500
-
-
-async def test_the_released_handler_answers_at_once_unless_it_has_to_wait():
-    answer = Scene(wait=0.001).reviewer(JOBS).answer
-    assert orjson.loads(answer(orjson.dumps(review(job_of(200)))))["response"]["allowed"]
-    assert not orjson.loads(await answer(orjson.dumps(review(job_of(1, "new")))))["response"]["allowed"]
-    assert isinstance(answer(b"[]"), Rejection)
 
 
 ODD_FIELDS = {
