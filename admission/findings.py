@@ -7,19 +7,19 @@ from itertools import islice
 
 import msgspec
 
-_LONGEST_VALUE = 80
-_LONGEST_LIST = 8
+_MAX_VALUE_LENGTH = 80
+_MAX_LISTED_VALUES = 8
 
 
 class Finding(msgspec.Struct, frozen=True, gc=False):
-    """One problem: the field, then the value found and the way out, on one line."""
+    """One problem with an object: the field's path, and a one-line message with the value and the way out."""
 
     path: str
     message: str
-    # Never a reason to refuse, whatever the rule's mode.
+    # Whether it is only ever a warning, even if its rule is enforced.
     advisory: bool = False
-    # For a message that quotes figures or names which an update can move: what is wrong, without them.
-    # An update that keeps the same fault at the same path has not brought in a new one.
+    # A fixed name for what is wrong, for a message whose figures or names can change with an update.
+    # If the old object has the same fault at the same path, the update did not cause it.
     fault: str = ""
     # How far past its limit the value is. An update that raises this makes the fault worse.
     excess: int = 0
@@ -29,13 +29,13 @@ class Finding(msgspec.Struct, frozen=True, gc=False):
 
 
 def inside(prefix: str, finding: Finding) -> Finding:
-    """Move a finding whose path is relative to a part of the object under that part's path."""
+    """The same finding, with `prefix` put before its path, which was relative to a part of the object."""
     joint = "." if finding.path and finding.path[0] != "[" else ""
     return msgspec.structs.replace(finding, path=prefix + joint + finding.path)
 
 
 def printable(text: str) -> str:
-    """Escape whatever a terminal, a log or a header would act on instead of showing."""
+    """The text with its control characters escaped, so that it is safe in a terminal, log or header."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
@@ -44,15 +44,15 @@ def printable(text: str) -> str:
 def quoted(value: object) -> str:
     """A user's value, fit for a message: quoted, printable and of bounded length."""
     text = str(value)
-    if len(text) > _LONGEST_VALUE:
-        text = text[:_LONGEST_VALUE] + "..."
+    if len(text) > _MAX_VALUE_LENGTH:
+        text = text[:_MAX_VALUE_LENGTH] + "..."
     return '"' + printable(text.replace("\\", "\\\\").replace('"', '\\"')) + '"'
 
 
 def listed(values: Iterable[object], separator: str = ", ") -> str:
     """The first few of a user's values, each quoted."""
-    shown = [quoted(value) for value in islice(values, _LONGEST_LIST + 1)]
-    if len(shown) > _LONGEST_LIST:
+    shown = [quoted(value) for value in islice(values, _MAX_LISTED_VALUES + 1)]
+    if len(shown) > _MAX_LISTED_VALUES:
         shown[-1] = "..."
     return separator.join(shown)
 

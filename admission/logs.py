@@ -32,14 +32,14 @@ class _JsonLines(logging.Formatter):
 
 
 class QueuedLines(logging.Handler):
-    """A handler that never blocks its caller. While the file takes nothing, lines queue up and then drop."""
+    """A log handler that never blocks. While writes are stuck, lines are queued, and past a limit dropped."""
 
     def __init__(self, descriptor: int) -> None:
         super().__init__()
         self.dropped = 0
         self._descriptor = descriptor
         self._lines: list[bytes] = []
-        # Counts the lines that are being written too.
+        # The size of the queued lines, and of those that are being written.
         self._queued_bytes = 0
         self._changed = threading.Condition()
         threading.Thread(target=self._write_forever, name="log", daemon=True).start()
@@ -74,7 +74,7 @@ class QueuedLines(logging.Handler):
                 self._changed.notify_all()
 
     def _write(self, data: bytes) -> bytes:
-        """Gives what could not be written. `sys.stderr` is avoided, as its lock would block the exit."""
+        """Write the data and return any left over. It avoids `sys.stderr`, whose lock can block exit."""
         while data:
             try:
                 data = data[os.write(self._descriptor, data) :]
@@ -86,10 +86,12 @@ class QueuedLines(logging.Handler):
 
 
 def dropped_lines() -> int:
+    """The number of log lines that could not be written so far."""
     return sum(handler.dropped for handler in logging.root.handlers if isinstance(handler, QueuedLines))
 
 
 def configure() -> None:
+    """Send all logging, and Python's warnings, to standard error as JSON lines."""
     handler = QueuedLines(_STANDARD_ERROR)
     handler.setFormatter(_JsonLines())
     logging.basicConfig(level=logging.INFO, handlers=[handler], force=True)

@@ -7,8 +7,8 @@ Anywhere else, as in a small review or in `check`, those two do nothing.
 A rule needs neither for a loop over the request's own lists and maps: `pace_collections` has put pause points
 into the long ones. It needs `paced` only for a long loop over something that it built itself.
 
-The stores can change at a pause point. So copy what a store gives before looping over it with pause points
-inside, and change shared state only `without_pauses`.
+The stores can change at a pause point. So copy a store's items before a loop over them that can pause, and
+wrap any function that changes shared state in `without_pauses`.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ from msgspec import Struct, structs
 T = TypeVar("T")
 
 STEP_SECONDS = 0.01
-# Loops over shorter collections stay brief, even when they are nested.
+# Shorter collections get no pause points, because even nested loops over them end quickly.
 _MIN_PACED_LENGTH = 16
 
 # When the running step should end, or None while no work runs in steps.
@@ -118,7 +118,7 @@ def steps(work: Callable[[], object]) -> Generator[None, None, None]:
     try:
         while True:
             _step_ends_at = perf_counter() + STEP_SECONDS
-            # Decoding a large object would set off many full collections, and make its step far longer.
+            # Decoding a large object would set off many full garbage collections, and lengthen the step.
             collecting = gc.isenabled()
             gc.disable()
             try:

@@ -10,13 +10,14 @@ from admission.pacing import paced
 
 
 class Add(msgspec.Struct, frozen=True, gc=False, tag_field="op", tag="add"):
-    """The parent of `path` must exist, or the API server fails the request."""
+    """An `add` operation. The parent of `path` must exist, or the API server fails the request."""
 
     path: str
     value: object
 
 
 def pointer_token(key: str) -> str:
+    """A map's key, escaped for use as one step of a JSON Pointer."""
     return key.replace("~", "~0").replace("/", "~1")
 
 

@@ -18,7 +18,7 @@ CREATE, UPDATE, DELETE = "CREATE", "UPDATE", "DELETE"
 # The key in `Request.derived` for the JSON that the object was decoded from.
 SOURCE_JSON = "json"
 
-# The API server's own parser goes no deeper.
+# The deepest nesting that the API server's own parser accepts.
 _MAX_DEPTH = 10_000
 # No rule takes long over an object up to this size, so pause points between rules are enough for it.
 _MAX_UNPACED_BYTES = 32 * 2**10
@@ -33,7 +33,7 @@ class Request(msgspec.Struct, Generic[T_co], frozen=True, gc=False):
     old: T_co | None = None
     namespace: str = ""
     user: str = ""
-    # What one rule has worked out from the object, kept for the next.
+    # Values that one rule computed from the object, cached so that later rules can reuse them.
     derived: dict[str, Any] = msgspec.field(default_factory=dict)
 
 
@@ -52,7 +52,10 @@ def parse(view: type[T], json: bytes | msgspec.Raw) -> T:
 
 
 def decode(view: type[T], json: bytes | msgspec.Raw) -> T:
-    """Raises `msgspec.ValidationError` for a field of the wrong type. A null field is an absent one."""
+    """The typed view of an object, where a null field counts as absent.
+
+    Raises `msgspec.ValidationError` for a field of the wrong type.
+    """
     if len(json) <= _MAX_UNPACED_BYTES:
         try:
             return msgspec.json.decode(json, type=view)
@@ -72,7 +75,7 @@ def decode(view: type[T], json: bytes | msgspec.Raw) -> T:
 
 
 def _without_managed_fields(json: bytes | msgspec.Raw) -> bytes | msgspec.Raw:
-    """The API server stores `managedFields` nearly unchecked, so they must never be decoded."""
+    """The JSON without `managedFields`, which the API server stores nearly unchecked and no rule reads."""
     try:
         members = parse(dict[str, msgspec.Raw], json)
         metadata = parse(dict[str, msgspec.Raw], members["metadata"])
@@ -107,7 +110,7 @@ _TYPE_NAMES = {
 
 
 def type_finding(error: msgspec.ValidationError) -> Finding:
-    """Restate a decoding error in the terms of a manifest."""
+    """The finding for a decoding error, in the words of a manifest and not those of Python's types."""
     problem, _, place = str(error).partition(" - at `$")
     path = place.removeprefix(".").removesuffix("`")
     mismatch = re.fullmatch(r"Expected `(.*)`, got `(\w+)`", problem)

@@ -48,15 +48,17 @@ class _Key(NamedTuple):
 
 @dataclass(slots=True)
 class _Written:
+    """An Event that the API server has stored, with its count so far."""
+
     name: str
     count: int
 
 
 class _Pending:
-    """The Events that wait to be written, with their counts. Namespaces share the room and the writes."""
+    """The Events that wait to be written, with their counts. Namespaces take turns."""
 
     def __init__(self) -> None:
-        # In the order of their turns. No namespace is here without an Event.
+        # Namespace -> its Events and their counts. The first namespace has the next write, and none is empty.
         self._namespaces: dict[str, dict[_Key, int]] = {}
         self._length = 0
 
@@ -101,12 +103,13 @@ class EventRecorder:
         self._client = client
         self._pending = _Pending()
         self._written: TTLCache[_Key, _Written] = TTLCache(4 * MAX_PENDING, ttl=600)
-        self._news = asyncio.Event()
+        self._has_pending = asyncio.Event()
         self._forbidden = False
         self._resume_at = 0.0
         self.outcomes: Counter[str] = Counter(written=0, merged=0, dropped=0, failed=0)
 
     def record(self, subject: Subject, verdict: Verdict) -> None:
+        """Queue an Event about the verdict, if the request came from a controller."""
         # A person sees the reply. Controllers run as service accounts, or set an owner on what they make.
         if not subject.user.startswith("system:") and subject.owner is None:
             return
@@ -117,7 +120,7 @@ class EventRecorder:
             self.outcomes["dropped"] += 1
         else:
             self._pending.add(key)
-            self._news.set()
+            self._has_pending.set()
             if len(self._pending) > MAX_PENDING:
                 self._pending.drop_one()
                 self.outcomes["dropped"] += 1
@@ -125,8 +128,8 @@ class EventRecorder:
     async def run(self) -> None:
         while True:
             if not self._pending:
-                await self._news.wait()
-            self._news.clear()
+                await self._has_pending.wait()
+            self._has_pending.clear()
             for _ in range(len(self._pending)):
                 if self._pending:
                     await self._try_to_write(*self._pending.take())
@@ -171,7 +174,7 @@ class EventRecorder:
 
 
 def _key(subject: Subject, verdict: Verdict) -> _Key:
-    """The message leaves out the name of an owned object, so that a gang's pods make one Event."""
+    """The Event for a verdict. It leaves out an owned object's name, so a gang's pods share one Event."""
     reason = "AdmissionRefused" if verdict.refusals else "AdmissionWarning"
     about = f"{subject.operation.lower()} of a {subject.kind}"
     problems = refusal_message(verdict.refusals or verdict.warnings).replace("\n", " | ")

@@ -29,7 +29,7 @@ _UNOPENED = Envelope(uid="", operation="CONNECT")
 
 
 class Review(msgspec.Struct, gc=False):
-    """One review in progress. Its objects are decoded for each decision, so waiting holds only the body."""
+    """One review in progress. It keeps only the body while it waits, and decodes it for each decision."""
 
     body: bytes
     webhook: Webhook[Any]
@@ -40,6 +40,7 @@ class Review(msgspec.Struct, gc=False):
     verdict: Verdict = msgspec.field(default_factory=Verdict)
 
     def decide(self) -> Verdict:
+        """Judge the request against the caches as they are now."""
         self.envelope = envelope = open_envelope(self.body, self.webhook.kind)
         if envelope.sub_resource:
             self.verdict = Verdict()
@@ -92,16 +93,17 @@ class Reviewer:
         if len(review.body) <= MAX_SMALL_BODY_BYTES or perf_counter() - review.started < STEP_SECONDS:
             await self.cache_wait.settle(review.verdict, review.decide)
         else:
-            # It may be too costly to decide at each change, so it is decided once more when the time is up.
+            # A slow review is not repeated at each change of a cache, but only once, at the end of the wait.
             await self.cache_wait.settle(review.verdict, lambda: review.verdict)
             await self.lanes.run(len(review.body), Review.decide, review)
         return self._conclude(review)
 
     def _conclude(self, review: Review) -> Response:
+        """Count, log and encode the review's final verdict."""
         envelope, verdict = review.envelope, review.verdict
         outcome, stale_reason = "allowed", ""
         if verdict.refusals:
-            stale_reason = self.cache_wait.doubt(verdict)
+            stale_reason = self.cache_wait.stale_reason(verdict)
             outcome = "retry" if stale_reason else "refused"
         if verdict.refusals or verdict.warnings:
             self._report(envelope, verdict, outcome)
@@ -143,6 +145,7 @@ class Reviewer:
         log.info(message, extra={"fields": fields})
 
     def _fail(self, review: Review, error: Exception) -> Response:
+        """The response to a review that ended in an exception instead of a verdict."""
         if isinstance(error, Unready):
             outcome, status, reason = "unready", 503, str(error)
         elif isinstance(error, Overloaded):

@@ -42,6 +42,7 @@ class Subject:
 
 
 def subject_of(envelope: Envelope, api_version: str, kind: str) -> Subject:
+    """The subject of a request. Its name and owner are empty if the object's metadata is malformed."""
     try:
         metadata = decode(
             _Object, envelope.old_object if envelope.operation == DELETE else envelope.object
@@ -52,16 +53,16 @@ def subject_of(envelope: Envelope, api_version: str, kind: str) -> Subject:
     owner = next((owner for owner in owners if owner.controller), owners[0] if owners else None)
     if owner is not None:
         owner = OwnerReference(
-            _tidy(owner.api_version), _tidy(owner.kind), _tidy(owner.name), _tidy(owner.uid)
+            _loggable(owner.api_version), _loggable(owner.kind), _loggable(owner.name), _loggable(owner.uid)
         )
     return Subject(
-        user=_tidy(envelope.user_info.username),
+        user=_loggable(envelope.user_info.username),
         operation=envelope.operation,
         api_version=api_version,
         kind=kind,
-        namespace=_tidy(envelope.namespace),
-        name=_tidy(metadata.name or metadata.generate_name),
-        uid=_tidy(metadata.uid),
+        namespace=_loggable(envelope.namespace),
+        name=_loggable(metadata.name or metadata.generate_name),
+        uid=_loggable(metadata.uid),
         owner=owner,
     )
 
@@ -77,11 +78,11 @@ def loggable_patch(patch: list[Add]) -> list[dict[str, object]]:
         path, value = operation.path, operation.value
         if path == "/spec" and isinstance(value, dict) and "queue" in value:
             path, value = "/spec/queue", value["queue"]
-        shown.append({"path": _tidy(path)})
+        shown.append({"path": _loggable(path)})
         if isinstance(value, str | int) and "/annotations/" not in path:
-            shown[-1]["value"] = _tidy(value) if isinstance(value, str) else value
+            shown[-1]["value"] = _loggable(value) if isinstance(value, str) else value
     return shown
 
 
-def _tidy(text: str) -> str:
+def _loggable(text: str) -> str:
     return printable(text[:_MAX_TEXT_LENGTH])

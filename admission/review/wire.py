@@ -65,7 +65,7 @@ class _Object(Model):
     metadata: _Metadata = _Metadata()
 
 
-# Faster than `parse`, which is left for a body that is nested deeply.
+# This is faster than `parse`, which is needed only for a deeply nested body.
 _decode = msgspec.json.Decoder(_Review).decode
 _encode = msgspec.json.Encoder().encode
 _OPEN_BRACE = ord("{")
@@ -107,6 +107,7 @@ _ALLOWED = _REPLY % b'{"uid":%b,"allowed":true}'
 
 
 def allowed(uid: str) -> bytes:
+    """The AdmissionReview that admits a request with no patch or warning."""
     return _ALLOWED % orjson.dumps(uid)
 
 
@@ -128,7 +129,7 @@ def reply(uid: str, verdict: Verdict, doubt: str = "") -> bytes:
         response["warnings"] = _lines(verdict.warnings, MAX_WARNINGS)
     if verdict.refusals or not verdict.patch:
         return _REPLY % orjson.dumps(response)
-    # A patch can be many times larger than the request, so it is copied only once, into an open string.
+    # A patch can be far larger than the request. To copy it only once, splice it into the encoded reply.
     response |= {"patchType": "JSONPatch", "patch": ""}
     start = (_REPLY % orjson.dumps(response)).removesuffix(b'"}}')
     return b"".join([start, *_base64_pieces(verdict.patch), b'"}}'])
@@ -147,6 +148,7 @@ def _base64_pieces(patch: list[Add]) -> list[bytes]:
 
 
 def refusal_message(problems: Sequence[Problem]) -> str:
+    """The text of a refusal: one line for each problem, under their count if there are several."""
     lines = _lines(problems, MAX_FINDINGS)
     if len(lines) == 1:
         return lines[0]

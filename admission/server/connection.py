@@ -1,4 +1,4 @@
-"""uvicorn's HTTP/1.1 connection, with the limits on reading that it lacks, and less work for each reply."""
+"""uvicorn's HTTP/1.1 connection, with limits on headers and reading time, and with batched writes."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from admission.server.limits import IDLE_SECONDS, MAX_HEADER_BYTES, READ_SECONDS
 
-# What the API server sends with each review, and that only the parser needs.
+# Headers that come with each review and that no endpoint reads, so they are not stored.
 _UNREAD_HEADERS = frozenset({b"Host", b"User-Agent", b"Content-Length", b"Content-Type"})
-_GOODBYE_SECONDS = 1
+_TLS_CLOSE_SECONDS = 1
 
 
-class _Corked:
+class _BatchingTransport:
     """A transport that sends what was written to it on the event loop's next turn.
 
     A reply's head and body then go in one TLS record. And the reviews of one turn run back to back,
@@ -41,10 +41,10 @@ class _Corked:
     def close(self) -> None:
         self._flush()
         self._transport.close()
-        self._loop.call_later(_GOODBYE_SECONDS, self._abort_if_sent)
+        self._loop.call_later(_TLS_CLOSE_SECONDS, self._abort_if_sent)
 
     def _abort_if_sent(self) -> None:
-        """TLS waits for the peer to close too, which an idle or unreachable one never does."""
+        """Drop the connection once all is sent. TLS would wait for the peer's close, which may never come."""
         with suppress(AttributeError):  # a transport that has closed has let go of its buffer
             if not self._transport.get_write_buffer_size():
                 self._transport.abort()
@@ -54,15 +54,15 @@ class _Corked:
 
 
 class Connection(HttpToolsProtocol):
-    """Its deadlines are kept by `expire`, as one sweep a second costs less than a timer a request."""
+    """One client's connection. The listener calls `expire` once a second, in place of a timer per request."""
 
-    # The bytes so far of the headers that are being read, if any are.
+    # The size so far of the headers that are being read. None while none are.
     _header_bytes: int | None = None
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(cast(asyncio.Transport, _Corked(transport, self.loop)))
-        # When the request that is being read began, or else when the connection fell idle. One that has
-        # never been used is a spare in the API server's pool, and gets as long as any idle one.
+        super().connection_made(cast(asyncio.Transport, _BatchingTransport(transport, self.loop)))
+        # When the current request began, or else when the connection became idle. A connection that was
+        # never used counts as idle, because the API server keeps spare ones in its pool.
         self._since = monotonic()
 
     def data_received(self, data: bytes) -> None:

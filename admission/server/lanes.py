@@ -14,7 +14,7 @@ from admission.server.limits import LANE_BODY_BYTES, MAX_LANE_WAIT_SECONDS
 A = TypeVar("A")
 T = TypeVar("T")
 
-# A small review needs several turns of the loop, and a new connection more. This is time for many.
+# The pause between two steps. It lets the loop turn many times, since a small review takes several turns.
 _REST_SECONDS = 0.001
 
 
@@ -45,7 +45,7 @@ class Lanes:
             raise Overloaded from None
         results: list[T] = []
         try:
-            # Work that never pauses would leave the lane free, and a whole burst would run in one turn.
+            # Yield once with the lock held, or a burst of reviews that never pause would run in one turn.
             await asyncio.sleep(0)
             with closing(steps(lambda: results.append(work(argument)))) as running:
                 for _ in running:

@@ -16,7 +16,7 @@ IDLE_SECONDS = 120
 # Connections are retired after a reply at this age, so that a new replica gets its share.
 CONNECTION_AGE_SECONDS = 60
 
-# A body up to this size is reviewed at once.
+# A body up to this size is reviewed at once, in one step and outside the lanes.
 MAX_SMALL_BODY_BYTES = 16 * 2**10
 # A body over each of these sizes belongs to the next lane.
 LANE_BODY_BYTES = (MAX_SMALL_BODY_BYTES, 64 * 2**10, 512 * 2**10)
@@ -42,7 +42,7 @@ _CHUNK_BYTES = 256 * 2**10
 
 
 def shape_fault(json: bytes | memoryview, unread: bytes | memoryview = b"") -> str:
-    """The limit that the JSON is past, or "". `unread` is a part of it that does not count."""
+    """The message for a limit that the JSON exceeds, or "". `unread` is a part of it that is not counted."""
     if len(json) - len(unread) <= ALWAYS_WITHIN_BYTES:
         return ""
     counts = _count(json) - _count(unread)

@@ -20,10 +20,12 @@ _BACKLOG = 4096
 
 
 class ListenError(Exception):
-    pass
+    """An address can't be listened on. The message names it and the cause."""
 
 
 class Address(NamedTuple):
+    """A host and port to listen on."""
+
     # Empty for every address of the machine, IPv4 and IPv6.
     host: str
     port: int
@@ -33,6 +35,7 @@ class Address(NamedTuple):
 
 
 def bind(address: Address) -> socket.socket:
+    """A listening socket. Raises `ListenError`."""
     # As in Go, either wildcard means both families.
     both = address.host in ("", "::", "0.0.0.0") and socket.has_dualstack_ipv6()
     host = "" if both else address.host
@@ -45,7 +48,11 @@ def bind(address: Address) -> socket.socket:
 
 
 class Listener(uvicorn.Server):
-    """After `stop`, it serves for `delay` seconds with `Connection: close`, then finishes within `grace`."""
+    """An HTTP server on one address.
+
+    After `stop` it serves for `delay` more seconds, with `Connection: close`. Requests in flight then have
+    `grace` seconds to finish.
+    """
 
     def __init__(
         self, app: ASGIApp, address: Address, tls: ssl.SSLContext | None, delay: float = 0, grace: float = 1
@@ -78,7 +85,7 @@ class Listener(uvicorn.Server):
         self.should_exit = True
 
     def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
-        """The process has several listeners, and handles signals for all of them."""
+        """Install no signal handler. The process has several listeners, and `App` stops them all."""
         return nullcontext()
 
     async def on_tick(self, counter: int) -> bool:

@@ -11,7 +11,7 @@ _SAMPLE_SECONDS = 0.1
 
 
 class LoopLag:
-    """Measures how late a timer fires, and keeps the samples for longer than lies between two scrapes."""
+    """Measures how late a timer fires. It keeps `window` seconds of samples, so that no scrape misses one."""
 
     def __init__(self, window: float = 60) -> None:
         self._samples: TTLCache[float, float] = TTLCache(window / _SAMPLE_SECONDS, window)
