@@ -1,4 +1,4 @@
-"""Joins admission, informers and certs into the running server: start-up, supervision and drain."""
+"""The running server: it starts the listeners and background tasks, supervises them, and shuts down."""
 
 from __future__ import annotations
 
@@ -7,10 +7,12 @@ import logging
 import signal
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from admission import logs
 from admission.config.conf_file import ConfFile
+from admission.config.policy_file import PolicyFile
 from admission.review.caches import Background, Caches
 from admission.review.events import EventRecorder
 from admission.review.handler import Reviewer
@@ -28,6 +30,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Options:
+    """The flags of `serve`, parsed."""
+
     settings: Settings
     paths: tuple[str, ...]
     address: Address
@@ -42,6 +46,8 @@ class Options:
     shutdown_delay: float = 5
     shutdown_grace: float = 30
     shadow: bool = False
+    # The file that `settings.policy` was read from. It is reloaded when it changes.
+    policy_file: Path | None = None
 
 
 class App:
@@ -51,6 +57,9 @@ class App:
         self._options, self._client = options, client
         self._stopping = False
         self._background: dict[str, Background] = {}
+        self._restarts: Counter[str] = Counter()
+        self._group = asyncio.TaskGroup()
+        self._tasks: list[asyncio.Task[None]] = []
         self._metrics = Metrics(options.paths)
         self._caches = Caches(options.settings, options.paths, client, self._metrics)
         self._evaluator = self._caches.evaluator
@@ -60,6 +69,8 @@ class App:
         self._background |= self._caches.background
         if options.admission_conf is not None and "/pods/mutate" in options.paths:
             self._follow_conf_file(options.admission_conf)
+        if options.policy_file is not None:
+            self._follow_policy_file(options.policy_file)
         handlers = {reviewer.webhook.path: reviewer.handle for reviewer in self._reviewers()}
         self._webhook = Listener(
             router(handlers, self._why_unready, self._bodies_in_flight()),
@@ -74,23 +85,28 @@ class App:
         """Serve until SIGTERM or SIGINT, then drain."""
         for stop_signal in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(stop_signal, self._stop)
-        restarts = Counter(dict.fromkeys(self._background, 0))
-        self._metrics.export("task_restarts_total", "Background tasks that died", "task", lambda: restarts)
+        self._metrics.export(
+            "task_restarts_total", "Background tasks that died", "task", lambda: self._restarts
+        )
         log.info("serving %s on %s", ",".join(self._options.paths), self._options.address)
         # A listener that fails takes the group, and so the process, down with it.
-        async with asyncio.TaskGroup() as group:
-            tasks = [
-                group.create_task(supervise(name, job, restarts)) for name, job in self._background.items()
-            ]
-            tasks.append(group.create_task(self._caches.announce_ready()))
+        async with self._group as group:
+            for name, job in self._background.items():
+                self._start(name, job)
+            self._tasks.append(group.create_task(self._caches.announce_ready()))
             for listener in self._side_listeners:
                 group.create_task(listener.listen())
             await self._webhook.listen()
             for listener in self._side_listeners:
                 listener.stop()
-            for task in tasks:
+            for task in self._tasks:
                 task.cancel()
         log.info("stopped")
+
+    def _start(self, name: str, job: Background) -> None:
+        """Run a background task under supervision until the server stops."""
+        self._restarts[name] = 0
+        self._tasks.append(self._group.create_task(supervise(name, job, self._restarts)))
 
     def _stop(self) -> None:
         if self._stopping:
@@ -122,6 +138,13 @@ class App:
             "conf_reload_failures_total", "Unusable --admission-conf", "", lambda: conf.failures
         )
 
+    def _follow_policy_file(self, path: Path) -> None:
+        file = PolicyFile(path, self._options.settings, partial(self._caches.use_policy, start=self._start))
+        self._background["policy"] = file.run
+        export = self._metrics.export
+        export("policy_reload_failures_total", "Unusable edits of --policy", "", lambda: file.failures)
+        export("policy_file_broken", "1 while the --policy file can't be used", "", lambda: file.broken)
+
     def _bodies_in_flight(self) -> BodiesInFlight:
         in_flight, export = BodiesInFlight(), self._metrics.export
         export("body_bytes_in_flight", "Bytes of the bodies in flight", "", lambda: in_flight.bytes)
@@ -148,7 +171,7 @@ class App:
     def _probe_and_metrics_listeners(self, certificate: ServingCertificate) -> list[Listener]:
         options, listeners = self._options, []
         if options.healthz_address is not None:
-            # Over TLS, as Volcano's is, but the kubelet has no client certificate to show.
+            # The probes use TLS, as Volcano's do, but must not ask the kubelet for a client certificate.
             if options.client_ca_file is not None:
                 certificate = ServingCertificate(options.cert_file, options.key_file)
                 self._background["probe-certificate"] = certificate.run
@@ -166,7 +189,7 @@ async def supervise(name: str, job: Background, restarts: Counter[str], pause: f
             await job()
             log.error("the task %s ended; starting it again", name)
         except (Exception, asyncio.CancelledError):
-            # Only our own cancellation ends it. One that leaks out of the task is a failure like any other.
+            # Stop only if this supervisor was cancelled. A CancelledError from inside the job is a failure.
             if (task := asyncio.current_task()) is not None and task.cancelling():
                 raise
             log.exception("the task %s failed; starting it again", name)

@@ -3,28 +3,39 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Protocol
 
 import msgspec
+from cachetools import LRUCache
 
-from admission.cluster import Cache, Cluster
+from admission.cluster import NAMESPACES, Cache, Cluster
+from admission.cluster.bounds import MAX_NAME_LENGTH
+from admission.cluster.namespaces import CachedNamespace
 from admission.findings import Finding
 from admission.pacing import paced, pause
 from admission.patch import Add
 from admission.request import CREATE, DELETE, SOURCE_JSON, UPDATE, Request, decode, parse, type_finding
-from admission.rule import FIELD_TYPES, Check, Mode, Rule, Webhook
-from admission.settings import Settings
+from admission.rule import ENFORCE, FIELD_TYPES, OFF, WARN, Check, Mode, Rule, Webhook
+from admission.settings import Policy, Settings
 
 log = logging.getLogger(__name__)
 
-# Rules are lazy, so this also bounds the work that a hopeless object causes.
+# Rules are generators, so this limit also bounds the work that an object with very many faults causes.
 MAX_FINDINGS = 100
+_MAX_REMEMBERED_NAMESPACES = 10_000
+_MAX_REMEMBERED_STEP_LISTS = 2048
+
+# A path and an operation.
+_Key = tuple[str, str]
+# The (rule ID, mode) pairs that overrides set in one namespace.
+_Modes = frozenset[tuple[str, Mode]]
 
 
 class CacheState(Protocol):
-    """How far a cache can be relied on."""
+    """The state of a cache: whether it is filled, and whether it can be listed."""
 
     @property
     def synced(self) -> bool: ...
@@ -67,14 +78,90 @@ class Verdict(msgspec.Struct, gc=False):
     refusals: list[Problem] = []
     warnings: list[Problem] = []
     patch: list[Add] = []
-    # The caches whose lag alone could have made this verdict wrong.
+    # The caches that the verdict depends on, if it could change once they have caught up.
     rests_on: tuple[Cache[Any], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class _Step:
+    """A check that is to run, with its rule's mode."""
+
     check: Check[Any]
     enforced: bool
+    # Whether what it finds stands however far the caches lag.
+    certain: bool
+
+
+class _Plan:
+    """The steps of each path and operation under one policy. A reload builds a new plan."""
+
+    def __init__(
+        self, webhooks: Iterable[Webhook[Any]], settings: Settings, filling: Collection[Cache[Any]]
+    ) -> None:
+        self.settings = settings
+        self.has_overrides = bool(settings.policy.overrides)
+        self._filling = frozenset(filling)
+        self._checks = {
+            (webhook.path, operation): [check for check in checks if check.applies(settings)]
+            for webhook in webhooks
+            for operation, checks in webhook.checks.items()
+        }
+        self.top_level = {key: self._build_steps(key, frozenset()) for key in self._checks}
+        self._steps = lru_cache(_MAX_REMEMBERED_STEP_LISTS)(self._build_steps)
+        # A namespace's name -> the Namespace as it was when the overrides were matched, and their modes.
+        self._matched: LRUCache[str, tuple[CachedNamespace | None, _Modes]] = LRUCache(
+            _MAX_REMEMBERED_NAMESPACES
+        )
+
+    def steps_in(self, key: _Key, name: str, namespace: CachedNamespace | None) -> tuple[_Step, ...]:
+        """The steps for a request in the namespace of this name. `namespace` is None if it is not cached."""
+        matched = self._matched.get(name)
+        if matched is None or matched[0] is not namespace:
+            if len(name) > MAX_NAME_LENGTH:
+                return self.top_level[key]
+            modes = self.settings.policy.overridden_modes(name, namespace.labels if namespace else None)
+            matched = self._matched[name] = (namespace, frozenset(modes.items()))
+        return self._steps(key, matched[1])
+
+    @cached_property
+    def checks_in_use(self) -> list[Check[Any]]:
+        """The checks that can run in some namespace, including those whose caches are still filling."""
+        asked = {item for override in self.settings.policy.overrides for item in override.rules.items()}
+
+        def can_be(rule: Rule, *modes: Mode) -> bool:
+            return rule.mode_under(self.settings) in modes or any((rule.id, mode) in asked for mode in modes)
+
+        return [
+            check
+            for checks in self._checks.values()
+            for check in checks
+            if can_be(check.rule, WARN, ENFORCE)
+            and (check.only_if_enforced is None or can_be(check.only_if_enforced, ENFORCE))
+        ]
+
+    def is_set_by_labels(self, check: Check[Any]) -> bool:
+        """Whether a Namespace's labels can decide if the check runs, or in which mode."""
+        by_labels = self.settings.policy.rules_set_by_labels
+        return any(rule and rule.id in by_labels for rule in (check.rule, check.only_if_enforced))
+
+    def _build_steps(self, key: _Key, overridden: _Modes) -> tuple[_Step, ...]:
+        modes = dict(overridden)
+
+        def mode_of(rule: Rule) -> Mode:
+            return modes.get(rule.id) or rule.mode_under(self.settings)
+
+        steps = []
+        for check in self._checks[key]:
+            if mode_of(check.rule) is OFF or not self._filling.isdisjoint((*check.reads, *check.consults)):
+                continue
+            if check.only_if_enforced is not None and mode_of(check.only_if_enforced) is not ENFORCE:
+                continue
+            certain = not check.reads
+            if self.is_set_by_labels(check):
+                # A label that is on its way could change the mode, so a refusal waits for the Namespaces.
+                check, certain = check.reading(follows=[NAMESPACES]), False
+            steps.append(_Step(check, mode_of(check.rule) is ENFORCE, certain))
+        return tuple(steps)
 
 
 class Evaluator:
@@ -89,29 +176,27 @@ class Evaluator:
         self.cluster = cluster
         self.webhooks = tuple(webhooks)
         self._states = states
-        settings = cluster.settings
-        self._steps = {
-            (webhook.path, operation): tuple(
-                _Step(check, check.rule.mode_under(settings) is Mode.ENFORCE)
-                for check in checks
-                if _is_on(check, settings)
-            )
-            for webhook in self.webhooks
-            for operation, checks in webhook.checks.items()
-        }
+        self._plan = _Plan(self.webhooks, cluster.settings, filling=())
 
-    def caches(self) -> list[Cache[Any]]:
-        """The caches that the enabled paths and rules read."""
+    def use_policy(self, policy: Policy, filling: Collection[Cache[Any]] = ()) -> None:
+        """Judge by this policy from now on. A check that uses a cache in `filling` is skipped."""
+        self.cluster.settings = replace(self.cluster.settings, policy=policy)
+        self._plan = _Plan(self.webhooks, replace(self._plan.settings, policy=policy), filling)
+
+    def caches(self, policy: Policy | None = None) -> list[Cache[Any]]:
+        """The caches that the paths, rules and selectors read, under the present policy or the given one."""
+        plan = self._plan
+        if policy is not None:
+            plan = _Plan(self.webhooks, replace(plan.settings, policy=policy), filling=())
         needed = [cache for webhook in self.webhooks for cache in webhook.defaults_read]
-        needed += [c for check in self._checks() for c in (*check.reads, *check.consults)]
+        needed += [cache for check in plan.checks_in_use for cache in (*check.reads, *check.consults)]
+        if any(map(plan.is_set_by_labels, plan.checks_in_use)):
+            needed.append(NAMESPACES)
         return list(dict.fromkeys(needed))
 
     def rules_reading(self, cache: Cache[Any]) -> set[str]:
-        """The enabled rules that can't run without the cache."""
-        return {check.rule.id for check in self._checks() if cache in check.reads}
-
-    def _checks(self) -> Iterable[Check[Any]]:
-        return (step.check for steps in self._steps.values() for step in steps)
+        """The rules that are on in some namespace, and can't run without the cache."""
+        return {check.rule.id for check in self._plan.checks_in_use if cache in check.reads}
 
     def judge(
         self,
@@ -163,7 +248,7 @@ class Evaluator:
         try:
             return UPDATE, Request(current, decode(webhook.view, old), namespace, user, {SOURCE_JSON: obj})
         except msgspec.ValidationError:
-            # Volcano could never read the old object, so its repair is as good as a new one.
+            # Volcano could never read the old object, so the repaired one is judged as a create.
             return CREATE, Request(current, None, namespace, user, {SOURCE_JSON: obj})
 
     def decide(self, webhook: Webhook[Any], operation: str, request: Request[Any]) -> Verdict:
@@ -174,7 +259,11 @@ class Evaluator:
             return verdict
         # Whether a refusal was found that no change of a cache could lift.
         certain = False
-        steps = self._steps[webhook.path, operation]
+        plan, namespace = self._plan, request.namespace
+        if plan.has_overrides:
+            steps = plan.steps_in((webhook.path, operation), namespace, cluster.namespaces.get(namespace))
+        else:
+            steps = plan.top_level[webhook.path, operation]
         any_cache_unusable = steps and self._any_cache_unusable()
         for step in paced(steps):
             check = step.check
@@ -189,7 +278,7 @@ class Evaluator:
                     if step.enforced and not finding.advisory:
                         verdict.refusals.append(_problem(check.rule, finding))
                         verdict.rests_on += self._read_by(check)
-                        certain = certain or not check.reads
+                        certain = certain or step.certain
                         if len(verdict.refusals) > MAX_FINDINGS:
                             break
                     elif len(verdict.warnings) <= MAX_FINDINGS:
@@ -211,6 +300,7 @@ class Evaluator:
         return verdict
 
     def _read_by(self, check: Check[Any]) -> tuple[Cache[Any], ...]:
+        """The caches that the check's findings rest on."""
         watched = (cache for cache in check.follows if cache in self._states)
         return (*check.reads, *(cache for cache in watched if not self._states[cache].unavailable))
 
@@ -221,6 +311,7 @@ class Evaluator:
         return False
 
     def _usable(self, caches: tuple[Cache[Any], ...], *, needed: bool = True) -> bool:
+        """Whether all these caches can be read. Raises `Unready` if one is `needed` and yet to be filled."""
         for cache in caches:
             state = self._states.get(cache)
             if state is None:
@@ -232,13 +323,6 @@ class Evaluator:
                     raise Unready(cache)
                 return False
         return True
-
-
-def _is_on(check: Check[Any], settings: Settings) -> bool:
-    """Whether the check runs at all under these settings."""
-    if check.only_if_enforced is not None and check.only_if_enforced.mode_under(settings) is not Mode.ENFORCE:
-        return False
-    return check.rule.mode_under(settings) is not Mode.OFF and check.applies(settings)
 
 
 def is_optional(cache: Cache[Any]) -> bool:

@@ -62,8 +62,9 @@ class Rule:
         return next((mode for last, mode in self.until.items() if release[: len(last)] <= last), self.mode)
 
     def mode_under(self, settings: Settings) -> Mode:
-        """The mode that the flags give it."""
-        return settings.rule_overrides.get(self.id) or self.default_mode(settings.volcano)
+        """Its top-level mode: that of `--rule`, else that of the policy's `rules`, else the default."""
+        chosen = settings.rule_overrides.get(self.id) or settings.policy.rules.get(self.id)
+        return chosen or self.default_mode(settings.volcano)
 
 
 # No rule can run on an object that can't be decoded, so the evaluator reports this one itself.

@@ -1,12 +1,16 @@
-"""The flags that a rule's verdict can depend on."""
+"""The flags and the policy that a verdict can depend on."""
 
 from __future__ import annotations
 
+import fnmatch
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 
+from admission.kube import selectors
+from admission.kube.model import LabelSelector
 from admission.rule import Mode
 from admission.volcano import versions
 from admission.volcano.versions import LATEST, Release, Version
@@ -14,15 +18,67 @@ from admission.volcano.versions import LATEST, Release, Version
 
 @dataclass(frozen=True)
 class RootCapacity:
-    """What the cluster may grow to. With neither field set, there is no limit."""
+    """The value of `--root-capacity`: the size that the cluster may grow to. With no field set, any size."""
 
     # A multiple of what the Ready nodes have.
     share: Fraction | None = None
+    # Resource name -> a fixed limit.
     figures: Mapping[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
+class Override:
+    """An entry of the policy's `overrides`: modes for the namespaces that match its globs and selector."""
+
+    rules: Mapping[str, Mode]
+    # With no glob, any name matches.
+    namespaces: tuple[str, ...] = ()
+    selector: LabelSelector | None = None
+    # The globs as one expression. It is compiled when the file is read, so that no review has to.
+    name_pattern: re.Pattern[str] = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(
+            self, "name_pattern", re.compile("|".join(map(fnmatch.translate, self.namespaces)))
+        )
+
+
+@dataclass(frozen=True)
+class Policy:
+    """The content of the `--policy` file."""
+
+    # Rule ID -> its top-level mode.
+    rules: Mapping[str, Mode] = field(default_factory=dict)
+    overrides: tuple[Override, ...] = ()
+
+    def overridden_modes(self, namespace: str, labels: Mapping[str, str] | None) -> dict[str, Mode]:
+        """The modes that overrides set in a namespace. For each rule, the last match that names it wins.
+
+        `labels` is None if they are unknown. A rule whose mode depends on them then keeps its top-level mode.
+        """
+        modes: dict[str, Mode] = {}
+        for override in self.overrides if namespace else ():
+            if not override.name_pattern.match(namespace):
+                continue
+            if override.selector is None:
+                modes.update(override.rules)
+            elif labels is None:
+                for rule_id in override.rules:
+                    modes.pop(rule_id, None)
+            elif selectors.matches(override.selector, labels):
+                modes.update(override.rules)
+        return modes
+
+    @cached_property
+    def rules_set_by_labels(self) -> frozenset[str]:
+        """The IDs of the rules whose mode can depend on a Namespace's labels."""
+        return frozenset(rule for each in self.overrides if each.selector is not None for rule in each.rules)
+
+
+@dataclass(frozen=True)
 class Settings:
+    """What the operator has said about the cluster and the rules. The defaults are those of the flags."""
+
     scheduler_names: tuple[str, ...] = ("volcano",)
     # Where Volcano's own components run.
     webhook_namespace: str = "volcano-system"
@@ -34,7 +90,7 @@ class Settings:
     root_capacity: RootCapacity = field(default_factory=RootCapacity)
     # The `namespace/name` of the scheduler's ConfigMap.
     scheduler_config: str = "volcano-system/volcano-scheduler-configmap"
-    # Rule ID -> the mode asked for in place of its default.
+    # Rule ID -> the mode that `--rule` gives it.
     rule_overrides: Mapping[str, Mode] = field(default_factory=dict)
     # The patch number of `volcano_version`. With None, the laxest patch release decides.
     volcano_patch: int | None = None
@@ -42,6 +98,7 @@ class Settings:
     kubernetes_version: Version | None = None
     # Whether a PodGroup for the default queue goes to the queue that its Namespace's annotation names.
     namespace_queues: bool = True
+    policy: Policy = field(default_factory=Policy)
 
     @cached_property
     def volcano(self) -> Release:
@@ -61,8 +118,8 @@ class Settings:
 
     @cached_property
     def modes(self) -> Mapping[str, Mode]:
-        """The mode of every rule. The evaluator doesn't need it, and asks each rule instead."""
-        # The rules read the settings, so they can only be imported now.
+        """The top-level mode of every rule, which holds wherever no override of the policy matches."""
+        # The rules import this module, so importing them at the top would be a cycle.
         from admission.config.catalog import modes_under
 
         return modes_under(self)

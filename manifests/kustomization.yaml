@@ -14,6 +14,7 @@ patches:
         path: /spec/template/spec/containers/0/args/-
         value: --volcano-version=1.15
 components:
+#  - components/policy
 #  - components/pods-mutate
 #  - components/hpa
 #  - components/network-policy

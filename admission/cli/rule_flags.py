@@ -5,16 +5,19 @@ from __future__ import annotations
 import logging
 import re
 from argparse import ArgumentTypeError, Namespace
-from difflib import get_close_matches
 from fractions import Fraction
+from pathlib import Path
 
-from admission.cli.parser import Parser, boolean, positive
-from admission.config.catalog import RULES
+from admission.cli.parser import Parser, UsageError, boolean, positive
+from admission.config import policy
+from admission.config.catalog import mode_problem, rule_problem
+from admission.config.errors import ConfigurationError, read_file
 from admission.findings import quoted
 from admission.kube import names, quantity
+from admission.kube.checks.metadata import label_findings
 from admission.kube.resource_names import is_scheduled
 from admission.rule import Mode
-from admission.settings import RootCapacity, Settings
+from admission.settings import Policy, RootCapacity, Settings
 from admission.volcano import versions
 
 log = logging.getLogger(__name__)
@@ -24,6 +27,7 @@ _CHART_CONFIG = _DEFAULTS.scheduler_config.partition("/")[2]
 
 
 def add_rule_flags(parser: Parser) -> None:
+    """Add the flags that `settings_from` reads."""
     parser.add_argument(
         "--rule",
         type=_rule_modes,
@@ -31,6 +35,12 @@ def add_rule_flags(parser: Parser) -> None:
         default=[],
         metavar="ID=MODE",
         help="set a rule to off, warn or enforce (repeatable); `vc-admission rules` lists them",
+    )
+    parser.add_argument(
+        "--policy",
+        type=optional_file,
+        metavar="FILE",
+        help="a file of rule modes, for the cluster and by namespace; serve reloads it",
     )
     parser.add_argument(
         "--volcano-version",
@@ -95,6 +105,7 @@ def add_rule_flags(parser: Parser) -> None:
 
 
 def settings_from(flags: Namespace) -> Settings:
+    """The settings that the parsed flags give. Raises `UsageError` if the policy file can't be used."""
     gates = dict(flags.feature_gates)
     namespace = flags.webhook_namespace or _DEFAULTS.webhook_namespace
     volcano: versions.Release = flags.volcano_version
@@ -119,7 +130,24 @@ def settings_from(flags: Namespace) -> Settings:
         root_capacity=flags.root_capacity,
         scheduler_config=flags.scheduler_config or f"{namespace}/{_CHART_CONFIG}",
         rule_overrides=dict(flags.rule),
+        policy=_policy(flags),
     )
+
+
+def optional_file(text: str) -> Path | None:
+    """The type of a flag that names a file. An empty value is none, as it is in Go."""
+    return Path(text) if text else None
+
+
+def _policy(flags: Namespace) -> Policy:
+    if flags.policy is None:
+        return Policy()
+    try:
+        parsed = policy.parse(read_file(flags.policy))
+    except ConfigurationError as error:
+        raise UsageError(f"{flags.policy}: {error}") from None
+    policy.warn_of_masked_modes(parsed, dict(flags.rule))
+    return parsed
 
 
 def _namespace_queues(flags: Namespace) -> bool:
@@ -142,19 +170,24 @@ def _feature_gates(text: str) -> list[tuple[str, bool]]:
 
 def rule_id(text: str) -> str:
     """The type of an argument that names a rule."""
-    if text not in RULES:
-        similar = get_close_matches(text, RULES, n=1)
-        way_out = f"did you mean {similar[0]}?" if similar else "`vc-admission rules` lists them"
-        raise ArgumentTypeError(f"there is no rule {quoted(text)}; {way_out}")
+    if problem := rule_problem(text):
+        raise ArgumentTypeError(problem)
     return text
+
+
+def labels(text: str) -> list[tuple[str, str]]:
+    """The type of an argument that gives labels."""
+    pairs = _pairs(text, "KEY=VALUE,KEY=VALUE")
+    for finding in label_findings(dict(pairs), ""):
+        raise ArgumentTypeError(finding.message)
+    return pairs
 
 
 def _rule_modes(text: str) -> list[tuple[str, Mode]]:
     pairs = _pairs(text, "ID=off, ID=warn or ID=enforce")
     for name, mode in pairs:
-        rule_id(name)
-        if mode not in (allowed := RULES[name].allowed_modes):
-            raise ArgumentTypeError(f"{name} can be {' or '.join(allowed)}, not {quoted(mode)}")
+        if problem := rule_problem(name) or mode_problem(name, mode):
+            raise ArgumentTypeError(problem)
     return [(name, Mode(mode)) for name, mode in pairs]
 
 

@@ -1,4 +1,4 @@
-"""List every rule with the mode that these flags give it, or describe one rule."""
+"""List every rule with the mode that these flags and the policy give it, or describe one rule."""
 
 from __future__ import annotations
 
@@ -10,21 +10,33 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from admission.cli.parser import Parser
-from admission.cli.rule_flags import add_rule_flags, rule_id, settings_from
-from admission.config.catalog import RULES
+from admission.cli.parser import Parser, UsageError
+from admission.cli.rule_flags import add_rule_flags, labels, rule_id, settings_from
+from admission.config.catalog import RULES, modes_under
+from admission.findings import quoted
+from admission.kube import names
 from admission.reports.rule_reference import description, markdown
+from admission.rule import Mode
 
 
 def add_arguments(parser: Parser) -> None:
     parser.usage = "%(prog)s [FLAGS] [ID]"
     parser.add_argument("id", nargs="?", type=rule_id, metavar="ID", help="a rule to describe in full")
     parser.add_argument("-o", "--output", choices=("text", "json", "markdown"), default="text")
+    parser.add_argument("-n", "--namespace", metavar="NAME", help="show the modes in this namespace")
+    parser.add_argument(
+        "--namespace-labels",
+        type=labels,
+        action="extend",
+        default=[],
+        metavar="KEY=VALUE,...",
+        help="that namespace's labels, for the policy's selectors (default: none but its name)",
+    )
     add_rule_flags(parser)
 
 
 def run(flags: Namespace) -> int:
-    modes = settings_from(flags).modes
+    modes = _modes(flags)
     rules = [RULES[flags.id]] if flags.id else list(RULES.values())
     if flags.output == "json":
         rows = [
@@ -43,3 +55,15 @@ def run(flags: Namespace) -> int:
         # In a pipe, each rule stays on one line.
         Console(width=None if sys.stdout.isatty() else 1000).print(table)
     return 0
+
+
+def _modes(flags: Namespace) -> dict[str, Mode]:
+    if flags.namespace is None:
+        if flags.namespace_labels:
+            raise UsageError("--namespace-labels needs --namespace")
+        return modes_under(settings_from(flags))
+    if not names.is_dns_label(flags.namespace):
+        raise UsageError(f"--namespace: {quoted(flags.namespace)} must be {names.DNS_LABEL}")
+    # The API server gives every Namespace this label.
+    known = dict(flags.namespace_labels) | {"kubernetes.io/metadata.name": flags.namespace}
+    return modes_under(settings_from(flags), flags.namespace, known)

@@ -6,7 +6,6 @@ import resource
 from argparse import SUPPRESS, ArgumentTypeError, Namespace
 from contextlib import suppress
 from importlib.metadata import version
-from pathlib import Path
 
 import uvloop
 
@@ -14,7 +13,7 @@ from admission import logs
 from admission.app import App, Options
 from admission.cli.api_flags import add_api_flags, connect
 from admission.cli.parser import Parser, UsageError, seconds
-from admission.cli.rule_flags import add_rule_flags, settings_from
+from admission.cli.rule_flags import add_rule_flags, optional_file, settings_from
 from admission.findings import quoted
 from admission.server.listener import Address, ListenError
 from admission.volcano.gosyntax import numbers
@@ -44,15 +43,25 @@ def add_arguments(parser: Parser) -> None:
     add = parser.add_argument
     add("--listen-address", default="", metavar="HOST", help="default: every address, IPv4 and IPv6")
     add("--port", type=_port, default=8443, help="default %(default)s")
-    add("--tls-cert-file", type=_file, metavar="FILE", help="the serving certificate; reloaded on change")
-    add("--tls-private-key-file", type=_file, metavar="FILE", help="its key")
+    add(
+        "--tls-cert-file",
+        type=optional_file,
+        metavar="FILE",
+        help="the serving certificate; reloaded on change",
+    )
+    add("--tls-private-key-file", type=optional_file, metavar="FILE", help="its key")
     add(
         "--ca-cert-file",
-        type=_file,
+        type=optional_file,
         metavar="FILE",
         help="a CA to keep in the chart's webhook configurations",
     )
-    add("--client-ca-file", type=_file, metavar="FILE", help="demand a client certificate from this CA")
+    add(
+        "--client-ca-file",
+        type=optional_file,
+        metavar="FILE",
+        help="demand a client certificate from this CA",
+    )
     add(
         "--enabled-admission",
         type=_paths,
@@ -60,7 +69,12 @@ def add_arguments(parser: Parser) -> None:
         metavar="PATHS",
         help="default %(default)s",
     )
-    add("--admission-conf", type=_file, metavar="FILE", help="resource groups for /pods/mutate; reloaded")
+    add(
+        "--admission-conf",
+        type=optional_file,
+        metavar="FILE",
+        help="resource groups for /pods/mutate; reloaded",
+    )
     add(
         "--cache-wait",
         type=seconds,
@@ -130,6 +144,7 @@ async def _serve(options: Options, flags: Namespace) -> None:
 
 
 def options_from(flags: Namespace) -> Options:
+    """The server's options for the parsed flags. Raises `UsageError`."""
     if flags.tls_cert_file is None or flags.tls_private_key_file is None:
         raise UsageError("serve needs --tls-cert-file and --tls-private-key-file; see `vc-admission --help`")
     probes = flags.enable_healthz
@@ -150,11 +165,8 @@ def options_from(flags: Namespace) -> Options:
         shutdown_delay=flags.shutdown_delay,
         shutdown_grace=flags.graceful_shutdown_time,
         shadow=flags.shadow,
+        policy_file=flags.policy,
     )
-
-
-def _file(text: str) -> Path | None:
-    return Path(text) if text else None
 
 
 def _port(text: str) -> int:

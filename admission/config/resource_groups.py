@@ -6,6 +6,8 @@ from collections.abc import Mapping
 
 import msgspec
 
+from admission.config.errors import ConfigurationError as ConfigurationError
+from admission.config.errors import error_at
 from admission.documents.reader import read_configuration
 from admission.documents.scalars import as_written
 from admission.documents.tree import Unreadable
@@ -14,10 +16,6 @@ from admission.kube.model import Affinity, Model, Toleration
 from admission.request import decode, type_finding, without_nulls
 
 _GROUP_ANNOTATION = "volcano.sh/resource-group"
-
-
-class ConfigurationError(Exception):
-    """The file can't be used. The message says where and why."""
 
 
 class _Match(Model):
@@ -40,6 +38,8 @@ class _File(Model):
 
 
 class ResourceGroup(msgspec.Struct, frozen=True):
+    """The pods that a group matches, by namespace or annotation, and what it sets on them."""
+
     namespaces: frozenset[str]
     annotations: frozenset[tuple[str, str]]
     scheduler_name: str
@@ -52,13 +52,12 @@ class ResourceGroup(msgspec.Struct, frozen=True):
 
 
 def parse(content: bytes) -> tuple[ResourceGroup, ...]:
+    """The groups in a file's content, in order. Raises `ConfigurationError`."""
     try:
         document = without_nulls(read_configuration(content, as_written))
         entries = msgspec.convert(document, _File, strict=False).resource_groups
     except Unreadable as error:
-        raise ConfigurationError(
-            printable(f"line {error.line}: {error}" if error.line else str(error))
-        ) from None
+        raise error_at(error.line, str(error)) from None
     except msgspec.ValidationError as error:
         raise ConfigurationError(str(type_finding(error))) from None
     return tuple(_group(entry, f"resourceGroups[{index}]") for index, entry in enumerate(entries))
@@ -94,7 +93,7 @@ def _group(entry: _Entry, path: str) -> ResourceGroup:
 
 
 def _annotations(text: str) -> dict[str, str]:
-    """Volcano reads the text as YAML, and text that is no map, such as `key:value`, matches no pod."""
+    """The annotations in a text, read as YAML as in Volcano. `key:value` is no map, so it has none."""
     try:
         pairs = msgspec.convert(read_configuration(text.encode(), as_written), dict[str, str | None])
     except (Unreadable, msgspec.ValidationError):

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import asyncio
 import gc
 import logging
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from admission.cluster import Cache
+from admission.cluster import NAMESPACES, Cache
 from admission.cluster.api_version import with_kubernetes_version
 from admission.cluster.stores import Stores, resource_of
 from admission.evaluator import Evaluator, is_optional
 from admission.server.loop_lag import LoopLag
 from admission.server.metrics import Metrics
-from admission.settings import Settings
+from admission.settings import Policy, Settings
 from admission.webhooks import WEBHOOKS
 from certs import bundle
 from informers.changes import Changes
@@ -33,6 +35,8 @@ Background = Callable[[], Awaitable[None]]
 
 # How long readiness waits for the first list of a cache that the server can do without.
 _OPTIONAL_CACHE_SECONDS = 20
+# How long a reloaded policy is held back for the first list of the Namespaces that its selectors need.
+_LABELS_SECONDS = 5
 
 
 class Caches:
@@ -46,14 +50,19 @@ class Caches:
         self.background: dict[str, Background] = {}
         self.changes = Changes()
         self.informers: dict[Cache[Any], Informer[Any]] = {}
+        # Informers that a reload started. Reviews and readiness see one only once it moves to `informers`.
+        self._filling: dict[Cache[Any], Informer[Any]] = {}
         self._share = LoopShare()
         self._keeper: bundle.BundleKeeper | None = None
-        # The informers of webhook configurations, which the keeper of caBundles goes by.
+        # The informers of the webhook configurations whose caBundle is kept up.
         self._configurations: list[Informer[bundle.Configuration]] = []
         self._has_been_ready = False
-        stores = Stores(settings)
+        stores = self._stores = Stores(settings)
         self.evaluator = Evaluator([WEBHOOKS[path] for path in paths], stores.cluster, self.informers)
-        self._watch_caches(stores)
+        for cache in self.evaluator.caches():
+            self.informers[cache] = self._new_informer(cache)
+            self.background[cache.plural] = self.informers[cache].run
+        self._export_metrics()
         stores.cluster.can_list = self._can_list
         self._asked_for_version = settings.kubernetes_version is not None
         self.background["ledger"] = self._keep_ledger_current
@@ -63,9 +72,10 @@ class Caches:
         metrics.export("ready", "1 once the replica is ready", "", lambda: not self.why_unready())
 
     def why_unready(self) -> str:
-        """Why the replica is not ready yet; empty from when it first is.
+        """Why the replica is not ready yet, or "" once it has been ready.
 
-        A stale cache or an emptied caBundle would make all replicas unready at once, and fail every request.
+        It never turns unready again: a stale cache or an emptied caBundle hits all replicas at once, and
+        with none ready every request would fail.
         """
         if self._has_been_ready:
             return ""
@@ -77,22 +87,64 @@ class Caches:
         self._has_been_ready = not reasons
         return "; ".join(reasons)
 
+    async def use_policy(self, policy: Policy, start: Callable[[str, Background], None]) -> None:
+        """Switch to a reloaded policy, and `start` a named task for each further cache that it needs.
+
+        A rule is skipped while such a cache fills, so a reload costs neither readiness nor a request.
+        """
+        for cache in self.evaluator.caches(policy):
+            if cache not in self.informers and cache not in self._filling:
+                self._filling[cache] = self._new_informer(cache)
+                start(cache.plural, partial(self._run_added_informer, cache, self._filling[cache]))
+        # Without their labels, the namespaces that a selector exempts would have the top-level modes.
+        deadline = time.monotonic() + _LABELS_SECONDS
+        while policy.rules_set_by_labels and NAMESPACES in self._filling and time.monotonic() < deadline:
+            await self.changes.wait(deadline - time.monotonic())
+        self.evaluator.use_policy(policy, self._filling)
+
+    async def _run_added_informer(self, cache: Cache[Any], informer: Informer[Any]) -> None:
+        """Run an informer that a reload started, and let reviews use it once it is filled or forbidden."""
+        async with asyncio.TaskGroup() as group:
+            group.create_task(informer.run())
+            while not (informer.synced or (informer.unavailable and is_optional(cache))):
+                await self.changes.wait(60)
+            self.informers[cache] = informer
+            self._filling.pop(cache, None)
+            self.evaluator.use_policy(self.evaluator.cluster.settings.policy, self._filling)
+            self._log_rules_off(cache)
+            self.changes.notify()
+
+    def _new_informer(self, cache: Cache[Any]) -> Informer[Any]:
+        resource = resource_of(cache, self.evaluator.cluster.settings)
+        store = self._stores[cache]
+        return Informer(self._client, resource, store, cache.project, self.changes, share=self._share)
+
+    def _log_rules_off(self, cache: Cache[Any]) -> None:
+        informer = self.informers[cache]
+        if informer.unavailable and (rules := self.evaluator.rules_reading(cache)):
+            log.warning("off until %s can be read: %s", informer.resource, ", ".join(sorted(rules)))
+
     def _can_list(self, cache: Cache[Any]) -> bool:
         return cache in self.informers and not self.informers[cache].unavailable
 
     async def _keep_ledger_current(self) -> None:
-        """Learn the version that pods are sized by, and then do the recounting that changes leave."""
+        """Learn the Kubernetes version, which pods' sizes depend on, and then keep the totals recounted."""
         cluster = self.evaluator.cluster
         # An API server that has listed the Queues is up, so it will answer this too.
-        while not all(i.synced for cache, i in self.informers.items() if not is_optional(cache)):
+        while not self._has_required_caches():
             await self.changes.wait(60)
-        cluster.settings = await with_kubernetes_version(cluster.settings, self._client)
+        learnt = await with_kubernetes_version(cluster.settings, self._client)
+        # The policy may have been reloaded during that call.
+        cluster.settings = replace(learnt, policy=cluster.settings.policy)
         cluster.ledger.recount_waiting()
         self._asked_for_version = True
         while True:
             async for _ in self._share.paced(iter(cluster.ledger.catch_up, False)):
                 pass
             await self.changes.wait(60)
+
+    def _has_required_caches(self) -> bool:
+        return all(informer.synced or is_optional(cache) for cache, informer in self.informers.items())
 
     def _optional(self) -> list[Informer[Any]]:
         """The informers that the server can get ready without."""
@@ -110,44 +162,41 @@ class Caches:
 
     async def announce_ready(self) -> None:
         """Wait until the replica is ready, giving up on optional caches that take too long, and log it."""
-        optional = self._optional()
-        while not all(informer.synced or informer in optional for informer in self.informers.values()):
+        while not self._has_required_caches():
             await self.changes.wait(60)
         # The API server answers. A list that still fails, as on one undecodable object, must not keep
         # every new replica out of service.
         deadline = time.monotonic() + _OPTIONAL_CACHE_SECONDS
         while self._awaited() and (left := deadline - time.monotonic()) > 0:
             await self.changes.wait(left)
-        for informer in optional:
+        for informer in self._optional():
             informer.do_without()
-        # What exists by now lives as long as the process, so collections need not look at it again.
+        # What exists by now lives as long as the process, so the garbage collector can skip it.
         gc.collect()
         gc.freeze()
-        for cache, informer in self.informers.items():
-            if informer.unavailable and (rules := self.evaluator.rules_reading(cache)):
-                log.warning("off until %s can be read: %s", informer.resource, ", ".join(sorted(rules)))
+        for cache in self.informers:
+            self._log_rules_off(cache)
         while self.why_unready():
             # A write that turns out to be forbidden changes no store, so nothing signals it.
             await self.changes.wait(0.1)
         log.info("ready")
 
-    def _watch_caches(self, stores: Stores) -> None:
-        client, informers, export = self._client, self.informers, self._metrics.export
-        for cache in self.evaluator.caches():
-            resource = resource_of(cache, stores.cluster.settings)
-            informers[cache] = Informer(
-                client, resource, stores[cache], cache.project, self.changes, share=self._share
-            )
-            self.background[cache.plural] = informers[cache].run
+    def _in_use(self) -> dict[Cache[Any], Informer[Any]]:
+        """The informers that the present policy needs. One that only an earlier policy needed runs on."""
+        started = self.informers | self._filling
+        return {cache: started[cache] for cache in self.evaluator.caches() if cache in started}
+
+    def _export_metrics(self) -> None:
+        client, export = self._client, self._metrics.export
 
         def each(read: Callable[[Informer[Any]], float]) -> Callable[[], dict[str, float]]:
-            return lambda: {cache.plural: read(informer) for cache, informer in informers.items()}
+            return lambda: {cache.plural: read(informer) for cache, informer in self._in_use().items()}
 
         def rules_off() -> dict[str, float]:
             off: Counter[str] = Counter()
-            for cache, informer in informers.items():
+            for cache, informer in self._in_use().items():
                 for rule in self.evaluator.rules_reading(cache):
-                    off[rule] |= bool(informer.unavailable) and is_optional(cache)
+                    off[rule] |= cache in self._filling or (bool(informer.unavailable) and is_optional(cache))
             return dict(off)
 
         silence = each(lambda informer: time.monotonic() - informer.last_contact)

@@ -35,6 +35,7 @@ HEALTHY = {
     'cache_unavailable{cache="jobs"}': steady(0),
     "certificate_expiry_timestamp_seconds{}": steady(60 * 86400),
     "certificate_reload_failures_total{}": steady(0),
+    "policy_file_broken{}": steady(0),
     'task_restarts_total{task="jobs"}': steady(0),
     'events_total{outcome="dropped"}': steady(0),
 }
@@ -60,6 +61,7 @@ RAISING = {
     ),
     "CertificateExpiring": one_with({"certificate_expiry_timestamp_seconds{}": steady(13 * 86400)}),
     "CertificateRejected": one_with({"certificate_reload_failures_total{}": steady(0, 1)}),
+    "PolicyRejected": one_with({"policy_file_broken{}": steady(1)}),
     "TaskRestarting": one_with({'task_restarts_total{task="jobs"}': steady(0, 1)}),
     "EventsDropped": one_with({'events_total{outcome="dropped"}': steady(0, 1)}),
     "StillInShadow": one_with({"shadow{}": steady(1)}),
@@ -67,6 +69,7 @@ RAISING = {
 QUIET = {
     "all is well": [HEALTHY, HEALTHY],
     "one replica is starting": [HEALTHY, UNREADY],
+    "a broken policy was mended": one_with({"policy_file_broken{}": f"1x{MINUTES - 2} 0 0"}),
     "one stall": one_with({"loop_lag_seconds{}": f"0x{MINUTES - 2} 5 5"}),
     "one burst of changes": one_with({'cache_lag_seconds{cache="jobs"}': f"0x{MINUTES - 2} 9 0"}),
 }

@@ -81,6 +81,12 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: "{{ $labels.pod }} could not use a new certificate, and serves the previous one."
+        - alert: VcAdmissionPolicyRejected
+          expr: max by (namespace) (vc_admission_policy_file_broken) == 1
+          for: 1m
+          labels: {severity: warning}
+          annotations:
+            summary: The policy file is broken. Running replicas keep the last good one, but a new pod can't start.
         - alert: VcAdmissionTaskRestarting
           expr: increase(vc_admission_task_restarts_total[15m]) > 0
           labels: {severity: warning}
