@@ -39,3 +39,18 @@ def volcano_program():
         )
 
     return find
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--quick", action="store_true", help="leave out the tests that need a cluster or are slow"
+    )
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_cluster_when_quick(request):
+    """Under --quick, starting a control plane skips the test, or the fixture, that does so."""
+    with pytest.MonkeyPatch.context() as patch:
+        if request.config.getoption("--quick"):
+            patch.setattr(ControlPlane, "__enter__", lambda self: pytest.skip("--quick starts no cluster"))
+        yield

@@ -1,7 +1,8 @@
 """PodGroups, pods, CronJobs, JobFlows and HyperNodes."""
 
 from loadtests.objects import job, pod, pod_group, task
-from tests.builders import stored_queue
+from tests import builders
+from tests.builders import job_flow, stored_queue
 from tests.rules.examples import examples_for
 
 GROUP = "scheduling.k8s.io/group-name"
@@ -20,21 +21,11 @@ def annotated(annotations, **spec):
 
 
 def cron_job(name="nightly", job_spec=(), **spec):
-    spec = {"schedule": "0 3 * * *", "jobTemplate": {"spec": job(**dict(job_spec))["spec"]}, **spec}
-    return job(name) | {"kind": "CronJob", "spec": spec}
-
-
-def job_flow(*flows):
-    spec = {"flows": [{"name": name, "dependsOn": {"targets": targets}} for name, *targets in flows]}
-    return job() | {"apiVersion": "flow.volcano.sh/v1alpha1", "kind": "JobFlow", "spec": spec}
+    return builders.cron_job(name, jobTemplate={"spec": job(**dict(job_spec))["spec"]}, **spec)
 
 
 def hyper_node(*patterns):
-    spec = {
-        "tier": 1,
-        "members": [{"type": "Node", "selector": {"regexMatch": {"pattern": p}}} for p in patterns],
-    }
-    return job() | {"apiVersion": "topology.volcano.sh/v1alpha1", "kind": "HyperNode", "spec": spec}
+    return builders.hyper_node(*map(builders.regex, patterns))
 
 
 group_queue = examples_for("podgroup-queue-open", "/podgroups/validate", cluster=CLUSTER)

@@ -1,14 +1,10 @@
 import pytest
 
 from loadtests.objects import job, pod_group, queue, task, template
+from tests.builders import namespace
 from tests.judge import Judge
 
 HOST_DNS = "ClusterFirstWithHostNet"
-
-
-def namespace(queue_name):
-    metadata = {"name": "default", "annotations": {"scheduling.volcano.sh/queue-name": queue_name}}
-    return {"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}
 
 
 def test_a_job_gets_every_default_and_keeps_unknown_fields():
@@ -58,7 +54,7 @@ def test_an_update_only_puts_back_what_create_had_defaulted():
     [("default", "team", "team"), ("", "team", "team"), ("mine", "team", "mine"), ("", "", "default")],
 )
 def test_a_pod_group_for_the_default_queue_follows_its_namespace(written, annotation, expected):
-    judged = Judge([namespace(annotation)])("/podgroups/mutate", pod_group(queue=written))
+    judged = Judge([namespace("default", annotation)])("/podgroups/mutate", pod_group(queue=written))
     assert judged.obj["spec"]["queue"] == expected
     assert not judged.verdict.rests_on
 
