@@ -9,6 +9,7 @@ import msgspec
 
 from admission.cluster.bounds import MAX_ENTRIES, bounded_amounts, bounded_name
 from admission.cluster.cache import Cache, Json
+from admission.kube.limit_ranges import CLAIM, CONTAINER, POD, Bounds
 from admission.kube.quantity import Amounts
 from admission.kube.scopes import Scope
 from admission.kube.usage import ContainerDefaults, usage_key
@@ -71,25 +72,33 @@ def _project_quota(obj: Json) -> CachedQuota | None:
 class CachedLimitRange(msgspec.Struct, frozen=True, gc=False):
     namespace: str
     defaults: ContainerDefaults
+    name: str = ""
+    # The type of each item that has a minimum, a maximum or a ratio -> those bounds.
+    bounds: dict[str, Bounds] = {}
 
 
 def _project_limit_range(obj: Json) -> CachedLimitRange:
     requests: dict[str, int] = {}
     limits: dict[str, int] = {}
+    bounds = {}
     # The API server takes one item of each type.
     for item in (obj.get("spec") or {}).get("limits") or ():
-        if item.get("type") == "Container":
+        allowed = [bounded_amounts(item.get(field)) for field in ("min", "max", "maxLimitRequestRatio")]
+        if any(allowed) and item.get("type") in (CONTAINER, POD, CLAIM):
+            bounds[item["type"]] = Bounds(*allowed)
+        if item.get("type") == CONTAINER:
             # The API server has filled these in for a stored LimitRange, but not for one in a file.
             default = bounded_amounts(item.get("max")) | bounded_amounts(item.get("default"))
             limits |= default
             requests |= (
                 bounded_amounts(item.get("min")) | default | bounded_amounts(item.get("defaultRequest"))
             )
-    return CachedLimitRange(obj["metadata"].get("namespace", ""), ContainerDefaults(requests, limits))
+    metadata, defaults = obj["metadata"], ContainerDefaults(requests, limits)
+    return CachedLimitRange(metadata.get("namespace", ""), defaults, metadata.get("name", ""), bounds)
 
 
 def least_defaults(ranges: Iterable[CachedLimitRange]) -> ContainerDefaults:
-    """Which of several LimitRanges wins is undefined, so a lower bound takes the least of each default."""
+    """The lowest default for each resource. It is undefined which of several LimitRanges is applied."""
     defaults = [limit_range.defaults for limit_range in ranges]
     if len(defaults) == 1:
         return defaults[0]

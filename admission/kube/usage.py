@@ -37,6 +37,8 @@ NO_DEFAULTS = ContainerDefaults(_NONE, _NONE)
 
 
 class _Resources(msgspec.Struct, frozen=True, gc=False):
+    """The requests and limits of an app container, a sidecar or an init container."""
+
     role: int
     requests: Amounts
     limits: Amounts
@@ -56,6 +58,8 @@ class PodShape(msgspec.Struct, frozen=True, gc=False):
 
 
 class Usage(msgspec.Struct, frozen=True, gc=False):
+    """What one pod is charged, and what quotas select it by."""
+
     amounts: Amounts
     traits: Traits = Traits()
     # The keys for cpu and memory that some container lacks. A quota that counts one refuses the pod.
@@ -164,6 +168,17 @@ def pod_usage(
     return Usage(counted, traits, tuple(sorted(unset)) if unset else ())
 
 
+def pod_totals(pod: PodShape, defaults: ContainerDefaults, *, pod_level: bool) -> tuple[Amounts, Amounts]:
+    """The defaulted pod's requests and limits without its overhead, which a LimitRange for pods judges."""
+    containers, own = pod.containers, pod.pod_level if pod_level else None
+    requests = _peak(containers, [{**defaults.requests, **c.limits, **c.requests} for c in paced(containers)])
+    limits = _peak(containers, [{**defaults.limits, **c.limits} for c in paced(containers)])
+    if own is not None:
+        for totals, replacing in zip((requests, limits), _pod_level(own, containers), strict=True):
+            totals.update({name: replacing[name] for name in _COMPUTE if name in replacing})
+    return requests, limits
+
+
 def _is_best_effort(requests: Amounts, limits: Amounts) -> bool:
     return not (requests.get("cpu") or requests.get("memory") or limits.get("cpu") or limits.get("memory"))
 
@@ -178,7 +193,7 @@ def written_requests(pod: PodShape, *, pod_level: bool = True) -> Amounts:
 
 
 def written_usage(pod: PodShape, *, pod_level: bool = True) -> Amounts:
-    """Those requests, with the rest of what the controller writes there for quotas."""
+    """The written requests, with the limits and the pod count that the controller adds to minResources."""
     limits = _peak(pod.containers, [dict(container.limits) for container in pod.containers])
     counted = {key: limits[name] for name, key in _LIMIT_KEYS.items() if name in limits}
     return {**written_requests(pod, pod_level=pod_level), **counted, PODS: UNIT}

@@ -85,7 +85,10 @@ class JobGang:
         self._spec = spec = job.spec
         ours, self._volcano = cluster.settings.scheduler_names, cluster.settings.volcano
         builder = PodBuilder(job, self._volcano)
+        default_class = cluster.default_priority_class
         self._runtime_classes = cluster.runtime_classes
+        # The tasks whose pods get an init container from a plugin.
+        self.with_added_container: set[int] = set()
         self._built: list[PodSpec] = []
         self._controller_counts_pod_level = cluster.settings.controller_counts_pod_resources
         self._shapes: list[tuple[int, PodShape]] = []
@@ -94,8 +97,10 @@ class JobGang:
         self.by_volcano = True
         for task in spec.tasks:
             pod, count = builder.pod(task), max(task.replicas, 0)
+            if len(pod.init_containers) > len(task.template.spec.init_containers):
+                self.with_added_container.add(len(self._built))
             self._built.append(pod)
-            self._shapes.append((count, shape_of(pod)))
+            self._shapes.append((count, shape_of(pod, default_class.name if default_class else "")))
             self.replicas += count
             if (pod.scheduler_name or spec.scheduler_name or ours[0]) not in ours:
                 self.by_volcano = False

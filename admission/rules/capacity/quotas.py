@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
-from admission.cluster import JOBS, LIMIT_RANGES, QUOTAS, RUNTIME_CLASSES, SCHEDULER_CONFIGS, Cluster
+from admission.cluster import (
+    JOBS,
+    LIMIT_RANGES,
+    PRIORITY_CLASSES,
+    QUOTAS,
+    RUNTIME_CLASSES,
+    SCHEDULER_CONFIGS,
+    Cluster,
+)
 from admission.cluster.namespaces import CachedQuota
 from admission.findings import Finding, quoted
 from admission.kube.quantity import show
@@ -14,7 +22,12 @@ from admission.request import Request
 from admission.rule import WARN, rule
 from admission.rules.capacity.figures import figure
 from admission.rules.capacity.gang import Gang, JobGang, Work, gang_before, gang_of, is_jobs_own, submission
+from admission.volcano.pods import WAIT_CONTAINER
 
+_WAIT_CONTAINER_SETS_NONE = (
+    f', and the pytorch plugin\'s "{WAIT_CONTAINER}" sets nothing;'
+    " drop --wait-master-enabled, or write your own init container of that name"
+)
 _TERMINATED = "pods that don't fit are refused, and if that lasts the controller terminates the Job"
 
 
@@ -63,10 +76,11 @@ def _unset_values(
         if index in had_pods or not (replicas and usage.unset and covers(quota.scopes, usage.traits)):
             continue
         if demanded := [limit.name for limit in quota.limits if limit.key in usage.unset]:
+            plugins_part = _WAIT_CONTAINER_SETS_NONE if index in gang.with_added_container else ""
             yield Finding(
                 f"spec.tasks[{index}].template.spec",
                 f"quota {quoted(quota.name)} refuses pods unless every container, init ones too, sets"
-                f" {' and '.join(demanded)}",
+                f" {' and '.join(demanded)}{plugins_part}",
                 advisory=not certain or gang.replicas - replicas >= gang.members,
             )
 
@@ -77,7 +91,7 @@ def _unset_values(
     added=True,
     can_enforce=False,
     reads=[SCHEDULER_CONFIGS, QUOTAS, JOBS],
-    consults=[LIMIT_RANGES, RUNTIME_CLASSES],
+    consults=[LIMIT_RANGES, RUNTIME_CLASSES, PRIORITY_CLASSES],
     best_effort=True,
     new_work_only=True,
 )
@@ -137,7 +151,7 @@ def headroom(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
 def _outcome(gang: Gang, quota: CachedQuota, cluster: Cluster) -> str:
     if not isinstance(gang, JobGang):
         return "its pods may be refused until there is room"
-    # The plugin sees only the minimum, as it was written. What it misses can still end the Job.
+    # The resourcequota plugin counts only the minimum, without defaults. The rest can still end the Job.
     whole = gang.all_within(quota.scopes)
     if "resourcequota" in cluster.scheduler.gates and all(
         gang.seen_by_quota_plugin.get(limit.key, 0) >= whole.get(limit.key, 0) for limit in quota.limits

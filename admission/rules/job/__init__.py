@@ -1,20 +1,23 @@
 """Volcano's Job: its paths, and its rules for each operation."""
 
-from admission.cluster import LIMIT_RANGES, RUNTIME_CLASSES
+from admission.cluster import LIMIT_RANGES, PRIORITY_CLASSES, RUNTIME_CLASSES
 from admission.request import CREATE, UPDATE
 from admission.rule import Checks, Kind, Webhook
 from admission.rules.capacity import access, capability, nodes, quotas
 from admission.rules.job import (
+    conflicts,
     counts,
     damage,
     defaults,
     derived_names,
     fit_checks,
     immutable,
+    namespace_limits,
     plugins,
     policies,
     progress,
     queue,
+    references,
     restoring,
     slips_checks,
     tasks,
@@ -38,6 +41,7 @@ SPEC_CHECKS = (
     tasks.dependencies,
     tasks.topology_policy,
     tasks.templates,
+    conflicts.conflicts,
     plugins.fatal_settings,
     plugins.misread_arguments,
     policies.exit_code_action,
@@ -45,18 +49,29 @@ SPEC_CHECKS = (
     progress.cannot_finish,
 )
 QUEUE_CHECKS = (queue.queue_open, queue.leaf_queue, access.access)
+# The checks of each pod against its namespace, and against the objects that it names.
+POD_CHECKS = (
+    namespace_limits.security,
+    namespace_limits.limit_range,
+    references.priority_class,
+    references.runtime_class,
+    references.service_account,
+    references.volume_claim,
+)
 
 # A pod's size includes what these two kinds add to it.
 _POD_DEFAULTS = (LIMIT_RANGES, RUNTIME_CLASSES)
 _SIZE_CHECKS = (
     capability.fits_queue.reading(consults=_POD_DEFAULTS),
-    # Without LimitRanges, a value that one would have filled in looks missing.
-    quotas.fits_quota.reading(LIMIT_RANGES, consults=_POD_DEFAULTS),
+    # Without LimitRanges, a value that one would have filled in looks missing. A quota's scope can
+    # select the default PriorityClass.
+    quotas.fits_quota.reading(LIMIT_RANGES, consults=(*_POD_DEFAULTS, PRIORITY_CLASSES)),
     nodes.fits_cluster.reading(consults=_POD_DEFAULTS),
     nodes.fits_share_of_nodes.reading(consults=_POD_DEFAULTS),
 )
 _ON_CREATE: Checks[Job] = (
     *SPEC_CHECKS,
+    *POD_CHECKS,
     *following_routes(*QUEUE_CHECKS, access.max_jobs, *_SIZE_CHECKS),
     *following_routes(nodes.needs_scale_up.reading(consults=_POD_DEFAULTS)),
     quotas.headroom,
@@ -69,7 +84,7 @@ _ON_UPDATE: Checks[Job] = (
     immutable.lost_fields,
     immutable.renamed_claims,
     progress.partial_gang,
-    *on_update(derived_names.derived_names, progress.cannot_finish),
+    *on_update(derived_names.derived_names, progress.cannot_finish, conflicts.conflicts, *POD_CHECKS),
     *following_routes(*_SIZE_CHECKS),
     quotas.headroom,
     *fit_checks.ON_UPDATE,

@@ -4,7 +4,16 @@ import pickle
 
 import pytest
 
-from admission.cluster import JOBS, LIMIT_RANGES, NAMESPACES, NODES, POD_GROUPS, QUEUES, QUOTAS
+from admission.cluster import (
+    JOBS,
+    LIMIT_RANGES,
+    NAMESPACES,
+    NODES,
+    POD_GROUPS,
+    QUEUES,
+    QUOTAS,
+    RUNTIME_CLASSES,
+)
 from admission.kube.quantity import UNIT
 from tests.builders import (
     by_class,
@@ -15,6 +24,7 @@ from tests.builders import (
     namespace,
     node,
     quota,
+    runtime_class,
     sized,
     stored_queue,
     workers,
@@ -33,6 +43,10 @@ LARGE = [
     (QUOTAS, quota({f"requests.{name}": 1 for name in MANY})),
     (QUOTAS, quota({"cpu": 1}, scopeSelector=by_class("In", *MANY))),
     (LIMIT_RANGES, limit_range(default=MANY)),
+    (LIMIT_RANGES, limit_range(type="Pod", min=MANY, maxLimitRequestRatio={LONG: 1})),
+    (RUNTIME_CLASSES, runtime_class("a", **MANY)),
+    (RUNTIME_CLASSES, runtime_class("a") | {"scheduling": {"nodeSelector": dict.fromkeys(MANY, "a")}}),
+    (RUNTIME_CLASSES, runtime_class("a") | {"scheduling": {"tolerations": [{"key": key} for key in MANY]}}),
     (NODES, node(**MANY)),
     (QUEUES, stored_queue("q", capability=MANY, deserved={LONG: 1}, parent=LONG)),
 ]

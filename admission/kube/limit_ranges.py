@@ -1,0 +1,177 @@
+"""A LimitRange's minimums, maximums and ratios, and the pods and claims that they refuse.
+
+A message is what is wrong, a semicolon, and the way out. Its path is relative to the pod template.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Protocol
+
+import msgspec
+
+from admission.findings import Finding, key_path, printable, quoted
+from admission.kube.model import PersistentVolumeClaimSpec, PodSpec, ResourceRequirements
+from admission.kube.quantity import MILLI, UNIT, Amounts, amounts, show
+from admission.kube.resource_names import is_extended, is_hugepages
+from admission.kube.usage import ContainerDefaults, pod_totals, shape_of
+from admission.pacing import paced
+
+CONTAINER, POD, CLAIM = "Container", "Pod", "PersistentVolumeClaim"
+
+
+class Bounds(msgspec.Struct, frozen=True, gc=False):
+    """What one item of a LimitRange allows."""
+
+    min: Amounts
+    max: Amounts
+    # The highest ratio of a limit to its request.
+    ratio: Amounts
+
+
+class LimitRange(Protocol):
+    """A LimitRange, as far as this module reads it."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def defaults(self) -> ContainerDefaults: ...
+    @property
+    def bounds(self) -> dict[str, Bounds]:
+        """The type of each item that has bounds -> those bounds."""
+
+
+def pod_violations(
+    pod: PodSpec, ranges: Sequence[LimitRange], *, all_ranges: bool, pod_level: bool
+) -> Iterator[Finding]:
+    """Each reason for which the pod is sure to be refused in a namespace with these LimitRanges.
+
+    Without `all_ranges`, one that we can't see may have defaults, so only written values are judged.
+    Pass `pod_level=False` for a cluster that drops pod-level resources.
+    """
+    defaults, disputed = _merged_defaults(ranges)
+    # The resources whose amount in some container depends on which LimitRange is applied first.
+    unknown_in_pod: set[str] = set()
+    for field, containers in (("initContainers", pod.init_containers), ("containers", pod.containers)):
+        for index, container in enumerate(paced(containers)):
+            path = f"spec.{field}[{index}].resources"
+            requests, limits = _defaulted(container.resources, defaults)
+            unknown = {name for name in disputed if name not in container.resources.limits}
+            unknown_in_pod |= unknown
+            yield from _against_default_limits(path, container.resources, limits, unknown)
+            for each in paced(ranges):
+                if (bounds := each.bounds.get(CONTAINER)) is not None:
+                    judged = _Judged(path, each.name, "container", requests, limits)
+                    yield from judged.against(bounds, unknown, all_ranges=all_ranges)
+    totals = None
+    for each in paced(ranges):
+        if (bounds := each.bounds.get(POD)) is not None:
+            totals = totals or pod_totals(shape_of(pod), defaults, pod_level=pod_level)
+            judged = _Judged(
+                "spec.containers", each.name, "pod", _in_millis(totals[0]), _in_millis(totals[1])
+            )
+            if not all_ranges:
+                # Further defaults could only raise the pod's totals.
+                bounds = Bounds({}, bounds.max, {})
+            yield from judged.against(bounds, unknown_in_pod, all_ranges=all_ranges)
+
+
+def claim_violations(claim: PersistentVolumeClaimSpec, ranges: Sequence[LimitRange]) -> Iterator[Finding]:
+    """Each reason for which a new claim would be refused. The path is relative to the claim's spec."""
+    requests = amounts(claim.resources.requests)
+    for each in paced(ranges):
+        if (bounds := each.bounds.get(CLAIM)) is not None and "storage" in requests:
+            yield from _Judged("resources", each.name, "claim", requests, {}).against(
+                bounds, (), all_ranges=False
+            )
+
+
+def _merged_defaults(ranges: Sequence[LimitRange]) -> tuple[ContainerDefaults, Collection[str]]:
+    """The defaults of all the LimitRanges, and the resources on which two of them disagree."""
+    if len(ranges) == 1:
+        return ranges[0].defaults, ()
+    merged: tuple[dict[str, int], dict[str, int]] = {}, {}
+    disputed = set()
+    for each in paced(ranges):
+        for known, more in zip(merged, (each.defaults.requests, each.defaults.limits), strict=True):
+            disputed |= {name for name, amount in more.items() if known.setdefault(name, amount) != amount}
+    return ContainerDefaults(*merged), disputed
+
+
+def _in_millis(exact: Amounts) -> Amounts:
+    """The API server rounds each amount in a pod up to a thousandth."""
+    return {name: -(-amount // MILLI) * MILLI for name, amount in paced(exact.items())}
+
+
+def _defaulted(written: ResourceRequirements, defaults: ContainerDefaults) -> tuple[Amounts, Amounts]:
+    """A container's requests and limits. Its own limit stands in for a request before a default does."""
+    limits = amounts(written.limits)
+    requests = {**defaults.requests, **limits, **amounts(written.requests)}
+    return _in_millis(requests), _in_millis({**defaults.limits, **limits})
+
+
+def _against_default_limits(
+    path: str, written: ResourceRequirements, limits: Amounts, unknown: Collection[str]
+) -> Iterator[Finding]:
+    """Requests that become invalid beside the limit that a LimitRange fills in."""
+    for name, request in _in_millis(amounts(written.requests)).items():
+        if name in written.limits or name in unknown or (limit := limits.get(name)) is None:
+            continue
+        if request > limit or (request < limit and (is_extended(name) or is_hugepages(name))):
+            yield Finding(
+                key_path(f"{path}.requests", name),
+                f"{show(request)} is not valid beside {show(limit)}, the default limit from the namespace's"
+                f" LimitRange; set the limit to {show(request)}",
+            )
+
+
+class _Judged(msgspec.Struct, frozen=True, gc=False):
+    """The requests and limits of a container, a pod or a claim, to be held to one LimitRange."""
+
+    path: str
+    limit_range: str
+    noun: str
+    requests: Amounts
+    limits: Amounts
+
+    def against(self, bounds: Bounds, unknown: Collection[str], *, all_ranges: bool) -> Iterator[Finding]:
+        """At most one finding for each resource. A missing value is one only with `all_ranges`."""
+        for name in {**bounds.min, **bounds.max, **bounds.ratio}:
+            if name in unknown:
+                continue
+            problem = self._out_of_bounds(name, bounds) or (all_ranges and self._lacks_value(name, bounds))
+            if problem:
+                yield Finding(self.path, f"LimitRange {quoted(self.limit_range)} {problem}")
+
+    def _out_of_bounds(self, name: str, bounds: Bounds) -> str:
+        request, limit, shown = self.requests.get(name), self.limits.get(name), printable(name)
+        for kind, amount in (("request", request), ("limit", limit)):
+            if amount is None:
+                continue
+            has = f"{shown} for a {self.noun}, and this one's {kind} is {show(amount)}"
+            if name in bounds.min and amount < bounds.min[name]:
+                return f"demands at least {show(bounds.min[name])} {has}; raise it"
+            if name in bounds.max and amount > bounds.max[name]:
+                return f"allows at most {show(bounds.max[name])} {has}; lower it"
+        if name in bounds.ratio and request is not None and limit is not None:
+            ratio = bounds.ratio[name]
+            if not (request and limit) or _exceeds(limit, request, ratio):
+                return (
+                    f"allows a {self.noun}'s {shown} limit to be {ratio / UNIT:g} times its request,"
+                    f" and this has {show(limit)} for {show(request)}; bring them closer, above 0"
+                )
+        return ""
+
+    def _lacks_value(self, name: str, bounds: Bounds) -> str:
+        for kind, values, bound in (
+            ("request", self.requests, bounds.min),
+            ("limit", self.limits, bounds.max),
+        ):
+            if name not in values and (name in bound or name in bounds.ratio):
+                return f"demands a {printable(name)} {kind} of each {self.noun}, and this has none; set one"
+        return ""
+
+
+def _exceeds(limit: int, request: int, ratio: int) -> bool:
+    """Whether a ratio is too high. The API server compares floats, which decides some exact ties."""
+    return limit / request * 1000 > -(-ratio // MILLI)

@@ -1,0 +1,84 @@
+"""What a namespace demands of each pod: its Pod Security level and its LimitRanges."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+
+from msgspec.structs import replace
+
+from admission.cluster import LIMIT_RANGES, NAMESPACES, Cluster
+from admission.findings import Finding, inside
+from admission.kube import limit_ranges, pod_security
+from admission.kube.model import PodSpec
+from admission.request import Request
+from admission.rule import WARN, rule
+from admission.rules.job.model import Job, Task
+from admission.volcano.pods import WAIT_CONTAINER, PodBuilder
+
+
+@rule("pod-security", WARN, added=True, reads=[NAMESPACES], best_effort=True)
+def security(request: Request[Job], cluster: Cluster) -> Iterable[Finding]:
+    """A pod that its namespace's Pod Security level forbids.
+
+    The API server refuses the pod, unless the cluster exempts it, which can't be seen from here. Change the
+    field that the message names, or use a namespace with a laxer `pod-security.kubernetes.io/enforce` label.
+    """
+    namespace = cluster.namespaces.get(request.namespace)
+    if namespace is None:
+        return ()
+    standard = pod_security.enforced_standard(namespace.labels, cluster.settings.kubernetes_version)
+    if standard is None:
+        return ()
+    return _in_each_pod(
+        request,
+        cluster,
+        lambda task, pod: pod_security.violations(pod, task.template.metadata.annotations, standard),
+    )
+
+
+@rule("limit-range", WARN, added=True, reads=[LIMIT_RANGES], best_effort=True)
+def limit_range(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """A container, pod or new claim outside a LimitRange's minimum, maximum or ratio.
+
+    The API server refuses it, and the controller then terminates the Job. Set requests and limits within the
+    bounds that the message gives, or have the LimitRange changed.
+    """
+    ranges = tuple(cluster.limit_ranges.by("namespace", request.namespace))
+    if not ranges:
+        return
+    all_ranges, pod_level = cluster.complete, cluster.settings.pods_keep_pod_resources
+    yield from _in_each_pod(
+        request,
+        cluster,
+        lambda _, pod: limit_ranges.pod_violations(pod, ranges, all_ranges=all_ranges, pod_level=pod_level),
+    )
+    # Claims that the controller has made already are not judged again.
+    for index, volume in enumerate(() if request.obj.status.claims else request.obj.spec.volumes):
+        if volume.volume_claim is not None and not volume.volume_claim_name:
+            for finding in limit_ranges.claim_violations(volume.volume_claim, ranges):
+                yield inside(f"spec.volumes[{index}].volumeClaim", finding)
+
+
+def _in_each_pod(
+    request: Request[Job], cluster: Cluster, find: Callable[[Task, PodSpec], Iterable[Finding]]
+) -> Iterator[Finding]:
+    """The findings in the pod of each task that has replicas, at their paths in the Job."""
+    builder = PodBuilder(request.obj, cluster.settings.volcano)
+    for index, task in enumerate(request.obj.spec.tasks):
+        if task.replicas <= 0:
+            continue
+        # The place of the one container that a plugin can add.
+        added = f"spec.initContainers[{len(task.template.spec.init_containers)}]"
+        for finding in find(task, builder.pod(task)):
+            placed = _in_wait_container(finding) if finding.path.startswith(added) else finding
+            yield inside(f"spec.tasks[{index}].template", placed)
+
+
+def _in_wait_container(finding: Finding) -> Finding:
+    """A finding about the pytorch plugin's init container, with a way out that the user can take."""
+    problem = finding.message.rpartition("; ")[0]
+    message = (
+        f'the pytorch plugin adds "{WAIT_CONTAINER}", and {problem};'
+        " drop --wait-master-enabled, or write your own init container of that name"
+    )
+    return replace(finding, path="spec.initContainers", message=message)
