@@ -6,6 +6,7 @@ import logging
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import product
 from typing import Any, NamedTuple, Protocol
 
 import msgspec
@@ -18,7 +19,7 @@ from admission.findings import Finding
 from admission.pacing import paced, pause
 from admission.patch import Add
 from admission.request import CREATE, DELETE, SOURCE_JSON, UPDATE, Request, decode, parse, type_finding
-from admission.rule import ENFORCE, FIELD_TYPES, OFF, WARN, Check, Mode, Rule, Webhook
+from admission.rule import ENFORCE, FIELD_TYPES, OFF, Check, Mode, Rule, Webhook
 from admission.settings import Policy, Settings
 
 log = logging.getLogger(__name__)
@@ -102,7 +103,7 @@ class _Plan:
         self.has_overrides = bool(settings.policy.overrides)
         self._filling = frozenset(filling)
         self._checks = {
-            (webhook.path, operation): [check for check in checks if check.applies(settings)]
+            (webhook.path, operation): checks
             for webhook in webhooks
             for operation, checks in webhook.checks.items()
         }
@@ -128,16 +129,21 @@ class _Plan:
         """The checks that can run in some namespace, including those whose caches are still filling."""
         asked = {item for override in self.settings.policy.overrides for item in override.rules.items()}
 
-        def can_be(rule: Rule, *modes: Mode) -> bool:
-            return rule.mode_under(self.settings) in modes or any((rule.id, mode) in asked for mode in modes)
+        def can_run(check: Check[Any]) -> bool:
+            # For each rule that the check depends on: no override, or any mode that one gives the rule.
+            choices: list[list[dict[str, Mode]]] = [
+                [{}, *({rule.id: mode} for mode in Mode if (rule.id, mode) in asked)] if rule else [{}]
+                for rule in (check.rule, check.only_if_enforced)
+            ]
+            return any(_is_on(check, self._settings_with(own | other)) for own, other in product(*choices))
 
-        return [
-            check
-            for checks in self._checks.values()
-            for check in checks
-            if can_be(check.rule, WARN, ENFORCE)
-            and (check.only_if_enforced is None or can_be(check.only_if_enforced, ENFORCE))
-        ]
+        return [check for checks in self._checks.values() for check in checks if can_run(check)]
+
+    def _settings_with(self, overridden: Mapping[str, Mode]) -> Settings:
+        """The settings as they are in a namespace where overrides set these modes."""
+        if not overridden:
+            return self.settings
+        return replace(self.settings, rule_overrides={**self.settings.rule_overrides, **overridden})
 
     def is_set_by_labels(self, check: Check[Any]) -> bool:
         """Whether a Namespace's labels can decide if the check runs, or in which mode."""
@@ -145,22 +151,16 @@ class _Plan:
         return any(rule and rule.id in by_labels for rule in (check.rule, check.only_if_enforced))
 
     def _build_steps(self, key: _Key, overridden: _Modes) -> tuple[_Step, ...]:
-        modes = dict(overridden)
-
-        def mode_of(rule: Rule) -> Mode:
-            return modes.get(rule.id) or rule.mode_under(self.settings)
-
+        settings = self._settings_with(dict(overridden))
         steps = []
         for check in self._checks[key]:
-            if mode_of(check.rule) is OFF or not self._filling.isdisjoint((*check.reads, *check.consults)):
-                continue
-            if check.only_if_enforced is not None and mode_of(check.only_if_enforced) is not ENFORCE:
+            if not _is_on(check, settings) or not self._filling.isdisjoint((*check.reads, *check.consults)):
                 continue
             certain = not check.reads
             if self.is_set_by_labels(check):
                 # A label that is on its way could change the mode, so a refusal waits for the Namespaces.
                 check, certain = check.reading(follows=[NAMESPACES]), False
-            steps.append(_Step(check, mode_of(check.rule) is ENFORCE, certain))
+            steps.append(_Step(check, check.rule.mode_under(settings) is ENFORCE, certain))
         return tuple(steps)
 
 
@@ -323,6 +323,13 @@ class Evaluator:
                     raise Unready(cache)
                 return False
         return True
+
+
+def _is_on(check: Check[Any], settings: Settings) -> bool:
+    """Whether the check runs at all under these settings."""
+    if check.only_if_enforced is not None and check.only_if_enforced.mode_under(settings) is not ENFORCE:
+        return False
+    return check.rule.mode_under(settings) is not OFF and check.applies(settings)
 
 
 def is_optional(cache: Cache[Any]) -> bool:

@@ -66,6 +66,13 @@ class Rule:
         chosen = settings.rule_overrides.get(self.id) or settings.policy.rules.get(self.id)
         return chosen or self.default_mode(settings.volcano)
 
+    def mode_for(self, request: Request[Any], cluster: Cluster) -> Mode:
+        """Its mode in the request's namespace. It tries every override, so ask only after a finding."""
+        namespace = cluster.namespaces.get(request.namespace)
+        labels = None if namespace is None else namespace.labels
+        overridden = cluster.settings.policy.overridden_modes(request.namespace, labels)
+        return overridden.get(self.id) or self.mode_under(cluster.settings)
+
 
 # No rule can run on an object that can't be decoded, so the evaluator reports this one itself.
 FIELD_TYPES = Rule(
@@ -108,7 +115,8 @@ class Check(Generic[T_contra]):
     new_work_only: bool = False
     # Whether its warnings wait for its caches as refusals do, because what is missing may be on its way.
     warning_waits: bool = False
-    # Whether the flags leave it anything to do. If not, its caches are not watched for it.
+    # Whether the flags leave it anything to do. If not, its caches are not watched for it. The settings that
+    # it gets have the modes of the request's namespace.
     applies: Callable[[Settings], bool] = lambda settings: True
     # Another rule that has to be enforced for this check to run.
     only_if_enforced: Rule | None = None

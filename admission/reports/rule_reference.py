@@ -14,14 +14,17 @@ _OPENING = f"""\
 <!-- Generated from the rules' declarations by `make docs`. -->
 
 Every rule has an ID and a mode. `enforce` refuses the request, `warn` admits it with a warning that kubectl
-prints, and `off` skips the rule and the caches that only it needs. Set a mode with `--rule ID=MODE`.
+prints, and `off` skips the rule and the caches that only it needs. Set a mode with `--rule ID=MODE`, or by
+namespace and with no restart in a [policy file](policy.md).
 
-A refusal lists every problem, one a line, with its field. An added rule is one that Volcano's own webhook lacks, and
-its line ends with its ID. It enforces by default only where the object can never work, where an update would damage
-it, or where an administrator asked for it on the Queue. A rule that may not read a cache is off until it may.
+A refusal lists every problem, one a line, with its field. An added rule is one that Volcano's own webhook
+lacks, and its line ends with its ID. It enforces by default only where the object can never work, where an
+update would damage it, or where an administrator asked for it on the Queue. A rule is off while the server
+lacks the permission to list a kind that the rule reads.
 
-`vc-admission rules` lists the modes under your flags, and `vc-admission rules ID` describes one rule. The defaults
-here are for Volcano {show(LATEST)}. [paths.md](paths.md) has the paths and the defaults that they fill in."""
+`vc-admission rules` lists the modes under your flags, and `vc-admission rules ID` describes one rule. The
+defaults here are for Volcano {show(LATEST)}. [paths.md](paths.md) has the paths and the defaults that they
+fill in."""
 
 
 def description(rule: Rule, mode: Mode) -> str:
