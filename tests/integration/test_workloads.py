@@ -7,6 +7,7 @@ import pytest
 from admission.config.catalog import RULES
 from loadtests.sandbox.processes import free_port
 from tests.builders import labelled
+from tests.production.support import Server
 from tests.rules.slips_examples import FINISHES, flow, job_template
 from tests.workloads import BUILT_IN_KINDS, deployment, path_of
 
@@ -15,7 +16,7 @@ from tests.workloads import BUILT_IN_KINDS, deployment, path_of
 def webhook(sandbox):
     sandbox.create_queue("closed", "Closed")
     strictest = [f"--rule={rule.id}={rule.allowed_modes[-1]}" for rule in RULES.values()]
-    with sandbox.start_webhook(*strictest, "--cache-wait=2s") as served:
+    with Server(sandbox, *strictest, "--cache-wait=2s") as served:
         yield served
 
 

@@ -127,9 +127,9 @@ def test_the_gang_is_one_pod_unless_the_annotation_says_more(build):
         (ray(queue="small", replicas=9, autoscaled=True), True),
         (ray(queue="small", minReplicas=4, autoscaled=True), False),
         (spark("small", cores=8, coreRequest="500m"), True),
-        (spark("small", memory="1024m"), True),
-        (spark("small", memory="1025m"), False),
-        (spark("small", gpu={"name": GPU, "quantity": 2}), False),
+        (spark("small", memory="512m"), True),
+        (spark("small", memory="513m"), False),
+        (spark("small", gpu={"name": GPU, "quantity": 1}), False),
     ],
 )
 def test_each_operators_gang(obj, fits):
@@ -149,6 +149,21 @@ def test_a_namespaces_queue_and_quota_and_the_nodes_count():
     assert rules(deployment(cpu=3), cluster=[quota({"cpu": 2})]) == ["fits-quota"]
     found = dict(told(deployment(own={MIN_MEMBER: "2"}, cpu=3), cluster=[node(cpu=4)]))
     assert "stays Pending until nodes are added" in found["gang-needs-scale-up"].message
+
+
+@KINDS
+def test_a_pod_that_fits_no_node_is_told_at_its_template(index):
+    nodes = [node(f"node-{number}", cpu=4, memory="8Gi") for number in range(8)]
+    found = told(of_every_kind("open", cpu=5)[index], cluster=nodes)
+    assert {rule for rule, _ in found} == {"pod-fits-node"}
+    assert all(finding.path.endswith(("template.spec", "driver", "executor")) for _, finding in found)
+    assert told(of_every_kind("open", cpu=4)[index], cluster=nodes) == []
+
+
+def test_spark_needs_a_node_for_its_executors_too():
+    obj = with_spec(spark(), executor={"instances": 3, "nodeSelector": {"pool": "absent"}, "cores": 1})
+    ((rule, finding),) = told(obj, cluster=[node(cpu=8, memory="8Gi")])
+    assert (rule, finding.path) == ("pod-fits-node", "spec.executor")
 
 
 OWNED = {"ownerReferences": [{"kind": "LeaderWorkerSet", "controller": True}]}

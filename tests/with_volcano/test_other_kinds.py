@@ -68,7 +68,7 @@ def test_a_templates_missing_queue_only_warns_because_it_can_come_later(volcano)
 @pytest.mark.parametrize(("times", "phase"), [(1, "Succeed"), (2, "Running")])
 def test_a_flow_named_twice_runs_once_and_never_succeeds(volcano, times, phase):
     step = f"step{times}"
-    volcano.create(flow_object("JobTemplate", step, objects.job()["spec"]))
+    template = volcano.create(flow_object("JobTemplate", step, objects.job()["spec"]))
     flow = volcano.create(flow_object("JobFlow", f"flow{times}", {"flows": [{"name": step}] * times}))
     pod = volcano.start(objects.job(f"flow{times}-{step}"))
     wait_for(lambda: volcano.phase(flow) == "Running", "the flow to run")
@@ -76,7 +76,7 @@ def test_a_flow_named_twice_runs_once_and_never_succeeds(volcano, times, phase):
     # The controller works out the phase from this list, and writes both at once.
     wait_for(lambda: volcano.status(flow).get("completedJobs"), "the flow to see its Job complete")
     assert (volcano.phase(flow), len(volcano.owned_by(flow, *JOBS))) == (phase, 1)
-    assert set.union(*verdict(NEW, flow)) == ({DUPLICATE} if times > 1 else set())
+    assert set.union(*verdict(NEW, flow, (*BUILT_IN, template))) == ({DUPLICATE} if times > 1 else set())
 
 
 @pytest.mark.parametrize("queue", ["root", "branch"])

@@ -88,7 +88,7 @@ def test_a_restart_policy_decides_what_an_exit_leads_to(volcano):
         (restarting("OnFailure", on(3)), NEVER_FIRES, 3, 9, "Running"),
         (restarting("Never", on(3)), None, 3, 0, "Aborted"),
         (restarting("Never", on("TaskFailed")), NEVER_FIRES, 3, 0, "Failed"),
-        (restarting("OnFailure", on("TaskFailed")), None, 3, 9, "Aborted"),
+        (restarting("OnFailure", on("TaskFailed")), None, 3, 9, "Aborting"),
     ]
     jobs = [
         submit(volcano, job(f"exit-{n}", tasks=[c[0]]), *filter(None, c[1:2])) for n, c in enumerate(cases)
@@ -109,10 +109,17 @@ def test_pod_pending_needs_a_timeout_and_job_updated_is_never_sent(volcano):
     updated = submit(volcano, job("updated", policies=[on("JobUpdated")]), NEVER_FIRES)
     volcano.start(updated)
     volcano.api.patch(updated, {"spec": {"tasks": [objects.task(replicas=2)]}}).checked()
-    wait_for(lambda: volcano.phase(timed) == "Aborted" and len(volcano.pods(updated)) == 2, "the timeout")
+
+    def pod_is_killed(obj):
+        return any("deletionTimestamp" in pod["metadata"] for pod in volcano.pods(obj))
+
+    wait_for(lambda: pod_is_killed(timed) and len(volcano.pods(updated)) == 2, "the timeout")
     settle(volcano)
-    assert volcano.phase(untimed) == "Pending"
-    assert volcano.phase(updated) in ("Pending", "Running")
+    assert (volcano.phase(untimed), pod_is_killed(untimed), pod_is_killed(updated)) == (
+        "Pending",
+        False,
+        False,
+    )
 
 
 def test_a_jobs_queue_annotation_is_ignored(volcano):

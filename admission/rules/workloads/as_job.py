@@ -103,7 +103,7 @@ def _job(plan: Plan, request: Request[Workload], cluster: Cluster) -> Request[Jo
     if "job" not in request.derived:
         request.derived["job"] = None
         tasks = [
-            {"replicas": pods.replicas, "minAvailable": 0, "template": pods.template.mapping}
+            {"replicas": pods.replicas, "minAvailable": pods.minimum, "template": pods.template.mapping}
             for pods in paced(plan.pods)
         ]
         spec = {

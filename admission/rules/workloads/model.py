@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from admission.findings import key_path
 from admission.kube.model import Model
+from admission.pacing import paced
 
 
 class _Metadata(Model):
@@ -53,9 +55,9 @@ class Field:
         return self.value if isinstance(self.value, dict) else {}
 
     @property
-    def items(self) -> list[Field]:
+    def items(self) -> Iterator[Field]:
         values = self.value if isinstance(self.value, list) else []
-        return [Field(value, f"{self.path}[{index}]") for index, value in enumerate(values)]
+        return (Field(value, f"{self.path}[{index}]") for index, value in enumerate(paced(values)))
 
     @property
     def text(self) -> str:
@@ -73,6 +75,8 @@ class Pods:
     template: Field
     # False if the template was put together from other fields, so that no path leads into it.
     as_written: bool = True
+    # How many of them the gang can't do without, whatever other pods run.
+    minimum: int = 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from admission.cluster import QUEUE_NAME
+from admission.pacing import paced
 from admission.rules.workloads.model import Field, Plan, Pods
 from admission.settings import Settings
 
@@ -16,12 +17,14 @@ def training_job(roles_field: str, root: Field, settings: Settings) -> Plan:
     roles, run = root["spec"][roles_field], root["spec.runPolicy"]
     idle = run["suspend"].value is True or run["managedBy"].text not in _KUBEFLOW_MANAGERS
     pods = []
-    for name, value in roles.mapping.items():
-        role = Field(value, f"{roles.path}.{name}" if name.isalnum() else roles.entry(name).path)
+    for name, value in paced(roles.mapping.items()):
+        role = Field(
+            value, f"{roles.path}.{name}" if name.isalnum() and len(name) < 64 else roles.entry(name).path
+        )
         default = 0 if (roles_field, name) == ("mpiReplicaSpecs", "Worker") else 1
         pods.append(Pods(0 if idle else role["replicas"].count(default), role["template"]))
     # The operator leaves the job to another scheduler if any template names one.
-    named = {each.template["spec.schedulerName"].text for each in pods} - {""}
+    named = {each.template["spec.schedulerName"].text for each in paced(pods)} - {""}
     scheduler = min(named - set(settings.scheduler_names) or named, default="")
     minimum, total = run["schedulingPolicy.minAvailable"], sum(each.replicas for each in pods)
     gang_path = roles.path if minimum.value is None else minimum.path

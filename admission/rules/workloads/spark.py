@@ -13,14 +13,14 @@ _JVM_SIZE = re.compile(r"([0-9]{1,12})([kmgt])b?", re.IGNORECASE)
 
 
 def application(root: Field, settings: Settings) -> Plan:
-    """Its gang is one pod, since the driver has to run before there are executors."""
+    """Its gang is the least with which it can work: the driver, and one executor."""
     spec = root["spec"]
     drivers = 0 if spec["mode"].text == "client" else 1
-    pods = (_pods(spec, "driver", drivers), _pods(spec, "executor", spec["executor.instances"].count(1)))
+    pods = (_pods(spec, "driver", drivers), _pods(spec, "executor", spec["executor.instances"].count(0) or 1))
     return Plan(
         spec["batchScheduler"].text or "default-scheduler",
         () if spec["suspend"].value is True else pods,
-        1,
+        drivers + 1,
         spec.path,
         spec["batchSchedulerOptions.queue"],
     )
@@ -46,4 +46,4 @@ def _pods(spec: Field, role_name: str, replicas: int) -> Pods:
         "tolerations": [{"operator": "Exists"}] if templated else role["tolerations"].value,
         "priorityClassName": role["priorityClassName"].text,
     }
-    return Pods(replicas, Field({"spec": pod}, role.path), as_written=False)
+    return Pods(replicas, Field({"spec": pod}, role.path), as_written=False, minimum=min(replicas, 1))
