@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from admission.cluster import NODES, SCHEDULER_CONFIGS, Cluster
 from admission.cluster.scheduler import QUEUE_PLUGINS
 from admission.findings import Finding
-from admission.kube.quantity import show
 from admission.kube.usage import PODS
 from admission.pacing import paced
 from admission.request import Request
@@ -158,16 +157,12 @@ def gang_fits_nodes(request: Request[Job], cluster: Cluster) -> Iterator[Finding
         before = _fit_of(as_before(request), cluster)
         if before.unfit or (before.shortage and not _is_worse(found, before.shortage)):
             return
-    nodes = f"the {nodes_in_words(found.nodes)} that they can use"
-    if found.resource:
-        problem = (
-            f"its pods need {figure(found.resource, found.needed)} in pieces of {show(found.piece)},"
-            f" and on {nodes} there is room for {show(found.room)}"
-        )
-    else:
-        problem = (
-            f"{found.needed} of its pods must run at once, and on {nodes} there is room for {found.room}"
-        )
+    problem = (
+        f"its pods need {found.needed} times {figure(found.resource, found.piece)}"
+        if found.resource
+        else f"{found.needed} of its pods must run at once"
+    )
+    problem += f", and on the {nodes_in_words(found.nodes)} that they can use there is room for {found.room}"
     message = f"the gang doesn't fit today's nodes, even if they are empty: {problem}"
     yield Finding(
         JobGang.path, f"{message}; ask for fewer or smaller pods, or add nodes", fault="can't be packed"
@@ -175,4 +170,7 @@ def gang_fits_nodes(request: Request[Job], cluster: Cluster) -> Iterator[Finding
 
 
 def _is_worse(new: Shortage, old: Shortage) -> bool:
-    return new.resource == old.resource and new.needed - new.room > old.needed - old.room
+    return (new.resource, new.piece) == (
+        old.resource,
+        old.piece,
+    ) and new.needed - new.room > old.needed - old.room

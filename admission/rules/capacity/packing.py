@@ -31,15 +31,14 @@ class Shortage(NamedTuple):
     nodes: NodeSet
     needed: int
     room: int
-    # The resource that the two figures are amounts of. Empty if they count pods.
+    # The two figures count pods, unless these are set. Then they count pieces of this much of the resource.
     resource: str = ""
-    # The size of the pieces in which that resource was counted.
     piece: int = 0
 
 
 def shortage(tasks: Sequence[Pods], members: int, index: NodeIndex) -> Shortage | None:
     """A reason why no `members` of these pods, with each task's minimum among them, fit at once."""
-    if all(task.nodes.bit_count() >= members for task in tasks):
+    if _has_a_node_for_each_pod(tasks, members):
         return None
     kinds = _merged(tasks)
     rooms = [index.room_for(kind.requests, kind.nodes, members) for kind in paced(kinds)]
@@ -58,6 +57,16 @@ def shortage(tasks: Sequence[Pods], members: int, index: NodeIndex) -> Shortage 
         return None
     pools = dict.fromkeys([*(kind.nodes for kind in kinds), usable])
     return next((found for pool in pools for found in _shortages_in(pool, kinds, members, index)), None)
+
+
+def _has_a_node_for_each_pod(tasks: Sequence[Pods], members: int) -> bool:
+    """Whether each pod of the gang can have a node to itself, if the choosiest pods pick first."""
+    taken = 0
+    for nodes, replicas in sorted([(task.nodes.bit_count(), task.replicas) for task in tasks]):
+        taken += replicas
+        if nodes < min(taken, members):
+            return False
+    return True
 
 
 def _merged(tasks: Sequence[Pods]) -> list[Pods]:
@@ -84,7 +93,7 @@ def _shortages_in(pool: NodeSet, kinds: Sequence[Pods], members: int, index: Nod
         for piece in paced(dict.fromkeys(filter(None, (gcd(*amounts), *amounts)))):
             needed = _least_cost(kinds, [amount // piece for amount in amounts], members)
             if needed and (room := index.room_for({resource: piece}, pool, needed)) < needed:
-                yield Shortage(pool, needed * piece, room * piece, resource, piece)
+                yield Shortage(pool, needed, room, resource, piece)
 
 
 def _least_cost(kinds: Sequence[Pods], costs: Sequence[int], members: int) -> int:

@@ -27,7 +27,7 @@ from tests.rules.capacity.placement import (
     term,
 )
 from tests.rules.capacity.scene import await_warning, said
-from tests.rules.capacity.test_consequences import FIRST, OVER_QUEUE, STOCK, Scene
+from tests.rules.capacity.test_consequences import FIRST, GROUPS, OVER_QUEUE, STOCK, Scene
 from tests.with_volcano.harness import NEW, OLD, Volcano
 
 ROUNDS, JOBS_A_ROUND = int(os.environ.get("VC_ADMISSION_FIT_ROUNDS", "1")), 25
@@ -69,12 +69,25 @@ class FitScene(Scene):
         self.hears(job, f"{len(self.volcano.pods(job))} Pending")
         assert not self.volcano.scheduled(job)
 
-    def clear(self):
-        super().clear()
-        for stored in self.queues:
-            self.api.patch(stored, {"spec": {"guarantee": None, "deserved": None}})
-        self.queues = []
+    def remove_work(self):
+        """Delete until nothing is left: the controller may still make pods for a Job that has gone."""
+
+        def gone():
+            left = self.volcano.items("v1", "Pod", self.name) + self.volcano.items(*GROUPS, self.name)
+            self.clear()
+            return not left
+
+        self.clear()
+        wait_for(gone, "the work to go")
+
+    def close(self):
+        self.remove_work()
+        for stored in reversed(self.queues):
+            self.api.patch(stored, {"spec": {"guarantee": None, "deserved": None}}).checked()
         self.api.request("DELETE", "/api/v1/nodes").checked()
+        # 1.8's scheduler may crash if it sees the Nodes go before the guarantees. The next test restarts it.
+        if self.queues and self.volcano.version == OLD:
+            self.volcano.configuration = None
 
 
 @pytest.fixture
@@ -82,7 +95,7 @@ def scene(volcano):
     made = FitScene(volcano)
     made.configure(STOCK)
     yield made
-    made.clear()
+    made.close()
 
 
 def test_a_pod_that_fits_no_node_waits_and_its_twin_starts(scene):
@@ -135,8 +148,7 @@ def test_a_pod_larger_than_any_node_keeps_other_work_from_starting(scene):
 def test_a_gang_that_can_t_be_packed_waits_and_its_twin_starts(scene):
     scene.add_nodes(machine("large", cpu=32), machine("small", cpu=8))
     scene.waits(scene.warned(job_of(workers(2, limits={"cpu": 17})), GANG, "there is room for 1"))
-    scene.clear()
-    scene.add_nodes(machine("large", cpu=32), machine("small", cpu=8))
+    scene.remove_work()
     scene.starts(scene.quiet(cpus(2, 16)), 2)
 
 
@@ -153,9 +165,7 @@ def test_other_queues_guarantees_hold_a_gang_back_and_its_twin_starts(scene):
     scene.held(scene.warned(cpus(2, 3), BESIDE, '"default" 4 of today\'s 16'), OVER_QUEUE)
     limits_only = scene.warned(job_of(workers(2, limits={"cpu": 3})), BESIDE, "can't start")
     scene.waits(limits_only)
-    scene.clear()
-    scene.add_nodes(machine(cpu=16))
-    scene.add_queue("hoard-again", **guarantee(cpu=12))
+    scene.remove_work()
     scene.starts(scene.quiet(cpus(2, 2)), 2)
 
 
@@ -167,11 +177,12 @@ def test_a_guarantee_above_the_cluster_stops_the_other_queues(scene, volcano):
     job = scene.warned(cpus(1), BESIDE, '"default" 0 of')
     if volcano.version == OLD:
         wait_for(lambda: "panic" in volcano.scheduler.output(), "the scheduler to crash", 30)
+        # At start-up it can run a cycle before it has the Nodes, so any guarantee may crash it again.
+        scene.api.patch(queue("all"), {"spec": {"guarantee": None}}).checked()
+        volcano.start_scheduler(STOCK)
     else:
         scene.held(job, OVER_QUEUE)
-    scene.api.patch(queue("all"), {"spec": guarantee(cpu=15)}).checked()
-    if volcano.version == OLD:
-        volcano.start_scheduler(STOCK)
+        scene.api.patch(queue("all"), {"spec": guarantee(cpu=15)}).checked()
     scene.starts(job, 1)
 
 
@@ -186,7 +197,6 @@ def test_in_a_tree_a_sibling_s_guarantee_counts(scene, volcano):
     scene.held(scene.warned(cpus(3, queue="b"), BESIDE, '"b" 2 of today\'s 8'), OVER_QUEUE)
     scene.starts(scene.quiet(cpus(2, queue="b")), 2)
     scene.starts(scene.quiet(cpus(1, 14)), 1)
-    scene.queues.reverse()
 
 
 def test_a_misspelt_capability_limits_nothing(scene):

@@ -244,11 +244,11 @@ def test_different_pods_compete_for_one_node():
         return job_of(workers(1, {"cpu": first}, name="master"), workers(1, {"cpu": second}))
 
     assert "2 of its pods must run at once" in refusal(GANG, pair(17, 17), *UNEVEN)
-    assert "need cpu=35" in refusal(GANG, pair(18, 17), *UNEVEN)
+    assert "need 35 times cpu=1" in refusal(GANG, pair(18, 17), *UNEVEN)
     assert silent(GANG, pair(23, 9), *UNEVEN)
     assert silent(GANG, pair(32, 8), *UNEVEN)
     three = job_of(workers(1, {"cpu": 6}, name="master"), workers(2, {"cpu": 5}))
-    assert "need cpu=15 in pieces of 5" in refusal(GANG, three, machine("a", cpu=9), machine("b", cpu=9))
+    assert "need 3 times cpu=5" in refusal(GANG, three, machine("a", cpu=9), machine("b", cpu=9))
 
 
 def test_a_gang_counts_only_the_nodes_that_it_can_use():
