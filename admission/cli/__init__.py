@@ -15,6 +15,7 @@ COMMANDS = {
     "serve": "run the webhook server (the default)",
     "check": "give manifests the server's verdicts, without submitting them",
     "audit": "run the rules over the objects in a cluster",
+    "explain": "say why a Job, PodGroup, pod or JobFlow is pending",
     "rules": "list every rule with its mode and purpose, or describe one",
     "certs": "create the server's certificate Secret, unless a valid one exists",
     "demo": "try it all on a throw-away control plane",
@@ -24,7 +25,7 @@ COMMANDS = {
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     if arguments and arguments[0] in ("-h", "--help", "help"):
-        lines = [f"  {name:<7}{purpose}" for name, purpose in COMMANDS.items()]
+        lines = [f"  {name:<9}{purpose}" for name, purpose in COMMANDS.items()]
         print("usage: vc-admission [COMMAND] [FLAGS]", "", *lines, "", "Each command takes --help.", sep="\n")
         return 0
     # Volcano's chart gives its image flags only.
@@ -47,3 +48,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     return status
+
+
+def kubectl_plugin(arguments: Sequence[str] | None = None) -> int:
+    """`kubectl vc-admission`. As with kubectl, flags may come before the command, and none is the default."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if words and not words[0].startswith("-"):
+        return main(words)
+    for index, word in enumerate(words):
+        if word in COMMANDS and words[index - 1] not in ("-n", "--namespace", "--context"):
+            return main([word, *words[:index], *words[index + 1 :]])
+    return main(["--help"])

@@ -1,0 +1,66 @@
+"""Say why a Job, PodGroup, pod or JobFlow is pending. It only reads.
+
+Exits 1 if something holds the work back, 0 if nothing does, and 2 if it could not find out.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import sys
+from argparse import Namespace
+
+from admission.cli.api_flags import add_api_flags, connect
+from admission.cli.parser import Parser, UsageError, seconds
+from admission.cli.rule_flags import add_rule_flags, settings_from
+from admission.cluster.api_version import with_kubernetes_version
+from admission.findings import quoted
+from admission.kube import names
+from admission.reports.explain.output import as_json, text_lines
+from admission.reports.explain.result import Explanation
+from admission.reports.explain.run import explain
+from admission.reports.explain.target import TargetError, parse_target
+from admission.reports.output import wants_colour, write
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.usage = "%(prog)s [FLAGS] KIND/NAME"
+    add = parser.add_argument
+    add(
+        "target",
+        nargs="+",
+        metavar="KIND/NAME",
+        help="such as vcjob/train, pg/NAME, pod/NAME or jobflow/NAME",
+    )
+    add("-n", "--namespace", metavar="NAME", help="default: the context's, else default")
+    add("-o", "--output", choices=("text", "json"), default="text")
+    add(
+        "--grace",
+        type=seconds,
+        default="30s",
+        metavar="DURATION",
+        help="how long a step may take before it counts as stalled (default %(default)s)",
+    )
+    add_rule_flags(parser)
+    add_api_flags(parser)
+
+
+def run(flags: Namespace) -> int:
+    try:
+        explanation = asyncio.run(_explain(flags))
+    except TargetError as error:
+        raise UsageError(str(error)) from None
+    if flags.output == "json":
+        write(as_json(explanation), sys.stdout)
+    else:
+        write("\n".join(text_lines(explanation, colour=wants_colour(sys.stdout))), sys.stdout)
+    return explanation.exit_status
+
+
+async def _explain(flags: Namespace) -> Explanation:
+    kind, name = parse_target(flags.target)
+    async with connect(flags, interactive=True) as client:
+        namespace = flags.namespace or client.credentials.namespace or "default"
+        if not names.is_dns_label(namespace):
+            raise UsageError(f"the namespace {quoted(namespace)} must be {names.DNS_LABEL}")
+        settings = await with_kubernetes_version(settings_from(flags), client)
+        return await explain(client, settings, kind, namespace, name, flags.grace)

@@ -1,0 +1,112 @@
+"""Finds the step that a Job, a PodGroup or a pod has not passed, and asks what stops it."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from admission.cluster import Json
+from admission.reports.explain import controller, kubelet, scheduler
+from admission.reports.explain.fields import name_of, node_of, phase_of
+from admission.reports.explain.reader import Absent
+from admission.reports.explain.references import missing_configuration
+from admission.reports.explain.result import Cause, Explanation, State
+from admission.reports.explain.work import Inquiry, Work, read_work
+from admission.reports.judge import why_over
+from admission.reports.kinds import identity
+from admission.reports.output import counted
+
+_SUSPENDED = ("Aborting", "Aborted")
+_ENDING = ("Completing", "Terminating")
+
+
+async def diagnose(inquiry: Inquiry, subject: Json) -> Explanation:
+    work = await read_work(inquiry, subject)
+    state, progress, causes = await _examine(work)
+    explained = {entry for cause in causes for entry in cause.findings}
+    warnings = [] if state is State.FINISHED else [e for e in work.findings if e not in explained]
+    return Explanation(identity(subject), State.STUCK if causes else state, progress, causes, warnings)
+
+
+async def _examine(work: Work) -> tuple[State, str, list[Cause]]:
+    """The state that the work has unless there are causes, how far it has come, and the causes."""
+    subject, phase = work.subject, phase_of(work.subject)
+    if "deletionTimestamp" in subject["metadata"]:
+        return State.FINISHED, "it is being deleted", []
+    if why_over(subject) or phase in _ENDING:
+        if causes := await controller.given_up(work) if subject is work.job else []:
+            return State.FINISHED, "the controller has terminated it, so it has to be submitted again", causes
+        return State.FINISHED, f"its phase is {phase}", []
+    if work.job is not None and phase_of(work.job) in _SUSPENDED and not work.is_pod:
+        command = f"vcctl job resume -N {name_of(work.job)} -n {work.inquiry.namespace}"
+        summary = "it was suspended, by a command or by a policy with AbortJob"
+        cause = Cause("suspended", summary, f"Resume it with `{command}`.")
+        return State.STUCK, f"the Job's phase is {phase_of(work.job)}", [cause]
+    if _runs(work):
+        return State.RUNNING, _count_pods(work), []
+    if phase == "Restarting":
+        return State.STARTING, "it is restarting", controller.silent_controller(work, "finished the restart")
+    return await _examine_pending(work)
+
+
+async def _examine_pending(work: Work) -> tuple[State, str, list[Cause]]:
+    placed = [pod for pod in work.pending if node_of(pod)]
+    waits_for_node = len(placed) < len(work.pending)
+    has_minimum = sum(bool(node_of(pod)) for pod in work.pods or ()) >= work.minimum
+    if placed and (work.is_pod or has_minimum or not waits_for_node):
+        # Pulling an image can take any time, so only a reported failure counts here.
+        progress = f"pod {name_of(placed[0])} has a node, and waits for its containers"
+        return State.STARTING, progress, await kubelet.not_started(work, placed)
+    is_ours = not work.is_pod or work.inquiry.judge.is_reviewed(work.subject)
+    if is_ours and work.group is Absent.MISSING:
+        progress, causes = "it has no PodGroup yet", await controller.without_group(work)
+    elif is_ours and isinstance(work.group, dict) and phase_of(work.group) in ("", "Pending"):
+        progress = f"its PodGroup waits to be admitted to queue {work.queue_name}"
+        causes = await scheduler.not_admitted(work)
+    elif not work.pending and (work.pods is None or work.group is Absent.FORBIDDEN):
+        return State.UNKNOWN, "its PodGroup or its pods may not be read", []
+    elif is_ours and work.lacks_pods:
+        progress = f"its PodGroup is admitted, and has {counted(len(work.pods or ()), 'pod')}"
+        causes = await controller.without_pods(work)
+    else:
+        count = len(work.unplaced)
+        progress = f"{count} {'pod waits' if count == 1 else 'pods wait'} for a node"
+        causes = await scheduler.not_placed(work)
+    if not causes and work.is_overdue:
+        causes = [_unexplained(work, progress)]
+    # These would stop the pods next.
+    causes += await missing_configuration(work, kubelet.without_progress(work.pending))
+    return State.STARTING, progress, causes
+
+
+def _runs(work: Work) -> bool:
+    """Whether the gang has started. Pods beyond its minimum may still wait."""
+    if work.is_pod:
+        return phase_of(work.subject) != "Pending"
+    if work.pods is None:
+        return phase_of(work.subject) == "Running"
+    phases = Counter(map(phase_of, work.pods))
+    if not phases["Pending"]:
+        return len(work.pods) >= work.minimum or (
+            phases["Running"] > 0 and phase_of(work.subject) == "Running"
+        )
+    return phases["Running"] > 0 and len(work.pods) - phases["Pending"] >= work.minimum
+
+
+def _count_pods(work: Work) -> str:
+    if work.is_pod or not work.pods:
+        return f"its phase is {phase_of(work.subject)}"
+    phases = sorted(Counter(map(phase_of, work.pods)).items())
+    counts = f"its pods are {', '.join(f'{count} {phase}' for phase, count in phases)}"
+    return f"{counts}; for one that waits, explain pod/{name_of(work.pending[0])}" if work.pending else counts
+
+
+def _unexplained(work: Work, progress: str) -> Cause:
+    if work.inquiry.reader.forbidden:
+        summary = f"{progress}, and nothing that you may read says why"
+        way_out = "Ask someone who may read more to run this command."
+    else:
+        summary = f"{progress}, and nothing in the cluster says why"
+        way_out = "Ask an administrator to look for it in the logs of Volcano's scheduler and controller."
+    return Cause(
+        "unexplained", summary, way_out, [f"Nothing has changed for {work.idle_for}"], from_silence=True
+    )

@@ -1,0 +1,123 @@
+"""Why a JobFlow does not advance: a step whose Job is stuck, or that gets no Job."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import replace
+
+from admission.cluster import Json
+from admission.findings import listed, quoted
+from admission.reports.explain.controller import not_acting
+from admission.reports.explain.diagnosis import diagnose
+from admission.reports.explain.fields import created_at, epoch, name_of, phase_of
+from admission.reports.explain.messages import duration, plain
+from admission.reports.explain.reader import Absent
+from admission.reports.explain.result import Cause, Explanation, State
+from admission.reports.explain.target import JOB, JOB_TEMPLATE
+from admission.reports.explain.verdicts import as_causes, at_field, reading
+from admission.reports.explain.work import Inquiry
+from admission.reports.judge import why_over
+from admission.reports.kinds import identity, section
+from admission.reports.outcome import Entry
+
+
+async def diagnose_flow(inquiry: Inquiry, flow: Json) -> Explanation:
+    subject = identity(flow)
+    if why_over(flow):
+        deleted = "deletionTimestamp" in flow["metadata"]
+        return Explanation(
+            subject, State.FINISHED, "it is being deleted" if deleted else f"its phase is {phase_of(flow)}"
+        )
+    steps = {
+        step["name"]: section(step, "dependsOn").get("targets") or []
+        for step in section(flow, "spec").get("flows") or ()
+    }
+    jobs: dict[str, Json] = {}
+    for step in steps:
+        job = await inquiry.reader.get(JOB, inquiry.namespace, f"{subject.name}-{step}")
+        if job is Absent.FORBIDDEN:
+            return Explanation(subject, State.UNKNOWN, "its Jobs may not be read")
+        if job is not Absent.MISSING:
+            jobs[step] = job
+    done = {step for step, job in jobs.items() if phase_of(job) == "Completed"}
+    findings = inquiry.judge.stored(flow)
+    due = [step for step, after in steps.items() if step not in jobs and done.issuperset(after)]
+    causes = [cause for step in due for cause in await _without_job(inquiry, flow, step, findings)]
+    states = set()
+    for step, job in jobs.items():
+        if step not in done:
+            of_job = await diagnose(inquiry, job)
+            states.add(of_job.state)
+            findings += of_job.warnings
+            causes += [_in_step(step, cause) for cause in of_job.causes or _failed(job)]
+    if due and not causes:
+        causes = await _stalled(inquiry, flow, due, jobs)
+    elif not (causes or states) and len(done) < len(steps):
+        causes = as_causes(at_field(findings, "dependsOn") or [entry for entry in findings if entry.refuses])
+    explained = {entry for cause in causes for entry in cause.findings}
+    progress = f"{len(done)} of its {len(steps)} steps {'has' if len(done) == 1 else 'have'} completed"
+    state = State.FINISHED if len(done) == len(steps) else State.STARTING
+    state = next((each for each in (State.RUNNING, State.UNKNOWN) if each in states), state)
+    warnings = [entry for entry in findings if entry not in explained]
+    return Explanation(subject, State.STUCK if causes else state, progress, causes, warnings)
+
+
+def _in_step(step: str, cause: Cause) -> Cause:
+    return replace(cause, summary=f"in step {quoted(step)}, {cause.summary}")
+
+
+def _failed(job: Json) -> list[Cause]:
+    if (phase := phase_of(job)) not in ("Failed", "Terminated"):
+        return []
+    way_out = "Mend what made it end, and submit the JobFlow again."
+    return [Cause("step-failed", f"Job {name_of(job)} is {phase}, so the flow can't complete", way_out)]
+
+
+async def _without_job(inquiry: Inquiry, flow: Json, step: str, findings: list[Entry]) -> list[Cause]:
+    """What keeps the controller from making the Job of a step that is due."""
+    template = await inquiry.reader.get(JOB_TEMPLATE, inquiry.namespace, step)
+    if template is Absent.FORBIDDEN:
+        return []
+    if template is Absent.MISSING:
+        same = [e for e in reading(findings, JOB_TEMPLATE.kind) if quoted(step) in e.finding.message]
+        summary = f"the JobTemplate {quoted(step)} does not exist in namespace {inquiry.namespace}"
+        way_out = "Create the JobTemplate. If the flow has waited for minutes, submit it again too."
+        return [Cause("jobtemplate-missing", summary, way_out, findings=same)]
+    # The controller reports a refusal only after minutes of retries, so ask the rules what they would say.
+    metadata = {"name": f"{name_of(flow)}-{step}", "namespace": inquiry.namespace}
+    job = {
+        "apiVersion": JOB.api_version,
+        "kind": JOB.kind,
+        "metadata": metadata,
+        "spec": section(template, "spec"),
+    }
+    refusals = [e for e in (*inquiry.judge.mutate(job), *inquiry.judge.validate(job)) if e.refuses]
+    causes = as_causes(refusals, f"The Job is made from JobTemplate {quoted(step)}")
+    return [
+        _in_step(step, replace(cause, summary=f"its Job is refused: {cause.summary}")) for cause in causes
+    ]
+
+
+async def _stalled(inquiry: Inquiry, flow: Json, due: list[str], jobs: dict[str, Json]) -> list[Cause]:
+    """Why steps that are due, and have nothing wrong that we can see, still have no Job."""
+    changes = [section(section(job, "status"), "state").get("lastTransitionTime") for job in jobs.values()]
+    since = max([created_at(flow), *map(epoch, changes)])
+    events = await inquiry.events(flow)
+    for event in events or ():
+        if event.is_warning and event.last_seen >= since:
+            summary = f"the controller can't create its Jobs: {plain(event.message)}"
+            return [Cause("creation-failed", summary, "Mend what the message names, and submit it again.")]
+    if (idle := time.time() - since) < inquiry.grace:
+        return []
+    observed = f"in {duration(idle)} no Job has been made for {listed(due)}"
+    if events is None or any(JOB_TEMPLATE.plural in call for call in inquiry.reader.forbidden):
+        summary = f"{observed}, and nothing that you may read says why"
+        return [
+            Cause(
+                "unexplained",
+                summary,
+                "Ask someone who may read more to run this command.",
+                from_silence=True,
+            )
+        ]
+    return [not_acting(inquiry, observed)]
