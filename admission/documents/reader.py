@@ -16,11 +16,16 @@ from admission.documents.tree import Builder, Node, Unreadable
 # Gives the value of a scalar that has no quotes or tag.
 Plain = Callable[[str], scalars.Scalar]
 
+UNRENDERED = (
+    "this is an unrendered template; pipe in the result: `helm template CHART | vc-admission check -`"
+)
+
 _JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"')
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\n\[\]{}]|[^\s,:\[\]{}"]+')
 _BLANK = re.compile(r"\s*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _TEMPLATE_ACTION = re.compile(rb"""(?:^|[:-] )\s*\{\{""")
+_HELM_VALUE = re.compile(rb"\{\{[^{}\n]{0,200}\.(?:Values|Release|Chart)\b")
 _TAG_DIRECTIVE = re.compile(rb"%TAG[ \t]+![\w-]*!?[ \t]+\S+")
 # libyaml compares each %TAG directive with all before it, and copies its prefix into every tag that uses it.
 _MAX_TAG_DIRECTIVE_BYTES = 4096
@@ -119,6 +124,7 @@ def _read_yaml(content: bytes, builder: Builder, plain: Plain) -> None:
 
 
 def _not_text(content: bytes, error: yaml.reader.ReaderError) -> Unreadable:
+    """The fault to report for bytes that YAML does not take as text."""
     if b"\0" in content:
         return Unreadable(0, "this is a binary file, or UTF-16 without a byte order mark; save it as UTF-8")
     line = content.count(b"\n", 0, error.position) + 1
@@ -128,6 +134,7 @@ def _not_text(content: bytes, error: yaml.reader.ReaderError) -> Unreadable:
 
 
 def _broken(content: bytes, error: yaml.MarkedYAMLError) -> Unreadable:
+    """The fault to report for a syntax error, with its likely cause if the lines nearby show one."""
     last = error.problem_mark.line + 1 if error.problem_mark else 0
     first = error.context_mark.line + 1 if error.context_mark else last
     # A scanner's fault lies in the token that began at the context; a parser's context is a whole block.
@@ -148,7 +155,10 @@ def _broken(content: bytes, error: yaml.MarkedYAMLError) -> Unreadable:
 
 
 def _template(content: bytes, first: int, last: int) -> Unreadable | None:
+    """The fault to report if the lines where reading failed, or any others, are a Helm template's."""
     for number, text in enumerate(content.splitlines()[first - 1 : last], first):
         if _TEMPLATE_ACTION.search(text):
-            return Unreadable(number, "this is an unrendered template; check the output of `helm template`")
+            return Unreadable(number, UNRENDERED)
+    if value := _HELM_VALUE.search(content):
+        return Unreadable(content.count(b"\n", 0, value.start()) + 1, UNRENDERED)
     return None

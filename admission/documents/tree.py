@@ -1,4 +1,4 @@
-"""Builds documents from a parser's events, as kubectl would. Nothing here recurses, and all is bounded."""
+"""Builds documents from a parser's events, as kubectl would. It doesn't recurse, and it bounds sizes."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from admission.findings import quoted
 MAX_DEPTH = 100
 # Keys count too. This bounds the time and memory that a file of tiny values takes.
 MAX_VALUES = 4_000_000
-# What the aliases of one input may stand for in all, where a value counts as its text and `_VALUE_BYTES`.
+# The total size that one input's aliases may expand to. A value counts as its text plus `_VALUE_BYTES`.
 MAX_ALIASED_MIB = 16
 _VALUE_BYTES = 16
 
@@ -39,6 +39,8 @@ class Node(NamedTuple):
 
 @dataclass(slots=True)
 class _Open:
+    """A map or a list that is still being read."""
+
     value: dict[str, Any] | list[Any]
     line: int
     anchor: str | None
@@ -47,6 +49,8 @@ class _Open:
     height: int = 1
     # The key whose value comes next.
     key: Node | None = None
+    # The line of each key that is written here, and not merged in by `<<`.
+    key_lines: dict[str, int] = field(default_factory=dict)
 
 
 class Builder:
@@ -118,13 +122,15 @@ class Builder:
                     _merge(node, parent.value, parent.parts)
                 else:
                     parent.value[key.value] = scalars.as_value(node.value)
-                    parent.parts[key.value] = Place(key.place.line, node.place.parts)
+                    earlier = parent.key_lines.get(key.value, 0)
+                    parent.parts[key.value] = Place(key.place.line, node.place.parts, earlier)
+                    parent.key_lines[key.value] = key.place.line
         except ValueError as error:
             raise Unreadable(node.place.line, str(error)) from None
 
 
 def _merge(node: Node, members: dict[str, Any], parts: dict[str | int, Place]) -> None:
-    """Apply `<<`. The first map wins, and unlike in YAML's own rule, also over keys written before it."""
+    """Apply `<<`. The first map wins. As in kubectl, it also overrides the keys written before it."""
     sources = [(node.value, node.place)]
     if isinstance(node.value, list):
         sources = list(zip(node.value, (node.place.parts or {}).values(), strict=True))

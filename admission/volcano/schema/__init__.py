@@ -1,0 +1,67 @@
+"""The fields of each kind, and what the API server does by them: pruning, defaults and validation.
+
+A schema is an OpenAPI v3 dictionary, as in a CRD. It comes from our own description or from a real CRD.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from admission.findings import Finding
+from admission.volcano.schema import description, values
+from admission.volcano.schema.paths import Json
+from admission.volcano.versions import Release, Since, Version
+
+
+class MalformedSchema(Exception):
+    """A CRD's schema is not valid JSON Schema."""
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The schema of one kind, with where it comes from."""
+
+    api_version: str
+    kind: str
+    root: Json
+    # The release that our description is taken for. None if the schema has another source.
+    release: Release | None = None
+    # Gives a finding for each value that breaks a schema.
+    validate: Callable[[Any, Json], Iterable[Finding]] = values.findings
+    # Whether the cluster is newer than the schema, and so may take more than it lists.
+    is_outdated: bool = False
+    # The release that brought the kind, if `release` is older than that.
+    kind_since: Since = ()
+
+
+def schema_for(
+    api_version: str,
+    kind: str,
+    volcano: Release,
+    kubernetes: Version | None = None,
+    crds: Mapping[tuple[str, str], Json] = {},
+) -> Schema:
+    """The kind's schema from `crds`, or else from our description. Other kinds have only `metadata`.
+
+    Raises `MalformedSchema` if the one in `crds` is malformed.
+    """
+    if (api_version, kind) in crds:
+        # The JSON Schema library is slow to import, and most runs don't need it.
+        from admission.volcano.schema import crd
+
+        if where := crd.malformed_at(crds[api_version, kind]):
+            raise MalformedSchema(f"the schema in the CRD of {kind} is not valid at {where}")
+        root = description.with_metadata(crds[api_version, kind])
+        return Schema(api_version, kind, root, validate=crd.findings)
+    if (api_version, kind) in description.BUILT_IN_KINDS:
+        is_outdated = kubernetes is not None and kubernetes > description.LATEST_KUBERNETES
+        return Schema(api_version, kind, description.built_in(api_version, kind), is_outdated=is_outdated)
+    since = description.VOLCANO_KINDS.get((api_version, kind))
+    if since is None or volcano.lacks(since):
+        root = description.with_metadata(description.ANYTHING)
+        return Schema(api_version, kind, root, volcano, kind_since=since or ())
+    return Schema(
+        api_version, kind, description.of_volcano(kind, volcano), volcano, is_outdated=volcano.is_newer
+    )
