@@ -12,6 +12,7 @@ from rich import progress
 from rich.console import Console
 
 from admission.cli.api_flags import add_api_flags, connect
+from admission.cli.check import namespace_name
 from admission.cli.parser import Parser
 from admission.cli.rule_flags import add_rule_flags, settings_from
 from admission.cluster.api_version import with_kubernetes_version
@@ -24,6 +25,13 @@ from admission.reports.tables import audit_lines
 
 def add_arguments(parser: Parser) -> None:
     parser.add_argument("-o", "--output", choices=("text", "json"), default="text")
+    parser.add_argument(
+        "-n",
+        "--namespace",
+        type=namespace_name,
+        metavar="NAME",
+        help="audit only this namespace, with whatever rights you have (default: the whole cluster)",
+    )
     parser.add_switch("--strict", "exit 1 on a warning too")
     parser.add_switch("--each", "list every finding, not only the first of each rule and namespace")
     add_rule_flags(parser)
@@ -47,7 +55,7 @@ async def _audit(flags: Namespace) -> Outcome:
         settings = await with_kubernetes_version(settings_from(flags), client)
         # The bar starts after the login, or it would draw over a plugin's prompt.
         with _progress_bar() as show:
-            return await audit(client, settings, show)
+            return await audit(client, settings, show, flags.namespace or "")
 
 
 @contextmanager
@@ -60,7 +68,7 @@ def _progress_bar() -> Iterator[Progress]:
         task = bar.add_task("connecting", total=None)
 
         def show(what: str, done: int, total: int | None) -> None:
-            # A task's total can't be made unknown again.
+            # The task is replaced, because rich can't reset its total to unknown.
             nonlocal task
             bar.remove_task(task)
             task = bar.add_task(what, total=total, completed=done)

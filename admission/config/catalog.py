@@ -8,6 +8,7 @@ from typing import Any
 
 from admission.findings import quoted
 from admission.rule import FIELD_TYPES, Mode, Rule, Webhook
+from admission.rules.manifest import MANIFESTS
 from admission.settings import Settings
 from admission.webhooks import KINDS, WEBHOOKS
 
@@ -21,9 +22,11 @@ def _rules_of(webhooks: Iterable[Webhook[Any]]) -> dict[str, Rule]:
     }
 
 
-RULES = _rules_of(WEBHOOKS.values())
+RULES = _rules_of([*WEBHOOKS.values(), MANIFESTS])
 # The rules that judge some kind of object in a namespace. Only their modes can differ by namespace.
-NAMESPACED_RULES = _rules_of(hook for kind in KINDS.values() if kind.namespaced for hook in kind.webhooks)
+NAMESPACED_RULES = _rules_of(
+    [*(hook for kind in KINDS.values() if kind.namespaced for hook in kind.webhooks), MANIFESTS]
+)
 
 
 def modes_under(

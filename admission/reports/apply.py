@@ -14,7 +14,10 @@ _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 def applied(manifest: Json, stored: Json) -> Json:
-    """Maps merge and lists are replaced. What the last manifest had, and this one lacks, is removed."""
+    """The stored object after the manifest is applied to it.
+
+    Maps are merged and lists are replaced. A field that only the last manifest had is removed.
+    """
     try:
         last = orjson.loads(section(section(stored, "metadata"), "annotations").get(_LAST_APPLIED, ""))
     except orjson.JSONDecodeError:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import AsyncIterator
+from functools import partial
 
 import msgspec
 
@@ -19,14 +20,19 @@ from informers.client import ApiClient, ApiError
 from informers.resource import Resource
 
 
-async def audit(client: ApiClient, settings: Settings, progress: Progress) -> Outcome:
+async def audit(client: ApiClient, settings: Settings, progress: Progress, namespace: str = "") -> Outcome:
+    """Judge every stored object, or those in one namespace, which takes only a tenant's rights."""
+    fill_stores = partial(fill, client, progress=progress, namespaces=[namespace] if namespace else None)
     outcome = Outcome()
     judge = Judge(settings, complete=True)
-    outcome.notes += await fill(client, judge, judge.caches(stored_only=True), progress)
+    outcome.notes += await fill_stores(judge, judge.caches(stored_only=True))
+    outcome.rules_left_out = judge.rules_left_out
     # Each object is kept as compressed JSON, since a parsed one can take megabytes.
     suspects: list[tuple[bytes, list[Entry]]] = []
     for kind in KINDS.values():
-        async for obj in _objects(client, kind, settings, progress, outcome):
+        if namespace and not kind.namespaced:
+            continue
+        async for obj in _objects(client, kind, namespace, settings, progress, outcome):
             subject = identity(obj)
             if reason := why_over(obj) if subject.is_hooked(settings) else f"in {subject.namespace}":
                 outcome.skipped[reason] += 1
@@ -41,10 +47,10 @@ async def audit(client: ApiClient, settings: Settings, progress: Progress) -> Ou
             else:
                 outcome.record([])
     if suspects:
-        # The lists are of different moments, so an object can be newer than the Queue list that lacks
+        # The lists are taken at different moments, so an object can be newer than the Queue list that lacks
         # its queue. Only what holds both before and after the objects were read is reported.
         judge = Judge(settings, complete=True)
-        await fill(client, judge, judge.caches(stored_only=True), progress)
+        await fill_stores(judge, judge.caches(stored_only=True))
     for packed, entries in suspects:
         obj = msgspec.json.decode(zlib.decompress(packed))
         before = {(entry.rule, entry.finding.path) for entry in entries}
@@ -53,12 +59,13 @@ async def audit(client: ApiClient, settings: Settings, progress: Progress) -> Ou
 
 
 async def _objects(
-    client: ApiClient, kind: Kind, settings: Settings, progress: Progress, outcome: Outcome
+    client: ApiClient, kind: Kind, namespace: str, settings: Settings, progress: Progress, outcome: Outcome
 ) -> AsyncIterator[Json]:
+    """The stored objects of one kind. Of pods, only those of our schedulers are listed."""
     api_version, name = kind.validate.api_version, kind.validate.kind
     selectors = [f"spec.schedulerName={s}" for s in dict.fromkeys(settings.scheduler_names)]
     for selector in selectors if name == "Pod" else [""]:
-        resource = Resource(api_version, kind.plural, field_selector=selector)
+        resource = Resource(api_version, kind.plural, namespace, field_selector=selector)
         try:
             async for obj in listed(client, resource, name, progress):
                 yield obj

@@ -24,6 +24,8 @@ _NO_OBJECT = "without apiVersion and kind"
 
 @dataclass(frozen=True, slots=True)
 class Manifest:
+    """An object as it is written, with its file and the lines of its fields."""
+
     file: str
     place: Place
     # Has `apiVersion` and `kind`, as strings.
@@ -31,7 +33,7 @@ class Manifest:
 
 
 def read_inputs(paths: Iterable[str], outcome: Outcome) -> Iterator[Manifest]:
-    """What can't be read goes to the outcome's faults, and the rest is still read."""
+    """Every object in the paths. A file that can't be read becomes a fault, and the rest are still read."""
     seen = set()
     for path in (file for given in paths for file in _files(given, outcome)):
         if (real := os.path.realpath(path)) in seen:
@@ -62,24 +64,25 @@ def _files(path: str, outcome: Outcome) -> Iterator[str]:
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in sorted(names):
             file = os.path.join(folder, name).removeprefix("./")
-            # Opening a pipe that nobody asked for would wait for ever.
+            # Only regular files: opening a named pipe would wait for ever.
             if name.lower().endswith(_SUFFIXES) and not name.startswith(".") and os.path.isfile(file):
                 yield file
 
 
 def _content(path: str) -> bytes:
-    most = LARGEST_MIB * 2**20
+    max_bytes = LARGEST_MIB * 2**20
     if path != "-":
         with open(path, "rb") as file:
-            content = file.read(most + 1)
+            content = file.read(max_bytes + 1)
     else:
-        content = sys.stdin.buffer.read(most + 1) if sys.stdin else b""
-    if len(content) > most:
+        content = sys.stdin.buffer.read(max_bytes + 1) if sys.stdin else b""
+    if len(content) > max_bytes:
         raise Unreadable(0, f"is larger than the limit of {LARGEST_MIB} MiB; split it")
     return content
 
 
 def _objects(file: str, value: Any, place: Place, outcome: Outcome) -> Iterator[Manifest]:
+    """The objects in one document: the document itself, or the items of a List."""
     if not isinstance(value, dict):
         if isinstance(value, list) and any(isinstance(v, dict) and _is_volcano(v) for v in value):
             raise Unreadable(place.line, "kubectl takes no bare list of objects; use `---` or `kind: List`")

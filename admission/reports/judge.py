@@ -1,8 +1,8 @@
-"""Puts whole objects through the server's evaluator, against stores that are filled by hand."""
+"""Puts whole objects through the server's evaluator, against stores that the caller fills."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,16 +12,17 @@ from admission import patch
 from admission.cluster import DEFAULT_QUEUE, ROOT_QUEUE, Cache, Json
 from admission.cluster.stores import Stores, resource_of
 from admission.cluster.work import JOB_ENDS
-from admission.evaluator import Evaluator, Verdict
+from admission.evaluator import Evaluator, Verdict, is_optional
 from admission.reports.kinds import Identity, identity, is_volcanos, section
 from admission.reports.outcome import Entry
-from admission.request import CREATE, UPDATE
-from admission.rule import Webhook
+from admission.request import CREATE, UPDATE, Request
+from admission.rule import Checks, Webhook
+from admission.rules.manifest import MANIFESTS, Submission
 from admission.settings import Settings
 from admission.webhooks import KINDS, WEBHOOKS
 from informers.store import object_key
 
-# PodGroups end as Jobs do. JobFlows and pods each have their own word for success.
+# The phases of a finished object. PodGroups share those of Jobs; the last two are for JobFlows and pods.
 _ENDED = (*JOB_ENDS, "Succeed", "Succeeded")
 # Some schedulers write root's resources themselves, and the server lets them.
 _NOT_FOR_STORED_ROOT = ("queue-resource-order", "queue-quantities")
@@ -29,12 +30,14 @@ _NOT_FOR_STORED_ROOT = ("queue-resource-order", "queue-quantities")
 
 @dataclass(frozen=True, slots=True)
 class _Unlisted:
+    """The state of a cache that could not be filled."""
+
     unavailable: str
     synced: bool = False
 
 
 def why_over(obj: Json) -> str:
-    """Why no rule matters to a stored object any more; empty if they still do."""
+    """Why a stored object needs no more checking ("finished" or "being deleted"), or empty if it does."""
     if section(obj, "metadata").get("deletionTimestamp"):
         return "being deleted"
     status = section(obj, "status")
@@ -43,23 +46,33 @@ def why_over(obj: Json) -> str:
 
 
 class Judge:
-    """Objects given to it have their namespace set, unless their kind has none."""
+    """Runs the rules on plain objects. Each must have its namespace set, if its kind is namespaced.
+
+    `complete` says whether the stores will hold the whole cluster, so that what they lack does not exist.
+    """
 
     def __init__(self, settings: Settings, *, complete: bool) -> None:
         self.settings = settings
         self.stores = Stores(settings, complete=complete)
         self._states: dict[Cache[Any], _Unlisted] = {}
         self.stores.cluster.can_list = lambda cache: cache not in self._states
-        self._new = Evaluator(WEBHOOKS.values(), self.stores.cluster, self._states)
-        self._stored = Evaluator(map(_for_stored, WEBHOOKS.values()), self.stores.cluster, self._states)
-        self._damage = Evaluator(map(_for_damage, WEBHOOKS.values()), self.stores.cluster, self._states)
+        # The rules that `do_without` has switched off.
+        self.rules_left_out: set[str] = set()
+        self._use(WEBHOOKS.values())
         self._caches = {(cache.api_version, cache.kind): cache for cache in self._new.caches()}
         # The plural of every kind that is reviewed or cached.
         self.plurals = {key: cache.plural for key, cache in self._caches.items()}
         self.plurals |= {key: kind.plural for key, kind in KINDS.items()}
 
+    def _use(self, webhooks: Collection[Webhook[Any]]) -> None:
+        """Build the evaluators for new objects, for stored ones, and for the checks that `audit` adds."""
+        cluster = self.stores.cluster
+        self._new = Evaluator([*webhooks, MANIFESTS], cluster, self._states)
+        self._stored = Evaluator(map(_for_stored, webhooks), cluster, self._states)
+        self._damage = Evaluator(map(_for_damage, webhooks), cluster, self._states)
+
     def reads(self, subject: Identity) -> bool:
-        """For a kind in `plurals`: whether this object matters. Of all ConfigMaps, only one does."""
+        """Whether an object of a kind in `plurals` is reviewed or read. Most ConfigMaps are not."""
         if subject.reviewed_as is not None:
             return True
         resource = resource_of(self._caches[subject.api_version, subject.kind], self.settings)
@@ -67,25 +80,42 @@ class Judge:
         return selected and resource.namespace in ("", subject.namespace)
 
     def caches(self, *, stored_only: bool = False) -> list[Cache[Any]]:
+        """The caches that the rules read; with `stored_only`, the rules for stored objects."""
         return [*self._stored.caches(), *self._damage.caches()] if stored_only else self._new.caches()
 
     def do_without(self, cache: Cache[Any], why: str) -> set[str]:
         """Switch off the rules that need the cache, and return them."""
+        rules = self._new.rules_reading(cache)
+        self.rules_left_out |= rules
         self._states[cache] = _Unlisted(why)
-        return self._new.rules_reading(cache)
+        if not is_optional(cache):
+            # The evaluator would wait for such a cache, so the checks that read it are taken out.
+            self._use([_without(webhook, cache) for webhook in WEBHOOKS.values()])
+        return rules
 
     def forget(self, subject: Identity) -> None:
+        """Remove an object from the stores."""
         if (cache := self._caches.get((subject.api_version, subject.kind))) is not None:
             self.stores[cache].remove(object_key(subject.namespace, subject.name))
 
     def mutate(self, obj: Json, old: Json | None = None) -> list[Entry]:
-        """Patches the object in place."""
+        """Run the mutating webhook, and patch the object in place."""
         verdict = _review(self._new, KINDS[obj["apiVersion"], obj["kind"]].mutate, obj, old)
         patch.apply(obj, verdict.patch)
         return _entries(obj, verdict)
 
     def validate(self, obj: Json, old: Json | None = None) -> list[Entry]:
+        """Run the validating webhook."""
         return _entries(obj, _review(self._new, KINDS[obj["apiVersion"], obj["kind"]].validate, obj, old))
+
+    def submitted(self, submission: Submission) -> list[Entry]:
+        """Run the rules that only `check` has, which stand for kubectl's and the API server's own."""
+        request = Request(submission, None, identity(submission.obj).namespace)
+        return _entries(submission.obj, self._new.decide(MANIFESTS, CREATE, request))
+
+    def names_our_scheduler(self, obj: Json) -> bool:
+        """Whether one of our schedulers is named anywhere in the object, even in the wrong place."""
+        return any(name in self.settings.scheduler_names for name in _scheduler_names(obj))
 
     def is_reviewed(self, obj: Json) -> bool:
         """Whether the object is meant for one of our schedulers. All of Volcano's own kinds are."""
@@ -98,11 +128,11 @@ class Judge:
         read = self._new.read(hook, CREATE, msgspec.json.encode(obj), namespace=subject.namespace)
         if isinstance(read, Verdict):
             # It can't be decoded, so `exempt` can't be asked.
-            return not set(_scheduler_names(obj)).isdisjoint(self.settings.scheduler_names)
+            return self.names_our_scheduler(obj)
         return hook.exempt is None or not hook.exempt(read[1], self.stores.cluster)
 
     def stored(self, obj: Json) -> list[Entry]:
-        """What the rules find in an object that was admitted earlier, and is in the stores itself."""
+        """The findings for an object that was admitted earlier, and that the stores hold."""
         kind = KINDS[obj["apiVersion"], obj["kind"]]
         hook = kind.validate
         # A wrong type is reported below, so only the warnings count here.
@@ -128,19 +158,33 @@ class Judge:
 
 
 def _scheduler_names(value: object) -> Iterator[str]:
-    """Every `schedulerName` in an object, at any depth."""
-    if isinstance(value, dict) and isinstance(name := value.get("schedulerName"), str):
-        yield name
-    for part in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from _scheduler_names(part)
+    """The value of every key that starts with `scheduler`, in any case and at any depth."""
+    parts = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    for key, part in parts:
+        if not isinstance(part, str):
+            yield from _scheduler_names(part)
+        elif str(key).lower().startswith("scheduler"):
+            yield part
+
+
+def _without(webhook: Webhook[Any], cache: Cache[Any]) -> Webhook[Any]:
+    """The webhook without the checks that need the cache."""
+
+    def kept(checks: Checks[Any]) -> Checks[Any]:
+        return [check for check in checks if cache not in (*check.reads, *check.follows)]
+
+    checks = {operation: kept(each) for operation, each in webhook.checks.items()}
+    return replace(webhook, checks=checks, audits=kept(webhook.audits))
 
 
 def _for_stored(webhook: Webhook[Any]) -> Webhook[Any]:
+    """The webhook with those checks of a create that also hold for a stored object."""
     checks = tuple(check for check in webhook.checks.get(CREATE, ()) if not check.new_work_only)
     return replace(webhook, checks={CREATE: checks})
 
 
 def _for_damage(webhook: Webhook[Any]) -> Webhook[Any]:
+    """The webhook with only the checks that `audit` adds."""
     return replace(webhook, checks={CREATE: webhook.audits})
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 
 import msgspec
 
@@ -11,23 +11,28 @@ from admission.cluster import Json
 from admission.findings import Finding, quoted
 from admission.kube import names
 from admission.kube.model import Model, ObjectMeta
-from admission.webhooks import KINDS
+from admission.reports.kinds import section
 from admission.request import decode, type_finding
+from admission.volcano.schema.description import VOLCANO_KINDS
 
-# Stands in for a rule's ID.
+# Reported in place of a rule's ID.
 API_SERVER = "api-server"
 # A generateName is cut to this length, and gets five more characters.
-_LONGEST_PREFIX = 58
-_VOLCANO_KINDS = {kind.lower(): (version, kind) for version, kind in KINDS if ".volcano.sh/" in version}
+_MAX_PREFIX_LENGTH = 58
+# How similar to Volcano's an API group has to be to count as a misspelling, from 0 to 1.
+_NEAR_GROUP = 0.85
+_VOLCANO_KINDS = {kind.lower(): (version, kind) for version, kind in VOLCANO_KINDS}
 _GROUPS = {version.partition("/")[0] for version, _ in _VOLCANO_KINDS.values()}
 
 
 class Named(Model):
+    """A view of any object that has only its metadata."""
+
     metadata: ObjectMeta = ObjectMeta()
 
 
 def give_name(obj: Json, number: int) -> Finding | None:
-    """Generate the name if it is to be, and check it."""
+    """Make a name from `generateName` if there is none, and return any fault in the name."""
     metadata = obj["metadata"]
     try:
         decode(Named, msgspec.json.encode({"metadata": metadata}))
@@ -36,7 +41,7 @@ def give_name(obj: Json, number: int) -> Finding | None:
     path, written = "metadata.name", metadata.get("name", "")
     if written == "" and metadata.get("generateName"):
         path, written = "metadata.generateName", metadata["generateName"]
-        metadata["name"] = f"{written[:_LONGEST_PREFIX]}x{number % 16**4:04x}"
+        metadata["name"] = f"{written[:_MAX_PREFIX_LENGTH]}x{number % 16**4:04x}"
     if written == "":
         return Finding(path, "is missing; give a name or a generateName")
     if not names.is_dns_subdomain(metadata["name"]):
@@ -45,10 +50,12 @@ def give_name(obj: Json, number: int) -> Finding | None:
 
 
 def misnamed_kind(obj: Json) -> Finding | None:
-    """For a kind that is not reviewed: the slip that made it pass for another, and so go unchecked."""
+    """The slip in `apiVersion` or `kind` that would make one of Volcano's objects pass for something else."""
     api_version, kind = obj["apiVersion"], obj["kind"]
-    if api_version.partition("/")[0].strip().lower() not in _GROUPS or kind == "JobTemplate":
+    if (api_version, kind) in VOLCANO_KINDS:
         return None
+    if (group := api_version.partition("/")[0].strip().lower()) not in _GROUPS:
+        return _misnamed_group(obj, group)
     if kind.lower() in _VOLCANO_KINDS:
         right_version, right_kind = _VOLCANO_KINDS[kind.lower()]
         if kind == right_kind:
@@ -59,5 +66,28 @@ def misnamed_kind(obj: Json) -> Finding | None:
     hint = f"; did you mean {_VOLCANO_KINDS[similar[0]][1]}?" if similar else ""
     if not re.fullmatch("[A-Za-z][A-Za-z0-9]*", kind):
         return Finding("kind", f"{quoted(kind)} is not a kind, which has only ASCII letters and digits{hint}")
-    # A newer Volcano may have it.
+    # This is only a warning, since a newer Volcano may have the kind.
     return Finding("kind", f"{quoted(kind)} is not a kind that we know, so nothing is checked{hint}", True)
+
+
+def _misnamed_group(obj: Json, group: str) -> Finding | None:
+    """The finding for one of Volcano's kinds under another group, if that looks like a slip."""
+    if obj["kind"].lower() not in _VOLCANO_KINDS:
+        return None
+    right_version, kind = _VOLCANO_KINDS[obj["kind"].lower()]
+    right_group = right_version.partition("/")[0]
+    if "." not in group and kind in ("Job", "CronJob"):
+        # Kubernetes has these two kinds as well, but only Volcano's have tasks.
+        spec = section(obj, "spec")
+        is_slip = "tasks" in (section(section(spec, "jobTemplate"), "spec") or spec)
+    else:
+        # A CRD's group has a dot, and no other project owns Volcano's domain.
+        is_slip = "." not in group or f".{group}".endswith(".volcano.sh")
+        is_slip = is_slip or SequenceMatcher(None, group[:253], right_group).ratio() >= _NEAR_GROUP
+    written = quoted(obj["apiVersion"])
+    if is_slip:
+        return Finding("apiVersion", f"{written} is not that of Volcano's {kind}; use {right_version}")
+    if "volcano" in group:
+        message = f"{written} is not Volcano's, so nothing is checked; did you mean {right_version}?"
+        return Finding("apiVersion", message, advisory=True)
+    return None

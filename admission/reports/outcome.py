@@ -43,14 +43,20 @@ class Move(NamedTuple):
 
 @dataclass
 class Outcome:
+    """The counts, findings and notes of one run."""
+
     checked: int = 0
     refused: int = 0
-    # What was passed over, by kind or by reason.
+    # The number of skipped objects, by kind or by reason.
     skipped: Counter[str] = field(default_factory=Counter)
     entries: list[Entry] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     moves: list[Move] = field(default_factory=list)
+    # The objects that the inputs name and don't include, so that nothing is known of them.
+    unresolved: list[Identity] = field(default_factory=list)
+    # The rules that could not run, for lack of a permission.
+    rules_left_out: set[str] = field(default_factory=set)
     # The checked manifests, after defaulting.
     patched: list[Json] = field(default_factory=list)
 
@@ -61,4 +67,5 @@ class Outcome:
         self.entries += entries
 
     def exit_status(self, *, strict: bool) -> int:
+        """2 if an input could not be read, 1 for a refusal or, if `strict`, a warning, and otherwise 0."""
         return 2 if self.faults else 1 if self.refused or (strict and self.entries) else 0

@@ -5,9 +5,16 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
 from admission.findings import printable
 from admission.reports.outcome import Entry, Outcome
-from admission.reports.output import painted, severity_colour, summary
+from admission.reports.output import severity_colour, summary
+
+# No row is wrapped, so that each can be found with grep.
+_WIDTH = 1_000_000
 
 
 def audit_lines(outcome: Outcome, *, each: bool, colour: bool) -> Iterator[str]:
@@ -15,30 +22,38 @@ def audit_lines(outcome: Outcome, *, each: bool, colour: bool) -> Iterator[str]:
     groups: defaultdict[tuple[bool, str, str], list[Entry]] = defaultdict(list)
     for entry in outcome.entries:
         groups[not entry.refuses, entry.rule, entry.subject.namespace].append(entry)
-    rows, codes = [], []
-    for (_, rule, namespace), entries in sorted(groups.items()):
-        count = len({entry.subject for entry in entries})
-        cells: Sequence[str] = (rule, entries[0].severity, namespace or "-", f"{count:,}")
-        for entry in entries if each else entries[:1]:
-            rows.append((*cells, f"{entry.subject.kind} {entry.subject.name}: {entry.finding}"))
-            codes.append(severity_colour(entry))
-            cells = ("",) * len(cells)
-    if rows:
-        heading = ("RULE", "VERDICT", "NAMESPACE", "OBJECTS", "FINDINGS" if each else "FIRST FINDING")
-        first, *lines = _aligned([heading, *rows])
-        yield "  ".join(first)
-        for (rule, *rest), code in zip(lines, codes, strict=True):
-            yield "  ".join((painted(rule, code, colour), *rest))
-        yield ""
+    if groups:
+        table = _table("RULE", "VERDICT", "NAMESPACE", "OBJECTS", "FINDINGS" if each else "FIRST FINDING")
+        for (_, rule, namespace), entries in sorted(groups.items()):
+            first, count = entries[0], len({entry.subject for entry in entries})
+            findings = (
+                f"{e.subject.kind} {e.subject.name}: {e.finding}" for e in (entries if each else [first])
+            )
+            cells = _cells([first.severity, namespace or "-", f"{count:,}"])
+            lines = Text("\n".join(map(printable, findings)))
+            table.add_row(Text(rule, severity_colour(first)), *cells, lines)
+        yield from _lines(table, colour)
     if outcome.moves:
         yield "PodGroups in the queue default that their namespace's annotation would have moved:"
-        moves = [(subject.namespace, subject.name, queue) for subject, queue in sorted(outcome.moves)]
-        yield from map("  ".join, _aligned([("NAMESPACE", "PODGROUP", "TO QUEUE"), *moves]))
-        yield ""
+        table = _table("NAMESPACE", "PODGROUP", "TO QUEUE")
+        for subject, queue in sorted(outcome.moves):
+            table.add_row(*_cells([subject.namespace, subject.name, queue]))
+        yield from _lines(table, colour)
     yield printable(summary(outcome))
 
 
-def _aligned(rows: Sequence[Sequence[str]]) -> list[list[str]]:
-    shown = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*shown, strict=True)]
-    return [[*map(str.ljust, row[:-1], widths), row[-1]] for row in shown]
+def _table(*headings: str) -> Table:
+    return Table(*headings, box=None, pad_edge=False, header_style="")
+
+
+def _cells(texts: Sequence[str]) -> list[Text]:
+    """Cells that show users' text as it is, and never as markup."""
+    return [Text(printable(text)) for text in texts]
+
+
+def _lines(table: Table, colour: bool) -> list[str]:
+    """The table's lines, and an empty one after them."""
+    console = Console(width=_WIDTH, color_system="standard" if colour else None)
+    with console.capture() as captured:
+        console.print(table)
+    return [line.rstrip() for line in captured.get().split("\n")]

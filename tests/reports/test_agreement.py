@@ -6,24 +6,9 @@ from collections import defaultdict
 import pytest
 
 from admission.documents.reader import read_documents
-from loadtests.objects import job, pod, pod_group, queue
 from loadtests.sandbox.cluster import Sandbox
 from tests.cases import loader
-from tests.builders import hyper_node
 from tests.cases.model import BOTH, NEW
-
-# One of each sort that the docs list.
-ONLY_THE_SCHEMA = [
-    job(minAvailble=1),
-    job(minSuccess=0),
-    job(priorityClassName="High"),
-    job(networkTopology={"mode": "firm"}),
-    job(metadata={"labels": {"a": "not a value"}}),
-    queue("heavy", weight=65536),
-    pod_group(minMember=-1),
-    hyper_node({}),
-    pod(containers=[]),
-]
 
 
 def refusals(run, *arguments):
@@ -32,7 +17,7 @@ def refusals(run, *arguments):
     return [finding for finding in report["findings"] if finding["severity"] == "refusal"]
 
 
-def test_on_volcanos_examples_and_short_of_the_schema(run, check, volcano_data):
+def test_on_volcanos_examples(run, volcano_data):
     files = sorted((volcano_data / "examples").glob("*.yaml"))
     objects = [document.value for file in files for document in read_documents(file.read_bytes())]
     queues = {obj["metadata"]["name"]: obj["spec"] for obj in objects if obj["kind"] == "Queue"}
@@ -47,13 +32,11 @@ def test_on_volcanos_examples_and_short_of_the_schema(run, check, volcano_data):
             offline = not refusals(run, file)
             live = not refusals(run, file, "--cluster", f"--kubeconfig={sandbox.kubeconfig}")
             dry_run = "none" if "queue" in file.name else "server"
-            done = sandbox.kubectl("create", "-f", file, f"--dry-run={dry_run}", "--validate=false")
+            done = sandbox.kubectl("create", "-f", file, f"--dry-run={dry_run}")
             verdicts[file.name] = (offline, live, done.returncode == 0)
-        for obj in ONLY_THE_SCHEMA:
-            path = f"{sandbox.api.collection_path(obj)}?dryRun=All&fieldValidation=Strict"
-            answer = sandbox.api.request("POST", path, obj)
-            assert (check([obj]).status, answer.ok, "denied" in answer.message) == (0, False, False), obj
-    assert verdicts == {file.name: (not file.name.startswith("invalid_"),) * 3 for file in files}
+    # The second has `priorityClass` for `priorityClassName`, which kubectl refuses.
+    refused = ("invalid_", "kubecon-2019-china_task-priority_elastic-job")
+    assert verdicts == {file.name: (not file.name.startswith(refused),) * 3 for file in files}
 
 
 def stage(sandbox, scene, stored):

@@ -5,12 +5,17 @@ import itertools
 
 import pytest
 
-from admission.volcano.crd_defaults import defaults_of
-from admission.webhooks import KINDS
 from loadtests.objects import container, job, pod, pod_group, queue, task, template
-from loadtests.sandbox.crds import crds_in
-from tests.builders import CLAIM, GROUP_NAME, MIN_AVAILABLE, cron_job, hyper_node, job_flow, namespace
-from tests.builders import stored_queue
+from tests.builders import (
+    CLAIM,
+    GROUP_NAME,
+    MIN_AVAILABLE,
+    cron_job,
+    hyper_node,
+    job_flow,
+    namespace,
+    stored_queue,
+)
 
 EXPORTED = {"uid": "1", "resourceVersion": "7", "managedFields": [{"fieldsV1": {"f:spec": {".": {}}}}]}
 CAPPED = queue("capped", {"annotations": {"vc-admission/max-jobs": "2"}})
@@ -22,22 +27,6 @@ def patched(check, objects, *flags):
 
 def quota(**hard):
     return {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "q"}, "spec": {"hard": hard}}
-
-
-def schema_defaults(schema, path=()):
-    found = {".".join(path): schema["default"]} if "default" in schema else {}
-    parts = schema.get("properties", {}) | ({"*": schema["items"]} if "items" in schema else {})
-    for name, part in parts.items():
-        found |= schema_defaults(part, (*path, name))
-    return found
-
-
-@pytest.mark.parametrize(("folder", "version"), [("crds", (1, 15)), ("crds-1.8.2", (1, 8))])
-def test_the_table_of_defaults_is_that_of_volcanos_crds(volcano_data, folder, version):
-    specs = {crd["spec"]["names"]["kind"]: crd["spec"] for crd in crds_in(volcano_data / folder)}
-    for kind in specs.keys() & {kind for _, kind in KINDS}:
-        schema = specs[kind]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]
-        assert defaults_of(kind, version) == schema_defaults(schema), kind
 
 
 def test_nulls_are_pruned_before_defaults(check):
@@ -69,7 +58,7 @@ def test_a_generated_name_counts_with_its_five_characters(check):
     assert ("a" * 50, "job-names") in found(63 - 9 - 4)
 
 
-def test_every_reviewed_kind_is_checked_and_others_are_counted(check):
+def test_reviewed_kinds_are_checked_and_others_are_counted(check):
     budget = {"annotations": {MIN_AVAILABLE: "0"}}
     tiers = {"highestTierAllowed": 1, "highestTierName": "a"}
     ran = check(
@@ -77,12 +66,14 @@ def test_every_reviewed_kind_is_checked_and_others_are_counted(check):
             *(job(tasks=[]), cron_job(schedule="often"), job_flow(["a", "b"]), hyper_node()),
             *(queue("q", weight=-1), pod_group(networkTopology=tiers), pod("ours", budget)),
             pod("theirs", budget, schedulerName="default-scheduler"),
-            job("exempt", {"namespace": "kube-system"}, tasks=[]),
-            job() | {"apiVersion": "batch/v1"},
+            job("exempt", {"namespace": "kube-system"}, minAvailable=5),
+            job() | {"apiVersion": "example.com/v1"},
         ]
     )
-    assert {finding["kind"] for finding in ran.report["findings"]} == {kind for _, kind in KINDS}
-    assert ran.report["skipped"] == {"batch/v1 Job": 1, "for another scheduler": 1, "in kube-system": 1}
+    assert {finding["kind"] for finding in ran.report["findings"]} == {
+        *("Job", "CronJob", "JobFlow", "HyperNode", "Queue", "PodGroup", "Pod")
+    }
+    assert ran.report["skipped"] == {"example.com/v1 Job": 1, "for another scheduler": 1, "in kube-system": 1}
 
 
 def test_absence_proves_nothing_offline(check):

@@ -151,6 +151,41 @@ def test_without_a_permission_it_says_so_and_goes_on(run, check, sandbox):
     assert "checked" in ran.out
 
 
+def test_a_tenant_gets_what_its_rights_allow(run, check, sandbox):
+    sandbox.create_namespace("tenant")
+    own, rbac = {"namespace": "tenant"}, "rbac.authorization.k8s.io"
+    role = {"rules": [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["get", "list"]}]}
+    binding = {
+        "roleRef": {"apiGroup": rbac, "kind": "Role", "name": "read"},
+        "subjects": [{"kind": "ServiceAccount", "name": "ada", **own}],
+    }
+    metadata = {"name": "read", **own}
+    for obj in (
+        {"apiVersion": f"{rbac}/v1", "kind": "Role", "metadata": metadata, **role},
+        {"apiVersion": f"{rbac}/v1", "kind": "RoleBinding", "metadata": metadata, **binding},
+        job("present", own) | {"apiVersion": "flow.volcano.sh/v1alpha1", "kind": "JobTemplate"},
+        job("excess", own, minAvailable=5),
+    ):
+        sandbox.api.create(obj).checked()
+    tenant = f"--kubeconfig={sandbox.write_kubeconfig('ada', sandbox.token('tenant', 'ada'))}"
+    inputs = [job(queue="unseen"), job_flow(["present"], ["absent"])]
+    checked = check(inputs, "--cluster", "-n", "tenant", tenant)
+    audited = run("audit", "-n", "tenant", "-ojson", tenant)
+    sandbox.api.delete(job("excess", own)).checked()
+    assert [finding["path"] for finding in checked.report["findings"]] == ["spec.flows[1].name"]
+    assert (("excess", "job-counts") in audited.found, audited.report["checked"]) == (True, 2)
+    for report in (checked.report, audited.report):
+        assert "job-queue-open" in report["rulesLeftOut"]
+        assert any(f"queues.{SCHEDULING}; going on without" in note for note in report["notes"])
+        assert not any("no schema" in note for note in report["notes"])
+
+
+def test_check_takes_the_schema_from_the_cluster(check, read_all):
+    # The sandbox's CRDs keep any field, as those of a newer Volcano would keep its new ones.
+    newer = [job("newer", holograph=True)]
+    assert (check(newer).status, check(newer, "--cluster", read_all).status) == (1, 0)
+
+
 def test_without_queues_it_cannot_run(run, sandbox):
     ran = run("audit", reader(sandbox, "blind", "pods"))
     assert ran == (2, "", f"vc-admission: no permission to list queues.{SCHEDULING}\n")
@@ -160,10 +195,10 @@ def test_audit_does_not_blame_work_for_a_queue_that_came_during_the_run(run, san
     sandbox.api.create(job("quick", queue="slow")).checked()
     fill = audit.fill
 
-    async def fill_then_create(*arguments):
-        monkeypatch.setattr(audit, "fill", fill)
-        notes = await fill(*arguments)
-        sandbox.create_queue("slow")
+    async def fill_then_create(*arguments, **options):
+        notes = await fill(*arguments, **options)
+        if not sandbox.api.get(queue("slow")).ok:
+            sandbox.create_queue("slow")
         return notes
 
     monkeypatch.setattr(audit, "fill", fill_then_create)
