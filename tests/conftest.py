@@ -7,6 +7,17 @@ from hypothesis import HealthCheck, settings
 from loadtests.sandbox import peers
 from loadtests.sandbox.control_plane import ControlPlane
 
+# The tests that take seconds each without a cluster, by the start of their IDs.
+SLOW = (
+    "tests/deploy/",
+    "tests/fuzz/",
+    "tests/informers/test_bounds.py",
+    "tests/kube/test_model.py",
+    "tests/loadtests/",
+    "tests/review/test_large_inputs.py",
+    "tests/rules/test_properties.py",
+)
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
@@ -45,6 +56,11 @@ def pytest_addoption(parser):
     parser.addoption(
         "--quick", action="store_true", help="leave out the tests that need a cluster or are slow"
     )
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--quick"):
+        items[:] = [item for item in items if not item.nodeid.startswith(SLOW)]
 
 
 @pytest.fixture(autouse=True, scope="session")
