@@ -43,6 +43,12 @@ class _Field:
         if self.value is not None and not isinstance(self.value, dict):
             raise self._wrong_type("a map of `key: value`")
         places, prefix = self.place.parts or {}, f"{self.path}." if self.path else ""
+        for key, place in places.items():
+            # YAML readers keep the last, which would silently drop a whole block of modes.
+            if place.overwritten_line:
+                raise error_at(
+                    place.line, f"{quoted(key)} is also on line {place.overwritten_line}; merge the two"
+                )
         return {
             key: _Field(value, places[key], prefix + key[:80]) for key, value in (self.value or {}).items()
         }

@@ -68,6 +68,12 @@ def test_the_file_reads_the_same_however_it_was_saved(saved):
     assert read.rules == {"fits-queue": WARN, "queue-max-jobs": OFF}
 
 
+def test_an_override_can_merge_shared_modes_and_change_one():
+    shared = SAMPLE.replace("rules: {fits-queue: warn", "rules: &all {fits-queue: warn")
+    read = parse(shared.replace("{fits-queue: enforce}", "{<<: *all, fits-queue: enforce}").encode())
+    assert read.overrides[0].rules == {"fits-queue": ENFORCE, "queue-max-jobs": OFF}
+
+
 def test_names_and_labels_that_look_like_numbers_or_booleans_stay_text():
     entry = b"{namespaces: [007, no], namespaceSelector: {matchLabels: {a: 1.10, b: on}}, rules: }"
     (override,) = parse(b"version: 1\noverrides: [%b]" % entry).overrides
@@ -81,6 +87,7 @@ def test_names_and_labels_that_look_like_numbers_or_booleans_stay_text():
         (SAMPLE, "- a", "line 1: must be a map"),
         ("version: 1\n", "", "line 1: version: is missing"),
         ("version: 1", "version: 2", 'line 1: version: "2" is not a version'),
+        ("overrides:", "rules:", 'line 3: "rules" is also on line 2; merge the two'),
         ("version: 1", "apiVersion: v1", "line 1: this is a Kubernetes object"),
         ("overrides:", "---\noverrides:", "line 4: a second document"),
         ("overrides:", "overides:", 'line 3: overides: there is no key "overides"; did you mean overrides?'),
