@@ -6,9 +6,10 @@ import asyncio
 from bisect import bisect_left
 from collections.abc import Callable
 from contextlib import closing, nullcontext
+from time import perf_counter
 from typing import TypeVar
 
-from admission.pacing import steps
+from admission.pacing import STEP_SECONDS, steps
 from admission.server.limits import LANE_BODY_BYTES, MAX_LANE_WAIT_SECONDS
 
 A = TypeVar("A")
@@ -16,6 +17,11 @@ T = TypeVar("T")
 
 # The pause between two steps. It lets the loop turn many times, since a small review takes several turns.
 _REST_SECONDS = 0.001
+
+
+def _extra_rest(step_started: float) -> float:
+    """A longer pause after a step that overran, so that the reviews which piled up meanwhile are answered."""
+    return max(0.0, perf_counter() - step_started - 2 * STEP_SECONDS) / 2
 
 
 class Overloaded(Exception):
@@ -48,8 +54,13 @@ class Lanes:
             # Yield once with the lock held, or a burst of reviews that never pause would run in one turn.
             await asyncio.sleep(0)
             with closing(steps(lambda: results.append(work(argument)))) as running:
+                started = perf_counter()
                 for _ in running:
-                    await asyncio.sleep(_REST_SECONDS)
+                    await asyncio.sleep(_REST_SECONDS + _extra_rest(started))
+                    started = perf_counter()
+            # Freeing a large object can make the last step a long one, and the next review is waiting.
+            if rest := _extra_rest(started):
+                await asyncio.sleep(rest)
         finally:
             lock.release()
         return results[0]

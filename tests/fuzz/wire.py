@@ -9,7 +9,7 @@ from unittest.mock import Mock, patch
 import aiohttp
 import orjson
 
-from admission.compat.wrappers import Rejection
+from admission.server.endpoints import Response
 from admission.webhooks import WEBHOOKS
 from informers.changes import Changes
 from informers.client import ApiClient
@@ -54,7 +54,9 @@ def answer_review(body):
         raise errors[0]
     for answer in answers:
         assert (
-            answer[0] in (400, 413) if isinstance(answer, Rejection) else answer["allowed"] in (True, False)
+            answer.status in (400, 413)
+            if isinstance(answer, Response)
+            else answer["allowed"] in (True, False)
         )
     return answers
 
@@ -68,7 +70,7 @@ def _hyper_node(pattern):
 def answer_pattern(content):
     """The pattern goes through a review, so that the limits on its size apply."""
     answers = answer_review(_body(_hyper_node(content.decode(errors="replace"))))
-    assert not any(isinstance(answer, Rejection) for answer in answers)
+    assert not any(isinstance(answer, Response) for answer in answers)
 
 
 def _body(obj, old=None):
