@@ -194,22 +194,22 @@ def quota_demands_a_value(stage):
 # What the API server refuses
 
 
-@scene("priority-class-missing", "no PriorityClass with name urgent")
+@scene("priority-class-missing", "no PriorityClass with name urgent", "[priority-class]")
 def priority_class(stage):
     return stage.job(workers(priorityClassName="urgent"))
 
 
-@scene("runtime-class-missing", 'RuntimeClass "kata" not found')
+@scene("runtime-class-missing", 'RuntimeClass "kata" not found', "[runtime-class]")
 def runtime_class(stage):
     return stage.job(workers(runtimeClassName="kata"))
 
 
-@scene("service-account-missing", 'serviceaccount "trainer" not found')
+@scene("service-account-missing", 'serviceaccount "trainer" not found', "[service-account]")
 def service_account(stage):
     return stage.job(workers(serviceAccountName="trainer"))
 
 
-@scene("pod-security", 'violates PodSecurity "baseline:latest": host namespaces')
+@scene("pod-security", 'violates PodSecurity "baseline:latest": host namespaces', "[pod-security]")
 def pod_security(stage):
     labels = {"pod-security.kubernetes.io/enforce": "baseline"}
     stage.volcano.api.patch(builders.namespace(stage.name), {"metadata": {"labels": labels}}).checked()
@@ -217,14 +217,14 @@ def pod_security(stage):
     return stage.job(workers(hostPID=True))
 
 
-@scene("limit-range", "maximum cpu usage per Container is 1")
+@scene("limit-range", "maximum cpu usage per Container is 1", "[limit-range]")
 def limit_range(stage):
     stage.create(builders.limit_range(max={"cpu": "1"}))
     yield
     return stage.job(workers(1, limits={"cpu": "2"}))
 
 
-@scene("invalid-object", "must be unique")
+@scene("invalid-object", "must be unique", "[job-pod-conflict]")
 def mount_collision(stage):
     stage.core("PersistentVolumeClaim", "data", spec=builders.CLAIM)
     return stage.job(mounting({"emptyDir": {}}), volumes=[{"mountPath": "/data", "volumeClaimName": "data"}])
@@ -328,6 +328,11 @@ def too_few_pods(stage):
     return group
 
 
+@scene("no-replicas", "no task has any replicas")
+def no_replicas(stage):
+    return stage.job(workers(0))
+
+
 @scene("podgroup-missing", 'PodGroup "absent"')
 def group_missing(stage):
     return stage.create(objects.pod(metadata={"annotations": {GROUP_NAME: "absent"}}))
@@ -350,12 +355,12 @@ def suspended(stage):
 # What a pod needs
 
 
-@scene("claim-missing", 'the claim "dataset" does not exist')
+@scene("claim-missing", 'the claim "dataset" does not exist', "[volume-claim]")
 def claim_of_the_job(stage):
     return stage.job(volumes=[{"mountPath": "/data", "volumeClaimName": "dataset"}])
 
 
-@scene("claim-missing", 'the claim "dataset" does not exist')
+@scene("claim-missing", 'the claim "dataset" does not exist', "[volume-claim]")
 def claim_of_the_template(stage):
     return stage.job(mounting({"persistentVolumeClaim": {"claimName": "dataset"}}))
 
@@ -409,7 +414,7 @@ def node_lost(stage):
 # JobFlows
 
 
-@scene("jobtemplate-missing", 'the JobTemplate "prepare" does not exist')
+@scene("jobtemplate-missing", 'the JobTemplate "prepare" does not exist', "[jobflow-template-exists]")
 def template_missing(stage):
     return stage.flow(["prepare"])
 

@@ -21,6 +21,7 @@ PLUGINS = ("priority", "gang", "resourcequota", "overcommit", "drf", "predicates
 SCHEDULER = conf(ACTIONS, *PLUGINS)
 # What healthy gangs are told too, and Go's structs.
 NOISE = re.compile(r"pod group is not ready|tasks in gang|StatusError|v1\.\w+\{|<nil>|map\[")
+UNRELATED = {"job-plugin-arguments"}
 PATIENT = "--grace=1h"
 
 
@@ -117,6 +118,8 @@ def test_the_right_cause_comes_first(volcano, stuck, name):
     assert [detail for detail in (*scene.details, "Way out: ") if detail not in rest] == []
     assert not NOISE.search(ran.out)
     assert "Also in its way" not in rest
+    # A finding that says the same as the cause is evidence for it, not a warning about something else.
+    assert set(re.findall(r"\[([a-z-]+)\]$", rest.partition("Warnings")[2], re.M)) <= UNRELATED
 
 
 @pytest.mark.parametrize("name", ["queue-full", "priority-class", "node-busy", "secret-missing"])

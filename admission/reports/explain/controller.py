@@ -130,6 +130,12 @@ async def without_pods(work: Work) -> list[Cause]:
     return await queues.missing_queue(work) or silent_controller(work, "made its pods")
 
 
+async def latest_pod_refusal(work: Work) -> str:
+    """Why the controller last failed to create one of the Job's pods; empty if it never has."""
+    events = await work.inquiry.events(work.job) if work.job else None
+    return next((plain(event.message) for event in events or () if event.reason == "FailedCreate"), "")
+
+
 async def given_up(work: Work) -> list[Cause]:
     """Why the controller terminated a Job, if it was for failing to create what the Job needs."""
     if work.job is None or phase_of(work.job) != "Terminated":

@@ -41,8 +41,11 @@ async def _examine(work: Work) -> tuple[State, str, list[Cause]]:
         summary = "it was suspended, by a command or by a policy with AbortJob"
         cause = Cause("suspended", summary, f"Resume it with `{command}`.")
         return State.STUCK, f"the Job's phase is {phase_of(work.job)}", [cause]
+    if subject is work.job and not work.replicas:
+        cause = Cause("no-replicas", "no task has any replicas", "Set a task's replicas to 1 or more.")
+        return State.STUCK, f"its phase is {phase or 'not set'}", [cause]
     if _runs(work):
-        return State.RUNNING, _count_pods(work), []
+        return State.RUNNING, await _describe_running(work), []
     if phase == "Restarting":
         return State.STARTING, "it is restarting", controller.silent_controller(work, "finished the restart")
     return await _examine_pending(work)
@@ -51,7 +54,7 @@ async def _examine(work: Work) -> tuple[State, str, list[Cause]]:
 async def _examine_pending(work: Work) -> tuple[State, str, list[Cause]]:
     placed = [pod for pod in work.pending if node_of(pod)]
     waits_for_node = len(placed) < len(work.pending)
-    has_minimum = sum(bool(node_of(pod)) for pod in work.pods or ()) >= work.minimum
+    has_minimum = work.placed_count >= work.minimum
     if placed and (work.is_pod or has_minimum or not waits_for_node):
         # Pulling an image can take any time, so only a reported failure counts here.
         progress = f"pod {name_of(placed[0])} has a node, and waits for its containers"
@@ -92,12 +95,16 @@ def _runs(work: Work) -> bool:
     return phases["Running"] > 0 and len(work.pods) - phases["Pending"] >= work.minimum
 
 
-def _count_pods(work: Work) -> str:
+async def _describe_running(work: Work) -> str:
     if work.is_pod or not work.pods:
         return f"its phase is {phase_of(work.subject)}"
     phases = sorted(Counter(map(phase_of, work.pods)).items())
-    counts = f"its pods are {', '.join(f'{count} {phase}' for phase, count in phases)}"
-    return f"{counts}; for one that waits, explain pod/{name_of(work.pending[0])}" if work.pending else counts
+    parts = [f"its pods are {', '.join(f'{count} {phase}' for phase, count in phases)}"]
+    if work.pending:
+        parts.append(f"for one that waits, explain pod/{name_of(work.pending[0])}")
+    if len(work.pods) < work.replicas and (refusal := await controller.latest_pod_refusal(work)):
+        parts.append(f"the controller may terminate it, because it could not create the others: {refusal}")
+    return "; ".join(parts)
 
 
 def _unexplained(work: Work, progress: str) -> Cause:

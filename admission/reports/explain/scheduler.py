@@ -36,11 +36,11 @@ _MAX_EVENT_AGE = 20 * 60
 def _too_large(work: Work) -> list[Entry]:
     """The findings of the rules that weigh a gang against queues, or against the cluster as a whole."""
     by_scheduler = reading(work.findings, "ConfigMap", but_not=["ResourceQuota", "Node"])
-    return by_scheduler + reading(work.findings, "Queue", "Node")
+    return [e for e in by_scheduler + reading(work.findings, "Queue", "Node") if e.finding.excess]
 
 
 def _fits_no_node(work: Work) -> list[Entry]:
-    return reading(work.findings, "Node", but_not=["Queue"])
+    return [e for e in reading(work.findings, "Node", but_not=["Queue"]) if not e.finding.advisory]
 
 
 async def not_admitted(work: Work) -> list[Cause]:
@@ -88,7 +88,9 @@ async def not_placed(work: Work) -> list[Cause]:
     in_queue = not isinstance(work.group, Absent)
     causes = await queues.unusable_queue(work) if in_queue else []
     causes += await missing_claims(work, [claim for pod in pods for claim in claims_of(pod)])
-    causes += as_causes([*_fits_no_node(work), *_too_large(work)], *said)
+    # An advisory finding on size is about admission to the queue, which the work is past.
+    too_large = [entry for entry in _too_large(work) if not entry.finding.advisory]
+    causes += as_causes([*_fits_no_node(work), *too_large], *said)
     if causes := causes or _no_nodes(work):
         return causes
     needed = _still_needed(work)
@@ -145,11 +147,8 @@ def _no_nodes(work: Work) -> list[Cause]:
 
 def _still_needed(work: Work) -> Amounts:
     """The least that the pods without a node need, for the gang to be whole or for one more to start."""
-    placed = len(work.pods or ()) - len(work.unplaced)
-    if work.is_pod and placed >= work.minimum:
-        return requests_of(work.subject)
     pods = [(1, requests_of(pod)) for pod in work.unplaced]
-    return cheapest(pods, max(work.minimum - placed, 1))
+    return cheapest(pods, max(work.minimum - work.placed_count, 1))
 
 
 async def _no_node(work: Work, pod: Json, reasons: str) -> list[Cause]:

@@ -11,42 +11,32 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from admission.cluster import NAMESPACES, QUEUES, Cache
+from admission.cluster import NAMESPACES, Cache
 from admission.cluster.stores import resource_of
 from admission.config.catalog import RULES
 from admission.reports.explain.messages import sentence
 from admission.reports.explain.reader import Absent, Reader
 from admission.reports.explain.result import Cause
-from admission.reports.explain.target import NAMESPACE, QUEUE
+from admission.reports.explain.target import NAMESPACE
 from admission.reports.judge import Judge
-from admission.reports.kinds import CLUSTER_SCOPED
+from admission.reports.kinds import is_namespaced
 from admission.reports.outcome import Entry
 from admission.request import CREATE
-from admission.rule import OFF
 from admission.settings import Settings
 from admission.webhooks import WEBHOOKS
 
 
 async def judge_for(reader: Reader, settings: Settings, namespace: str) -> Judge:
     """A judge that knows one namespace and the cluster-scoped kinds, as far as the user may read them."""
-    queues = await reader.collect(QUEUE.within(), QUEUE.kind, lambda queue: queue)
-    if queues is None:
-        # The server waits for Queues instead of going on without them, so these have to be switched off.
-        off = dict.fromkeys(Judge(settings, complete=True).do_without(QUEUES, "forbidden"), OFF)
-        settings = replace(settings, rule_overrides={**settings.rule_overrides, **off})
     judge = Judge(settings, complete=True)
-    for queue in queues or ():
-        judge.stores.add(queue)
-    if queues is None:
-        judge.do_without(QUEUES, "forbidden")
     for each in dict.fromkeys([*judge.caches(stored_only=True), *judge.caches()]):
-        if each is not QUEUES and not await _fill(reader, judge, each, namespace):
+        if not await _fill(reader, judge, each, namespace):
             judge.do_without(each, "forbidden")
     return judge
 
 
 async def _fill(reader: Reader, judge: Judge, store: Cache[Any], namespace: str) -> bool:
-    """Fill one store, and say whether that was allowed."""
+    """Fill one store, and say whether that was allowed. Unlike `live.fill`, it reads no other namespace."""
     if store is NAMESPACES:
         # A tenant may often get its own Namespace, but never list them.
         found = await reader.get(NAMESPACE, "", namespace)
@@ -54,7 +44,7 @@ async def _fill(reader: Reader, judge: Judge, store: Cache[Any], namespace: str)
             judge.stores.add(found)
         return found is not Absent.FORBIDDEN
     resource = resource_of(store, judge.settings)
-    if store.kind not in CLUSTER_SCOPED and not resource.namespace:
+    if is_namespaced(store.api_version, store.kind) and not resource.namespace:
         resource = replace(resource, namespace=namespace)
     return await reader.collect(resource, store.kind, judge.stores.add) is not None
 

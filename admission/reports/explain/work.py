@@ -92,9 +92,18 @@ class Work:
         return [pod for pod in pods if phase_of(pod) == "Pending"]
 
     @property
+    def placed_count(self) -> int:
+        return sum(bool(node_of(pod)) for pod in self.pods or ())
+
+    @property
+    def replicas(self) -> int:
+        """How many pods the Job has when none waits for another task."""
+        return sum(task.get("replicas") or 0 for task in section(self.job or {}, "spec").get("tasks") or ())
+
+    @property
     def unplaced(self) -> list[Json]:
-        """The gang's pods that have no node. Any of them can hold back the others."""
-        pods = self.pending if self.pods is None else self.pods
+        """The pods in question that have no node. Any pod can hold back a gang that is not yet whole."""
+        pods = self.pending if self.pods is None or self.placed_count >= self.minimum else self.pods
         return [pod for pod in pods if phase_of(pod) == "Pending" and not node_of(pod)]
 
     @property

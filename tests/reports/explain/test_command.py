@@ -7,6 +7,7 @@ import sys
 from itertools import count
 from pathlib import Path
 
+import orjson
 import pytest
 
 from admission.cli import kubectl_plugin
@@ -231,6 +232,27 @@ def test_a_failed_mount_is_a_cause_until_the_kubelet_gets_further(cluster):
     assert explain(cluster, pod, NOW).status == 0
 
 
+def test_a_rule_names_the_refusal_once_its_event_has_expired(cluster):
+    job, _ = new_job(cluster, workers(priorityClassName="absent"), group_phase="Inqueue")
+    assert explain(cluster, job, NOW, "-o=json").causes == ["priority-class"]
+
+
+def test_a_running_job_is_told_that_its_other_pods_are_refused(cluster):
+    job, group = new_job(cluster, workers(2), minAvailable=1, group_phase="Running")
+    pod = placed_pod(cluster, metadata={"annotations": {GROUP_NAME: group["metadata"]["name"]}})
+    cluster.api.patch(pod, {"status": {"phase": "Running"}}, "status").checked()
+    add_event(cluster, job, "FailedCreate", "exceeded quota: team")
+    ran = explain(cluster, job, NOW)
+    assert (ran.status, "could not create the others: exceeded quota: team." in ran.out) == (0, True)
+
+
+def test_a_policy_cannot_switch_on_a_rule_whose_queues_are_unread(cluster, lost_job):
+    override = {"namespaces": [TEAM], "rules": {"job-queue-open": "enforce"}}
+    policy = cluster.write("policy.yaml", orjson.dumps({"version": 1, "overrides": [override]}))
+    ran = explain(cluster, lost_job, tenant(cluster, *OWN_WORK)[1], f"--policy={policy}", "--grace=1h")
+    assert (ran.status, ran.err) == (0, "")
+
+
 def test_a_tenant_is_told_what_was_not_read_and_nothing_is_concluded_from_it(cluster):
     _, flag = tenant(cluster, *OWN_WORK)
     # The queue, the claim, the class and the Secret are all missing, but this user can't know.
@@ -242,7 +264,7 @@ def test_a_tenant_is_told_what_was_not_read_and_nothing_is_concluded_from_it(clu
     assert (report["state"], report["causes"], report["warnings"]) == ("starting", [], [])
     unread = {"list queues.scheduling.volcano.sh", "list nodes", "list secrets in namespace team"}
     assert unread <= set(report["forbidden"])
-    assert "no permission to:\n  - list queues.scheduling.volcano.sh\n" in explain(cluster, job, flag).out
+    assert "  - list nodes\n" in explain(cluster, job, flag).out.partition("no permission to:\n")[2]
     assert explain(cluster, job, NOW, "-o=json").causes == ["secret-missing"]
 
 
