@@ -59,6 +59,8 @@ def pod_violations(
             unknown = {name for name in disputed if name not in container.resources.limits}
             unknown_in_pod |= unknown
             yield from _against_default_limits(path, container.resources, limits, unknown)
+            if all_ranges:
+                yield from _default_requests_without_limit(path, defaults, limits)
             for each in paced(ranges):
                 if (bounds := each.bounds.get(CONTAINER)) is not None:
                     judged = _Judged(path, each.name, "container", requests, limits)
@@ -110,6 +112,24 @@ def _defaulted(written: ResourceRequirements, defaults: ContainerDefaults) -> tu
     return _in_millis(requests), _in_millis({**defaults.limits, **limits})
 
 
+def _needs_equal_limit(resource: str) -> bool:
+    """Whether a request for the resource is valid only beside a limit of the same amount."""
+    return is_extended(resource) or is_hugepages(resource)
+
+
+def _default_requests_without_limit(
+    path: str, defaults: ContainerDefaults, limits: Amounts
+) -> Iterator[Finding]:
+    """Devices that a LimitRange's `min` or `defaultRequest` asks for, and that nothing gives a limit."""
+    for name, request in defaults.requests.items():
+        if name not in limits and _needs_equal_limit(name):
+            yield Finding(
+                key_path(f"{path}.limits", name),
+                f"the namespace's LimitRange fills in a request of {show(request)}, which is not valid"
+                f" without a limit; set the limit to {show(request)}",
+            )
+
+
 def _against_default_limits(
     path: str, written: ResourceRequirements, limits: Amounts, unknown: Collection[str]
 ) -> Iterator[Finding]:
@@ -117,7 +137,7 @@ def _against_default_limits(
     for name, request in _in_millis(amounts(written.requests)).items():
         if name in written.limits or name in unknown or (limit := limits.get(name)) is None:
             continue
-        if request > limit or (request < limit and (is_extended(name) or is_hugepages(name))):
+        if request > limit or (request < limit and _needs_equal_limit(name)):
             yield Finding(
                 key_path(f"{path}.requests", name),
                 f"{show(request)} is not valid beside {show(limit)}, the default limit from the namespace's"

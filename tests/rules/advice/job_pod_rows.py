@@ -1,6 +1,6 @@
 """The advice of the rules about the pods that a Job will have."""
 
-from tests.builders import cpus, job_of, limit_range, quota, sized, workers
+from tests.builders import GPU, cpus, job_of, limit_range, quota, sized, workers
 from tests.rules.advice.rows import CLUSTER, GONE, HERE, rows_for
 from tests.rules.job_pod_examples import (
     POD,
@@ -86,6 +86,7 @@ ROWS = [
         cluster=(limit_range(default={"cpu": 1}),),
     ),
     limits(cpus(1), "set one", {f"{RESOURCES}.limits.cpu": 1}, cluster=(limited("Pod", max={"cpu": 2}),)),
+    limits(cpus(1), r"set the limit to (\d+)", {HERE: str}, cluster=(limit_range(min={GPU: 1}),)),
     priority(cpus(1, priorityClassName="urgnet"), MEANT),
     priority(
         cpus(1, priorityClassName="low"), "create it", {CLUSTER: (priority_class("low"),)}, {HERE: "urgent"}
