@@ -203,7 +203,7 @@ def test_a_job_that_the_controller_gave_up_on(volcano):
     assert "terminated" in ran.report["progress"]
 
 
-def test_a_full_ancestor(volcano):
+def test_a_full_ancestor_and_a_queue_that_is_no_leaf(volcano):
     volcano.api.replace(builders.config_map(HIERARCHY)).checked()
     volcano.start_scheduler(HIERARCHY)
     stage = Stage(volcano, "tree")
@@ -215,3 +215,5 @@ def test_a_full_ancestor(volcano):
     (cause,) = settled(volcano, job, "queue-full").report["causes"]
     assert cause["summary"].startswith('queue "tree", an ancestor of "right", is full')
     assert cause["evidence"] == ["Held by Job tree/hog (cpu=3)"]
+    inner = stage.job(name="inner", queue="tree")
+    assert settled(volcano, inner, "queue-not-leaf").causes == ["queue-not-leaf"]

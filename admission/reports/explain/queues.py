@@ -18,6 +18,8 @@ from admission.rules.capacity.capability import inherits
 from admission.rules.capacity.figures import figure
 from admission.rules.submission import leaf_queue_findings
 
+# An older scheduler runs the work in a queue whatever its state.
+_SCHEDULER_NEEDS_OPEN_QUEUE = (1, 12)
 WAY_OUT = "Wait for that work to end, use another queue, or ask an administrator for more room in this one."
 
 
@@ -47,11 +49,13 @@ async def unusable_queue(work: Work) -> list[Cause]:
     queue, name, cluster = await _read(work), work.queue_name, work.inquiry.cluster
     if isinstance(queue, Absent):
         return await missing_queue(work)
-    if (state := section(queue, "status").get("state")) and state != "Open":
+    state = section(queue, "status").get("state")
+    needs_open = not cluster.settings.volcano.lacks(_SCHEDULER_NEEDS_OPEN_QUEUE)
+    if needs_open and state and state != "Open":
         way_out = f"Have it opened with `vcctl queue operate -a open -n {name}`, or use another queue."
         summary = f"queue {quoted(name)} is {state}, not Open"
         return [Cause("queue-not-open", summary, way_out, findings=_saying(work, f"is {state}"))]
-    if not state and work.is_overdue:
+    if needs_open and not state and work.is_overdue:
         summary = f"Volcano's controller is not acting: it has not opened queue {quoted(name)}"
         way_out = "Ask an administrator to look at the controller's pod and log."
         return [Cause("controller-not-acting", summary, way_out, from_silence=True)]
@@ -65,6 +69,8 @@ async def unusable_queue(work: Work) -> list[Cause]:
 async def full_queue(work: Work, needed: Amounts) -> list[Cause]:
     """The work's queue, or an ancestor, if its capability has no room for `needed` beside what it holds."""
     cluster, names = work.inquiry.cluster, [work.queue_name]
+    if not cluster.scheduler.capability:
+        return []
     if inherits(cluster) and cluster.can_list(QUEUES):
         names = [queue.name for queue in cluster.path_to_root(work.queue_name)]
     for name in names:

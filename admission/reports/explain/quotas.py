@@ -27,7 +27,7 @@ async def refusing_quota(work: Work, refusal: str) -> list[Cause]:
 
 async def full_quotas(work: Work, asked: Amounts, report: str, only: str = "") -> list[Cause]:
     """The quotas that `asked`, keyed as they spell it, does not fit. `report` says who found it so."""
-    if too_small := reading(work.findings, "ResourceQuota"):
+    if too_small := [entry for entry in reading(work.findings, "ResourceQuota") if entry.finding.excess]:
         return as_causes(too_small, report)
     quotas = work.inquiry.cluster.quotas.by("namespace", work.inquiry.namespace)
     for quota in quotas:

@@ -232,6 +232,39 @@ def test_a_failed_mount_is_a_cause_until_the_kubelet_gets_further(cluster):
     assert explain(cluster, pod, NOW).status == 0
 
 
+def test_a_closed_queue_is_a_cause_only_where_the_scheduler_minds(cluster):
+    cluster.create_queue("closed", "Closed")
+    job, _ = new_job(cluster, queue="closed", group_phase="Pending")
+    assert explain(cluster, job, "-o=json").causes == ["queue-not-open"]
+    assert explain(cluster, job, "-o=json", "--grace=1h", "--volcano-version=1.11").causes == []
+
+
+def test_a_small_queue_is_named_without_its_rule(cluster):
+    cluster.create_queue("small", capability={"cpu": "1"})
+    job, _ = new_job(cluster, workers(1, {"cpu": "2"}), queue="small", group_phase="Pending")
+    assert explain(cluster, job, "-o=json").causes == ["fits-queue"]
+    assert explain(cluster, job, "-o=json", "--rule=fits-queue=off").causes == ["queue-too-small"]
+
+
+@pytest.mark.parametrize(
+    ("reason", "message", "cause"),
+    [
+        ("Unschedulable", "0/1 nodes are available: 1 Too many pods.", "no-node"),
+        ("SchedulerError", "the binding was refused", "binding-failed"),
+    ],
+)
+def test_any_schedulers_report_on_a_pod_is_read(cluster, reason, message, cause):
+    report = {"type": "PodScheduled", "status": "False", "reason": reason, "message": message}
+    pod = objects.pod(f"pod-{next(_numbers)}", schedulerName="default-scheduler")
+    assert explain(cluster, create(cluster, pod, {"conditions": [report]}), NOW, "-o=json").causes == [cause]
+
+
+def test_a_flow_whose_step_has_failed(cluster):
+    flow = create(cluster, builders.job_flow(["first"], ["second", "first"]))
+    create(cluster, objects.job("pipeline-first"), {"state": {"phase": "Terminated"}})
+    assert explain(cluster, flow, "-o=json").causes == ["step-failed"]
+
+
 def test_a_rule_names_the_refusal_once_its_event_has_expired(cluster):
     job, _ = new_job(cluster, workers(priorityClassName="absent"), group_phase="Inqueue")
     assert explain(cluster, job, NOW, "-o=json").causes == ["priority-class"]
