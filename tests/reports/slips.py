@@ -171,3 +171,9 @@ def slipped(valid, dice):
                 dice.choice(homes)[key] = holder.pop(key)
         if obj != valid:
             return obj, f"{valid['kind']}: {sort} at {'.'.join(map(str, (*parents, key)))}"
+
+
+def dry_run(sandbox, obj, valid):
+    """The API server's answer to what `kubectl apply --dry-run=server` sends. `valid` gives the URL."""
+    path = f"{sandbox.api.collection_path(valid)}?dryRun=All&fieldValidation=Strict"
+    return sandbox.api.request("POST", path, obj)

@@ -9,6 +9,8 @@ from admission.documents.reader import read_documents
 from loadtests.sandbox.cluster import Sandbox
 from tests.cases import loader
 from tests.cases.model import BOTH, NEW
+from tests.reports.samples import JOB
+from tests.reports.slips import dry_run
 
 
 def refusals(run, *arguments):
@@ -31,9 +33,15 @@ def test_on_volcanos_examples(run, volcano_data):
         for file in sorted(files, key=lambda file: "queue" not in file.name):
             offline = not refusals(run, file)
             live = not refusals(run, file, "--cluster", f"--kubeconfig={sandbox.kubeconfig}")
-            dry_run = "none" if "queue" in file.name else "server"
-            done = sandbox.kubectl("create", "-f", file, f"--dry-run={dry_run}")
+            mode = "none" if "queue" in file.name else "server"
+            done = sandbox.kubectl("create", "-f", file, f"--dry-run={mode}")
             verdicts[file.name] = (offline, live, done.returncode == 0)
+        # `check` only warns of these two, because `kubectl apply` takes them.
+        null_unknown = JOB.replace("queue: research", "colour: null")
+        duplicate_key = JOB.replace("queue: research", "queue: a\n  queue: default")
+        for text in (null_unknown, duplicate_key):
+            assert sandbox.kubectl("apply", "-f-", "--dry-run=server", stdin=text).returncode == 0, text
+        assert sandbox.kubectl("create", "-f-", "--dry-run=server", stdin=null_unknown).returncode == 1
     # The second has `priorityClass` for `priorityClassName`, which kubectl refuses.
     refused = ("invalid_", "kubecon-2019-china_task-priority_elastic-job")
     assert verdicts == {file.name: (not file.name.startswith(refused),) * 3 for file in files}
@@ -92,7 +100,7 @@ def test_on_the_recorded_create_cases(run, tmp_path, volcano_data, version):
             with sandbox.serving(*flags, "--cache-wait=0"):
                 if schedulers := scene.settings.get("scheduler_names"):
                     hook_pods_of(sandbox, schedulers)
-                answers = {case.name: sandbox.api.create(case.ask.obj, dry_run=True) for case in cases}
+                answers = {case.name: dry_run(sandbox, case.ask.obj, case.ask.obj) for case in cases}
             theirs |= {name: answer for name, answer in answers.items() if not answer.ok}
     assert ours == theirs.keys(), {name: theirs[name].message for name in theirs.keys() - ours}
     assert 0 < len(ours) < sum(map(len, by_scene.values()))

@@ -45,6 +45,7 @@ PLANTED = [
     ("budgeted", "pod-budget"),
     ("often", "cronjob-schedule"),
     ("pipeline", "jobflow-dependencies"),
+    ("pipeline", "jobflow-template-exists"),
     ("rack-1", "hypernode-members"),
 ]
 
@@ -160,18 +161,20 @@ def test_a_tenant_gets_what_its_rights_allow(run, check, sandbox):
         "subjects": [{"kind": "ServiceAccount", "name": "ada", **own}],
     }
     metadata = {"name": "read", **own}
+    job_template = job("present", own) | {"apiVersion": "flow.volcano.sh/v1alpha1", "kind": "JobTemplate"}
+    work = [job_template, job("excess", own, minAvailable=5)]
     for obj in (
         {"apiVersion": f"{rbac}/v1", "kind": "Role", "metadata": metadata, **role},
         {"apiVersion": f"{rbac}/v1", "kind": "RoleBinding", "metadata": metadata, **binding},
-        job("present", own) | {"apiVersion": "flow.volcano.sh/v1alpha1", "kind": "JobTemplate"},
-        job("excess", own, minAvailable=5),
+        *work,
     ):
         sandbox.api.create(obj).checked()
     tenant = f"--kubeconfig={sandbox.write_kubeconfig('ada', sandbox.token('tenant', 'ada'))}"
     inputs = [job(queue="unseen"), job_flow(["present"], ["absent"])]
     checked = check(inputs, "--cluster", "-n", "tenant", tenant)
     audited = run("audit", "-n", "tenant", "-ojson", tenant)
-    sandbox.api.delete(job("excess", own)).checked()
+    for obj in work:
+        sandbox.api.delete(obj).checked()
     assert [finding["path"] for finding in checked.report["findings"]] == ["spec.flows[1].name"]
     assert (("excess", "job-counts") in audited.found, audited.report["checked"]) == (True, 2)
     for report in (checked.report, audited.report):

@@ -14,7 +14,7 @@ from admission.volcano.crd_defaults import apply_crd_defaults
 from loadtests.sandbox import peers
 from loadtests.sandbox.cluster import Sandbox
 from loadtests.sandbox.crds import crds_in
-from tests.reports.slips import slipped, valid_objects
+from tests.reports.slips import dry_run, slipped, valid_objects
 
 COUNT = int(os.environ.get("VC_ADMISSION_SLIPS", "240"))
 
@@ -25,11 +25,6 @@ def crd_folder(volcano_data, version):
     return (
         program.parent / "crds" if program else volcano_data / {"1.15.1": "crds"}.get(version, "crds-1.8.2")
     )
-
-
-def dry_run(sandbox, obj, valid):
-    path = f"{sandbox.api.collection_path(valid)}?dryRun=All&fieldValidation=Strict"
-    return sandbox.api.request("POST", path, obj)
 
 
 def refused_by_check(run, objects, *flags):

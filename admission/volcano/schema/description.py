@@ -14,7 +14,7 @@ from __future__ import annotations
 
 import json
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
 from admission.volcano.schema.paths import Json, Steps
@@ -81,7 +81,7 @@ def _types() -> dict[str, dict[str, list[str]]]:
     """Each type -> each of its fields -> the words after the colon."""
     types: dict[str, dict[str, list[str]]] = {}
     for file in ("volcano.txt", "pods.txt", "kubernetes.txt"):
-        for line in files(__package__).joinpath(file).read_text("utf-8").splitlines():
+        for line in Path(__file__).with_name(file).read_text("utf-8").splitlines():
             if line.startswith(" "):
                 names, _, words = line.partition(": ")
                 types[next(reversed(types))] |= dict.fromkeys(names.split(), words.split())
