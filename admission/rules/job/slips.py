@@ -75,17 +75,16 @@ def ignored_queue(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     job = request.obj
     if job.spec.queue != DEFAULT_QUEUE:
         return
-    places = [(None, job.metadata), *((i, task.template.metadata) for i, task in enumerate(job.spec.tasks))]
-    for index, metadata in places:
-        named = metadata.annotations.get(QUEUE_NAME)
-        if named and named != (used := cluster.queue_for(request.namespace, DEFAULT_QUEUE)):
-            owner = "" if index is None else f"spec.tasks[{index}].template."
-            yield Finding(
-                key_path(f"{owner}metadata.annotations", QUEUE_NAME),
-                f"a Job ignores this, and runs in queue {quoted(used)}; write spec.queue: {quoted(named)}",
-                fault=f"ignores {named}",
-            )
-            return
+    owner, named = "", job.metadata.annotations.get(QUEUE_NAME)
+    for index, task in enumerate(job.spec.tasks):
+        if not named and (named := task.template.metadata.annotations.get(QUEUE_NAME)):
+            owner = f"spec.tasks[{index}].template."
+    if named and named != (used := cluster.queue_for(request.namespace, DEFAULT_QUEUE)):
+        yield Finding(
+            key_path(f"{owner}metadata.annotations", QUEUE_NAME),
+            f"a Job ignores this, and runs in queue {quoted(used)}; write spec.queue: {quoted(named)}",
+            fault=f"ignores {named}",
+        )
 
 
 @ignored_queue.also()
