@@ -13,9 +13,9 @@ from loadtests.sandbox.webhook import Webhook
 # and vc-scheduler.
 VARIABLES = {"1.15.1": "VOLCANO_1_15_BIN", "1.8.2": "VOLCANO_1_8_BIN"}
 ACCOUNT = "volcano-admission"
-# A version -> the paths that its webhook serves.
+# A version -> the paths that its webhook serves. Volcano's come first among ours.
 PATHS_OF = {
-    "1.15.1": PATHS,
+    "1.15.1": PATHS[:11],
     "1.8.2": tuple(path for path in PATHS[:8] if path != "/podgroups/validate"),
 }
 
