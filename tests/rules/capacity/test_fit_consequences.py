@@ -61,6 +61,9 @@ class FitScene(Scene):
         await_warning(self.api, probe, POD, f"of {count} node")
 
     def add_queue(self, name, **spec):
+        if "guarantee" in spec and self.volcano.version == OLD:
+            # That scheduler crashes at a guarantee until it has the Nodes, which a placed pod shows.
+            self.starts(self.quiet(job_of(workers())), 1)
         self.queues.append(self.volcano.add_queue(name, **spec))
 
     def waits(self, job):
