@@ -29,6 +29,12 @@ def furnish(sandbox: Sandbox) -> None:
     sandbox.create_namespace(TEAM)
     sandbox.create_queue(TEAM, **workloads.team_queue(TEAM)["spec"])
     api.create(objects.pod_group(_GROUP, {"namespace": TEAM}, queue=TEAM)).checked()
+    # The training Job mounts this claim, and would draw a warning without it.
+    storage = {"accessModes": ["ReadOnlyMany"], "resources": {"requests": {"storage": "1Ti"}}}
+    place = {"namespace": TEAM, "name": "datasets"}
+    api.create(
+        {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": place, "spec": storage}
+    ).checked()
     create_all(sandbox, map(gpu_node, range(NODES)))
     limit_namespace(sandbox, TEAM)
 
