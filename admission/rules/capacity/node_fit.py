@@ -92,14 +92,14 @@ def _already_told(own: Rule, request: Request[Job], cluster: Cluster) -> set[str
 
     An enforced rule leaves nothing to those rules, because they may only warn.
     """
-    if own.mode_under(cluster.settings) is ENFORCE:
+    if own.mode_for(request, cluster) is ENFORCE:
         return set()
     checks = (fits_cluster, needs_scale_up) if request.old is None else (fits_cluster,)
     return {
         # Both rules start a finding's `fault` with the resource.
         finding.fault.partition(" ")[0]
         for check in checks
-        if check.rule.mode_under(cluster.settings) is not OFF
+        if check.rule.mode_for(request, cluster) is not OFF
         for finding in check.find(request, cluster)
     }
 
@@ -151,7 +151,7 @@ def gang_fits_nodes(request: Request[Job], cluster: Cluster) -> Iterator[Finding
     if found is None or _already_told(gang_fits_nodes.rule, request, cluster):
         return
     # Where the scheduler is set up for an autoscaler, a gang that waits for more nodes is the usual case.
-    if scheduler_of(cluster).expects_scale_up and gang_fits_nodes.rule.mode_under(cluster.settings) is WARN:
+    if scheduler_of(cluster).expects_scale_up and gang_fits_nodes.rule.mode_for(request, cluster) is WARN:
         return
     if request.old is not None:
         before = _fit_of(as_before(request), cluster)

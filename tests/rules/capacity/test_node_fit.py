@@ -7,7 +7,7 @@ import pytest
 from admission.cluster import NODES
 from admission.config import resource_groups
 from admission.rule import ENFORCE, OFF
-from admission.settings import RootCapacity
+from admission.settings import Override, Policy, RootCapacity
 from tests.builders import (
     BUILT_IN,
     GPU,
@@ -276,6 +276,13 @@ def test_a_scheduler_that_is_set_up_for_an_autoscaler_may_wait_for_more_nodes_bu
     assert rules_told(cpus(2, 17), *UNEVEN, ungated) == []
     assert rules_told(cpus(1, 33), *UNEVEN, ungated) == [POD]
     assert refusal(GANG, cpus(2, 17), *UNEVEN, ungated)
+
+
+def test_a_namespace_that_enforces_the_rule_does_not_wait_for_an_autoscaler():
+    ungated = scheduler("gang", "predicates", {"name": "proportion", "enableJobEnqueued": False})
+    policy = Policy(overrides=(Override({GANG: ENFORCE}, ("fixed",)),))
+    for namespace, told in (("fixed", [GANG]), ("default", [])):
+        assert rules_told(cpus(2, 17, namespace=namespace), *UNEVEN, ungated, policy=policy) == told
 
 
 def test_an_update_is_told_only_what_it_brings_in():
