@@ -35,6 +35,10 @@ def furnish(sandbox: Sandbox) -> None:
     api.create(
         {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": place, "spec": storage}
     ).checked()
+    # The JobFlow names these templates.
+    for name in ("prepare", "train"):
+        template = objects.job(name, {"namespace": TEAM})
+        api.create(template | {"apiVersion": "flow.volcano.sh/v1alpha1", "kind": "JobTemplate"}).checked()
     create_all(sandbox, map(gpu_node, range(NODES)))
     limit_namespace(sandbox, TEAM)
 
@@ -95,7 +99,7 @@ def reviews(sandbox: Sandbox, run: str = UNIQUE) -> dict[str, bytes]:
     defaulted = orjson.loads(orjson.dumps(job))
     patch.apply(defaulted, defaults(Request(decode(JobDraft, orjson.dumps(job))), Stores(Settings()).cluster))
     pod, queue = workloads.training_pod(run, TEAM, _GROUP), workloads.team_queue(f"team-{run}")
-    flows = [{"name": "prepare"}, {"name": f"train-{run}", "dependsOn": {"targets": ["prepare"]}}]
+    flows = [{"name": "prepare"}, {"name": "train", "dependsOn": {"targets": ["prepare"]}}]
     members = [{"type": "Node", "selector": {"regexMatch": {"pattern": f"^rack-{run}-[0-9]+$"}}}]
     by_path = {
         "/jobs/mutate": job,

@@ -103,8 +103,10 @@ def test_the_job_cap_holds_back_to_back_and_frees_a_place_when_a_job_ends(sandbo
     answers = [api.create(obj) for obj in work]
     assert [answer.ok for answer in answers] == [True, True, True, False, False]
     assert "has 3 unfinished submissions, and takes 3" in answers[-1].message
-    api.create(own_group(answers[1].body, queue="capped")).checked()
+    own = api.create(own_group(answers[1].body, queue="capped")).checked()
     api.patch(work[1], {"status": {"state": {"phase": "Completed"}}}, "status").checked()
+    # The controller deletes a finished Job's PodGroup. Until then it counts as a stand-alone one.
+    api.delete(own).checked()
     assert [api.create(obj).ok for obj in work[3:]] == [True, False]
 
 
