@@ -59,7 +59,7 @@ WHOLE_TREE_CHECKED = (1, 14, 2)
 # Before it, a parent with no deserved amounts, or no guarantee, holds that sum to its capability instead.
 UNSET_PARENT_AMOUNT_IS_ZERO = (1, 14, 2)
 
-# --- The CRDs. crd_defaults.py has their defaults, and the fields that older ones prune.
+# --- The CRDs. schema/ has their fields and defaults.
 
 QUEUE_HAS_DESERVED = (1, 9)
 CRD_KEEPS_POD_RESOURCES = (1, 12)
@@ -77,6 +77,10 @@ POLICY_TIMEOUT_WORKS = (1, 11)
 MPI_SURVIVES_MISSING_WORKER = (1, 12, 3)
 # It counts pod-level resources in minResources by its own feature gate, whatever the cluster's is.
 CONTROLLER_COUNTS_POD_RESOURCES = (1, 14)
+# It reads the annotation that gives a Deployment's or a StatefulSet's gang.
+MIN_MEMBER_SINCE = (1, 12)
+# It labels a flow's Job with the JobFlow's name.
+JOBS_LABELLED_WITH_FLOW = (1, 10)
 
 # --- The scheduler
 

@@ -8,15 +8,19 @@ from admission.cli import main
 from admission.config.catalog import RULES
 from admission.reports.judge import Judge as Auditor
 from admission.rule import FIELD_TYPES, Check, Mode
+from admission.rules.manifest import MANIFESTS
 from admission.settings import Settings
 from tests.judge import Judge
 from tests.rules.collected import collected
 from tests.rules.examples import AUDIT
+from tests.rules.manifest_examples import manifest_findings
 
 EXAMPLES = collected("EXAMPLES")
 
 
 def findings(example, mode):
+    if example.path == MANIFESTS.path:
+        return manifest_findings(example, mode)
     if example.path == AUDIT:
         auditor = Auditor(Settings(rule_overrides={example.rule: mode}), complete=True)
         for obj in example.objects:

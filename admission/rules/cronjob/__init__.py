@@ -6,12 +6,11 @@ from admission.rules import job
 from admission.rules.cronjob import checks
 from admission.rules.cronjob.model import CronJob
 from admission.rules.cronjob.template import TEMPLATE, template_types
-from admission.rules.job import slips_checks
 from admission.rules.updates import on_update, spec_unchanged
 
 _SPEC_CHECKS = (checks.schedule, checks.name)
 _TEMPLATE_CHECKS = TEMPLATE.checks(
-    template_types, (*job.SPEC_CHECKS, *slips_checks.ON_CREATE), job.QUEUE_CHECKS
+    template_types, (*job.SPEC_CHECKS, *job.POD_CHECKS), job.QUEUE_CHECKS
 )
 _ON_UPDATE = (*on_update(*_SPEC_CHECKS), *map(TEMPLATE.if_changed, _TEMPLATE_CHECKS))
 

@@ -3,14 +3,13 @@
 from admission.cluster import LIMIT_RANGES, PRIORITY_CLASSES, RUNTIME_CLASSES
 from admission.request import CREATE, UPDATE
 from admission.rule import Checks, Kind, Webhook
-from admission.rules.capacity import access, capability, nodes, quotas
+from admission.rules.capacity import access, capability, guarantees, node_fit, nodes, quotas
 from admission.rules.job import (
     conflicts,
     counts,
     damage,
     defaults,
     derived_names,
-    fit_checks,
     immutable,
     namespace_limits,
     plugins,
@@ -19,7 +18,8 @@ from admission.rules.job import (
     queue,
     references,
     restoring,
-    slips_checks,
+    restarts,
+    slips,
     tasks,
     volumes,
 )
@@ -47,6 +47,12 @@ SPEC_CHECKS = (
     policies.exit_code_action,
     derived_names.derived_names,
     progress.cannot_finish,
+    slips.scheduler_name,
+    slips.no_pods,
+    slips.ignored_queue,
+    slips.ignored_minimums,
+    restarts.never_completes,
+    restarts.never_fires,
 )
 QUEUE_CHECKS = (queue.queue_open, queue.leaf_queue, access.access)
 # The checks of each pod against its namespace, and against the objects that it names.
@@ -69,14 +75,19 @@ _SIZE_CHECKS = (
     nodes.fits_cluster.reading(consults=_POD_DEFAULTS),
     nodes.fits_share_of_nodes.reading(consults=_POD_DEFAULTS),
 )
+# On an update, each of these reports by itself only what is new or worse.
+FIT_CHECKS = following_routes(
+    node_fit.pod_fits_node.reading(consults=_POD_DEFAULTS),
+    node_fit.gang_fits_nodes.reading(consults=_POD_DEFAULTS),
+    guarantees.fits_beside_guarantees.reading(consults=_POD_DEFAULTS),
+)
 _ON_CREATE: Checks[Job] = (
     *SPEC_CHECKS,
     *POD_CHECKS,
     *following_routes(*QUEUE_CHECKS, access.max_jobs, *_SIZE_CHECKS),
     *following_routes(nodes.needs_scale_up.reading(consults=_POD_DEFAULTS)),
     quotas.headroom,
-    *fit_checks.ON_CREATE,
-    *slips_checks.ON_CREATE,
+    *FIT_CHECKS,
 )
 _ON_UPDATE: Checks[Job] = (
     *on_update(counts.counts),
@@ -87,8 +98,7 @@ _ON_UPDATE: Checks[Job] = (
     *on_update(derived_names.derived_names, progress.cannot_finish, conflicts.conflicts, *POD_CHECKS),
     *following_routes(*_SIZE_CHECKS),
     quotas.headroom,
-    *fit_checks.ON_UPDATE,
-    *slips_checks.ON_UPDATE,
+    *FIT_CHECKS,
 )
 
 KIND = Kind(

@@ -1,6 +1,7 @@
 """Rules for JobFlows."""
 
 from __future__ import annotations
+from admission.volcano.versions import JOBS_LABELLED_WITH_FLOW
 
 from collections.abc import Iterator
 from difflib import get_close_matches
@@ -17,8 +18,6 @@ from admission.rules.jobflow.model import JobFlow
 _MAX_LABEL_LENGTH = 63
 # A pod is named `<job>-<task>-<index>`.
 _SHORTEST_POD_SUFFIX = "-t-0"
-# The first release that labels a flow's Job with the JobFlow's name.
-_JOBS_LABELLED_WITH_FLOW = (1, 10)
 # Only the first flows get a "did you mean", from the first templates, so that a review stays quick.
 _MAX_HINTS = 20
 _MAX_CANDIDATES = 100
@@ -92,7 +91,7 @@ def derived_names(request: Request[JobFlow], cluster: Cluster) -> Iterator[Findi
     """
     name, namespace = request.obj.metadata.name, request.namespace
     in_label = _MAX_LABEL_LENGTH - len(f"{namespace}.")
-    if len(name) > in_label and cluster.settings.volcano.has(_JOBS_LABELLED_WITH_FLOW):
+    if len(name) > in_label and cluster.settings.volcano.has(JOBS_LABELLED_WITH_FLOW):
         message = f"has {len(name)} characters, and its Jobs' labels add the namespace; keep to {in_label}"
         yield Finding("metadata.name", message, fault="too long")
     longest = min(in_label, _MAX_LABEL_LENGTH - len(f"{name}-{_SHORTEST_POD_SUFFIX}"))

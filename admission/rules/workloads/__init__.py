@@ -6,7 +6,7 @@ from admission.request import CREATE, UPDATE
 from admission.rule import Checks, Kind, Webhook
 from admission.rules import job
 from admission.rules.capacity import access, capability, nodes, quotas
-from admission.rules.job import fit_checks
+from admission.rules import job
 from admission.rules.job.model import Job
 from admission.rules.updates import on_update
 from admission.rules.workloads import builtin, checks, operators, spark
@@ -20,7 +20,7 @@ _SHARED: Checks[Job] = (
     quotas.fits_quota,
     nodes.fits_cluster,
     nodes.needs_scale_up,
-    *fit_checks.ON_CREATE,
+    *job.FIT_CHECKS,
 )
 _SHARED_RULES = {check.rule for check in _SHARED}
 # They are taken from the Job's own list, where each has the caches that it needs for a Job.

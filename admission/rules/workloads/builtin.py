@@ -1,6 +1,7 @@
 """Readers of Kubernetes' own workloads, whose PodGroups Volcano's controller makes from their pods."""
 
 from __future__ import annotations
+from admission.volcano.versions import MIN_MEMBER_SINCE
 
 from dataclasses import replace
 
@@ -10,8 +11,6 @@ from admission.settings import Settings
 from admission.volcano.gosyntax import numbers
 
 MIN_MEMBER = "scheduling.volcano.sh/group-min-member"
-# The first release whose controller reads that annotation.
-MIN_MEMBER_SINCE = (1, 12)
 _GROUP_NAME = "scheduling.k8s.io/group-name"
 
 

@@ -7,7 +7,7 @@ resources:
 patches:
   - target: {kind: Deployment, labelSelector: app=volcano-admission}
     path: deployment.yaml
-  # The last of a repeated flag counts. Every path is served, so that hooks/ finds its own there.
+  # The last of a repeated flag counts. Each of Volcano's paths is served, so that hooks/ finds its own.
   - target: {kind: Deployment, labelSelector: app=volcano-admission}
     patch: |
       - op: add

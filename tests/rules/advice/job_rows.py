@@ -5,6 +5,7 @@ from dataclasses import replace
 from loadtests.objects import job, task
 from tests.rules.advice.rows import GONE, HERE, offered, rows_for
 from tests.rules.job_examples import BOTH_TIERS, CLAIM, RESTART, after, partitions, with_cpu, with_task
+from tests.rules.job_pod_examples import claim, priority_class
 from tests.rules.other_examples import cron_job
 
 USE = "; use (.*)$"
@@ -127,6 +128,7 @@ SPEC_ROWS = [
         job(volumes=[VOLUME | {"volumeClaimName": "a"}]),
         "needs exactly one",
         *({f"{HERE}.{key}": GONE} for key in ("volumeClaim", "volumeClaimName")),
+        cluster=(claim("a"),),
     ),
     dependencies(job(minAvailable=1, tasks=[task("a"), after("b", "x")]), "tasks are (.*)"),
     dependencies(job(tasks=[after("a", "x")]), "remove this entry", {HERE: GONE}),
@@ -199,7 +201,7 @@ ROWS = [
         r"to wait for all, write minAvailable: (\d+)",
         old=job(minAvailable=1, tasks=[task("a", 2), after("b", "a")]),
     ),
-    rows_for("job-immutable")(
+    rows_for("job-immutable", cluster=(priority_class("high"),))(
         scaled(2, maxRetry=5),
         "only minAvailable, priorityClassName, and tasks' replicas and minAvailable can",
         {

@@ -4,7 +4,9 @@ from loadtests.objects import pod_group
 from tests.builders import cpus, gpus, node, quota, scheduler
 from tests.rules.advice.rows import CLUSTER, GONE, HERE, rows_for
 from tests.rules.other_examples import BOTH_TIERS, GROUP, MAX, MIN, annotated, hyper_node, job_flow
+from tests.rules.slips_examples import job_template
 
+STEPS = tuple(map(job_template, "abc"))
 fits_quota = rows_for("fits-quota", cluster=(quota({"cpu": 2}),))
 budget = rows_for("pod-budget")
 members = rows_for("hypernode-members")
@@ -45,8 +47,10 @@ ROWS = [
         {CLUSTER: (pod_group("gang", {"namespace": "default"}),)},
         settings={"volcano_version": (1, 8)},
     ),
-    rows_for("jobflow-dependencies")(job_flow(["a"], ["b", "z"], ["c"]), "flows are (.*)"),
-    rows_for("jobflow-duplicate-name")(job_flow(["a"], ["a"]), "remove one", {"spec.flows[1]": GONE}),
+    rows_for("jobflow-dependencies")(job_flow(["a"], ["b", "z"], ["c"]), "flows are (.*)", cluster=STEPS),
+    rows_for("jobflow-duplicate-name")(
+        job_flow(["a"], ["a"]), "remove one", {"spec.flows[1]": GONE}, cluster=STEPS
+    ),
     members(hyper_node(), "add at least one", {HERE: _members("a")}),
     members(
         hyper_node("a" * 40_000),

@@ -1,5 +1,6 @@
 """The advice on a task's pod template."""
 
+from admission.rule import OFF
 from loadtests.objects import container
 from tests.rules.advice.rows import GONE, HERE, offered, rows_for
 from tests.rules.job_examples import CLAIM, with_pod
@@ -19,7 +20,9 @@ DEVICE = {"name": "disk", "devicePath": "/dev/x"}
 NODE_TERMS = "requiredDuringSchedulingIgnoredDuringExecution"
 PAGES = "hugepages-2Mi"
 
-row = rows_for("job-pod-template")
+# These rows mend a template by itself, whatever classes and claims the cluster has.
+ALONE = {"rule_overrides": dict.fromkeys(("priority-class", "runtime-class", "volume-claim"), OFF)}
+row = rows_for("job-pod-template", settings=ALONE)
 
 
 def main(pod=None, **fields):

@@ -26,6 +26,8 @@ WITHOUT_OWN_ADVICE = {
     "queue-delete-unfinished",
     "quota-headroom",
 }
+# Rules that ask whether a valid value was meant. Another rule's advice lists every valid value.
+OF_INTENT = {"job-ignored-setting", "job-no-pods", "job-policy-never-fires"}
 # The files of FOLLOWED_ELSEWHERE, and those whose strings are not findings.
 UNSCANNED = {"damage.py", "restoring.py"}
 # The start of each text that has the form of advice, but needs no row.
@@ -49,6 +51,7 @@ def test_followed_advice_passes_in_silence_and_outlasts_defaulting(row):
     assert outcomes
     for outcome in outcomes:
         stored, problems = admit(outcome.obj, stored_before(row), outcome.cluster, outcome.settings)
+        problems = [p for p in problems if p.rule == row.rule or p.rule not in OF_INTENT]
         assert not problems, (str(advice(row)), outcome.written, [str(problem) for problem in problems])
         for path, value in outcome.written.items():
             kept = read(stored, path)
