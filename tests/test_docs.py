@@ -5,12 +5,12 @@ from argparse import SUPPRESS
 from pathlib import Path
 
 import pytest
-from admission.reports.rule_reference import markdown
 
 from admission.cli import serve
 from admission.cli.parser import Parser
 from admission.config import resource_groups
 from admission.config.catalog import RULES
+from admission.reports.rule_reference import markdown
 from admission.webhooks import WEBHOOKS
 
 ROOT = Path(__file__).parents[1]

@@ -9,9 +9,7 @@ from admission.rules.cronjob.template import TEMPLATE, template_types
 from admission.rules.updates import on_update, spec_unchanged
 
 _SPEC_CHECKS = (checks.schedule, checks.name)
-_TEMPLATE_CHECKS = TEMPLATE.checks(
-    template_types, (*job.SPEC_CHECKS, *job.POD_CHECKS), job.QUEUE_CHECKS
-)
+_TEMPLATE_CHECKS = TEMPLATE.checks(template_types, (*job.SPEC_CHECKS, *job.POD_CHECKS), job.QUEUE_CHECKS)
 _ON_UPDATE = (*on_update(*_SPEC_CHECKS), *map(TEMPLATE.if_changed, _TEMPLATE_CHECKS))
 
 KIND = Kind(

@@ -1,7 +1,6 @@
 """Rules for JobFlows."""
 
 from __future__ import annotations
-from admission.volcano.versions import JOBS_LABELLED_WITH_FLOW
 
 from collections.abc import Iterator
 from difflib import get_close_matches
@@ -14,6 +13,7 @@ from admission.request import Request
 from admission.rule import ENFORCE, WARN, rule
 from admission.rules.graph import dependency_findings
 from admission.rules.jobflow.model import JobFlow
+from admission.volcano.versions import JOBS_LABELLED_WITH_FLOW
 
 _MAX_LABEL_LENGTH = 63
 # A pod is named `<job>-<task>-<index>`.

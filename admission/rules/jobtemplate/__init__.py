@@ -5,9 +5,7 @@ from admission.rule import Kind, Webhook
 from admission.rules import job
 from admission.rules.jobtemplate.checks import TEMPLATE, JobTemplate, template_types
 
-_CHECKS = TEMPLATE.checks(
-    template_types, (*job.SPEC_CHECKS, *job.POD_CHECKS), job.QUEUE_CHECKS
-)
+_CHECKS = TEMPLATE.checks(template_types, (*job.SPEC_CHECKS, *job.POD_CHECKS), job.QUEUE_CHECKS)
 
 KIND = Kind(
     "jobtemplates",

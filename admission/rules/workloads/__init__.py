@@ -6,7 +6,6 @@ from admission.request import CREATE, UPDATE
 from admission.rule import Checks, Kind, Webhook
 from admission.rules import job
 from admission.rules.capacity import access, capability, nodes, quotas
-from admission.rules import job
 from admission.rules.job.model import Job
 from admission.rules.updates import on_update
 from admission.rules.workloads import builtin, checks, operators, spark

@@ -1,7 +1,6 @@
 """Readers of Kubernetes' own workloads, whose PodGroups Volcano's controller makes from their pods."""
 
 from __future__ import annotations
-from admission.volcano.versions import MIN_MEMBER_SINCE
 
 from dataclasses import replace
 
@@ -9,6 +8,7 @@ from admission.cluster import QUEUE_NAME
 from admission.rules.workloads.model import Field, Plan, Pods
 from admission.settings import Settings
 from admission.volcano.gosyntax import numbers
+from admission.volcano.versions import MIN_MEMBER_SINCE
 
 MIN_MEMBER = "scheduling.volcano.sh/group-min-member"
 _GROUP_NAME = "scheduling.k8s.io/group-name"

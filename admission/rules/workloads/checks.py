@@ -8,8 +8,9 @@ from admission.cluster import QUEUE_NAME, SCHEDULER_CONFIGS, Cluster
 from admission.findings import Finding, quoted
 from admission.request import Request
 from admission.rule import WARN, rule
-from admission.rules.workloads.builtin import MIN_MEMBER, MIN_MEMBER_SINCE, min_member
+from admission.rules.workloads.builtin import MIN_MEMBER, min_member
 from admission.rules.workloads.model import Plan
+from admission.volcano.versions import MIN_MEMBER_SINCE
 
 
 @rule("workload-gang", WARN, added=True, can_enforce=False, reads=[SCHEDULER_CONFIGS])
