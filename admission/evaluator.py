@@ -19,7 +19,7 @@ from admission.findings import Finding
 from admission.pacing import paced, pause
 from admission.patch import Add
 from admission.request import CREATE, DELETE, SOURCE_JSON, UPDATE, Request, decode, parse, type_finding
-from admission.rule import ENFORCE, FIELD_TYPES, OFF, Check, Mode, Rule, Webhook
+from admission.rule import ENFORCE, FIELD_TYPES, Check, Mode, Rule, Webhook
 from admission.settings import Policy, Settings
 
 log = logging.getLogger(__name__)
@@ -281,6 +281,8 @@ class Evaluator:
                         certain = certain or step.certain
                         if len(verdict.refusals) > MAX_FINDINGS:
                             break
+                    elif finding.refusal_only or (finding.repeats and _is_repeat(finding, verdict)):
+                        continue
                     elif len(verdict.warnings) <= MAX_FINDINGS:
                         verdict.warnings.append(_problem(check.rule, finding))
                         if check.warning_waits:
@@ -325,11 +327,16 @@ class Evaluator:
         return True
 
 
+def _is_repeat(finding: Finding, verdict: Verdict) -> bool:
+    """Whether the verdict already has a finding that says the same."""
+    return any(told.finding.fault in finding.repeats for told in (*verdict.refusals, *verdict.warnings))
+
+
 def _is_on(check: Check[Any], settings: Settings) -> bool:
     """Whether the check runs at all under these settings."""
     if check.only_if_enforced is not None and check.only_if_enforced.mode_under(settings) is not ENFORCE:
         return False
-    return check.rule.mode_under(settings) is not OFF and check.applies(settings)
+    return check.rule.mode_under(settings) in check.runs_in and check.applies(settings)
 
 
 def is_optional(cache: Cache[Any]) -> bool:

@@ -23,6 +23,10 @@ class Finding(msgspec.Struct, frozen=True, gc=False):
     fault: str = ""
     # How far past its limit the value is. An update that raises this makes the fault worse.
     excess: int = 0
+    # Whether it is left out unless it refuses the request, because as a warning it would be noise.
+    refusal_only: bool = False
+    # The faults of other findings that say the same. As a warning, it is left out beside one of them.
+    repeats: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.path}: {self.message}" if self.path else self.message

@@ -66,13 +66,6 @@ class Rule:
         chosen = settings.rule_overrides.get(self.id) or settings.policy.rules.get(self.id)
         return chosen or self.default_mode(settings.volcano)
 
-    def mode_for(self, request: Request[Any], cluster: Cluster) -> Mode:
-        """Its mode in the request's namespace. It tries every override, so ask only after a finding."""
-        namespace = cluster.namespaces.get(request.namespace)
-        labels = None if namespace is None else namespace.labels
-        overridden = cluster.settings.policy.overridden_modes(request.namespace, labels)
-        return overridden.get(self.id) or self.mode_under(cluster.settings)
-
 
 # No rule can run on an object that can't be decoded, so the evaluator reports this one itself.
 FIELD_TYPES = Rule(
@@ -120,6 +113,8 @@ class Check(Generic[T_contra]):
     applies: Callable[[Settings], bool] = lambda settings: True
     # Another rule that has to be enforced for this check to run.
     only_if_enforced: Rule | None = None
+    # The modes of its own rule in which it runs.
+    runs_in: tuple[Mode, ...] = (WARN, ENFORCE)
 
     def also(self, **needs: Unpack[Needs]) -> Callable[[Find[U]], Check[U]]:
         """A decorator that declares a further check of the same rule."""

@@ -11,11 +11,14 @@ from loadtests.sandbox.control_plane import ControlPlane
 SLOW = (
     "tests/deploy/",
     "tests/fuzz/",
-    "tests/informers/test_bounds.py",
+    "tests/informers/",
     "tests/kube/test_model.py",
     "tests/loadtests/",
+    "tests/reports/test_check.py::test_a_wrong_type_anywhere",
+    "tests/reports/test_ci.py",
     "tests/review/test_large_inputs.py",
     "tests/rules/test_properties.py",
+    "tests/server/",
 )
 
 settings.register_profile(

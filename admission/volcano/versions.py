@@ -84,6 +84,8 @@ JOBS_LABELLED_WITH_FLOW = (1, 10)
 
 # --- The scheduler
 
+# Before it, the scheduler crashes while the guarantees add up to more than the nodes.
+EXCESS_GUARANTEES_TOLERATED = (1, 9)
 CAPACITY_PLUGIN = (1, 9)
 # The one minor whose chart configures the capacity plugin in place of proportion.
 CHART_USES_CAPACITY = (1, 10)

@@ -6,12 +6,12 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from loadtests.bench import bursts, caches, limits, nodes, paths, plot, scale
+from loadtests.bench import bursts, caches, check, limits, nodes, paths, plot, scale
 from loadtests.bench.results import Table
 from loadtests.sandbox.cluster import PATHS
 from loadtests.sandbox.processes import SandboxError
 
-_PARTS = ("paths", "burst", "scale", "nodes", "caches", "limits")
+_PARTS = ("paths", "burst", "scale", "nodes", "caches", "limits", "check")
 
 
 def _tables(flags: argparse.Namespace) -> Iterator[Table]:
@@ -32,6 +32,8 @@ def _tables(flags: argparse.Namespace) -> Iterator[Table]:
         yield from caches.measure(min(rounds, 3), small)
     if "limits" in parts:
         yield from limits.measure(min(rounds, 2), scale=0.01 if small else 1)
+    if "check" in parts:
+        yield from check.measure(min(rounds, 3), (1, 10) if small else (1, 1000, 10_000))
 
 
 def main() -> None:

@@ -179,7 +179,7 @@ def test_root_s_capability_is_inherited_from_1_13_and_caps_from_1_14_2():
 
 
 def test_root_is_the_nodes_before_1_14_2():
-    assert warned_on("today's nodes", cpus(11), WITH_HIERARCHY, node(cpu=10)) == span("1.9", "1.14.1")
+    assert warned_on("today's nodes have", cpus(11), WITH_HIERARCHY, node(cpu=10)) == span("1.9", "1.14.1")
 
 
 def test_1_8_has_no_capacity_plugin():

@@ -12,11 +12,10 @@ import yaml
 
 from admission.cli import main
 from admission.cluster import JOBS, NAMESPACES
-from admission.config.catalog import RULES, modes_under
+from admission.config.catalog import modes_under
 from admission.config.errors import ConfigurationError
 from admission.config.policy import parse
 from admission.evaluator import Evaluator
-from admission.request import Request
 from admission.rule import ENFORCE, OFF, WARN
 from admission.settings import Settings
 from admission.webhooks import WEBHOOKS
@@ -194,13 +193,6 @@ def test_a_cron_job_s_template_is_held_to_the_rules_that_its_namespace_enforces(
         nightly["metadata"]["namespace"] = namespace
         judged = judge("/cronjobs/validate", nightly)
         assert (len(judged.refusals), len(judged.warnings)) == (mode == "enforce", mode == "warn")
-
-
-def test_a_rule_can_ask_for_a_mode_in_the_request_s_namespace():
-    namespaces = (labelled_namespace("team-a"), labelled_namespace("team-b", tier="gold"))
-    cluster = Judge(namespaces, policy=parse(SAMPLE.encode())).stores.cluster
-    requests = [Request(None, namespace=name) for name in ("team-a", "team-b", "x", "")]
-    assert [RULES["fits-queue"].mode_for(each, cluster) for each in requests] == [ENFORCE, OFF, WARN, WARN]
 
 
 def test_caches_are_asked_for_if_any_namespace_needs_them():

@@ -14,7 +14,7 @@ from admission.findings import Finding
 from admission.kube.usage import PODS
 from admission.pacing import paced
 from admission.request import Request
-from admission.rule import ENFORCE, OFF, WARN, Rule, rule
+from admission.rule import WARN, rule
 from admission.rules.capacity.capability import knows_nodes, scheduler_of
 from admission.rules.capacity.figures import figure
 from admission.rules.capacity.gang import JobGang, gang_of
@@ -87,21 +87,10 @@ def _work_out(request: Request[Job], cluster: Cluster) -> _Fit:
     return _Fit(shortage=shortage(to_pack, members, index))
 
 
-def _already_told(own: Rule, request: Request[Job], cluster: Cluster) -> set[str]:
-    """The resources that a rule on the cluster's totals reports for this request.
-
-    An enforced rule leaves nothing to those rules, because they may only warn.
-    """
-    if own.mode_for(request, cluster) is ENFORCE:
-        return set()
+def _faults_in_totals(request: Request[Job], cluster: Cluster) -> tuple[str, ...]:
+    """The faults that the rules on the cluster's totals find. Each starts with its resource."""
     checks = (fits_cluster, needs_scale_up) if request.old is None else (fits_cluster,)
-    return {
-        # Both rules start a finding's `fault` with the resource.
-        finding.fault.partition(" ")[0]
-        for check in checks
-        if check.rule.mode_for(request, cluster) is not OFF
-        for finding in check.find(request, cluster)
-    }
+    return tuple(finding.fault for check in checks for finding in check.find(request, cluster))
 
 
 @rule("pod-fits-node", WARN, added=True, reads=[SCHEDULER_CONFIGS, NODES], best_effort=True)
@@ -116,17 +105,21 @@ def pod_fits_node(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
         return
     index, totals = cluster.ledger.nodes, cluster.ledger.registered
     old = dict(_fit_of(as_before(request), cluster).unfit) if request.old is not None else {}
-    told = _already_told(pod_fits_node.rule, request, cluster)
+    in_totals = _faults_in_totals(request, cluster)
+    told = {fault.partition(" ")[0] for fault in in_totals}
     for position, needs in islice(
         (item for item in unfit if old.get(item[0]) != item[1]), _MAX_TASKS_REPORTED
     ):
-        # That a single pod is larger than all the nodes together has been said already.
+        # That a single pod is larger than all the nodes together is what those rules say.
         untold = {
             n: amount for n, amount in needs.requests.items() if n not in told or amount <= totals.get(n, 0)
         }
-        if not nodes_for(replace(needs, requests=untold), index) and (why := why_no_node(needs, index)):
+        repeats = in_totals if nodes_for(replace(needs, requests=untold), index) else ()
+        if why := why_no_node(needs, index):
             message = f"no node today can run this pod{_cost_to_others(request, cluster)}: {why}"
-            yield Finding(f"spec.tasks[{position}].template.spec", message, fault="fits no node")
+            yield Finding(
+                f"spec.tasks[{position}].template.spec", message, fault="fits no node", repeats=repeats
+            )
 
 
 def _cost_to_others(request: Request[Job], cluster: Cluster) -> str:
@@ -148,10 +141,7 @@ def gang_fits_nodes(request: Request[Job], cluster: Cluster) -> Iterator[Finding
     fewer or smaller pods, or add nodes. Enforce it only where no autoscaler adds them.
     """
     found = _fit_of(request, cluster).shortage
-    if found is None or _already_told(gang_fits_nodes.rule, request, cluster):
-        return
-    # Where the scheduler is set up for an autoscaler, a gang that waits for more nodes is the usual case.
-    if scheduler_of(cluster).expects_scale_up and gang_fits_nodes.rule.mode_for(request, cluster) is WARN:
+    if found is None:
         return
     if request.old is not None:
         before = _fit_of(as_before(request), cluster)
@@ -165,7 +155,12 @@ def gang_fits_nodes(request: Request[Job], cluster: Cluster) -> Iterator[Finding
     problem += f", and on the {nodes_in_words(found.nodes)} that they can use there is room for {found.room}"
     message = f"the gang doesn't fit today's nodes, even if they are empty: {problem}"
     yield Finding(
-        JobGang.path, f"{message}; ask for fewer or smaller pods, or add nodes", fault="can't be packed"
+        JobGang.path,
+        f"{message}; ask for fewer or smaller pods, or add nodes",
+        fault="can't be packed",
+        # Where the scheduler is set up for an autoscaler, a gang that waits for nodes is the usual case.
+        refusal_only=scheduler_of(cluster).expects_scale_up,
+        repeats=_faults_in_totals(request, cluster),
     )
 
 

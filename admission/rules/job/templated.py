@@ -71,13 +71,7 @@ class Templated(Generic[T]):
 
         A controller creates the Job, so this is the one place where its author sees the warning.
         """
-        return with_find(
-            job_check,
-            self._find(job_check, advisory=True),
-            applies=lambda settings: (
-                job_check.rule.mode_under(settings) is WARN and job_check.applies(settings)
-            ),
-        )
+        return with_find(job_check, self._find(job_check, advisory=True), runs_in=(WARN,))
 
     def if_changed(self, check: Check[T]) -> Check[T]:
         """The form of a template's check for updates, which runs only if the Job to be created differs."""

@@ -14,9 +14,7 @@ from admission.rules.capacity.capability import inherits, knows_nodes, scheduler
 from admission.rules.capacity.guarantees import is_reserved_on_nodes
 from admission.rules.queue import strict_tree
 from admission.rules.queue.model import RESOURCE_PATHS, Queue
-
-# Before this release, the scheduler crashes while the guarantees add up to more than the nodes.
-_EXCESS_GUARANTEES_TOLERATED = (1, 9)
+from admission.volcano.versions import EXCESS_GUARANTEES_TOLERATED
 
 
 @rule("queue-guarantee-fits", WARN, added=True, reads=[SCHEDULER_CONFIGS, NODES, QUEUES], best_effort=True)
@@ -57,6 +55,6 @@ def guarantee_fits(request: Request[Queue], cluster: Cluster) -> Iterator[Findin
 def _consequence(cluster: Cluster) -> str:
     if inherits(cluster):
         return "it can't be honoured"
-    if cluster.settings.volcano.lacks(_EXCESS_GUARANTEES_TOLERATED):
+    if cluster.settings.volcano.lacks(EXCESS_GUARANTEES_TOLERATED):
         return "this release's scheduler crashes"
     return "a queue without a guarantee gets none of it"
