@@ -26,6 +26,8 @@ spec:
     - subjects:
         - kind: ServiceAccount
           serviceAccount: {namespace: volcano-system, name: vc-admission}
+      nonResourceRules:
+        - {nonResourceURLs: [/version], verbs: [get]}
       resourceRules:
         - apiGroups: [scheduling.volcano.sh]
           resources: [queues, podgroups]

@@ -18,6 +18,11 @@ TEMPLATE, DUPLICATE, LEAF, CYCLE = (
     "queue-cycle",
 )
 VOLUMES = [{"mountPath": "/data", "volumeClaimName": "data"}]
+CLAIM = {
+    "apiVersion": "v1",
+    "kind": "PersistentVolumeClaim",
+    "metadata": {"name": "data", "namespace": "default"},
+}
 SHORT = [objects.task("w")]
 
 
@@ -52,7 +57,7 @@ def test_we_refuse_exactly_the_templates_whose_firings_are_refused(volcano):
             assert (names, refused_firings(volcano, cron)[0]["rules"]) == ([], [rule])
         else:
             assert re.fullmatch(r"-\d{8}", names[0].removeprefix(cron["metadata"]["name"]))
-        assert verdict(NEW, cron) == ({TEMPLATE} if rule else set(), set())
+        assert verdict(NEW, cron, (*BUILT_IN, CLAIM)) == ({TEMPLATE} if rule else set(), set())
         volcano.api.delete(cron).checked()
 
 
