@@ -20,7 +20,8 @@ CLOSED = "volcano.sh/closed-by-parent"
 
 @pytest.fixture(scope="module")
 def sandbox():
-    with Sandbox() as started, started.serving() as started.webhook:
+    # The generated Jobs name a claim that is never made, and each warning of that would wait for the cache.
+    with Sandbox() as started, started.serving("--rule=volume-claim=off") as started.webhook:
         yield started
 
 
