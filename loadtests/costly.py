@@ -117,30 +117,30 @@ _JOBS, _QUEUES, _GROUPS = "/jobs/validate", "/queues/validate", "/podgroups/vali
 _CRON_JOBS, _FLOWS, _HYPER_NODES = "/cronjobs/validate", "/jobflows/validate", "/hypernodes/validate"
 
 CASES = {
-    "chained tasks": Case(_JOBS, lambda n: _job(_chain(n)), 29_900),
-    "a cycle of tasks": Case(_JOBS, lambda n: _job(_chain(n, closed=True)), 29_900, admitted=False),
-    "the most tasks": Case(_JOBS, lambda n: _job([task(f"t{i}") for i in range(n)]), 37_000),
+    "chained tasks": Case(_JOBS, lambda n: _job(_chain(n)), 14_900),
+    "a cycle of tasks": Case(_JOBS, lambda n: _job(_chain(n, closed=True)), 14_900, admitted=False),
+    "the most tasks": Case(_JOBS, lambda n: _job([task(f"t{i}") for i in range(n)]), 18_600),
     "the most empty tasks": Case(_JOBS, lambda n: _job([{}] * n), 240_000, admitted=False),
     "the most tasks to default": Case("/jobs/mutate", lambda n: _job([{}] * n), 240_000),
-    "tasks with a resource each": Case(_JOBS, lambda n: _job(_sized_tasks(n)), 24_900),
-    "every task scaled": Case(_JOBS, lambda n: _job(_sized_tasks(n - n % 2, 1 + n % 2)), 24_901),
+    "tasks with a resource each": Case(_JOBS, lambda n: _job(_sized_tasks(n)), 12_400),
+    "every task scaled": Case(_JOBS, lambda n: _job(_sized_tasks(n - n % 2, 1 + n % 2)), 12_401),
     "the most containers": Case(
-        _JOBS, lambda n: _in_pod(containers=[container(f"c{i}") for i in range(n)]), 149_000
+        _JOBS, lambda n: _in_pod(containers=[container(f"c{i}") for i in range(n)]), 74_500
     ),
     "the most variables": Case(
-        _JOBS, lambda n: _in_container(env=[{"name": f"V{i}"} for i in range(n)]), 240_000
+        _JOBS, lambda n: _in_container(env=[{"name": f"V{i}"} for i in range(n)]), 149_000
     ),
     "the most null fields": Case(
-        _JOBS, lambda n: _in_container(env=[{"name": f"V{i}", "value": None} for i in range(n)]), 149_000
+        _JOBS, lambda n: _in_container(env=[{"name": f"V{i}", "value": None} for i in range(n)]), 74_500
     ),
     "the most volumes": Case(
-        _JOBS, lambda n: _in_pod(volumes=[{"name": f"v{i}"} for i in range(n)]), 240_000
+        _JOBS, lambda n: _in_pod(volumes=[{"name": f"v{i}"} for i in range(n)]), 149_000
     ),
     "the most tolerations": Case(
-        _JOBS, lambda n: _in_pod(tolerations=[{"key": f"k{i}"} for i in range(n)]), 240_000
+        _JOBS, lambda n: _in_pod(tolerations=[{"key": f"k{i}"} for i in range(n)]), 149_000
     ),
-    "the most node labels": Case(_JOBS, lambda n: _in_pod(nodeSelector=_labels(n)), 299_000),
-    "the most limits": Case(_JOBS, lambda n: _in_container(resources={"limits": _resources(n)}), 299_000),
+    "the most node labels": Case(_JOBS, lambda n: _in_pod(nodeSelector=_labels(n)), 149_000),
+    "the most limits": Case(_JOBS, lambda n: _in_container(resources={"limits": _resources(n)}), 149_000),
     "a huge exponent": Case(
         _JOBS, lambda n: _in_container(resources={"limits": {"cpu": f"1e{n}"}}), 10**9 - 1
     ),
@@ -152,16 +152,16 @@ CASES = {
     ),
     "an endless queue name": Case(_JOBS, lambda n: job(queue="a" * n), _LONG_STRING_BYTES, admitted=False),
     "endless digits": Case(_QUEUES, lambda n: queue("q", capability={"cpu": "9" * n}), _LONG_STRING_BYTES),
-    "the most resources": Case(_QUEUES, lambda n: queue("q", deserved=_resources(n)), 299_000),
+    "the most resources": Case(_QUEUES, lambda n: queue("q", deserved=_resources(n)), 149_000),
     "an endless hierarchy": Case(_QUEUES, _hierarchy, _LONG_STRING_BYTES // 2),
     "an endless hierarchy to default": Case("/queues/mutate", _hierarchy, _LONG_STRING_BYTES // 2),
     "the most minResources": Case(
-        _GROUPS, lambda n: pod_group(queue="default", minResources=_resources(n)), 299_000
+        _GROUPS, lambda n: pod_group(queue="default", minResources=_resources(n)), 149_000
     ),
     "the most labels": Case(
-        "/podgroups/mutate", lambda n: pod_group(metadata={"labels": _labels(n)}), 299_000
+        "/podgroups/mutate", lambda n: pod_group(metadata={"labels": _labels(n)}), 149_000
     ),
-    "the most pod tolerations": Case("/pods/mutate", lambda n: pod(tolerations=[{"key": "k"}] * n), 240_000),
+    "the most pod tolerations": Case("/pods/mutate", lambda n: pod(tolerations=[{"key": "k"}] * n), 149_000),
     "an endless budget": Case(
         "/pods/validate",
         lambda n: pod(metadata={"annotations": {"volcano.sh/jdb-min-available": "1" * n}}),
@@ -171,9 +171,9 @@ CASES = {
     "an endless schedule": Case(
         _CRON_JOBS, lambda n: _cron_job([task()], "1," * n + " * * * *"), _LONG_STRING_BYTES
     ),
-    "a CronJob of chained tasks": Case(_CRON_JOBS, lambda n: _cron_job(_chain(n)), 29_900),
+    "a CronJob of chained tasks": Case(_CRON_JOBS, lambda n: _cron_job(_chain(n)), 14_900),
     "a wide JobFlow": Case(_FLOWS, lambda n: _job_flow([[*range(i)] for i in range(n)]), 1300),
-    "a long JobFlow": Case(_FLOWS, lambda n: _job_flow([[], *([i] for i in range(n))]), 80_000),
+    "a long JobFlow": Case(_FLOWS, lambda n: _job_flow([[], *([i] for i in range(n))]), 49_600),
     "the most patterns": Case(_HYPER_NODES, lambda n: hyper_node(["a{999}b{999}"] * n), 10 * MAX_PATTERNS),
     "one long pattern": Case(_HYPER_NODES, lambda n: hyper_node(["(a|b)*" * n]), 80_000),
 }

@@ -32,7 +32,7 @@ TOO_DEEP = "the body is nested too deeply to read"
 MAX_CONTAINERS = 250_000
 MAX_VALUES = 1_000_000
 # Decoding one map can't be paused, and takes about half a microsecond for each field.
-MAX_FIELDS = 300_000
+MAX_FIELDS = 150_000
 # A JSON object or list takes two bytes at least, so JSON up to this size is within all three limits.
 ALWAYS_WITHIN_BYTES = 2 * MAX_CONTAINERS
 

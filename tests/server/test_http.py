@@ -189,7 +189,7 @@ async def test_a_request_that_has_begun_to_arrive_is_answered_before_the_stop():
         (b"[" + b"{}," * 249_999 + b"0]", ""),
         (b"[" + b"{}," * 250_000 + b"0]", "250,000 objects"),
         (b"[" + b"0," * 1_000_000 + b"0]", "1,000,000 values"),
-        (b"{" + b'"a":0,' * 300_000 + b'"a":0}', "300,000 fields"),
+        (b"{" + b'"a":0,' * 150_000 + b'"a":0}', "150,000 fields"),
         (orjson.dumps(['\\"' + "[{," * 1_000_000]), ""),
     ],
     ids=range(5),
