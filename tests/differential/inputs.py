@@ -1,8 +1,10 @@
 """What the listed differences ask about a request and its scene."""
 
+import copy
 import re
 
 from admission.kube import quantity
+from admission.rules.job.volumes import strip_generated_names
 from tests.builders import GATE, HIERARCHY, WEIGHTS
 from tests.cases.meaning import meaning
 from tests.cases.model import NEW
@@ -25,6 +27,9 @@ def holders_of(ask):
 
 def faulty_fields(path, obj, scene):
     """The fields for which a create of the object is refused, without their indexes."""
+    obj = copy.deepcopy(obj)
+    # A claim's name beside its spec is a fault only in a new Job.
+    strip_generated_names(obj)
     refusals = scene.judge(NEW)(path, obj).verdict.refusals
     return {re.sub(r"\[\d+\]", "", problem.finding.path) for problem in refusals}
 

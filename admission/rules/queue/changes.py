@@ -30,5 +30,7 @@ def scheduler_resizes_root(request: Request[Queue], cluster: Cluster) -> bool:
     """Whether the scheduler is updating only root's deserved and guarantee, as 1.11 to 1.14.1 often do."""
     if request.old is None or request.obj.name != ROOT_QUEUE or not is_scheduler(request.user, cluster):
         return False
+    if request.obj.metadata.annotations != request.old.metadata.annotations:
+        return False
     changed = differences(request.obj.spec, request.old.spec)
     return all(path.startswith(("spec.deserved", "spec.guarantee")) for path in changed)

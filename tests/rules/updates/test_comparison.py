@@ -4,7 +4,7 @@ import pytest
 
 from admission.rule import Mode
 from loadtests.objects import container, job, pod_group, queue, task, template
-from tests.builders import BUILT_IN, cron_job, hyper_node, job_flow, stored_queue
+from tests.builders import BUILT_IN, HIERARCHY, SCHEDULER, cron_job, hyper_node, job_flow, stored_queue
 from tests.judge import Judge
 
 
@@ -88,3 +88,10 @@ def test_other_kinds_keep_old_faults_and_gain_none():
     assert refusals(job_flow(["b", "lost"], ["a", "gone"]), job_flow(["a", "gone"]))
     empty = hyper_node()
     assert not refusals(empty | {"spec": empty["spec"] | {"tier": 7}}, empty)
+
+
+def test_the_scheduler_may_resize_root_but_is_judged_on_its_annotations():
+    resized = queue("root", deserved={"cpu": 4})
+    assert Judge()("/queues/validate", resized, queue("root"), SCHEDULER).allowed
+    misplaced = queue("root", {"annotations": {HIERARCHY: "root/a"}})
+    assert not Judge()("/queues/validate", misplaced, queue("root"), SCHEDULER).allowed
