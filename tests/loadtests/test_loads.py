@@ -45,7 +45,8 @@ def test_a_wrong_verdict_fails_the_load_test_and_it_removes_only_what_it_made(tm
         assert sandbox.api.request("GET", "/api/v1/namespaces/load").body["status"]["phase"] == "Terminating"
 
         sandbox.create_namespace("taken")
-        assert run("locust", *flags, "--place=taken", "--run-time=1s").returncode != 0
+        # The run time includes the set-up, which a busy machine must have time to finish.
+        assert run("locust", *flags, "--place=taken", "--run-time=15s").returncode == 2
         assert sandbox.api.request("GET", "/api/v1/namespaces/taken").body["status"]["phase"] == "Active"
 
 
