@@ -10,6 +10,7 @@ from loadtests.sandbox.control_plane import ControlPlane
 
 # The tests that take seconds each without a cluster, by the start of their IDs.
 SLOW = (
+    "tests/cases/test_older_releases.py",
     "tests/deploy/",
     "tests/fuzz/",
     "tests/informers/",
@@ -18,6 +19,7 @@ SLOW = (
     "tests/reports/test_check.py::test_a_wrong_type_anywhere",
     "tests/reports/test_ci.py",
     "tests/review/test_large_inputs.py",
+    "tests/rules/advice/test_followed.py",
     "tests/rules/test_properties.py",
     "tests/server/",
 )
