@@ -20,11 +20,6 @@ def name_of(obj: Json) -> str:
     return str(obj["metadata"]["name"])
 
 
-def label_of(obj: Json) -> str:
-    """The kind and the name, for a sentence."""
-    return f"{obj['kind']} {name_of(obj)}"
-
-
 def phase_of(obj: Json) -> str:
     status = section(obj, "status")
     return str(section(status, "state").get("phase") or status.get("phase") or "")
