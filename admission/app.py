@@ -48,6 +48,8 @@ class Options:
     shadow: bool = False
     # The file that `settings.policy` was read from. It is reloaded when it changes.
     policy_file: Path | None = None
+    # The name of the mutating and the validating configuration that get `ca_file`. None means Volcano's.
+    webhook_configuration: str | None = None
 
 
 class App:
@@ -65,7 +67,7 @@ class App:
         self._evaluator = self._caches.evaluator
         certificate = self._serving_certificate()
         if options.ca_file is not None:
-            self._caches.keep_ca_bundles(options.ca_file)
+            self._caches.keep_ca_bundles(options.ca_file, options.webhook_configuration)
         self._background |= self._caches.background
         if options.admission_conf is not None and "/pods/mutate" in options.paths:
             self._follow_conf_file(options.admission_conf)

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import asyncio
-from argparse import ArgumentTypeError, Namespace
+from argparse import Namespace
 
 from admission.cli.api_flags import add_api_flags, connect
-from admission.cli.parser import Parser
-from admission.findings import quoted
-from admission.kube import names
+from admission.cli.parser import Parser, object_name
 from certs.secret import ensure_secret
 
 
@@ -19,7 +17,7 @@ def add_arguments(parser: Parser) -> None:
         ("--secret", "volcano-admission-secret", "the Secret"),
     ):
         parser.add_argument(
-            flag, type=_object_name, default=default, metavar="NAME", help=f"{meaning} (default {default})"
+            flag, type=object_name, default=default, metavar="NAME", help=f"{meaning} (default {default})"
         )
     add_api_flags(parser)
 
@@ -34,9 +32,3 @@ async def _ensure(flags: Namespace) -> str:
         return await ensure_secret(
             client.request, service=flags.service, namespace=flags.namespace, secret=flags.secret
         )
-
-
-def _object_name(text: str) -> str:
-    if not names.is_dns_subdomain(text):
-        raise ArgumentTypeError(f"{quoted(text)} must be {names.DNS_SUBDOMAIN}")
-    return text

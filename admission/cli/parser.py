@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from admission.findings import quoted
+from admission.kube import names
 from admission.volcano.gosyntax import duration, numbers
 
 
@@ -61,3 +62,10 @@ def positive(text: str) -> int:
     if (value := numbers.decimal(text)) is None or value < 1:
         raise argparse.ArgumentTypeError(f"{quoted(text)} is not a whole number above 0")
     return value
+
+
+def object_name(text: str) -> str:
+    """The type of a flag that names a Kubernetes object."""
+    if not names.is_dns_subdomain(text):
+        raise argparse.ArgumentTypeError(f"{quoted(text)} must be {names.DNS_SUBDOMAIN}")
+    return text

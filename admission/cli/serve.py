@@ -12,7 +12,7 @@ import uvloop
 from admission import logs
 from admission.app import App, Options
 from admission.cli.api_flags import add_api_flags, connect
-from admission.cli.parser import Parser, UsageError, seconds
+from admission.cli.parser import Parser, UsageError, object_name, seconds
 from admission.cli.rule_flags import add_rule_flags, optional_file, settings_from
 from admission.findings import quoted
 from admission.server.listener import Address, ListenError
@@ -54,7 +54,13 @@ def add_arguments(parser: Parser) -> None:
         "--ca-cert-file",
         type=optional_file,
         metavar="FILE",
-        help="a CA to keep in the chart's webhook configurations",
+        help="a CA to keep in the caBundle of the webhook configurations",
+    )
+    add(
+        "--webhook-configuration",
+        type=object_name,
+        metavar="NAME",
+        help="the name of those configurations (default: the names in Volcano's chart)",
     )
     add(
         "--client-ca-file",
@@ -147,6 +153,8 @@ def options_from(flags: Namespace) -> Options:
     """The server's options for the parsed flags. Raises `UsageError`."""
     if flags.tls_cert_file is None or flags.tls_private_key_file is None:
         raise UsageError("serve needs --tls-cert-file and --tls-private-key-file; see `vc-admission --help`")
+    if flags.webhook_configuration is not None and flags.ca_cert_file is None:
+        raise UsageError("--webhook-configuration needs --ca-cert-file, the CA to keep in it")
     probes = flags.enable_healthz
     if probes is None:
         probes = flags.healthz_address is not None or flags.client_ca_file is not None
@@ -166,6 +174,7 @@ def options_from(flags: Namespace) -> Options:
         shutdown_grace=flags.graceful_shutdown_time,
         shadow=flags.shadow,
         policy_file=flags.policy,
+        webhook_configuration=flags.webhook_configuration,
     )
 
 

@@ -218,15 +218,21 @@ class Caches:
             "api_limiter_wait_seconds_total", "Time in the token bucket", "", lambda: client.limiter_seconds
         )
 
-    def keep_ca_bundles(self, ca_file: Path) -> None:
-        """Keep this CA in our webhook configurations, and hold readiness back until it is there."""
-        names = [f"volcano-admission-service{path.replace('/', '-')}" for path in self._paths]
+    def keep_ca_bundles(self, ca_file: Path, name: str | None = None) -> None:
+        """Keep this CA in our webhook configurations, and hold readiness back until it is there.
+
+        They are the two called `name`, or else those that Volcano's chart has for the served paths.
+        """
+        volcanos = [f"volcano-admission-service{path.replace('/', '-')}" for path in self._paths]
+        names = [name] if name else volcanos
+        # With this selector, a role that is limited to the name is enough to list and watch.
+        selector = f"metadata.name={name}" if name else ""
         keeper = self._keeper = bundle.BundleKeeper(ca_file, self._client.request, names)
         self.background["ca-bundle"] = keeper.run
         for plural in bundle.PLURALS:
             store: Store[bundle.Configuration] = Store()
             store.observe(keeper.observe)
-            resource = Resource(bundle.API_VERSION, plural)
+            resource = Resource(bundle.API_VERSION, plural, field_selector=selector)
             project = partial(keeper.project, plural)
             informer = Informer(self._client, resource, store, project, self.changes, share=self._share)
             self._configurations.append(informer)
