@@ -16,6 +16,7 @@ HIERARCHY = "volcano.sh/hierarchy"
 OUR_ANNOTATIONS = "vc-admission/"
 ALLOWED_NAMESPACES = f"{OUR_ANNOTATIONS}allowed-namespaces"
 MAX_JOBS = f"{OUR_ANNOTATIONS}max-jobs"
+SCALE_UP = f"{OUR_ANNOTATIONS}scale-up"
 
 
 class CachedQueue(msgspec.Struct, frozen=True, gc=False):
@@ -36,6 +37,8 @@ class CachedQueue(msgspec.Struct, frozen=True, gc=False):
     # Namespace names and globs. Empty if every namespace is allowed.
     allowed_namespaces: tuple[str, ...]
     max_jobs: int | None
+    # Whether `vc-admission scale-up` asks for nodes for the gangs in this queue.
+    scale_up: bool = False
 
 
 def limits_in(capability: Amounts) -> Amounts:
@@ -62,6 +65,11 @@ def job_limit(annotation: str) -> int | None:
     return limit if limit is not None and limit >= 0 else None
 
 
+def scale_up_choice(annotation: str) -> bool | None:
+    """The value of a scale-up annotation, or None if it is neither true nor false."""
+    return numbers.boolean(annotation.strip())
+
+
 def _project(obj: Json) -> CachedQueue:
     metadata, spec, status = obj["metadata"], obj.get("spec") or {}, obj.get("status") or {}
     annotations = metadata.get("annotations") or {}
@@ -80,6 +88,7 @@ def _project(obj: Json) -> CachedQueue:
             :MAX_NAMESPACE_PATTERNS
         ],
         max_jobs=job_limit(annotations.get(MAX_JOBS, "")),
+        scale_up=bool(scale_up_choice(annotations.get(SCALE_UP, ""))),
     )
 
 

@@ -21,6 +21,7 @@ from tests.rules.examples import examples_for
 
 JOBS, GROUPS, QUEUES = "/jobs/validate", "/podgroups/validate", "/queues/validate"
 NODE = (node(cpu=4),)
+SCALE_UP = "vc-admission/scale-up"
 
 fits_queue, group_fits_queue = (
     examples_for("fits-queue", path, cluster=(stored_queue("q", capability={GPU: 4}),))
@@ -41,6 +42,7 @@ access, group_access, allowed_annotation = (
     )
     for path in (JOBS, GROUPS, QUEUES)
 )
+scale_up_annotation = examples_for("queue-scale-up", QUEUES)
 max_jobs_annotation = examples_for("queue-max-jobs", QUEUES)
 max_jobs = examples_for(
     "queue-max-jobs",
@@ -68,6 +70,16 @@ EXAMPLES = [
     scale_up(cpus(4)),
     scale_up(cpus(5), cluster=()),
     scale_up(cpus(5), "spec.minAvailable: the gang needs cpu=5, and today's nodes have 4: it stays Pending"),
+    scale_up(
+        cpus(5, queue="q"),
+        "spec.minAvailable: the gang needs cpu=5, and today's nodes have 4: it stays Pending until there are"
+        ' more, and nodes will be asked for, as queue "q" has vc-admission/scale-up',
+        cluster=(*NODE, stored_queue("q", metadata=annotated(SCALE_UP, "true"))),
+    ),
+    *(scale_up_annotation(queue("q", annotated(SCALE_UP, value))) for value in ("true", "True ", "false")),
+    scale_up_annotation(queue("q", annotated(SCALE_UP, "yes")), f'metadata.annotations["{SCALE_UP}"]: "yes"'),
+    scale_up_annotation(queue("q", annotated(SCALE_UP, "")), f'metadata.annotations["{SCALE_UP}"]: ""'),
+    allowed_annotation(queue("q", annotated(SCALE_UP, "true"))),
     root(queue("root", capability={"cpu": 8, "memory": "8Gi"})),
     root(queue("root", capability={"cpu": 8}), 'spec.capability: leaves out "memory"'),
     root(

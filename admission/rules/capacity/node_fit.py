@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 from msgspec.structs import replace
 
-from admission.cluster import NODES, SCHEDULER_CONFIGS, Cluster
+from admission.cluster import NODES, QUEUES, SCHEDULER_CONFIGS, Cluster
+from admission.cluster.queues import SCALE_UP
 from admission.cluster.scheduler import QUEUE_PLUGINS
 from admission.findings import Finding
 from admission.kube.usage import PODS
@@ -19,7 +20,7 @@ from admission.rules.capacity.capability import knows_nodes, scheduler_of
 from admission.rules.capacity.figures import figure
 from admission.rules.capacity.gang import JobGang, gang_of
 from admission.rules.capacity.node_filters import PodNeeds, nodes_for
-from admission.rules.capacity.nodes import fits_cluster, needs_scale_up
+from admission.rules.capacity.nodes import fits_cluster, needs_scale_up, scale_up_promise
 from admission.rules.capacity.packing import Pods, Shortage, shortage
 from admission.rules.capacity.pod_needs import needs_of
 from admission.rules.capacity.ruled_out import nodes_in_words, why_no_node
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from admission.rules.job.model import Job
 
 _MAX_TASKS_REPORTED = 5
+_SCALE_UP_HINT = f'a queue with {SCALE_UP}: "true" asks for nodes'
 
 
 class _Fit(NamedTuple):
@@ -93,13 +95,16 @@ def _faults_in_totals(request: Request[Job], cluster: Cluster) -> tuple[str, ...
     return tuple(finding.fault for check in checks for finding in check.find(request, cluster))
 
 
-@rule("pod-fits-node", WARN, added=True, reads=[SCHEDULER_CONFIGS, NODES], best_effort=True)
+@rule(
+    "pod-fits-node", WARN, added=True, reads=[SCHEDULER_CONFIGS, NODES], consults=[QUEUES], best_effort=True
+)
 def pod_fits_node(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     """A pod that the work needs, and that none of today's nodes can run.
 
     One node has to meet the pod's selector, required affinity and requests at once, and have no taint that
     the pod doesn't tolerate. Change what the message names, or add such a node. A pool that is scaled to zero
-    draws this warning too, so enforce it only where the nodes are fixed.
+    draws this warning too, so enforce it only where the nodes are fixed. In a queue with
+    `vc-admission/scale-up`, it only ever warns.
     """
     if not (unfit := _fit_of(request, cluster).unfit):
         return
@@ -117,9 +122,12 @@ def pod_fits_node(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
         repeats = in_totals if nodes_for(replace(needs, requests=untold), index) else ()
         if why := why_no_node(needs, index):
             message = f"no node today can run this pod{_cost_to_others(request, cluster)}: {why}"
-            yield Finding(
-                f"spec.tasks[{position}].template.spec", message, fault="fits no node", repeats=repeats
-            )
+            promise = scale_up_promise(request, cluster)
+            # A message that ends in "did you mean ...?" is about a slip, which no new node would mend.
+            if promise or not why.endswith("?"):
+                message += f" ({promise or _SCALE_UP_HINT})"
+            path = f"spec.tasks[{position}].template.spec"
+            yield Finding(path, message, advisory=bool(promise), fault="fits no node", repeats=repeats)
 
 
 def _cost_to_others(request: Request[Job], cluster: Cluster) -> str:
@@ -133,12 +141,15 @@ def _cost_to_others(request: Request[Job], cluster: Cluster) -> str:
     return ""
 
 
-@rule("gang-fits-nodes", WARN, added=True, reads=[SCHEDULER_CONFIGS, NODES], best_effort=True)
+@rule(
+    "gang-fits-nodes", WARN, added=True, reads=[SCHEDULER_CONFIGS, NODES], consults=[QUEUES], best_effort=True
+)
 def gang_fits_nodes(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     """A gang whose pods each fit a node, but can't all be placed at once.
 
     Two pods of 17 CPUs don't fit on nodes of 32 and 8, even if both are empty, so neither starts. Ask for
-    fewer or smaller pods, or add nodes. Enforce it only where no autoscaler adds them.
+    fewer or smaller pods, or add nodes. Enforce it only where no autoscaler adds them. In a queue with
+    `vc-admission/scale-up`, it only ever warns.
     """
     found = _fit_of(request, cluster).shortage
     if found is None:
@@ -154,9 +165,13 @@ def gang_fits_nodes(request: Request[Job], cluster: Cluster) -> Iterator[Finding
     )
     problem += f", and on the {nodes_in_words(found.nodes)} that they can use there is room for {found.room}"
     message = f"the gang doesn't fit today's nodes, even if they are empty: {problem}"
+    promise = scale_up_promise(request, cluster)
     yield Finding(
         JobGang.path,
-        f"{message}; ask for fewer or smaller pods, or add nodes",
+        f"{message}; {promise}"
+        if promise
+        else f"{message}; ask for fewer or smaller pods, or add nodes ({_SCALE_UP_HINT})",
+        advisory=bool(promise),
         fault="can't be packed",
         # Where the scheduler is set up for an autoscaler, a gang that waits for nodes is the usual case.
         refusal_only=scheduler_of(cluster).expects_scale_up,

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
 from admission.cluster import NODES, QUEUES, SCHEDULER_CONFIGS, Cluster
-from admission.findings import Finding
+from admission.cluster.queues import SCALE_UP
+from admission.findings import Finding, quoted
 from admission.kube.quantity import MILLI, show
 from admission.kube.resource_names import is_scheduled
 from admission.kube.usage import PODS
@@ -113,6 +114,14 @@ def _in_the_way(short: list[tuple[str, int, int]], cluster: Cluster) -> list[str
     return plugins
 
 
+def scale_up_promise(request: Request[Work], cluster: Cluster) -> str:
+    """The clause which says that nodes will be asked for. Empty unless the work's queue has opted in."""
+    queue = cluster.queues.get(queue_of(request, cluster))
+    if queue is None or not queue.scale_up:
+        return ""
+    return f"nodes will be asked for, as queue {quoted(queue.name)} has {SCALE_UP}"
+
+
 @rule(
     "gang-needs-scale-up",
     WARN,
@@ -122,10 +131,11 @@ def _in_the_way(short: list[tuple[str, int, int]], cluster: Cluster) -> list[str
     best_effort=True,
 )
 def needs_scale_up(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
-    """A gang above today's nodes that no autoscaler will see.
+    """A gang above today's nodes, which an autoscaler doesn't see by itself.
 
-    The scheduler keeps its PodGroup Pending, so it gets no pods for an autoscaler to act on. Add nodes, or
-    set `enableJobEnqueued: false` on the plugins that the message names.
+    The scheduler keeps its PodGroup Pending, so it gets no pods for an autoscaler to act on. Add nodes, run
+    `vc-admission scale-up` and give the Queue the annotation `vc-admission/scale-up: "true"`, or set
+    `enableJobEnqueued: false` on the plugins that the message names.
     """
     if not (scheduler_of(cluster).voters and knows_nodes(cluster)) or is_jobs_own(request, cluster):
         return
@@ -149,11 +159,20 @@ def needs_scale_up(request: Request[Work], cluster: Cluster) -> Iterator[Finding
     ):
         return
     resource, needed, today = next(found for found in short if _holds_back(plugins[0], *found, cluster))
-    fate = "with no pods, so no autoscaler sees it" if isinstance(gang, JobGang) else "until nodes are added"
+    if promise := scale_up_promise(request, cluster):
+        fate = f"until there are more, and {promise}"
+    else:
+        fate = (
+            "with no pods, so no autoscaler sees it" if isinstance(gang, JobGang) else "until nodes are added"
+        )
+        fate += (
+            f', unless its queue has {SCALE_UP}: "true" or the scheduler has enableJobEnqueued: false on'
+            f" {' and '.join(plugins)}"
+        )
     yield Finding(
         gang.path,
         f"the gang needs {figure(resource, needed)}, and today's nodes have {show(today)}: it stays Pending"
-        f" {fate}, unless the scheduler has enableJobEnqueued: false on {' and '.join(plugins)}",
+        f" {fate}",
         fault=f"{resource} above today's nodes",
         excess=needed - today,
     )

@@ -33,7 +33,12 @@ _SPEC_CHECKS = (
     nesting.children_sums,
     nesting.stopping_tree,
 )
-_LIMIT_CHECKS = (annotations.access_annotation, annotations.max_jobs_annotation, root.root_capability)
+_LIMIT_CHECKS = (
+    annotations.access_annotation,
+    annotations.max_jobs_annotation,
+    annotations.scale_up_annotation,
+    root.root_capability,
+)
 # On an update, these report only the names and amounts that are new or higher.
 _AMOUNT_CHECKS = (resource_names.resource_names, guarantees.guarantee_fits)
 _ON_UPDATE = (

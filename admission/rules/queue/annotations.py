@@ -1,4 +1,4 @@
-"""Rules for a Queue's annotations: the drf plugin's hierarchy, and our allowed-namespaces and max-jobs."""
+"""Rules for a Queue's annotations: the drf plugin's hierarchy, and those of our own."""
 
 from __future__ import annotations
 
@@ -10,8 +10,10 @@ from admission.cluster.queues import (
     ALLOWED_NAMESPACES,
     MAX_JOBS,
     OUR_ANNOTATIONS,
+    SCALE_UP,
     job_limit,
     namespace_patterns,
+    scale_up_choice,
 )
 from admission.findings import Finding, key_path, quoted
 from admission.request import Request
@@ -66,8 +68,8 @@ def access_annotation(request: Request[Queue], cluster: Cluster) -> Iterator[Fin
     """An allowed-namespaces that is not a list of names and globs, or a misspelt annotation of ours."""
     annotations = request.obj.metadata.annotations
     for key in annotations:
-        if key.startswith(OUR_ANNOTATIONS) and key not in (ALLOWED_NAMESPACES, MAX_JOBS):
-            message = f"has no effect; those that do are {ALLOWED_NAMESPACES} and {MAX_JOBS}"
+        if key.startswith(OUR_ANNOTATIONS) and key not in (ALLOWED_NAMESPACES, MAX_JOBS, SCALE_UP):
+            message = f"has no effect; those that do are {ALLOWED_NAMESPACES}, {SCALE_UP} and {MAX_JOBS}"
             yield Finding(key_path("metadata.annotations", key), message, advisory=True)
     if ALLOWED_NAMESPACES not in annotations:
         return
@@ -89,4 +91,19 @@ def max_jobs_annotation(request: Request[Queue], cluster: Cluster) -> Iterator[F
     if (text := request.obj.metadata.annotations.get(MAX_JOBS)) is not None and job_limit(text) is None:
         yield Finding(
             key_path("metadata.annotations", MAX_JOBS), f"{quoted(text)} is not a whole number from 0 up"
+        )
+
+
+@rule("queue-scale-up", ENFORCE, added=True)
+def scale_up_annotation(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    """A scale-up annotation that is neither true nor false.
+
+    `vc-admission scale-up` asks for nodes only for queues with `vc-admission/scale-up: "true"`, and would
+    take any other value for no. Write "true" or "false".
+    """
+    text = request.obj.metadata.annotations.get(SCALE_UP)
+    if text is not None and scale_up_choice(text) is None:
+        yield Finding(
+            key_path("metadata.annotations", SCALE_UP),
+            f'{quoted(text)} is not a boolean; use "true" or "false"',
         )

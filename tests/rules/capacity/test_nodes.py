@@ -7,6 +7,7 @@ from tests.builders import (
     CAPACITY_TREE,
     GPU,
     WITH_HIERARCHY,
+    annotated,
     config_map,
     cpus,
     gpus,
@@ -16,7 +17,7 @@ from tests.builders import (
     tiers,
     workers,
 )
-from tests.rules.capacity.verdicts import refusal, silent, warning
+from tests.rules.capacity.verdicts import judged, refusal, silent, warning
 
 FITS, SCALE_UP = "fits-cluster", "gang-needs-scale-up"
 ACTUAL = {"root_capacity": RootCapacity(share=Fraction(1))}
@@ -88,3 +89,16 @@ def test_it_is_silent_where_pods_appear_or_more_nodes_would_not_help():
     assert silent(SCALE_UP, gpus(8), TEN)
     assert silent(SCALE_UP, cpus(11), TEN, **ACTUAL)
     assert silent(SCALE_UP, cpus(13, queue="q"), TEN, stored_queue("q", capability={"cpu": 12}))
+
+
+@pytest.mark.parametrize(
+    ("rule", "replicas", "each"), [(SCALE_UP, 13, 1), ("pod-fits-node", 1, 7), ("gang-fits-nodes", 3, 4)]
+)
+def test_a_queue_that_opted_in_is_promised_nodes_and_any_other_is_told_how(rule, replicas, each):
+    job, nodes = cpus(replicas, each, queue="q"), (node("a", cpu=6), node("b", cpu=6))
+    opted_in = stored_queue("q", metadata=annotated("vc-admission/scale-up", "true"))
+    assert 'nodes will be asked for, as queue "q"' in warning(rule, job, *nodes, opted_in)
+    refusals, warnings = judged(rule, job, *nodes, stored_queue("q"))
+    (said,) = refusals + warnings
+    assert 'vc-admission/scale-up: "true"' in said
+    assert "will be asked" not in said
