@@ -8,7 +8,7 @@ images:
     newName: vc-admission  # where you pushed the image
     newTag: 0.1.0
 patches:
-  - target: {kind: Deployment, name: vc-admission}
+  - target: {kind: Deployment, name: "vc-admission|vc-admission-scale-up"}
     patch: |
       - op: add
         path: /spec/template/spec/containers/0/args/-
@@ -18,6 +18,7 @@ components:
 #  - components/pods-mutate
 #  - components/hpa
 #  - components/network-policy
+#  - components/scale-up
 #  - components/monitoring
 #  - components/dashboard
 #  - components/shadow  # last, so that it covers the hooks that the others add

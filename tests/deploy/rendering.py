@@ -8,8 +8,9 @@ import yaml
 from loadtests.sandbox.binaries import control_plane_binaries
 from loadtests.sandbox.cluster import MANIFESTS
 
+# Those that change the server. scale-up adds a program of its own, and has its tests in tests/scale_up/.
 COMPONENTS = sorted(
-    (f"components/{path.name}" for path in (MANIFESTS / "components").iterdir()),
+    (f"components/{path.name}" for path in (MANIFESTS / "components").iterdir() if path.name != "scale-up"),
     key=lambda name: (name.endswith("shadow"), name),
 )
 

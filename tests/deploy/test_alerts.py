@@ -40,6 +40,17 @@ HEALTHY = {
     'events_total{outcome="dropped"}': steady(0),
 }
 UNREADY = HEALTHY | {"ready{}": steady(0)}
+SCALE_UP = {
+    "up": steady(1),
+    'scale_up_cache_stale{cache="pods"}': steady(0),
+    "scale_up_failing_gangs{}": steady(0),
+    'scale_up_gangs_total{outcome="given_up"}': steady(0),
+    'scale_up_gangs_total{outcome="started"}': steady(0, 1),
+}
+
+
+def scale_up_with(changes):
+    return [HEALTHY, HEALTHY, SCALE_UP | changes]
 
 
 def one_with(changes):
@@ -65,8 +76,16 @@ RAISING = {
     "TaskRestarting": one_with({'task_restarts_total{task="jobs"}': steady(0, 1)}),
     "EventsDropped": one_with({'events_total{outcome="dropped"}': steady(0, 1)}),
     "StillInShadow": one_with({"shadow{}": steady(1)}),
+    "ScaleUpStalled": scale_up_with({'scale_up_cache_stale{cache="pods"}': steady(1)}),
+    "ScaleUpGaveUp": scale_up_with({'scale_up_gangs_total{outcome="given_up"}': "0x20 1x10"}),
+}
+ALSO_STALLED = {
+    "writes fail": scale_up_with({"scale_up_failing_gangs{}": steady(1)}),
+    "scale-up is down": [HEALTHY, HEALTHY, {"up": steady(0)}],
 }
 QUIET = {
+    "scale-up is well": scale_up_with({}),
+    "a write of scale-up failed once": scale_up_with({"scale_up_failing_gangs{}": f"0x{MINUTES - 2} 1 1"}),
     "all is well": [HEALTHY, HEALTHY],
     "one replica is starting": [HEALTHY, UNREADY],
     "a broken policy was mended": one_with({"policy_file_broken{}": f"1x{MINUTES - 2} 0 0"}),
@@ -75,10 +94,17 @@ QUIET = {
 }
 
 
+def series_name(metric, pod):
+    labels = f'{{namespace="{NAMESPACE}",pod="{pod}",'
+    if metric == "up":
+        return f'up{labels}service="vc-admission-scale-up"}}'
+    return "vc_admission_" + metric.replace("{", labels)
+
+
 def scenario(name, replicas, alert=None):
     series = [
         {
-            "series": "vc_admission_" + metric.replace("{", f'{{namespace="{NAMESPACE}",pod="{pod}",'),
+            "series": series_name(metric, pod),
             "values": values,
         }
         for pod, replica in enumerate(replicas)
@@ -100,6 +126,7 @@ def test_each_alert_fires_on_its_trouble_alone_and_names_the_namespace(tmp_path)
     (group,) = RULES["groups"]
     assert {rule["alert"] for rule in group["rules"]} == {f"VcAdmission{alert}" for alert in RAISING}
     tests = [scenario(alert, replicas, alert) for alert, replicas in RAISING.items()]
+    tests += [scenario(name, replicas, "ScaleUpStalled") for name, replicas in ALSO_STALLED.items()]
     tests += [scenario(name, replicas) for name, replicas in QUIET.items()]
     (tmp_path / "rules.yaml").write_text(yaml.safe_dump(RULES))
     (tmp_path / "tests.yaml").write_text(yaml.safe_dump({"rule_files": ["rules.yaml"], "tests": tests}))

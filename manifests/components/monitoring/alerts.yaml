@@ -104,3 +104,18 @@ spec:
           labels: {severity: info}
           annotations:
             summary: The server has enforced nothing for a week.
+        # The last two are about the scale-up component, and are silent without it.
+        - alert: VcAdmissionScaleUpStalled
+          expr: >-
+            max by (namespace) (vc_admission_scale_up_cache_stale) == 1
+            or max by (namespace) (vc_admission_scale_up_failing_gangs) > 0
+            or max by (namespace) (up{service=~".*vc-admission.*-scale-up"}) == 0
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: scale-up is down, has a stale cache or can't write placeholders, so gangs may get no nodes.
+        - alert: VcAdmissionScaleUpGaveUp
+          expr: sum by (namespace) (increase(vc_admission_scale_up_gangs_total{outcome="given_up"}[30m])) > 0
+          labels: {severity: warning}
+          annotations:
+            summary: A gang asked for nodes, and had not started when its time was up.

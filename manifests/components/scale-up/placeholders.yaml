@@ -1,0 +1,41 @@
+# The namespace holds nothing but placeholder pods, so uninstalling deletes them with it.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: vc-admission-placeholders
+  labels:
+    app.kubernetes.io/name: vc-admission
+    # Only this level allows a placeholder to have its member's host ports. The policy below keeps the
+    # controller's pods from ever running.
+    pod-security.kubernetes.io/enforce: privileged
+    vc-admission.volcano.sh/pods-mutate: disabled
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: vc-admission-scale-up
+  labels:
+    app.kubernetes.io/name: vc-admission
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
+  validations:
+    - expression: >-
+        object.spec.schedulerName == 'vc-admission-placeholder' && !has(object.spec.nodeName)
+      message: this namespace takes only placeholder pods, which name no node and no scheduler that runs
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: vc-admission-scale-up
+  labels:
+    app.kubernetes.io/name: vc-admission
+spec:
+  policyName: vc-admission-scale-up
+  validationActions: [Deny]
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        kubernetes.io/metadata.name: vc-admission-placeholders

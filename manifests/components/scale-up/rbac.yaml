@@ -1,0 +1,108 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: vc-admission-scale-up
+  namespace: volcano-system
+  labels:
+    app.kubernetes.io/name: vc-admission
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: vc-admission-scale-up
+  labels:
+    app.kubernetes.io/name: vc-admission
+rules:
+  - apiGroups: [scheduling.volcano.sh]
+    resources: [queues, podgroups]
+    verbs: [list, watch]
+  - apiGroups: [batch.volcano.sh]
+    resources: [jobs]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [pods, nodes, namespaces, resourcequotas, limitranges, persistentvolumeclaims, serviceaccounts]
+    verbs: [list, watch]
+  - apiGroups: [node.k8s.io]
+    resources: [runtimeclasses]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: vc-admission-scale-up
+  labels:
+    app.kubernetes.io/name: vc-admission
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: vc-admission-scale-up
+subjects:
+  - kind: ServiceAccount
+    name: vc-admission-scale-up
+    namespace: volcano-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: vc-admission-scale-up
+  namespace: volcano-system
+  labels:
+    app.kubernetes.io/name: vc-admission
+rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [volcano-scheduler-configmap]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: vc-admission-scale-up
+  namespace: volcano-system
+  labels:
+    app.kubernetes.io/name: vc-admission
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: vc-admission-scale-up
+subjects:
+  - kind: ServiceAccount
+    name: vc-admission-scale-up
+    namespace: volcano-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: vc-admission-placeholders
+  namespace: vc-admission-placeholders
+  labels:
+    app.kubernetes.io/name: vc-admission
+rules:
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [create, delete, deletecollection]
+  - apiGroups: [""]
+    resources: [pods/status]
+    verbs: [patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: vc-admission-placeholders
+  namespace: vc-admission-placeholders
+  labels:
+    app.kubernetes.io/name: vc-admission
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: vc-admission-placeholders
+subjects:
+  - kind: ServiceAccount
+    name: vc-admission-scale-up
+    namespace: volcano-system
