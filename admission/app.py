@@ -7,11 +7,11 @@ import logging
 import signal
 from collections import Counter
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from admission import logs
 from admission.config.conf_file import ConfFile
+from admission.config.narrowing import NarrowingCheck
 from admission.config.policy_file import PolicyFile
 from admission.review.caches import Background, Caches
 from admission.review.events import EventRecorder
@@ -21,7 +21,7 @@ from admission.server.endpoints import BodiesInFlight, router
 from admission.server.lanes import Lanes
 from admission.server.listener import Address, Listener
 from admission.server.metrics import Metrics
-from admission.settings import Settings
+from admission.settings import Policy, Settings
 from certs.serving import ServingCertificate
 from informers.client import ApiClient
 
@@ -50,6 +50,8 @@ class Options:
     policy_file: Path | None = None
     # The name of the mutating and the validating configuration that get `ca_file`. None means Volcano's.
     webhook_configuration: str | None = None
+    # Whether the hook for /pods/validate skips the pods that the default rules can't refuse.
+    pod_hook_narrowed: bool = False
 
 
 class App:
@@ -71,6 +73,7 @@ class App:
         self._background |= self._caches.background
         if options.admission_conf is not None and "/pods/mutate" in options.paths:
             self._follow_conf_file(options.admission_conf)
+        self._narrowing = self._narrowing_check()
         if options.policy_file is not None:
             self._follow_policy_file(options.policy_file)
         handlers = {reviewer.webhook.path: reviewer.handle for reviewer in self._reviewers()}
@@ -141,11 +144,22 @@ class App:
         )
 
     def _follow_policy_file(self, path: Path) -> None:
-        file = PolicyFile(path, self._options.settings, partial(self._caches.use_policy, start=self._start))
+        file = PolicyFile(path, self._options.settings, self._use_policy)
         self._background["policy"] = file.run
         export = self._metrics.export
         export("policy_reload_failures_total", "Unusable edits of --policy", "", lambda: file.failures)
         export("policy_file_broken", "1 while the --policy file can't be used", "", lambda: file.broken)
+
+    async def _use_policy(self, policy: Policy) -> None:
+        await self._caches.use_policy(policy, start=self._start)
+        self._narrowing.check(self._evaluator.cluster.settings)
+
+    def _narrowing_check(self) -> NarrowingCheck:
+        narrowing = NarrowingCheck(narrowed=self._options.pod_hook_narrowed)
+        narrowing.check(self._options.settings)
+        meaning = "1 while a rule needs pods that the narrowed hook skips"
+        self._metrics.export("rule_misses_pods", meaning, "rule", lambda: narrowing.misses_pods)
+        return narrowing
 
     def _bodies_in_flight(self) -> BodiesInFlight:
         in_flight, export = BodiesInFlight(), self._metrics.export

@@ -89,6 +89,9 @@ def add_arguments(parser: Parser) -> None:
         help="how long a refusal that rests on a cache waits for the watch (default %(default)s)",
     )
     parser.add_switch("--shadow", "admit everything unchanged; only log and count verdicts")
+    parser.add_switch(
+        "--pod-hook-narrowed", "the pod hook skips most pods; report the rules that need every pod"
+    )
     parser.add_switch("--enable-healthz", "serve the probes on --healthz-address as well", None)
     add("--healthz-address", type=_address, metavar="HOST:PORT", help=f"HTTPS (default {_DEFAULT_HEALTHZ})")
     add(
@@ -174,6 +177,7 @@ def options_from(flags: Namespace) -> Options:
         shutdown_grace=flags.graceful_shutdown_time,
         shadow=flags.shadow,
         policy_file=flags.policy,
+        pod_hook_narrowed=flags.pod_hook_narrowed,
         webhook_configuration=flags.webhook_configuration,
     )
 
