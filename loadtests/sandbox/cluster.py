@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import os
 import secrets
 import sys
 from collections.abc import Collection, Iterator, Sequence
@@ -10,12 +11,14 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+import orjson
+
 from admission.webhooks import WEBHOOKS
 from certs.issuing import new_leaf, service_names
 from loadtests.sandbox.api import Json
 from loadtests.sandbox.control_plane import ControlPlane
 from loadtests.sandbox.crds import crds_in, read_manifests, stand_in_crds
-from loadtests.sandbox.processes import LOOPBACK, free_port, wait_for
+from loadtests.sandbox.processes import LOOPBACK, SandboxError, free_port, wait_for
 from loadtests.sandbox.webhook import Webhook
 
 MANIFESTS = Path(__file__).parents[2] / "manifests"
@@ -111,13 +114,16 @@ class Sandbox(ControlPlane):
         self.api.apply({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": spec}).checked()
 
     @contextmanager
-    def hooked(self, port: int, paths: Collection[str] | None = None) -> Iterator[None]:
+    def hooked(
+        self, port: int, paths: Collection[str] | None = None, *, components: Sequence[str] = ()
+    ) -> Iterator[None]:
         """Have the API server call a local port, by the shipped webhook configurations.
 
-        With `paths`, only the webhooks for those paths are applied.
+        With `paths`, only the webhooks for those paths are applied. `components` are folders in
+        manifests/components, whose changes to the hooks apply too.
         """
         self.route()
-        configurations = read_manifests(MANIFESTS / "base" / "webhooks.yaml")
+        configurations = self.webhook_configurations(components)
         for configuration in configurations:
             hooks = configuration["webhooks"]
             hooks[:] = [h for h in hooks if paths is None or h["clientConfig"]["service"]["path"] in paths]
@@ -133,6 +139,23 @@ class Sandbox(ControlPlane):
                 for configuration in configurations:
                     self.api.delete(configuration)
                 self.await_configurations()
+
+    def webhook_configurations(self, components: Sequence[str] = ()) -> list[Json]:
+        """The base's webhook configurations, as kustomize renders them with these components."""
+        if not components:
+            return read_manifests(MANIFESTS / "base" / "webhooks.yaml")
+        # kustomize takes only relative paths.
+        overlay = (self.folder / "overlay").resolve()
+        root = Path(os.path.relpath(MANIFESTS, overlay))
+        kustomization = {
+            "resources": [str(root / "base")],
+            "components": [str(root / "components" / name) for name in components],
+        }
+        self.write("overlay/kustomization.yaml", orjson.dumps(kustomization))
+        rendered = self.kubectl("kustomize", overlay, "--output", overlay / "rendered.yaml")
+        if rendered.returncode:
+            raise SandboxError(f"kustomize failed: {rendered.stderr}")
+        return [obj for obj in read_manifests(overlay / "rendered.yaml") if "webhooks" in obj]
 
     @contextmanager
     def serving(self, *flags: str) -> Iterator[Webhook]:
