@@ -1,4 +1,4 @@
-"""Finds or downloads the binaries of etcd, kube-apiserver and kubectl."""
+"""Finds or downloads the binaries of etcd, kube-apiserver, kubectl and Helm."""
 
 from __future__ import annotations
 
@@ -23,6 +23,11 @@ def control_plane_binaries(version: str | None = None) -> Path:
     version = version or os.environ.get("VC_ADMISSION_KUBERNETES") or DEFAULT_VERSION
     packages = ["etcd", f"kubernetes-server {version}.*", f"kubernetes-client {version}.*"]
     return fetched(f"kubernetes-{version}", packages)
+
+
+def helm_binary(major: int) -> Path:
+    """Helm 3 or 4, from conda-forge, fetched once."""
+    return fetched(f"helm-{major}", [f"kubernetes-helm {major}.*"]) / "helm"
 
 
 def fetched(name: str, packages: list[str]) -> Path:

@@ -1,0 +1,107 @@
+{{/* The hooks' matchConditions. docs/narrowing.md says what the narrowed ones skip, and why that is safe. */}}
+
+{{/*
+"true" if the pod hook may skip most pods, and else "". It may not if, in any namespace, pod-group-exists is
+on or pod-queue-open is enforced. Up to Volcano 1.11 they are by default.
+*/}}
+{{- define "vc-admission.podHookNarrowed" -}}
+{{- $policy := include "vc-admission.policy" . | fromYaml -}}
+{{- $version := include "vc-admission.volcanoVersion" . -}}
+{{- $everyPod := or .Values.hooks.reviewEverything (regexMatch `^v?1\.(8|9|10|11)(\.|$)` $version) -}}
+{{- $inForce := list (merge (include "vc-admission.modes" .Values.rules | fromJson) $policy.rules) -}}
+{{- range $policy.overrides }}{{ $inForce = append $inForce .rules }}{{ end -}}
+{{- range $inForce -}}
+{{- if or (has (get . "pod-group-exists") (list "warn" "enforce")) (eq (get . "pod-queue-open") "enforce") -}}
+{{- $everyPod = true -}}
+{{- end -}}
+{{- end -}}
+{{- if not $everyPod }}true{{ end -}}
+{{- end }}
+
+{{/* The conditions of the hook `name`, as the items of a YAML list. Takes `root` too. */}}
+{{- define "vc-admission.conditions" -}}
+{{- $values := .root.Values -}}
+{{- $schedulers := toJson $values.schedulerNames -}}
+{{- $volcanoAccounts := printf "system:serviceaccount:%s:" $values.volcanoNamespace | toJson -}}
+
+{{- /* The scheduler writes a PodGroup's status as a whole-object update, which must not reach the server. */ -}}
+{{- if eq .name "mutate-podgroups" }}
+- name: not-the-scheduler
+  expression: >-
+    request.operation == "CREATE" ||
+    !(request.userInfo.username.startsWith({{ $volcanoAccounts }}) &&
+    request.userInfo.username.endsWith("-scheduler"))
+- name: new-or-loses-something
+  expression: >-
+    request.operation == "CREATE" || (has(oldObject.status) && !has(object.status)) ||
+    (has(oldObject.spec) && has(oldObject.spec.queue) &&
+    !(has(object.spec) && has(object.spec.queue) && object.spec.queue == oldObject.spec.queue))
+{{- else if eq .name "move-podgroups" }}
+- name: not-the-scheduler
+  expression: >-
+    !(request.userInfo.username.startsWith({{ $volcanoAccounts }}) &&
+    request.userInfo.username.endsWith("-scheduler"))
+- name: spec-changes
+  expression: >-
+    has(object.spec) ? (!has(oldObject.spec) || object.spec != oldObject.spec) : has(oldObject.spec)
+
+{{- /* Other schedulers' pods and workloads never depend on this server. */ -}}
+{{- else if eq .name "validate-pods" }}
+- name: volcano-pods-only
+  expression: >-
+    has(object.spec.schedulerName) && object.spec.schedulerName in {{ $schedulers }}
+{{- if include "vc-admission.podHookNarrowed" .root }}
+- name: has-budget-or-own-queue
+  expression: >-
+    has(object.metadata.annotations) &&
+    ("volcano.sh/jdb-min-available" in object.metadata.annotations ||
+    "volcano.sh/jdb-max-unavailable" in object.metadata.annotations ||
+    ("scheduling.volcano.sh/queue-name" in object.metadata.annotations &&
+    (!("scheduling.k8s.io/group-name" in object.metadata.annotations) ||
+    object.metadata.annotations["scheduling.k8s.io/group-name"] == "")))
+{{- end }}
+{{- else if has .name (list "validate-deployments" "validate-statefulsets" "validate-batchjobs") }}
+- name: volcano-only
+  expression: >-
+    has(object.spec.template.spec.schedulerName) &&
+    object.spec.template.spec.schedulerName in {{ $schedulers }}
+{{- else if eq .name "validate-batchcronjobs" }}
+- name: volcano-only
+  expression: >-
+    has(object.spec.jobTemplate.spec.template.spec.schedulerName) &&
+    object.spec.jobTemplate.spec.template.spec.schedulerName in {{ $schedulers }}
+{{- else if eq .name "validate-sparkapplications" }}
+- name: volcano-only
+  expression: >-
+    has(object.spec) && has(object.spec.batchScheduler) && object.spec.batchScheduler in {{ $schedulers }}
+{{- else if has .name (list "validate-rayclusters" "validate-rayjobs") }}
+- name: volcano-only
+  expression: >-
+    has(object.metadata.labels) && "ray.io/scheduler-name" in object.metadata.labels &&
+    object.metadata.labels["ray.io/scheduler-name"] in {{ $schedulers }}
+{{- else if hasPrefix "validate-unlabelled-" .name }}
+- name: not-labelled
+  expression: >-
+    !has(object.metadata.labels) || !("ray.io/scheduler-name" in object.metadata.labels)
+{{- end }}
+
+{{- /* An update that the server would admit unchanged, such as a label or a finalizer, is not sent. */ -}}
+{{- if not $values.hooks.reviewEverything }}
+{{- $bySpec := list
+  "mutate-jobs" "validate-jobs" "validate-cronjobs" "validate-jobflows" "validate-hypernodes" "validate-jobtemplates" }}
+{{- if has .name $bySpec }}
+- name: spec-may-change
+  expression: >-
+    request.operation != "UPDATE" || !has(object.spec) || !has(oldObject.spec) ||
+    object.spec != oldObject.spec
+{{- else if has .name (list "mutate-queues" "validate-queues") }}
+- name: spec-or-annotations-may-change
+  expression: >-
+    request.operation != "UPDATE" || !has(object.spec) || !has(oldObject.spec) ||
+    object.spec != oldObject.spec ||
+    (has(object.metadata.annotations) ?
+    !has(oldObject.metadata.annotations) || object.metadata.annotations != oldObject.metadata.annotations :
+    has(oldObject.metadata.annotations))
+{{- end }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,52 @@
+{{- $name := include "vc-admission.name" . -}}
+# A write keeps its seat while it waits for a webhook. In workload-low, where service accounts land,
+# controllers that wait for this server could hold every seat that its own lists and watches need.
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: PriorityLevelConfiguration
+metadata:
+  {{- include "vc-admission.metadata" (dict "root" . "clusterScoped" true) | nindent 2 }}
+spec:
+  type: Limited
+  limited:
+    nominalConcurrencyShares: 10
+    # A lent seat can take 10 s to come back.
+    lendablePercent: 0
+    limitResponse:
+      type: Queue
+      queuing: {queues: 1, handSize: 1, queueLengthLimit: 200}
+---
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata:
+  {{- include "vc-admission.metadata" (dict "root" . "clusterScoped" true) | nindent 2 }}
+spec:
+  matchingPrecedence: 700
+  priorityLevelConfiguration:
+    name: {{ quote $name }}
+  rules:
+    - subjects:
+        - kind: ServiceAccount
+          serviceAccount: {namespace: {{ quote .Release.Namespace }}, name: {{ quote $name }}}
+      nonResourceRules:
+        - {nonResourceURLs: [/version], verbs: [get]}
+      resourceRules:
+        {{- range .Files.Get "files/watched.yaml" | fromYamlArray }}
+        - apiGroups: {{ toJson .apiGroups }}
+          resources: {{ toJson .resources }}
+          verbs: [list, watch]
+          clusterScope: true
+        {{- end }}
+        - apiGroups: [""]
+          resources: [configmaps]
+          verbs: [list, watch]
+          namespaces: ["*"]
+        - apiGroups: [""]
+          resources: [events]
+          verbs: [create, patch]
+          namespaces: ["*"]
+        {{- if ne .Values.certificate.source "cert-manager" }}
+        - apiGroups: [admissionregistration.k8s.io]
+          resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+          verbs: [get, list, watch, update]
+          clusterScope: true
+        {{- end }}

@@ -1,0 +1,31 @@
+{{- if .Values.networkPolicy.enabled -}}
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  {{- include "vc-admission.metadata" (dict "root" .) | nindent 2 }}
+spec:
+  podSelector:
+    matchLabels:
+      {{- include "vc-admission.selector" . | nindent 6 }}
+  policyTypes: [Ingress, Egress]
+  ingress:
+    # No selector can name the API server or the kubelet.
+    - ports:
+        - port: {{ int .Values.ports.webhook }}
+        - port: {{ int .Values.ports.probes }}
+    - from:
+        - namespaceSelector:
+            matchLabels:
+              kubernetes.io/metadata.name: {{ quote .Values.networkPolicy.metricsNamespace }}
+      ports:
+        - port: {{ int .Values.ports.metrics }}
+  egress:
+    - ports:
+        {{- range .Values.networkPolicy.apiServerPorts }}
+        - port: {{ int . }}
+        {{- end }}
+    # Some managed clusters give pods the API server's address as a host name.
+    - ports:
+        - {port: 53, protocol: UDP}
+        - {port: 53, protocol: TCP}
+{{- end }}

@@ -1,0 +1,39 @@
+{{- if .Values.scaleUp.enabled -}}
+{{- $name := include "vc-admission.name" . -}}
+{{- $metadata := include "vc-admission.metadata" (dict "root" . "suffix" "-scale-up" "clusterScoped" true) -}}
+{{- /*
+Uninstalling deletes this namespace with the placeholders in it, so no value can name another. Only the level
+`privileged` allows a placeholder its member's host ports. The policy below keeps such a pod from running.
+*/ -}}
+{{- $labels := dict "pod-security.kubernetes.io/enforce" "privileged" "vc-admission.volcano.sh/pods-mutate" "disabled" -}}
+apiVersion: v1
+kind: Namespace
+metadata:
+  {{- include "vc-admission.metadata" (dict "root" . "suffix" "-placeholders" "clusterScoped" true "labels" $labels) | nindent 2 }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  {{- $metadata | nindent 2 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
+  validations:
+    - expression: >-
+        object.spec.schedulerName == 'vc-admission-placeholder' && !has(object.spec.nodeName)
+      message: this namespace takes only placeholder pods, which name no node and no scheduler that runs
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  {{- $metadata | nindent 2 }}
+spec:
+  policyName: {{ $name }}-scale-up
+  validationActions: [Deny]
+  matchResources:
+    namespaceSelector:
+      matchLabels:
+        kubernetes.io/metadata.name: {{ $name }}-placeholders
+{{- end }}
