@@ -28,6 +28,7 @@ def training_template(run: str, role: str) -> Json:
             {"name": "data", "mountPath": "/data", "readOnly": True},
             {"name": "shm", "mountPath": "/dev/shm"},
         ],
+        "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
     }
     return {
         "metadata": {"labels": {"app": "trainer", "role": role, "run": run}},
@@ -35,6 +36,7 @@ def training_template(run: str, role: str) -> Json:
             "restartPolicy": "OnFailure",
             "nodeSelector": {"accelerator": "h100"},
             "tolerations": [{"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"}],
+            "securityContext": {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}},
             "containers": [trainer],
             "volumes": [
                 {"name": "data", "persistentVolumeClaim": {"claimName": "datasets"}},

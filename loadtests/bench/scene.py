@@ -9,6 +9,7 @@ import orjson
 
 from admission import patch
 from admission.cluster.stores import Stores
+from admission.kube.pod_security import ENFORCE_LABEL, RESTRICTED
 from admission.request import Request, decode
 from admission.rules.job.defaults import JobDraft, defaults
 from admission.settings import Settings
@@ -18,15 +19,21 @@ from loadtests.sandbox.api import Json
 from loadtests.sandbox.cluster import Sandbox
 
 TEAM = "vision"
-BUILT_IN_QUEUES = 3
+BUILT_IN_QUEUES = 4
 NODES = 50
 _GROUP = "gang"
 
 
 def furnish(sandbox: Sandbox) -> None:
-    """Give every default rule something to work on: nodes, a quota, a LimitRange and a queue capability."""
+    """Give the default rules something to work on.
+
+    That is nodes, a Pod Security level, a quota, a LimitRange, a capability and another queue's guarantee.
+    """
     api = sandbox.api
     sandbox.create_namespace(TEAM)
+    namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": TEAM}}
+    api.patch(namespace, {"metadata": {"labels": {ENFORCE_LABEL: RESTRICTED}}}).checked()
+    sandbox.create_queue("serving", guarantee={"resource": {"cpu": "96", "nvidia.com/gpu": "8"}})
     sandbox.create_queue(TEAM, **workloads.team_queue(TEAM)["spec"])
     api.create(objects.pod_group(_GROUP, {"namespace": TEAM}, queue=TEAM)).checked()
     # The training Job mounts this claim, and would draw a warning without it.
@@ -80,7 +87,7 @@ def limit_namespace(sandbox: Sandbox, namespace: str) -> None:
     quota = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": place, "spec": {"hard": hard}}
     api.create(quota).checked()
     api.patch(quota, {"status": {"hard": hard, "used": dict.fromkeys(hard, "0")}}, "status").checked()
-    limits = [{"type": "Container", "default": {"cpu": "1", "memory": "1Gi"}}]
+    limits = [{"type": "Container", "default": {"cpu": "1", "memory": "1Gi"}, "max": {"memory": "1Ti"}}]
     api.create(
         {"apiVersion": "v1", "kind": "LimitRange", "metadata": place, "spec": {"limits": limits}}
     ).checked()
