@@ -102,7 +102,7 @@ def _merged_defaults(ranges: Sequence[LimitRange]) -> tuple[ContainerDefaults, C
 
 def _in_millis(exact: Amounts) -> Amounts:
     """The API server rounds each amount in a pod up to a thousandth."""
-    return {name: -(-amount // MILLI) * MILLI for name, amount in paced(exact.items())}
+    return {name: amount + -amount % MILLI for name, amount in paced(exact.items())}
 
 
 def _defaulted(written: ResourceRequirements, defaults: ContainerDefaults) -> tuple[Amounts, Amounts]:
@@ -134,6 +134,8 @@ def _against_default_limits(
     path: str, written: ResourceRequirements, limits: Amounts, unknown: Collection[str]
 ) -> Iterator[Finding]:
     """Requests that become invalid beside the limit that a LimitRange fills in."""
+    if written.requests.keys() <= written.limits.keys():
+        return
     for name, request in _in_millis(amounts(written.requests)).items():
         if name in written.limits or name in unknown or (limit := limits.get(name)) is None:
             continue
@@ -164,23 +166,25 @@ class _Judged(msgspec.Struct, frozen=True, gc=False):
                 yield Finding(self.path, f"LimitRange {quoted(self.limit_range)} {problem}")
 
     def _out_of_bounds(self, name: str, bounds: Bounds) -> str:
-        request, limit, shown = self.requests.get(name), self.limits.get(name), printable(name)
+        request, limit = self.requests.get(name), self.limits.get(name)
         for kind, amount in (("request", request), ("limit", limit)):
             if amount is None:
                 continue
-            has = f"{shown} for a {self.noun}, and this one's {kind} is {show(amount)}"
-            if name in bounds.min and amount < bounds.min[name]:
-                return f"demands at least {show(bounds.min[name])} {has}; raise it"
-            if name in bounds.max and amount > bounds.max[name]:
-                return f"allows at most {show(bounds.max[name])} {has}; lower it"
+            if amount < bounds.min.get(name, amount):
+                return f"demands at least {show(bounds.min[name])} {self._has(name, kind, amount)}; raise it"
+            if amount > bounds.max.get(name, amount):
+                return f"allows at most {show(bounds.max[name])} {self._has(name, kind, amount)}; lower it"
         if name in bounds.ratio and request is not None and limit is not None:
             ratio = bounds.ratio[name]
             if not (request and limit) or _exceeds(limit, request, ratio):
                 return (
-                    f"allows a {self.noun}'s {shown} limit to be {ratio / UNIT:g} times its request,"
-                    f" and this has {show(limit)} for {show(request)}; bring them closer, above 0"
+                    f"allows a {self.noun}'s {printable(name)} limit to be {ratio / UNIT:g} times its"
+                    f" request, and this has {show(limit)} for {show(request)}; bring them closer, above 0"
                 )
         return ""
+
+    def _has(self, name: str, kind: str, amount: int) -> str:
+        return f"{printable(name)} for a {self.noun}, and this one's {kind} is {show(amount)}"
 
     def _lacks_value(self, name: str, bounds: Bounds) -> str:
         for kind, values, bound in (

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
+from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec import structs
@@ -70,6 +71,7 @@ _OTHER_VOLUMES = [
     for field in structs.fields(Volume)
     if field.encode_name not in ("name", *_RESTRICTED_VOLUMES)
 ]
+_other_sources = attrgetter(*(name for name, _ in _OTHER_VOLUMES))
 _CONFINED = ("RuntimeDefault", "Localhost")
 _APP_ARMOR_PREFIX = "container.apparmor.security.beta.kubernetes.io/"
 _POD_SECCOMP = "seccomp.security.alpha.kubernetes.io/pod"
@@ -101,7 +103,7 @@ def enforced_standard(labels: Mapping[str, str], kubernetes: tuple[int, int] | N
     if level is None or level not in (BASELINE, RESTRICTED):
         return None
     server = _NEWEST_TESTED + 1 if kubernetes is None else kubernetes[1]
-    pinned = _version(str(labels.get(VERSION_LABEL)))
+    pinned = _version(str(labels[VERSION_LABEL])) if VERSION_LABEL in labels else None
     return Standard(level, min(int(pinned[1]), server) if pinned else server, server)
 
 
@@ -130,6 +132,8 @@ def _pod_violations(pod: PodSpec, standard: Standard) -> Iterator[Finding]:
         if shared:
             yield standard.forbids(f"spec.{field}", "sharing the node's namespaces")
     for index, volume in enumerate(paced(pod.volumes)):
+        if not any(_other_sources(volume)):
+            continue
         for name, spelled in _OTHER_VOLUMES if standard.restricted else (("host_path", "hostPath"),):
             if getattr(volume, name) is not None:
                 way_out = "mount it through a persistentVolumeClaim"
@@ -197,7 +201,8 @@ def _container_violations(container: Container, pod: PodSpec, standard: Standard
     for index, port in enumerate(container.ports):
         if port.host_port:
             yield standard.forbids(f"ports[{index}].hostPort", f"host ports, such as {port.host_port}")
-    if standard.version >= _NO_PROBE_HOST_SINCE:
+    has_probe = container.liveness_probe or container.readiness_probe or container.startup_probe
+    if (has_probe or container.lifecycle) and standard.version >= _NO_PROBE_HOST_SINCE:
         yield from _probe_violations(container, standard)
     context = container.security_context
     if context is not None:

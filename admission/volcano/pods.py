@@ -17,7 +17,7 @@ from admission.kube.model.projections import ConfigMapVolume, SecretVolume
 from admission.kube.model.volumes import PersistentVolumeClaimVolume
 from admission.volcano import versions
 from admission.volcano.gosyntax.flags import Value
-from admission.volcano.plugins import PORT_FLAGS, in_port_field, parse_arguments, plugins_of
+from admission.volcano.plugins import in_port_field, parse_arguments, plugins_of
 
 if TYPE_CHECKING:
     from admission.rules.job.model import Job, JobSpec, Task
@@ -25,11 +25,11 @@ if TYPE_CHECKING:
 # The init container that pytorch's --wait-master-enabled gives to workers.
 WAIT_CONTAINER = "wait-for-master"
 _SVC_MOUNT_PATH = "/etc/volcano"
-# A plugin -> the names of the ports in its PORT_FLAGS.
+# A plugin -> each of its flags that opens a port -> the port's name.
 _PORT_NAMES = {
-    "mpi": ("mpijob-port",),
-    "pytorch": ("pytorchjob-port",),
-    "ray": ("gcs", "dashboard", "client-server"),
+    "mpi": {"port": "mpijob-port"},
+    "pytorch": {"port": "pytorchjob-port"},
+    "ray": {"port": "gcs", "dashboardPort": "dashboard", "clientPort": "client-server"},
 }
 # Each of a Job's volumes is mounted in every container, so without a bound a pod could grow quadratically.
 _MAX_VOLUMES_PER_POD = 32
@@ -60,6 +60,13 @@ def priority_class_of(task: Task, spec: JobSpec, release: versions.Release) -> s
     return spec.priority_class_name if release.has(versions.PODS_INHERIT_JOB_PRIORITY_CLASS) else ""
 
 
+def plugin_volume_names(job: Job) -> dict[str, str]:
+    """The name of each volume that one of the Job's plugins adds -> that plugin."""
+    return {
+        f"{job.metadata.name}-{plugin}": plugin for plugin in ("svc", "ssh") if plugin in job.spec.plugins
+    }
+
+
 class PodBuilder:
     """What the controller of one release adds to the pods of one Job."""
 
@@ -69,25 +76,26 @@ class PodBuilder:
         # Each plugin that the release has -> the values of its flags.
         self._flags: dict[str, Mapping[str, Value]] = {}
         self._task_names: set[str] = set()
+        self._pods: list[PodSpec] | None = None
         self.volumes: list[AddedVolume] = []
         if spec.plugins:
             for plugin in plugins_of(release):
                 if plugin in spec.plugins:
                     self._flags[plugin] = parse_arguments(plugin, spec.plugins[plugin], release).values
             self._task_names = {task.name for task in spec.tasks}
-            self._add_plugin_volumes(job.metadata.name)
+            self._add_plugin_volumes(job)
         if spec.volumes:
             self._add_job_volumes(job.metadata.name)
+        self._port_plugins = [plugin for plugin in _PORT_NAMES if plugin in self._flags]
 
-    def _add_plugin_volumes(self, job: str) -> None:
-        if "svc" in self._flags:
-            volume = Volume(f"{job}-svc", config_map=ConfigMapVolume(f"{job}-svc"))
-            mount = VolumeMount(volume.name, mount_path=_SVC_MOUNT_PATH)
-            self.volumes.append(AddedVolume(volume, mount, "svc"))
-        if "ssh" in self._flags:
-            volume = Volume(f"{job}-ssh", secret=SecretVolume(f"{job}-ssh"))
-            path = str(self._flags["ssh"]["ssh-key-file-path"])
-            self.volumes.append(AddedVolume(volume, VolumeMount(volume.name, mount_path=path), "ssh"))
+    def _add_plugin_volumes(self, job: Job) -> None:
+        for name, plugin in plugin_volume_names(job).items():
+            if plugin == "svc":
+                volume, path = Volume(name, config_map=ConfigMapVolume(name)), _SVC_MOUNT_PATH
+            else:
+                volume = Volume(name, secret=SecretVolume(name))
+                path = str(self._flags["ssh"]["ssh-key-file-path"])
+            self.volumes.append(AddedVolume(volume, VolumeMount(name, mount_path=path), plugin))
 
     def _add_job_volumes(self, job: str) -> None:
         claims = set()
@@ -116,11 +124,11 @@ class PodBuilder:
     def ports(self, task: Task, container: Container, *, init: bool) -> list[AddedPort]:
         """The ports that plugins open in one of the task's containers, beside those that it has."""
         added = []
-        for plugin, names in _PORT_NAMES.items():
-            if plugin in self._flags and self._opens_ports(plugin, task, container, init=init):
-                for flag, name in zip(PORT_FLAGS[plugin], names, strict=True):
-                    number = in_port_field(self._flags[plugin][flag])
-                    if not any(own.container_port == number for own in container.ports):
+        for plugin in self._port_plugins:
+            if self._opens_ports(plugin, task, container, init=init):
+                own = [port.container_port for port in container.ports]
+                for flag, name in _PORT_NAMES[plugin].items():
+                    if (number := in_port_field(self._flags[plugin][flag])) not in own:
                         added.append(AddedPort(plugin, ContainerPort(name, container_port=number)))
         if len(added) < 2:
             return added
@@ -140,7 +148,13 @@ class PodBuilder:
             return not init and values["master"] in self._task_names
         return not init and (task.name, container.name) == (values["head"], values["headContainer"])
 
-    def pod(self, task: Task) -> PodSpec:
+    def pods(self) -> Sequence[PodSpec]:
+        """The pod of each task, in their order."""
+        if self._pods is None:
+            self._pods = [self._pod(task) for task in self._spec.tasks]
+        return self._pods
+
+    def _pod(self, task: Task) -> PodSpec:
         """The pod of each of the task's replicas. It is the template's own spec if nothing is added."""
         pod = task.template.spec
         if (name := priority_class_of(task, self._spec, self._release)) != pod.priority_class_name:

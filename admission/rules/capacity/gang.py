@@ -81,25 +81,23 @@ class JobGang:
 
     path = "spec.minAvailable"
 
-    def __init__(self, job: Job, namespace: str, cluster: Cluster) -> None:
+    def __init__(self, job: Job, namespace: str, cluster: Cluster, builder: PodBuilder | None = None) -> None:
         self._spec = spec = job.spec
         ours, self._volcano = cluster.settings.scheduler_names, cluster.settings.volcano
-        builder = PodBuilder(job, self._volcano)
         default_class = cluster.default_priority_class
         self._runtime_classes = cluster.runtime_classes
         # The tasks whose pods get an init container from a plugin.
         self.with_added_container: set[int] = set()
-        self._built: list[PodSpec] = []
+        self._built = (builder or PodBuilder(job, self._volcano)).pods()
         self._controller_counts_pod_level = cluster.settings.controller_counts_pod_resources
         self._shapes: list[tuple[int, PodShape]] = []
         self.replicas = 0
         # Another scheduler knows of neither gangs nor queues.
         self.by_volcano = True
-        for task in spec.tasks:
-            pod, count = builder.pod(task), max(task.replicas, 0)
+        for task, pod in zip(spec.tasks, self._built, strict=True):
+            count = max(task.replicas, 0)
             if len(pod.init_containers) > len(task.template.spec.init_containers):
-                self.with_added_container.add(len(self._built))
-            self._built.append(pod)
+                self.with_added_container.add(len(self._shapes))
             self._shapes.append((count, shape_of(pod, default_class.name if default_class else "")))
             self.replicas += count
             if (pod.scheduler_name or spec.scheduler_name or ours[0]) not in ours:
@@ -213,11 +211,23 @@ def is_jobs_own(request: Request[Work], cluster: Cluster) -> bool:
     return request.obj.KIND == "PodGroup" and belongs_to_job(cast("Request[PodGroup]", request), cluster)
 
 
+def builder_of(request: Request[Job], cluster: Cluster) -> PodBuilder:
+    """What the controller adds to the Job's pods, worked out once for all rules."""
+    builder: PodBuilder | None = request.derived.get("pod builder")
+    if builder is None:
+        builder = request.derived["pod builder"] = PodBuilder(request.obj, cluster.settings.volcano)
+    return builder
+
+
 def gang_of(request: Request[Work], cluster: Cluster) -> Gang:
     gang: Gang | None = request.derived.get("gang")
     if gang is None:
-        work = request.obj
-        gang = JobGang(work, request.namespace, cluster) if work.KIND == "Job" else GroupGang(work)
+        if (work := request.obj).KIND == "Job":
+            gang = JobGang(
+                work, request.namespace, cluster, builder_of(cast("Request[Job]", request), cluster)
+            )
+        else:
+            gang = GroupGang(work)
         request.derived["gang"] = gang
     return gang
 

@@ -10,8 +10,9 @@ from admission.kube.model import Container, PodSpec
 from admission.pacing import paced
 from admission.request import Request
 from admission.rule import ENFORCE, rule
+from admission.rules.capacity.gang import builder_of
 from admission.rules.job.model import Job, Task
-from admission.volcano.pods import WAIT_CONTAINER, AddedVolume, PodBuilder
+from admission.volcano.pods import WAIT_CONTAINER, AddedVolume, PodBuilder, plugin_volume_names
 
 _INVALID = "so no pod can be created"
 
@@ -26,7 +27,7 @@ def conflicts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     spec = request.obj.spec
     if not (spec.plugins or spec.volumes) or spec.replicas <= 0:
         return
-    builder = PodBuilder(request.obj, cluster.settings.volcano)
+    builder = builder_of(request, cluster)
     by_path: dict[str, AddedVolume] = {}
     for added in paced(builder.volumes):
         path = added.mount.mount_path
@@ -38,17 +39,30 @@ def conflicts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
         elif added.plugin and not path:
             yield Finding("spec.plugins.ssh", f"--ssh-key-file-path is empty, {_INVALID}; give it a path")
     by_path.pop("", None)
-    by_name = {added.volume.name: added for added in paced(builder.volumes) if added.plugin}
     for index, task in enumerate(spec.tasks):
         if task.replicas <= 0:
             continue
-        for finding in _in_pod(task, builder, by_path, by_name):
+        for finding in _in_pod(task, builder, by_path):
             yield inside(f"spec.tasks[{index}].template.spec", finding)
         if (waiting := builder.wait_container(task)) and (
             not waiting.image or waiting.image != waiting.image.strip()
         ):
             message = f"--wait-master-image is {quoted(waiting.image)}, {_INVALID}; give it an image's name"
             yield Finding("spec.plugins.pytorch", message)
+
+
+@conflicts.also()
+def volume_names(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """Volumes with the name that a plugin gives its own, which it derives from the Job's."""
+    job = request.obj
+    if not job.spec.plugins or not (taken := plugin_volume_names(job)):
+        return
+    for index, task in enumerate(job.spec.tasks):
+        for position, volume in enumerate(task.template.spec.volumes):
+            # A cluster without image volumes drops them.
+            if volume.name in taken and volume.image is None and task.replicas > 0:
+                field = f"spec.tasks[{index}].template.spec.volumes[{position}].name"
+                yield _taken_name(field, volume.name, taken[volume.name], "volume")
 
 
 def _taken_path(field: str, by: AddedVolume) -> Finding:
@@ -58,20 +72,15 @@ def _taken_path(field: str, by: AddedVolume) -> Finding:
     return Finding(field, f"{quoted(by.mount.mount_path)} is where {source}, {_INVALID}; use another path")
 
 
-def _in_pod(
-    task: Task, builder: PodBuilder, by_path: Mapping[str, AddedVolume], by_name: Mapping[str, AddedVolume]
-) -> Iterator[Finding]:
+def _in_pod(task: Task, builder: PodBuilder, by_path: Mapping[str, AddedVolume]) -> Iterator[Finding]:
     pod = task.template.spec
     # A cluster without image volumes drops them, with their mounts.
     droppable = {volume.name for volume in pod.volumes if volume.image is not None}
-    for index, volume in enumerate(pod.volumes):
-        if volume.name in by_name and volume.image is None:
-            yield _taken_name(f"volumes[{index}].name", volume.name, by_name[volume.name].plugin, "volume")
     for field, containers in (("initContainers", pod.init_containers), ("containers", pod.containers)):
         init = field == "initContainers"
         for index, container in enumerate(containers):
-            for part, path in _paths(container, droppable):
-                if (added := by_path.get(path)) is not None and (added.plugin or not init):
+            for part, added in _taken_paths(container, by_path, droppable):
+                if added.plugin or not init:
                     yield _taken_path(f"{field}[{index}].{part}", added)
             for opened in builder.ports(task, container, init=init) if container.ports else ():
                 for position, own in enumerate(container.ports):
@@ -86,13 +95,16 @@ def _in_pod(
         yield from _host_port_conflicts(task, pod, builder)
 
 
-def _paths(container: Container, droppable: set[str]) -> Iterator[tuple[str, str]]:
-    """The field and the value of each path at which the container has a mount or a device."""
+def _taken_paths(
+    container: Container, by_path: Mapping[str, AddedVolume], droppable: set[str]
+) -> Iterator[tuple[str, AddedVolume]]:
+    """The field of each mount and device at whose path the controller mounts a volume, and that volume."""
     for index, mount in enumerate(container.volume_mounts):
-        if mount.name not in droppable:
-            yield f"volumeMounts[{index}].mountPath", mount.mount_path
+        if mount.mount_path in by_path and mount.name not in droppable:
+            yield f"volumeMounts[{index}].mountPath", by_path[mount.mount_path]
     for index, device in enumerate(container.volume_devices):
-        yield f"volumeDevices[{index}].devicePath", device.device_path
+        if device.device_path in by_path:
+            yield f"volumeDevices[{index}].devicePath", by_path[device.device_path]
 
 
 def _taken_name(field: str, name: str, plugin: str, thing: str) -> Finding:

@@ -12,8 +12,9 @@ from admission.kube import limit_ranges, pod_security
 from admission.kube.model import PodSpec
 from admission.request import Request
 from admission.rule import WARN, rule
+from admission.rules.capacity.gang import builder_of
 from admission.rules.job.model import Job, Task
-from admission.volcano.pods import WAIT_CONTAINER, PodBuilder
+from admission.volcano.pods import WAIT_CONTAINER
 
 
 @rule("pod-security", WARN, added=True, reads=[NAMESPACES], best_effort=True)
@@ -63,13 +64,11 @@ def _in_each_pod(
     request: Request[Job], cluster: Cluster, find: Callable[[Task, PodSpec], Iterable[Finding]]
 ) -> Iterator[Finding]:
     """The findings in the pod of each task that has replicas, at their paths in the Job."""
-    builder = PodBuilder(request.obj, cluster.settings.volcano)
+    pods = builder_of(request, cluster).pods()
     for index, task in enumerate(request.obj.spec.tasks):
-        if task.replicas <= 0:
-            continue
-        # The place of the one container that a plugin can add.
-        added = f"spec.initContainers[{len(task.template.spec.init_containers)}]"
-        for finding in find(task, builder.pod(task)):
+        for finding in find(task, pods[index]) if task.replicas > 0 else ():
+            # The place of the one container that a plugin can add.
+            added = f"spec.initContainers[{len(task.template.spec.init_containers)}]"
             placed = _in_wait_container(finding) if finding.path.startswith(added) else finding
             yield inside(f"spec.tasks[{index}].template", placed)
 

@@ -95,10 +95,11 @@ class Templated(Generic[T]):
     def _find(self, job_check: Check[Job], *, advisory: bool) -> Find[T]:
         def find(request: Request[T], cluster: Cluster) -> Iterator[Finding]:
             try:
-                job = self.job(request, cluster)
+                job = request.derived.get("job") or self.job(request, cluster)
             except msgspec.ValidationError:
                 return
-            yield from (self._in_template(found, advisory=advisory) for found in job_check.find(job, cluster))
+            for found in job_check.find(job, cluster):
+                yield self._in_template(found, advisory=advisory)
 
         return find
 

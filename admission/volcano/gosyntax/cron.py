@@ -6,6 +6,7 @@ import re
 from typing import NamedTuple
 
 from admission.findings import quoted
+from admission.kube.memo import memoized
 from admission.volcano.gosyntax import duration, numbers
 
 _SHORTHANDS = ("@yearly", "@annually", "@monthly", "@weekly", "@daily", "@midnight", "@hourly")
@@ -39,6 +40,7 @@ _FIELDS = (
 )
 
 
+@memoized
 def fault(schedule: str) -> str:
     """The reason why the schedule is invalid, or an empty string if it is valid."""
     if schedule.startswith("@every "):
