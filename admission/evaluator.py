@@ -13,10 +13,11 @@ from admission.cluster import NAMESPACES, Cache, Cluster
 from admission.findings import Finding
 from admission.pacing import paced, pause
 from admission.patch import Add
-from admission.plan import Plan
+from admission.plan import Plan, Step
 from admission.request import CREATE, DELETE, SOURCE_JSON, UPDATE, Request, decode, parse, type_finding
 from admission.rule import FIELD_TYPES, Check, Rule, Webhook
 from admission.settings import Policy
+from admission.shape_memo import MAX_OBJECT_BYTES, ShapeMemo
 
 log = logging.getLogger(__name__)
 
@@ -85,6 +86,7 @@ class Evaluator:
         self.webhooks = tuple(webhooks)
         self._states = states
         self._plan = Plan(self.webhooks, cluster.settings, filling=())
+        self._shapes = ShapeMemo(cluster)
 
     def use_policy(self, policy: Policy, filling: Collection[Cache[Any]] = ()) -> None:
         """Judge by this policy from now on. A check that uses a cache in `filling` is skipped."""
@@ -121,16 +123,43 @@ class Evaluator:
 
         Raises `Unready` if a cache that the verdict depends on has yet to be filled.
         """
-        read = self.read(webhook, operation, obj, old, namespace, user)
-        if isinstance(read, Verdict):
-            return read
-        verdict = self.decide(webhook, *read)
-        if count and operation == CREATE and webhook.on_admitted and not verdict.refusals:
+        if operation != CREATE:
+            read = self.read(webhook, operation, obj, old, namespace, user)
+            return read if isinstance(read, Verdict) else self.decide(webhook, *read)
+        verdict, request = self._judge_new(webhook, obj, namespace, user)
+        if count and request is not None and webhook.on_admitted and not verdict.refusals:
             try:
-                webhook.on_admitted(read[1], self.cluster)
+                webhook.on_admitted(request, self.cluster)
             except Exception:
                 log.exception("an admitted %s could not be counted", webhook.kind)
         return verdict
+
+    def _judge_new(
+        self, webhook: Webhook[Any], json: bytes | msgspec.Raw, namespace: str, user: str
+    ) -> tuple[Verdict, Request[Any] | None]:
+        """The verdict on a create, and the request if rules ran on one."""
+        shaping, memo = webhook.shaping, self._shapes
+        if (
+            shaping is None
+            or len(json) > MAX_OBJECT_BYTES
+            or self.cluster.generation is None
+            or (parts := shaping.split(json, self.cluster)) is None
+        ):
+            read = self.read(webhook, CREATE, json, b"", namespace, user)
+            return (read, None) if isinstance(read, Verdict) else (self.decide(webhook, *read), read[1])
+        key, basis = (webhook.path, namespace, parts[0]), memo.basis()
+        steps = self._steps(webhook, CREATE, namespace)
+        if (known := memo.get(key, steps)) is not None:
+            request = memo.request(webhook, key, known, parts[1], json, user)
+            return self._run(webhook, known.remaining, request, []), request
+        read = self.read(webhook, CREATE, json, b"", namespace, user)
+        if isinstance(read, Verdict):
+            return read, None
+        unsettled: list[Step] = []
+        verdict = self._run(webhook, steps, read[1], unsettled)
+        if not verdict.refusals:
+            memo.remember(key, shaping, steps, set(unsettled), basis)
+        return verdict, read[1]
 
     def read(
         self,
@@ -161,28 +190,37 @@ class Evaluator:
 
     def decide(self, webhook: Webhook[Any], operation: str, request: Request[Any]) -> Verdict:
         """The verdict on a decoded request. Raises `Unready` as `judge` does."""
+        if webhook.exempt is not None and webhook.exempt(request, self.cluster):
+            return Verdict()
+        return self._run(webhook, self._steps(webhook, operation, request.namespace), request, [])
+
+    def _steps(self, webhook: Webhook[Any], operation: str, namespace: str) -> tuple[Step, ...]:
+        plan = self._plan
+        if plan.has_overrides:
+            return plan.steps_in((webhook.path, operation), namespace, self.cluster.namespaces.get(namespace))
+        return plan.top_level[webhook.path, operation]
+
+    def _run(
+        self, webhook: Webhook[Any], steps: tuple[Step, ...], request: Request[Any], unsettled: list[Step]
+    ) -> Verdict:
+        """The verdict of these steps. Each that finds something, fails or is skipped joins `unsettled`."""
         cluster = self.cluster
         verdict = Verdict()
-        if webhook.exempt is not None and webhook.exempt(request, cluster):
-            return verdict
         # Whether a refusal was found that no change of a cache could lift.
         certain = False
-        plan, namespace = self._plan, request.namespace
-        if plan.has_overrides:
-            steps = plan.steps_in((webhook.path, operation), namespace, cluster.namespaces.get(namespace))
-        else:
-            steps = plan.top_level[webhook.path, operation]
         any_cache_unusable = steps and self._any_cache_unusable()
         for step in paced(steps):
             check = step.check
             if any_cache_unusable and not self._usable(
                 self._read_by(check), needed=step.enforced and not check.best_effort
             ):
+                unsettled.append(step)
                 continue
             if certain and len(verdict.refusals) > MAX_FINDINGS:
                 break
             try:
                 for finding in check.find(request, cluster):
+                    unsettled.append(step)
                     if step.enforced and not finding.advisory:
                         verdict.refusals.append(_problem(check.rule, finding))
                         verdict.rests_on += self._read_by(check)
@@ -200,6 +238,7 @@ class Evaluator:
             except Exception:
                 if step.enforced:
                     raise
+                unsettled.append(step)
                 log.exception("the rule %s failed; it only warns, so the review goes on", check.rule.id)
         if certain:
             verdict.rests_on = ()

@@ -25,7 +25,7 @@ _Key = tuple[str, str]
 _Modes = frozenset[tuple[str, Mode]]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Step:
     """A check that is to run, with its rule's mode."""
 

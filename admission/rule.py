@@ -13,6 +13,8 @@ from admission.patch import Add
 from admission.request import Request
 
 if TYPE_CHECKING:
+    import msgspec
+
     from admission.cluster import Cache, Cluster, Json
     from admission.settings import Settings
     from admission.volcano.versions import Release, Since
@@ -158,6 +160,24 @@ def rule(
 
 
 @dataclass(frozen=True, slots=True)
+class Shaping(Generic[T]):
+    """How a kind's new objects are grouped by shape, so that the checks of a repeated shape can be skipped.
+
+    A shape is an object's JSON without its metadata, and without the parts that differ from run to run. An
+    outline is a decoded shape with the object's own metadata put back.
+    """
+
+    # An object's JSON -> its shape and its decoded metadata. None if it has to be judged in full.
+    split: Callable[[bytes | msgspec.Raw, Cluster], tuple[bytes, object] | None]
+    # A request for the shape alone -> the entries of `Request.derived` that hold for every such object.
+    shared: Callable[[Request[T], Cluster], dict[str, Any]]
+    # The checks that are skipped once they have found nothing for a shape.
+    by_shape: frozenset[Find[Any]]
+    # The checks that always run, but need only the outline. So does the webhook's `on_admitted`.
+    by_outline: frozenset[Find[Any]]
+
+
+@dataclass(frozen=True, slots=True)
 class Webhook(Generic[T]):
     """One path of the server: what it decodes, checks and patches."""
 
@@ -168,7 +188,7 @@ class Webhook(Generic[T]):
     view: type[T]
     # The operations that it acts on -> their checks. Any other operation is admitted as it is.
     checks: Mapping[str, Checks[T]]
-    # Whether a request is admitted unchecked.
+    # Whether a request is admitted unchecked. It is not asked about a create that has a shape.
     exempt: Callable[[Request[T], Cluster], bool] | None = None
     # The patch for a create.
     defaults: Callable[[Request[T], Cluster], list[Add]] | None = None
@@ -182,6 +202,7 @@ class Webhook(Generic[T]):
     restore: Callable[[Request[T], Cluster], list[Add]] | None = None
     # Checks of a stored object as it is, which only `audit` and `check` run.
     audits: Checks[T] = ()
+    shaping: Shaping[T] | None = None
 
 
 @dataclass(frozen=True, slots=True)

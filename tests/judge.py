@@ -43,10 +43,9 @@ class Judge:
     def __call__(self, path, obj, old=None, user="admin"):
         request = objects.review(obj, old)["request"]
         webhook = WEBHOOKS[path]
-        read = self.evaluator.read(
+        verdict = self.evaluator.judge(
             webhook, request["operation"], orjson.dumps(obj), orjson.dumps(old), request["namespace"], user
         )
-        verdict = read if isinstance(read, Verdict) else self.evaluator.decide(webhook, *read)
         patched = copy.deepcopy(obj)
         patch.apply(patched, verdict.patch)
         return Judged(verdict, patched)

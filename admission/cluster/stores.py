@@ -28,6 +28,12 @@ from informers.store import Store, object_key
 
 T = TypeVar("T")
 
+# The caches whose kept fields change seldom, so that a result which rests on them is worth remembering.
+SLOW_CACHES: tuple[Cache[Any], ...] = (
+    *(QUEUES, NAMESPACES, LIMIT_RANGES, NODES, SCHEDULER_CONFIGS),
+    *(RUNTIME_CLASSES, PRIORITY_CLASSES, SERVICE_ACCOUNTS),
+)
+
 
 class Stores:
     """One store for each cache, empty until an informer or `add` fills it."""
@@ -51,7 +57,10 @@ class Stores:
             runtime_classes=self[RUNTIME_CLASSES],
             priority_classes=self[PRIORITY_CLASSES],
             service_accounts=self[SERVICE_ACCOUNTS],
+            generation=0,
         )
+        for cache in SLOW_CACHES:
+            self[cache].observe(self._count_change)
         ledger = self.cluster.ledger
         self[QUEUES].observe(ledger.queue_changed)
         self[JOBS].observe(ledger.job_changed)
@@ -65,6 +74,9 @@ class Stores:
         if cache not in self._stores:
             self._stores[cache] = Store(cache.indexes)
         return self._stores[cache]
+
+    def _count_change(self, old: object, new: object) -> None:
+        self.cluster.generation = (self.cluster.generation or 0) + 1
 
     def add(self, obj: Json) -> None:
         """Put a whole object into the store for its kind, if there is one."""

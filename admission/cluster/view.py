@@ -51,6 +51,8 @@ class Cluster:
     runtime_classes: Table[CachedRuntimeClass] = NOTHING
     priority_classes: Table[CachedPriorityClass] = NOTHING
     service_accounts: Table[CachedServiceAccount] = NOTHING
+    # The number of changes so far to the stores of `SLOW_CACHES`. None if nothing counts them.
+    generation: int | None = None
     ledger: Ledger = field(init=False)
 
     def __post_init__(self) -> None:

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from admission.config.resource_groups import ResourceGroup
     from admission.rules.job.model import Job
 
+# The annotation in which the controller gives each pod its Job's name.
+JOB_NAME = "volcano.sh/job-name"
+
 
 def needs_of(request: Request[Job], position: int, task: GangTask, cluster: Cluster) -> PodNeeds | None:
     """The needs of the task's pod, or None if it names its node or goes to another scheduler."""
@@ -56,7 +59,7 @@ def _resource_group(request: Request[Job], position: int, cluster: Cluster) -> R
     job, task = request.obj, request.obj.spec.tasks[position]
     annotations = {
         **task.template.metadata.annotations,
-        "volcano.sh/job-name": job.metadata.name,
+        JOB_NAME: job.metadata.name,
         "volcano.sh/queue-name": job.spec.queue,
         "volcano.sh/task-spec": task.name,
     }

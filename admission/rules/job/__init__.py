@@ -25,6 +25,7 @@ from admission.rules.job import (
 )
 from admission.rules.job.model import Job
 from admission.rules.job.queue import following_routes
+from admission.rules.job.shape import SHAPING
 from admission.rules.updates import on_update
 
 API_VERSION = "batch.volcano.sh/v1alpha1"
@@ -123,6 +124,7 @@ KIND = Kind(
         {CREATE: _ON_CREATE, UPDATE: _ON_UPDATE},
         exempt=immutable.needs_no_review,
         on_admitted=access.tally,
+        shaping=SHAPING,
         audits=(damage.lost_defaults, damage.lost_claims),
     ),
     strip_for_audit=volumes.strip_generated_names,

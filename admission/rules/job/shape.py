@@ -1,0 +1,133 @@
+"""A Job's shape: all of it but its metadata and its pods' labels, images, commands, arguments and variables.
+
+Those parts differ from one run to the next, while sizes, placement and security settings repeat. A check
+that is in neither list at the end of this file runs on every Job, and sees all of it.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import msgspec
+
+from admission.cluster import Cluster
+from admission.kube.checks.env import env_findings
+from admission.kube.checks.metadata import label_findings
+from admission.kube.model import Container, ObjectMeta, PodSpec, PodTemplate
+from admission.kube.model.env import EnvVar
+from admission.request import Request
+from admission.rule import Shaping
+from admission.rules.capacity import access, capability, guarantees, node_fit, nodes, quotas
+from admission.rules.capacity.gang import gang_of
+from admission.rules.capacity.pod_needs import JOB_NAME
+from admission.rules.job import (
+    conflicts,
+    counts,
+    derived_names,
+    namespace_limits,
+    plugins,
+    policies,
+    progress,
+    queue,
+    references,
+    restarts,
+    slips,
+    tasks,
+    volumes,
+)
+from admission.rules.job.model import Job, JobMeta, JobSpec, Task
+
+_UNSET = msgspec.Raw()
+# What stands in a shape for each image. The rules ask only that there is one.
+_ANY_IMAGE = "image"
+
+
+def _opaque(view: type[msgspec.Struct], **decoded: tuple[Any, object]) -> Any:
+    """A changeable view with the same fields, which keeps all as JSON but those given a type and a default.
+
+    So a field that is added to the view is part of the shape without a change here.
+    """
+    names = dict(zip(view.__struct_fields__, view.__struct_encode_fields__, strict=True))
+    fields = [(name, *decoded.get(name, (msgspec.Raw, _UNSET))) for name in names]
+    return msgspec.defstruct(view.__name__, fields, rename=names, omit_defaults=True, gc=False)
+
+
+_Container = _opaque(
+    Container,
+    image=(str, ""),
+    command=(tuple[str, ...], ()),
+    args=(tuple[str, ...], ()),
+    env=(tuple[EnvVar, ...], ()),
+)
+_CONTAINERS = tuple[_Container, ...], ()  # type: ignore[valid-type]
+_PodSpec = _opaque(PodSpec, containers=_CONTAINERS, init_containers=_CONTAINERS)
+_PodMeta = _opaque(ObjectMeta, labels=(dict[str, str] | None, None))
+_Template = _opaque(PodTemplate, metadata=(_PodMeta | None, None), spec=(_PodSpec | None, None))
+_Task = _opaque(Task, template=(_Template | None, None))
+_Spec = _opaque(JobSpec, tasks=(tuple[_Task, ...], ()))  # type: ignore[valid-type]
+_Job = _opaque(Job, metadata=(JobMeta | None, None), spec=(_Spec | None, None))
+
+_decode = msgspec.json.Decoder(_Job).decode
+_encode = msgspec.json.Encoder().encode
+
+
+def _split(json: bytes | msgspec.Raw, cluster: Cluster) -> tuple[bytes, JobMeta] | None:
+    """The Job's shape and metadata. None if a part outside the shape has a fault, or decides a node."""
+    for group in cluster.resource_groups:
+        if any(key == JOB_NAME for key, _ in group.annotations):
+            return None
+    try:
+        job = _decode(json)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return None
+    metadata, job.metadata = job.metadata, None
+    if metadata is None or job.spec is None:
+        return None
+    valid_env = ()
+    for task in job.spec.tasks:
+        template = task.template
+        if template is None or template.spec is None:
+            return None
+        if template.metadata is not None and template.metadata.labels:
+            if any(label_findings(template.metadata.labels, "")):
+                return None
+            template.metadata.labels = None
+        for container in template.spec.init_containers + template.spec.containers:
+            env = container.env
+            if not container.image or (env and env != valid_env and any(env_findings(env))):
+                return None
+            valid_env = env
+            container.image = _ANY_IMAGE
+            container.command = container.args = container.env = ()
+    return _encode(job), metadata
+
+
+def _shared(request: Request[Job], cluster: Cluster) -> dict[str, Any]:
+    return {"gang": gang_of(request, cluster)}
+
+
+# Whether one of these finds anything is decided by the shape, the settings and the caches in `SLOW_CACHES`.
+_BY_SHAPE = (
+    *(counts.counts, counts.fixed_counts, policies.policies, policies.exit_code_action, volumes.volumes),
+    *(plugins.known_plugins, plugins.mpi_worker, plugins.fatal_settings, plugins.misread_arguments),
+    *(tasks.dependencies, tasks.topology_policy, tasks.templates, conflicts.conflicts),
+    *(progress.cannot_finish, restarts.never_completes, restarts.never_fires),
+    *(slips.scheduler_name, slips.no_pods, slips.ignored_minimums),
+    *(namespace_limits.security, namespace_limits.limit_range),
+    *(references.priority_class, references.runtime_class, references.service_account),
+    *(queue.queue_open, queue.leaf_queue, access.access, capability.fits_queue),
+    *(nodes.fits_cluster, nodes.fits_share_of_nodes, nodes.needs_scale_up),
+    *(node_fit.pod_fits_node, node_fit.gang_fits_nodes, guarantees.fits_beside_guarantees),
+)
+# These also read the Job's metadata, or a cache that changes all the time.
+_BY_OUTLINE = (
+    *(tasks.task_names, derived_names.derived_names, conflicts.volume_names, slips.ignored_queue),
+    *(references.volume_claim, access.max_jobs, quotas.fits_quota, quotas.headroom),
+)
+
+SHAPING = Shaping(
+    _split,
+    _shared,
+    by_shape=frozenset(check.find for check in _BY_SHAPE),
+    by_outline=frozenset(check.find for check in _BY_OUTLINE),
+)
