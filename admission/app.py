@@ -76,9 +76,11 @@ class App:
         self._narrowing = self._narrowing_check()
         if options.policy_file is not None:
             self._follow_policy_file(options.policy_file)
-        handlers = {reviewer.webhook.path: reviewer.handle for reviewer in self._reviewers()}
+        reviewers = self._reviewers()
+        handlers = {reviewer.webhook.path: reviewer.handle for reviewer in reviewers}
+        at_once = {reviewer.webhook.path: reviewer.answer_at_once for reviewer in reviewers}
         self._webhook = Listener(
-            router(handlers, self._why_unready, self._bodies_in_flight()),
+            router(handlers, self._why_unready, self._bodies_in_flight(), at_once),
             options.address,
             certificate.context,
             options.shutdown_delay,

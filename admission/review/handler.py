@@ -85,6 +85,14 @@ class Reviewer:
         except Exception as error:
             return self._fail(review, error)
 
+    def answer_at_once(self, body: bytes) -> bytes | None:
+        """The reply to a small body, or None if it has to wait or fails. `handle` then starts it over."""
+        try:
+            response = self._attempt(Review(body, self.webhook, self.evaluator, perf_counter()))
+        except Exception:
+            return None
+        return None if response is None else response.body
+
     def _attempt(self, review: Review) -> Response | None:
         """The response, or None if the verdict could change once a cache has caught up."""
         return None if review.decide().rests_on else self._conclude(review)

@@ -23,6 +23,8 @@ class Response(msgspec.Struct, frozen=True, gc=False):
 
 
 ReviewHandler = Callable[[bytes], Awaitable[Response]]
+# A small body -> its AdmissionReview, or None if the path's ReviewHandler has to take it.
+AnswerAtOnce = Callable[[bytes], bytes | None]
 
 _TOO_LARGE = Response(413, b"the body is larger than %d MiB" % (MAX_BODY_BYTES // 2**20))
 _NO_ROOM = Response(429, b"too many large reviews are in flight; try again")
@@ -137,9 +139,13 @@ class _Router(Router):
     (measured in process). Starlette still handles the probes, other methods and unknown paths.
     """
 
-    def __init__(self, routes: Sequence[Route], not_found: ASGIApp) -> None:
+    def __init__(
+        self, routes: Sequence[Route], not_found: ASGIApp, at_once: Mapping[str, AnswerAtOnce]
+    ) -> None:
         super().__init__(routes, redirect_slashes=False, default=not_found)
         self._posts = {route.path: route.app for route in routes if route.methods == {"POST"}}
+        # For `Connection`, which calls these itself.
+        self.at_once = {path.encode(): answer for path, answer in at_once.items()}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         endpoint = self._posts.get(scope["path"]) if scope["method"] == "POST" else None
@@ -150,6 +156,7 @@ def router(
     handlers: Mapping[str, ReviewHandler],
     why_unready: Callable[[], str],
     in_flight: BodiesInFlight | None = None,
+    at_once: Mapping[str, AnswerAtOnce] = {},
 ) -> Router:
     """The application that serves the probes, and a review on each of the handlers' paths."""
 
@@ -165,4 +172,4 @@ def router(
     routes += [Route("/healthz", healthz), Route("/readyz", readyz)]
     served = ", ".join(route.path for route in routes)
     not_found = f"no such path; this port serves {served} (see --enabled-admission)"
-    return _Router(routes, plain_text(404, not_found.encode()))
+    return _Router(routes, plain_text(404, not_found.encode()), at_once)

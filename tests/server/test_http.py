@@ -1,6 +1,7 @@
 """The listener over a real socket, with handlers that echo."""
 
 import asyncio
+import random
 from contextlib import asynccontextmanager
 from unittest.mock import patch
 
@@ -29,6 +30,15 @@ async def busy(body):
 
 
 HANDLERS = {"/echo": echo, "/later": later, "/busy": busy}
+# The tests with `either_way` run both through the application alone, and with the short way for small bodies.
+AT_ONCE = {}
+
+
+@pytest.fixture(params=["application", "short way"])
+def either_way(request):
+    short_way = {"/echo": lambda body: body, "/later": lambda body: None, "/busy": lambda body: None}
+    with patch.dict(AT_ONCE, short_way if request.param == "short way" else {}):
+        yield
 
 
 def post(path, body, *headers):
@@ -56,7 +66,7 @@ class Client:
 @asynccontextmanager
 async def connected(delay=0, application=None):
     address = Address(LOOPBACK, free_port())
-    listener = Listener(application or router(HANDLERS, lambda: ""), address, None, delay)
+    listener = Listener(application or router(HANDLERS, lambda: "", None, AT_ONCE), address, None, delay)
     listening = asyncio.create_task(listener.listen())
     reader, writer = await asyncio.open_connection(*address)
     try:
@@ -69,6 +79,7 @@ async def connected(delay=0, application=None):
         await listening
 
 
+@pytest.mark.usefixtures("either_way")
 async def test_one_connection_serves_reviews_probes_and_mistakes_in_turn():
     async with connected() as client:
         status, headers, body = await client.ask(post(b"/echo?timeout=10s", b"{}"))
@@ -84,12 +95,14 @@ async def test_one_connection_serves_reviews_probes_and_mistakes_in_turn():
         assert (status, headers["retry-after"]) == (503, "1")
 
 
+@pytest.mark.usefixtures("either_way")
 async def test_pipelined_requests_are_answered_in_order():
     async with connected() as client:
         client.writer.write(b"".join(post(p, b"%d" % n) for n, p in enumerate([b"/later", b"/echo"] * 2)))
         assert [(await client.answer())[2] for _ in range(4)] == [b"0", b"1", b"2", b"3"]
 
 
+@pytest.mark.usefixtures("either_way")
 async def test_a_body_may_be_chunked_split_or_announced():
     async with connected() as client:
         chunked = b"POST /echo HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n1\r\nb\r\n0\r\n\r\n"
@@ -102,6 +115,7 @@ async def test_a_body_may_be_chunked_split_or_announced():
         assert (await client.ask(b"ok"))[2] == b"ok"
 
 
+@pytest.mark.usefixtures("either_way")
 async def test_a_body_is_cut_off_while_it_is_read():
     async with connected() as client:
         largest = b" " * limits.MAX_BODY_BYTES
@@ -111,6 +125,7 @@ async def test_a_body_is_cut_off_while_it_is_read():
         assert (status, body) == (413, b"the body is larger than 16 MiB\n")
 
 
+@pytest.mark.usefixtures("either_way")
 async def test_large_bodies_are_shed_while_others_fill_the_room_and_small_ones_pass(monkeypatch):
     monkeypatch.setattr(endpoints, "MAX_BYTES_IN_FLIGHT", (2**21, 2**20, 2**20, 2**20))
     large = post(b"/echo", b" " * 900_000)
@@ -130,12 +145,14 @@ async def test_large_bodies_are_shed_while_others_fill_the_room_and_small_ones_p
         second.writer.close()
 
 
+@pytest.mark.usefixtures("either_way")
 async def test_endless_headers_are_cut_off():
     async with connected() as client:
         assert (await client.ask(b"POST /echo HTTP/1.1\r\nX: " + b"x" * limits.MAX_HEADER_BYTES))[0] == 431
 
 
 @pytest.mark.parametrize("start", [b"POST /echo HTTP/1.1\r\nHos", post(b"/echo", b"{}")[:-1]])
+@pytest.mark.usefixtures("either_way")
 async def test_a_request_that_never_ends_is_timed_out(monkeypatch, start):
     monkeypatch.setattr(connection, "READ_SECONDS", 0.01)
     async with connected() as client:
@@ -144,6 +161,7 @@ async def test_a_request_that_never_ends_is_timed_out(monkeypatch, start):
 
 
 @pytest.mark.parametrize("used", [False, True])
+@pytest.mark.usefixtures("either_way")
 async def test_an_idle_connection_is_closed_in_the_end(monkeypatch, used):
     monkeypatch.setattr(connection, "IDLE_SECONDS", 0.5)
     async with connected() as client:
@@ -152,6 +170,7 @@ async def test_an_idle_connection_is_closed_in_the_end(monkeypatch, used):
         assert await client.reader.read() == b""
 
 
+@pytest.mark.usefixtures("either_way")
 async def test_an_old_connection_is_retired_after_a_reply(monkeypatch):
     monkeypatch.setattr("admission.server.listener.CONNECTION_AGE_SECONDS", 0.001)
     async with connected() as client:
@@ -161,6 +180,7 @@ async def test_an_old_connection_is_retired_after_a_reply(monkeypatch):
 
 
 @pytest.mark.parametrize("path", [b"/echo", b"/later"])
+@pytest.mark.usefixtures("either_way")
 async def test_while_stopping_it_still_answers_and_asks_to_close(path):
     async with connected(delay=60) as client:
         assert "connection" not in (await client.ask(post(path, b"{}")))[1]
@@ -171,6 +191,7 @@ async def test_while_stopping_it_still_answers_and_asks_to_close(path):
         assert (status, headers["connection"]) == (200, "close")
 
 
+@pytest.mark.usefixtures("either_way")
 async def test_a_request_that_has_begun_to_arrive_is_answered_before_the_stop():
     async with connected() as client:
         request = post(b"/echo", b"{}")
@@ -181,6 +202,55 @@ async def test_a_request_that_has_begun_to_arrive_is_answered_before_the_stop():
             await asyncio.sleep(0.01)
         status, headers, _ = await client.ask(request[10:])
         assert (status, headers["connection"]) == (200, "close")
+
+
+def marking_the_way():
+    return router(HANDLERS, lambda: "", None, {"/echo": lambda body: b"short " + body})
+
+
+async def test_only_a_plain_small_post_takes_the_short_way():
+    largest = b" " * limits.MAX_SMALL_BODY_BYTES
+    async with connected(application=marking_the_way()) as client:
+        assert (await client.ask(post(b"/echo?timeout=10s", largest)))[2] == b"short " + largest
+        assert (await client.ask(post(b"/echo", largest + b" ")))[2] == largest + b" "
+        assert (await client.ask(post(b"/echo", b"")))[2] == b"short "
+        assert (await client.ask(b"PUT" + post(b"/echo", b"a")[4:]))[0] == 405
+        padded = b"POST /echo HTTP/1.1\r\nContent-Length: " + b"0" * 5000 + b"1\r\n\r\na"
+        assert (await client.ask(padded))[2] == b"a"
+        _, headers, body = await client.ask(post(b"/echo", b"a", b"Connection: close"))
+        assert (headers["connection"], body, await client.reader.read()) == ("close", b"a", b"")
+
+
+@pytest.mark.parametrize("seed", range(5))
+async def test_replies_keep_their_order_however_a_pipeline_is_cut(seed):
+    rng = random.Random(seed)
+    paths = [b"/echo", b"/echo", b"/echo", b"/later"]
+    stream = b"".join(post(rng.choice(paths), b"%d" % n) for n in range(40))
+    async with connected(application=marking_the_way()) as client:
+        while stream:
+            cut = rng.choice([1, 20, 45, 46, 200])
+            client.writer.write(stream[:cut])
+            stream = stream[cut:]
+            await asyncio.sleep(rng.choice([0, 0, 0.001, 0.03]))
+        assert [int((await client.answer())[2].split()[-1]) for _ in range(40)] == [*range(40)]
+
+
+async def test_a_review_is_not_mistaken_for_the_request_behind_it():
+    async with connected(application=marking_the_way()) as client:
+        client.writer.write(post(b"/echo", b"a") + b"GET /healthz HTTP/1.0\r\n\r\n")
+        assert [(await client.answer())[::2] for _ in range(2)] == [(200, b"a"), (200, b"ok")]
+
+
+@pytest.mark.usefixtures("either_way")
+async def test_a_request_whose_body_has_begun_is_answered_before_the_stop():
+    async with connected() as client:
+        client.writer.write(post(b"/echo", b"{}")[:-1])
+        await asyncio.sleep(0.1)
+        client.listener.stop()
+        while client.listener.servers[0].is_serving():
+            await asyncio.sleep(0.01)
+        _, headers, body = await client.ask(b"}")
+        assert (headers["connection"], body) == ("close", b"{}")
 
 
 @pytest.mark.parametrize(
