@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import time
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from math import inf
+from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
-from cachetools import TTLCache
 
 from admission.cluster.guarantees import Guarantees
 from admission.cluster.namespaces import CachedLimitRange, CachedNamespace
@@ -48,23 +49,39 @@ class _Entry(msgspec.Struct, frozen=True, gc=False):
     deployment: str = ""
 
 
-class _Tally(TTLCache[Submission, None]):
-    """The submissions that were admitted a moment ago. It calls `forget` for each that expires."""
+class _Tally:
+    """The submissions that were admitted a moment ago. It calls `forget` for each that expires.
+
+    All live equally long, so they expire in order. A general TTL cache costs several times as much.
+    """
 
     def __init__(self, forget: Callable[[Submission], None], clock: Callable[[], float]) -> None:
-        super().__init__(_TALLY_SIZE, TALLY_SECONDS, clock)
-        self._forget = without_pauses(forget)
+        self._deadlines: OrderedDict[Submission, float] = OrderedDict()
+        self._forget, self._clock = without_pauses(forget), clock
+        # No submission expires before this time.
+        self._earliest = -inf
 
-    def expire(self, time: Any = None) -> list[tuple[Submission, None]]:
-        expired = list(super().expire(time))
-        for submission, _ in expired:
-            self._forget(submission)
-        return expired
+    def __len__(self) -> int:
+        return len(self._deadlines)
 
-    def popitem(self) -> tuple[Submission, None]:
-        item = super().popitem()
-        self._forget(item[0])
-        return item
+    def __contains__(self, submission: Submission) -> bool:
+        return self._clock() < self._deadlines.get(submission, -inf)
+
+    def add(self, submission: Submission) -> None:
+        self.expire()
+        if len(self._deadlines) >= _TALLY_SIZE:
+            self._forget(self._deadlines.popitem(last=False)[0])
+        self._deadlines[submission] = self._clock() + TALLY_SECONDS
+
+    def discard(self, submission: Submission) -> None:
+        self._deadlines.pop(submission, None)
+
+    def expire(self) -> None:
+        deadlines, now = self._deadlines, self._clock()
+        while now >= self._earliest and deadlines:
+            self._earliest = next(iter(deadlines.values()))
+            if now >= self._earliest:
+                self._forget(deadlines.popitem(last=False)[0])
 
 
 class Ledger:
@@ -165,7 +182,7 @@ class Ledger:
             self._tally.expire()
         # Of two creates with one name, it is the first that gets stored.
         if submission not in self._entries:
-            self._tally[submission] = None
+            self._tally.add(submission)
             self._enter(submission, _Entry(queue, namespace, demand, f"{key}-{uid}" if kind == "Job" else ""))
 
     def job_changed(self, old: CachedJob | None, new: CachedJob | None) -> None:
@@ -209,7 +226,7 @@ class Ledger:
                 add_all(self.ready, node.allocatable, sign if node.ready else 0)
 
     def _seen(self, submission: Submission) -> None:
-        self._tally.pop(submission, None)
+        self._tally.discard(submission)
         self._recount(submission)
 
     def _recount(self, submission: Submission) -> None:

@@ -20,8 +20,12 @@ if TYPE_CHECKING:
 
 def _restricted_queues(request: Request[Work], cluster: Cluster) -> list[CachedQueue]:
     """The work's queue and its ancestors, nearest first, if they have allowed-namespaces or max-jobs."""
-    path = cluster.path_to_root(queue_of(request, cluster))
-    return [queue for queue in path if queue.allowed_namespaces or queue.max_jobs is not None]
+    found: list[CachedQueue] | None = request.derived.get("restricted queues")
+    if found is None:
+        path = cluster.path_to_root(queue_of(request, cluster))
+        found = [queue for queue in path if queue.allowed_namespaces or queue.max_jobs is not None]
+        request.derived["restricted queues"] = found
+    return found
 
 
 def _is_new_work(request: Request[Work], cluster: Cluster) -> bool:

@@ -19,6 +19,13 @@ if TYPE_CHECKING:
 
 def belongs_to_job(request: Request[PodGroup], cluster: Cluster) -> bool:
     """Whether the PodGroup belongs to an unfinished Job, and is in that Job's queue."""
+    belongs: bool | None = request.derived.get("belongs to a Job")
+    if belongs is None:
+        belongs = request.derived["belongs to a Job"] = _belongs_to_job(request, cluster)
+    return belongs
+
+
+def _belongs_to_job(request: Request[PodGroup], cluster: Cluster) -> bool:
     metadata = request.obj.metadata
     if cluster.can_list(JOBS):
         return cluster.is_jobs_own(f"{request.namespace}/{metadata.name}", request.obj.queue)
