@@ -8,13 +8,13 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Generic, TypedDict, TypeVar, Unpack
 
+import msgspec
+
 from admission.findings import Finding
 from admission.patch import Add
 from admission.request import Request
 
 if TYPE_CHECKING:
-    import msgspec
-
     from admission.cluster import Cache, Cluster, Json
     from admission.settings import Settings
     from admission.volcano.versions import Release, Since
@@ -25,6 +25,8 @@ T_contra = TypeVar("T_contra", contravariant=True)
 
 # The function of a check: a request and the cluster in, findings out.
 Find = Callable[[Request[T], "Cluster"], Iterable[Finding]]
+# An object's JSON -> its shape and its decoded metadata, or None if it has to be judged in full.
+Split = Callable[[bytes | msgspec.Raw, "Cluster"], tuple[bytes, object] | None]
 
 
 class Mode(StrEnum):
@@ -167,8 +169,7 @@ class Shaping(Generic[T]):
     outline is a decoded shape with the object's own metadata put back.
     """
 
-    # An object's JSON -> its shape and its decoded metadata. None if it has to be judged in full.
-    split: Callable[[bytes | msgspec.Raw, Cluster], tuple[bytes, object] | None]
+    split: Split
     # A request for the shape alone -> the entries of `Request.derived` that hold for every such object.
     shared: Callable[[Request[T], Cluster], dict[str, Any]]
     # The checks that are skipped once they have found nothing for a shape.

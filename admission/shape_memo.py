@@ -95,11 +95,13 @@ class ShapeMemo:
         """The request for the remaining checks of an object whose shape is known."""
         assert webhook.shaping is not None
         namespace = key[1]
+        if known.needs_whole:
+            return Request(decode(webhook.view, json), None, namespace, user, {SOURCE_JSON: json})
         if known.bare is None:
             bare = decode(webhook.view, key[2])
             known.derived = webhook.shaping.shared(Request(bare, None, namespace), self._cluster)
             known.bare = bare
-        obj = decode(webhook.view, json) if known.needs_whole else replace(known.bare, metadata=metadata)
+        obj = replace(known.bare, metadata=metadata)
         return Request(obj, None, namespace, user, {**known.derived, SOURCE_JSON: json})
 
     def _clear(self) -> None:

@@ -134,6 +134,22 @@ def test_a_stream_of_sweeps_while_the_cluster_and_the_policy_change(seed):
     assert repeats > 10
 
 
+@pytest.mark.parametrize("mode", [OFF, WARN, ENFORCE])
+def test_sweeps_of_cron_jobs(mode):
+    dice, repeats = Dice(str(mode)), 0
+    for example in CREATES:
+        modes = {"cronjob-template": mode}
+        world = World(
+            example.objects, WEBHOOKS["/cronjobs/validate"], rule_overrides=modes, **example.settings
+        )
+        sweep = [example.obj] * 2 if example.rule == "field-types" else []
+        for job in sweep or [another_run(example.obj, dice) for _ in range(4)]:
+            spec = {"schedule": dice.slip("0 3 * * *", "x"), "jobTemplate": {"spec": job["spec"]}}
+            world.judge(job | {"kind": "CronJob", "spec": spec})
+        repeats += world.repeats_seen()
+    assert repeats > 50
+
+
 def test_a_repeat_runs_only_the_checks_that_see_more_than_the_shape():
     world = World()
     for run in ("a", "b"):

@@ -5,11 +5,13 @@ from admission.rule import Kind, Webhook
 from admission.rules import job
 from admission.rules.cronjob import checks
 from admission.rules.cronjob.model import CronJob
-from admission.rules.cronjob.template import TEMPLATE, template_types
+from admission.rules.cronjob.template import TEMPLATE, split, template_types
+from admission.rules.job.shape import SHAPING
 from admission.rules.updates import on_update, spec_unchanged
 
 _SPEC_CHECKS = (checks.schedule, checks.name)
 _TEMPLATE_CHECKS = TEMPLATE.checks(template_types, (*job.SPEC_CHECKS, *job.POD_CHECKS), job.QUEUE_CHECKS)
+_ON_CREATE = (*_SPEC_CHECKS, *_TEMPLATE_CHECKS)
 _ON_UPDATE = (*on_update(*_SPEC_CHECKS), *map(TEMPLATE.if_changed, _TEMPLATE_CHECKS))
 
 KIND = Kind(
@@ -21,7 +23,8 @@ KIND = Kind(
         job.API_VERSION,
         "CronJob",
         CronJob,
-        {CREATE: (*_SPEC_CHECKS, *_TEMPLATE_CHECKS), UPDATE: _ON_UPDATE},
+        {CREATE: _ON_CREATE, UPDATE: _ON_UPDATE},
         exempt=spec_unchanged,
+        shaping=TEMPLATE.shaping(split, _ON_CREATE, SHAPING),
     ),
 )

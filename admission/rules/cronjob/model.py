@@ -9,14 +9,14 @@ import msgspec
 from admission.kube.model import Int32, Int64, Model, ObjectMeta
 
 
-class _JobTemplate(Model):
+class JobTemplate(Model):
     spec: dict[str, Any] = msgspec.field(default_factory=dict)
 
 
-class _Spec(Model):
+class CronJobSpec(Model):
     schedule: str = ""
     time_zone: str | None = None
-    job_template: _JobTemplate = _JobTemplate()
+    job_template: JobTemplate = JobTemplate()
     # No rule reads these, but Volcano refuses one of the wrong type.
     concurrency_policy: str = ""
     suspend: bool | None = None
@@ -27,4 +27,4 @@ class _Spec(Model):
 
 class CronJob(Model):
     metadata: ObjectMeta = ObjectMeta()
-    spec: _Spec = _Spec()
+    spec: CronJobSpec = CronJobSpec()

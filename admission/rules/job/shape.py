@@ -6,6 +6,8 @@ that is in neither list at the end of this file runs on every Job, and sees all 
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -16,7 +18,7 @@ from admission.kube.checks.metadata import label_findings
 from admission.kube.model import Container, ObjectMeta, PodSpec, PodTemplate
 from admission.kube.model.env import EnvVar
 from admission.request import Request
-from admission.rule import Shaping
+from admission.rule import Shaping, Split
 from admission.rules.capacity import access, capability, guarantees, node_fit, nodes, quotas
 from admission.rules.capacity.gang import gang_of
 from admission.rules.capacity.pod_needs import JOB_NAME
@@ -42,7 +44,7 @@ _UNSET = msgspec.Raw()
 _ANY_IMAGE = "image"
 
 
-def _opaque(view: type[msgspec.Struct], **decoded: tuple[Any, object]) -> Any:
+def opaque(view: type[msgspec.Struct], **decoded: tuple[Any, object]) -> Any:
     """A changeable view with the same fields, which keeps all as JSON but those given a type and a default.
 
     So a field that is added to the view is part of the shape without a change here.
@@ -52,7 +54,7 @@ def _opaque(view: type[msgspec.Struct], **decoded: tuple[Any, object]) -> Any:
     return msgspec.defstruct(view.__name__, fields, rename=names, omit_defaults=True, gc=False)
 
 
-_Container = _opaque(
+_Container = opaque(
     Container,
     image=(str, ""),
     command=(tuple[str, ...], ()),
@@ -60,46 +62,56 @@ _Container = _opaque(
     env=(tuple[EnvVar, ...], ()),
 )
 _CONTAINERS = tuple[_Container, ...], ()  # type: ignore[valid-type]
-_PodSpec = _opaque(PodSpec, containers=_CONTAINERS, init_containers=_CONTAINERS)
-_PodMeta = _opaque(ObjectMeta, labels=(dict[str, str] | None, None))
-_Template = _opaque(PodTemplate, metadata=(_PodMeta | None, None), spec=(_PodSpec | None, None))
-_Task = _opaque(Task, template=(_Template | None, None))
-_Spec = _opaque(JobSpec, tasks=(tuple[_Task, ...], ()))  # type: ignore[valid-type]
-_Job = _opaque(Job, metadata=(JobMeta | None, None), spec=(_Spec | None, None))
+_PodSpec = opaque(PodSpec, containers=_CONTAINERS, init_containers=_CONTAINERS)
+_PodMeta = opaque(ObjectMeta, labels=(dict[str, str] | None, None))
+_Template = opaque(PodTemplate, metadata=(_PodMeta | None, None), spec=(_PodSpec | None, None))
+_Task = opaque(Task, template=(_Template | None, None))
+OpaqueJobSpec = opaque(JobSpec, tasks=(tuple[_Task, ...], ()))  # type: ignore[valid-type]
+_Job = opaque(Job, metadata=(JobMeta | None, None), spec=(OpaqueJobSpec | None, None))
 
-_decode = msgspec.json.Decoder(_Job).decode
 _encode = msgspec.json.Encoder().encode
 
 
-def _split(json: bytes | msgspec.Raw, cluster: Cluster) -> tuple[bytes, JobMeta] | None:
-    """The Job's shape and metadata. None if a part outside the shape has a fault, or decides a node."""
-    for group in cluster.resource_groups:
-        if any(key == JOB_NAME for key, _ in group.annotations):
+def splitter(view: Any, job_spec_of: Callable[[Any], Any]) -> Split:
+    """The `split` function for an opaque view, in which `job_spec_of` finds the `OpaqueJobSpec`, or None."""
+    decode = msgspec.json.Decoder(view).decode
+
+    def split(json: bytes | msgspec.Raw, cluster: Cluster) -> tuple[bytes, object] | None:
+        for group in cluster.resource_groups:
+            # Such a group makes the Job's name decide where its pods may run.
+            if any(key == JOB_NAME for key, _ in group.annotations):
+                return None
+        try:
+            obj = decode(json)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             return None
-    try:
-        job = _decode(json)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        return None
-    metadata, job.metadata = job.metadata, None
-    if metadata is None or job.spec is None:
-        return None
+        metadata, obj.metadata = obj.metadata, None
+        if metadata is None or (spec := job_spec_of(obj)) is None or not _strip_valid_parts(spec):
+            return None
+        return _encode(obj), metadata
+
+    return split
+
+
+def _strip_valid_parts(spec: Any) -> bool:
+    """Take out of an `OpaqueJobSpec` the parts that are not of its shape. False if one has a fault."""
     valid_env = ()
-    for task in job.spec.tasks:
+    for task in spec.tasks:
         template = task.template
         if template is None or template.spec is None:
-            return None
+            return False
         if template.metadata is not None and template.metadata.labels:
             if any(label_findings(template.metadata.labels, "")):
-                return None
+                return False
             template.metadata.labels = None
         for container in template.spec.init_containers + template.spec.containers:
             env = container.env
             if not container.image or (env and env != valid_env and any(env_findings(env))):
-                return None
+                return False
             valid_env = env
             container.image = _ANY_IMAGE
             container.command = container.args = container.env = ()
-    return _encode(job), metadata
+    return True
 
 
 def _shared(request: Request[Job], cluster: Cluster) -> dict[str, Any]:
@@ -126,7 +138,7 @@ _BY_OUTLINE = (
 )
 
 SHAPING = Shaping(
-    _split,
+    splitter(_Job, attrgetter("spec")),
     _shared,
     by_shape=frozenset(check.find for check in _BY_SHAPE),
     by_outline=frozenset(check.find for check in _BY_OUTLINE),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -11,10 +11,10 @@ from msgspec.structs import replace
 
 from admission.cluster import Cluster
 from admission.findings import Finding
-from admission.request import Request, type_finding
-from admission.rule import WARN, Check, Checks, Find, Rule
+from admission.request import SOURCE_JSON, Request, type_finding
+from admission.rule import WARN, Check, Checks, Find, Rule, Shaping, Split
 from admission.rules.job.embedded import job_request, with_find
-from admission.rules.job.model import Job
+from admission.rules.job.model import Job, JobMeta
 from admission.rules.job.queue import following_routes
 from admission.rules.updates import as_before, brought_in, differences
 
@@ -31,13 +31,40 @@ class Templated(Generic[T]):
     path_prefix: str
     # What comes before a finding about the Job's name.
     name_note: str
+    # The function of each check that is made here -> that of the Job's check which it runs.
+    _wrapped: dict[Find[T], Find[Job]] = field(default_factory=dict, init=False)
 
     def job(self, request: Request[T], cluster: Cluster) -> Request[Job]:
         """The request that would create the Job. Raises ValidationError for a wrong type."""
         job: Request[Job] | None = request.derived.get("job")
         if job is None:
-            job = request.derived["job"] = job_request(request, *self.job_of(request.obj), cluster)
+            name, spec = self.job_of(request.obj)
+            if (alike := request.derived.get("job of the shape")) is None:
+                job = job_request(request, name, spec, cluster)
+            else:
+                source = {SOURCE_JSON: alike.derived[SOURCE_JSON]}
+                job = Request(
+                    Job(JobMeta(name), alike.obj.spec), None, request.namespace, request.user, source
+                )
+            request.derived["job"] = job
         return job
+
+    def shaping(self, split: Split, checks: Checks[T], of_job: Shaping[Job]) -> Shaping[T]:
+        """The kind's `Shaping`. Its own checks need only the outline, and a Job's need what they do there."""
+        by_shape, by_outline = set(), set()
+        for check in checks:
+            wrapped = self._wrapped.get(check.find)
+            if wrapped in of_job.by_shape:
+                by_shape.add(check.find)
+            elif wrapped is None or wrapped in of_job.by_outline:
+                by_outline.add(check.find)
+        return Shaping(split, self._shared, frozenset(by_shape), frozenset(by_outline))
+
+    def _shared(self, request: Request[T], cluster: Cluster) -> dict[str, Any]:
+        try:
+            return {"job of the shape": self.job(request, cluster)}
+        except msgspec.ValidationError:
+            return {}
 
     def wrong_types(self, request: Request[T], cluster: Cluster) -> Iterator[Finding]:
         try:
@@ -101,6 +128,7 @@ class Templated(Generic[T]):
             for found in job_check.find(job, cluster):
                 yield self._in_template(found, advisory=advisory)
 
+        self._wrapped[find] = job_check.find
         return find
 
     def _in_template(self, finding: Finding, *, advisory: bool) -> Finding:
