@@ -92,6 +92,10 @@ class ApiClient:
         call = _Call(verb, method, path, query, headers, self.timings.answer, content)
         return decode(await self._fetch(call, lane="requests"), call)
 
+    async def wait_for_spare_token(self) -> None:
+        """Wait until a `request` would be sent at once, and would hold up no call that is more urgent."""
+        await self._bucket.wait_for_spare()
+
     async def list_page(
         self, resource: Resource, query: Mapping[str, str], max_bytes: float = math.inf
     ) -> bytes:

@@ -16,6 +16,7 @@ COMMANDS = {
     "check": "give manifests the server's verdicts, without submitting them",
     "audit": "run the rules over the objects in a cluster",
     "explain": "say why a Job, PodGroup, pod or JobFlow is pending",
+    "scale-up": "get waiting gangs their nodes from the cluster's autoscaler",
     "rules": "list every rule with its mode and purpose, or describe one",
     "certs": "create the server's certificate Secret, unless a valid one exists",
     "demo": "try it all on a throw-away control plane",
@@ -25,7 +26,7 @@ COMMANDS = {
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     if arguments and arguments[0] in ("-h", "--help", "help"):
-        lines = [f"  {name:<9}{purpose}" for name, purpose in COMMANDS.items()]
+        lines = [f"  {name:<10}{purpose}" for name, purpose in COMMANDS.items()]
         print("usage: vc-admission [COMMAND] [FLAGS]", "", *lines, "", "Each command takes --help.", sep="\n")
         return 0
     # Volcano's chart gives its image flags only.
@@ -33,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if name not in COMMANDS:
             raise UsageError(f"there is no command {quoted(name)}; use one of {', '.join(COMMANDS)}")
-        command = import_module(f"admission.cli.{name}")
+        command = import_module(f"admission.cli.{name.replace('-', '_')}")
         parser = Parser(f"vc-admission {name}", command.__doc__)
         command.add_arguments(parser)
         status: int = command.run(parser.parse(flags))

@@ -1,4 +1,4 @@
-"""Kubernetes Events for the refusals and warnings that a controller gets, since no person sees those.
+"""Kubernetes Events: for the refusals and warnings that a controller gets, which no person sees, and others.
 
 Recording only notes the Event in memory. One background task writes, at the token bucket's pace.
 """
@@ -34,7 +34,7 @@ _GATHER_SECONDS = 1.0
 _FORBIDDEN_SECONDS = 60.0
 
 
-class _Key(NamedTuple):
+class EventKey(NamedTuple):
     """The identity of an Event. Repeats with the same key raise one Event's count."""
 
     api_version: str
@@ -44,6 +44,7 @@ class _Key(NamedTuple):
     uid: str
     reason: str
     message: str
+    type: str = "Warning"
 
 
 @dataclass(slots=True)
@@ -59,20 +60,20 @@ class _Pending:
 
     def __init__(self) -> None:
         # Namespace -> its Events and their counts. The first namespace has the next write, and none is empty.
-        self._namespaces: dict[str, dict[_Key, int]] = {}
+        self._namespaces: dict[str, dict[EventKey, int]] = {}
         self._length = 0
 
     def __len__(self) -> int:
         return self._length
 
-    def merge(self, key: _Key) -> bool:
+    def merge(self, key: EventKey) -> bool:
         """Raise the count of an Event that is waiting already. False if there is none."""
         counts = self._namespaces.get(key.namespace, {})
         if key in counts:
             counts[key] += 1
         return key in counts
 
-    def add(self, key: _Key) -> None:
+    def add(self, key: EventKey) -> None:
         self._namespaces.setdefault(key.namespace, {})[key] = 1
         self._length += 1
 
@@ -84,7 +85,7 @@ class _Pending:
         if not counts:
             del self._namespaces[namespace]
 
-    def take(self) -> tuple[_Key, int]:
+    def take(self) -> tuple[EventKey, int]:
         """Remove and give the oldest Event of the namespace whose turn it is."""
         namespace = next(iter(self._namespaces))
         counts = self._namespaces.pop(namespace)
@@ -97,12 +98,15 @@ class _Pending:
 
 
 class EventRecorder:
-    """Notes Events in `record`, and writes them in `run`."""
+    """Notes Events in `record` or `add`, and writes them in `run`.
 
-    def __init__(self, client: ApiClient) -> None:
-        self._client = client
+    If it is `yielding`, its writes go behind the client's other calls.
+    """
+
+    def __init__(self, client: ApiClient, *, yielding: bool = False) -> None:
+        self._client, self._yielding = client, yielding
         self._pending = _Pending()
-        self._written: TTLCache[_Key, _Written] = TTLCache(4 * MAX_PENDING, ttl=600)
+        self._written: TTLCache[EventKey, _Written] = TTLCache(4 * MAX_PENDING, ttl=600)
         self._has_pending = asyncio.Event()
         self._forbidden = False
         self._resume_at = 0.0
@@ -113,7 +117,10 @@ class EventRecorder:
         # A person sees the reply. Controllers run as service accounts, or set an owner on what they make.
         if not subject.user.startswith("system:") and subject.owner is None:
             return
-        key = _key(subject, verdict)
+        self.add(_key(subject, verdict))
+
+    def add(self, key: EventKey) -> None:
+        """Queue an Event, or raise the count of an equal one."""
         if self._pending.merge(key):
             self.outcomes["merged"] += 1
         elif time.monotonic() < self._resume_at:
@@ -131,11 +138,13 @@ class EventRecorder:
                 await self._has_pending.wait()
             self._has_pending.clear()
             for _ in range(len(self._pending)):
+                if self._yielding:
+                    await self._client.wait_for_spare_token()
                 if self._pending:
                     await self._try_to_write(*self._pending.take())
             await asyncio.sleep(_GATHER_SECONDS)
 
-    async def _try_to_write(self, key: _Key, count: int) -> None:
+    async def _try_to_write(self, key: EventKey, count: int) -> None:
         try:
             await self._write(key, count)
         except ApiError as error:
@@ -143,7 +152,7 @@ class EventRecorder:
             # A namespace that is being deleted forbids new Events too, but only its own.
             if error.status == 403 and "cannot create resource" in str(error):
                 if not self._forbidden:
-                    log.warning("no permission to create events, so controllers' refusals are only logged")
+                    log.warning("no permission to create events, so what they would say is only logged")
                 self._forbidden = True
                 self._resume_at = time.monotonic() + _FORBIDDEN_SECONDS
                 self.outcomes["dropped"] += len(self._pending)
@@ -152,7 +161,7 @@ class EventRecorder:
             self._forbidden = False
             self.outcomes["written"] += 1
 
-    async def _write(self, key: _Key, count: int) -> None:
+    async def _write(self, key: EventKey, count: int) -> None:
         # Events about cluster-scoped objects live in `default`.
         events = f"/api/v1/namespaces/{key.namespace if is_dns_label(key.namespace) else 'default'}/events"
         now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
@@ -173,7 +182,7 @@ class EventRecorder:
         self._written[key] = _Written(created["metadata"]["name"], count)
 
 
-def _key(subject: Subject, verdict: Verdict) -> _Key:
+def _key(subject: Subject, verdict: Verdict) -> EventKey:
     """The Event for a verdict. It leaves out an owned object's name, so a gang's pods share one Event."""
     reason = "AdmissionRefused" if verdict.refusals else "AdmissionWarning"
     about = f"{subject.operation.lower()} of a {subject.kind}"
@@ -187,10 +196,10 @@ def _key(subject: Subject, verdict: Verdict) -> _Key:
         # A refused object gets a new uid at each attempt, and is stored under none of them.
         uid = "" if verdict.refusals and subject.operation == "CREATE" else subject.uid
         reference = (subject.api_version, subject.kind, subject.namespace, subject.name, uid)
-    return _Key(*reference, reason, message)
+    return EventKey(*reference, reason, message)
 
 
-def _event(key: _Key, count: int, now: str) -> dict[str, Any]:
+def _event(key: EventKey, count: int, now: str) -> dict[str, Any]:
     stem = key.name[:200].rstrip("-.")
     return {
         "apiVersion": "v1",
@@ -203,9 +212,9 @@ def _event(key: _Key, count: int, now: str) -> dict[str, Any]:
             "name": key.name,
             "uid": key.uid,
         },
-        "type": "Warning",
+        "type": key.type,
         "reason": key.reason,
-        "message": key.message,
+        "message": key.message[:_MAX_MESSAGE_LENGTH],
         "count": count,
         "firstTimestamp": now,
         "lastTimestamp": now,

@@ -1,0 +1,108 @@
+"""Get waiting gangs their nodes from the cluster's autoscaler, by showing it placeholder pods.
+
+It serves the Queues with the annotation vc-admission/scale-up: "true".
+"""
+
+from __future__ import annotations
+
+from argparse import ArgumentTypeError, Namespace
+
+import uvloop
+
+from admission import logs
+from admission.cli.api_flags import add_api_flags, connect
+from admission.cli.parser import Parser, UsageError, positive, seconds
+from admission.cli.rule_flags import add_rule_flags, settings_from
+from admission.cli.serve import _address
+from admission.findings import quoted
+from admission.kube.names import is_dns_label
+from admission.scale_up.controller import Controller, Options
+from admission.scale_up.decision import Bounds
+from admission.server.listener import ListenError
+
+
+def add_arguments(parser: Parser) -> None:
+    add, defaults = parser.add_argument, Bounds()
+    add(
+        "--placeholder-namespace",
+        type=_namespace,
+        required=True,
+        metavar="NAME",
+        help="the namespace for the placeholder pods, which has to exist",
+    )
+    add(
+        "--max-placeholders",
+        type=positive,
+        default=defaults.max_placeholders,
+        metavar="N",
+        help="the most placeholders in all (default %(default)s)",
+    )
+    add(
+        "--give-up-after",
+        type=_period,
+        default=f"{defaults.give_up_after / 60:g}m",
+        metavar="DURATION",
+        help="how long a gang's placeholders stay if it doesn't start (default %(default)s)",
+    )
+    add(
+        "--retry-after",
+        type=_period,
+        default=f"{defaults.retry_after / 60:g}m",
+        metavar="DURATION",
+        help="the pause after giving up, which doubles up to 16 times its length (default %(default)s)",
+    )
+    add(
+        "--settle-time",
+        type=_period,
+        default=f"{defaults.settle_time:g}s",
+        metavar="DURATION",
+        help="how long a gang has to stand still before it gets placeholders (default %(default)s)",
+    )
+    add(
+        "--placeholder-image",
+        default="vc-admission-placeholder",
+        metavar="IMAGE",
+        help="the image that placeholders name; it is never pulled (default %(default)s)",
+    )
+    add(
+        "--metrics-address",
+        type=_address,
+        metavar="HOST:PORT",
+        help="serve metrics and probes here, over HTTP",
+    )
+    add_rule_flags(parser)
+    add_api_flags(parser)
+
+
+def run(flags: Namespace) -> int:
+    logs.configure()
+    options = Options(
+        namespace=flags.placeholder_namespace,
+        image=flags.placeholder_image,
+        settings=settings_from(flags),
+        bounds=Bounds(flags.max_placeholders, flags.give_up_after, flags.retry_after, flags.settle_time),
+        metrics_address=flags.metrics_address,
+    )
+    uvloop.run(_control(options, flags))
+    return 0
+
+
+async def _control(options: Options, flags: Namespace) -> None:
+    async with connect(flags) as client:
+        try:
+            controller = Controller(options, client)
+        except ListenError as error:
+            raise UsageError(str(error)) from None
+        await controller.run()
+
+
+def _namespace(text: str) -> str:
+    if not is_dns_label(text):
+        raise ArgumentTypeError(f"{quoted(text)} is not the name of a namespace")
+    return text
+
+
+def _period(text: str) -> float:
+    if (value := seconds(text)) == 0:
+        raise ArgumentTypeError(f"{quoted(text)} is not a duration above 0, such as 30s or 5m")
+    return value

@@ -1,0 +1,86 @@
+"""Tells people what happens to each gang: an Event on its Job or PodGroup, a log line and a count."""
+
+from __future__ import annotations
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Mapping
+
+from admission.review.events import EventKey, EventRecorder
+from admission.scale_up.caches import GROUPS, STORED_JOBS, Group
+from admission.scale_up.decision import Bounds, Record, State, is_settled
+from admission.scale_up.gangs import Gang
+from admission.scale_up.names import Reason
+from informers.errors import ApiError
+
+log = logging.getLogger(__name__)
+
+_OUTCOMES = {Reason.REQUESTED: "asked", Reason.ARRIVED: "started", Reason.GIVEN_UP: "given_up"}
+
+
+class Reporter:
+    """Reports only changes, so waiting causes no write. Gangs go by their PodGroups' UIDs."""
+
+    def __init__(self, events: EventRecorder, bounds: Bounds, has_started: Callable[[Group], bool]) -> None:
+        self._events, self._bounds, self._has_started = events, bounds, has_started
+        self._records: Mapping[str, Record] = {}
+        # A gang -> the reason and the cause of its last report.
+        self._said: dict[str, tuple[Reason, object]] = {}
+        # The gangs for which nodes have been asked for.
+        self._asked: set[str] = set()
+        self.outcomes: Counter[str] = Counter(dict.fromkeys(_OUTCOMES.values(), 0))
+
+    def decided(self, records: Mapping[str, Record], now: float) -> None:
+        before, self._records = self._records, records
+        for uid in before.keys() - records.keys():
+            was_asked_for = uid in self._asked or before[uid].asked_at is not None
+            if was_asked_for and self._has_started(before[uid].gang.group):
+                self._say(before[uid].gang, Reason.ARRIVED, "the gang has its nodes")
+            self._said.pop(uid, None)
+            self._asked.discard(uid)
+        for record in records.values():
+            gang = record.gang
+            if record.state is State.GIVEN_UP:
+                waited, pause = _duration(self._bounds.give_up_after), _duration(record.retry_at - now)
+                message = (
+                    f"the gang has not started {waited} after nodes were asked for; asking again in {pause}"
+                )
+                self._say(gang, Reason.GIVEN_UP, message, record.times_given_up)
+            elif record.why and (gang.templates or gang.obstacle) and is_settled(record, self._bounds, now):
+                self._asked.discard(gang.group.uid)
+                self._say(gang, Reason.NOT_REQUESTED, f"no nodes are asked for: {record.why}", record.why)
+
+    def completed(self, gang: str) -> None:
+        if (record := self._records.get(gang)) is not None:
+            count = sum(record.gang.templates.values())
+            self._asked.add(gang)
+            message = f"asked the autoscaler for room for {count} of the gang's pods"
+            self._say(
+                record.gang, Reason.REQUESTED, f"{message}, for up to {_duration(self._bounds.give_up_after)}"
+            )
+
+    def failed(self, gang: str, error: ApiError) -> None:
+        message = f"a placeholder could not be written, and will be tried again: {error}"
+        if (record := self._records.get(gang)) is not None:
+            self._say(record.gang, Reason.FAILED, message, error.status)
+        else:
+            log.warning("%s", message)
+
+    def _say(self, gang: Gang, reason: Reason, message: str, cause: object = None) -> None:
+        group = gang.group
+        if self._said.get(group.uid) == (reason, cause):
+            return
+        self._said[group.uid] = reason, cause
+        if reason in _OUTCOMES:
+            self.outcomes[_OUTCOMES[reason]] += 1
+        kind, subject = (GROUPS, group) if gang.job is None else (STORED_JOBS, gang.job)
+        is_trouble = reason in (Reason.GIVEN_UP, Reason.FAILED)
+        fields = {"reason": reason, "kind": kind.kind, "namespace": group.namespace, "name": subject.name}
+        log.log(logging.WARNING if is_trouble else logging.INFO, "%s", message, extra={"fields": fields})
+        reference = (kind.api_version, kind.kind, group.namespace, subject.name, subject.uid)
+        self._events.add(EventKey(*reference, reason, message, "Warning" if is_trouble else "Normal"))
+
+
+def _duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes}m" if minutes and not rest else f"{round(seconds)}s"
