@@ -55,13 +55,27 @@ def burst(
     """
     namespace = f"burst-{secrets.token_hex(4)}"
     sandbox.create_namespace(namespace)
-    calls_before = len(sandbox.calls_by(NAMESPACE, account))
+    reads_before = api_reads(sandbox, account)
     deadline = time.monotonic() + most_seconds
     numbers = takewhile(lambda _: time.monotonic() < deadline, range(pods))
     result = uvloop.run(_create_all(sandbox, namespace, numbers, in_flight, on_pod))
-    calls = sandbox.calls_by(NAMESPACE, account)[calls_before:]
-    result.reads = sum(call["verb"] in ("get", "list") for call in calls)
+    result.reads = api_reads(sandbox, account) - reads_before
     return result
+
+
+def api_reads(sandbox: Sandbox, account: str) -> int:
+    """The GET and LIST calls that a service account has made so far, from the API server's audit log."""
+    return sum(call["verb"] in ("get", "list") for call in sandbox.calls_by(NAMESPACE, account))
+
+
+def admin_session(sandbox: Sandbox, timeout: float | None) -> aiohttp.ClientSession:
+    """An asynchronous client of the API server, with admin rights and any number of connections."""
+    return aiohttp.ClientSession(
+        sandbox.url,
+        connector=aiohttp.TCPConnector(limit=0, ssl=ssl.create_default_context(cafile=sandbox.ca_file)),
+        headers={"Authorization": f"Bearer {sandbox.api.token}", "Content-Type": "application/json"},
+        timeout=aiohttp.ClientTimeout(total=timeout),
+    )
 
 
 async def _create_all(
@@ -95,12 +109,7 @@ async def _create_all(
             result.latencies.append(time.perf_counter() - sent)
             on_pod()
 
-    async with aiohttp.ClientSession(
-        sandbox.url,
-        connector=aiohttp.TCPConnector(limit=0, ssl=ssl.create_default_context(cafile=sandbox.ca_file)),
-        headers={"Authorization": f"Bearer {sandbox.api.token}", "Content-Type": "application/json"},
-        timeout=aiohttp.ClientTimeout(total=90),
-    ) as session:
+    async with admin_session(sandbox, timeout=90) as session:
         started = time.perf_counter()
         await asyncio.gather(*(submit() for _ in range(in_flight)))
         result.seconds = time.perf_counter() - started

@@ -2,56 +2,85 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from itertools import chain
 
+import psutil
+
+from loadtests import objects
+from loadtests.bench.contenders import (
+    ADMITS_ALL,
+    AS_INSTALLED,
+    EVERY_POD,
+    NO_WEBHOOK,
+    Contender,
+    alternating,
+    volcano_as_installed,
+)
 from loadtests.bench.results import Table
-from loadtests.bench.servers import DO_NOTHING, OURS, available_volcanos, running, volcano
-from loadtests.burst import GANG_SIZE, STRICT_POD_RULES, BurstResult, burst, percentile
-from loadtests.sandbox.cluster import NAME, Sandbox
-from loadtests.sandbox.peers import ACCOUNT
+from loadtests.bench.servers import OURS, available_volcanos, volcano
+from loadtests.burst import GANG_SIZE, burst, percentile
+from loadtests.sandbox import peers
+from loadtests.sandbox.cluster import Sandbox
 
-NO_WEBHOOK = "no webhook"
-# All that every contestant serves, of what the burst passes through.
-_PATHS = ("/podgroups/mutate", "/pods/validate")
-_THROTTLED = volcano("1.8.2")
-# It would take a quarter of an hour to fail 20,000 pods.
+# Those that are compared with each other run next to each other.
+_COMPARED = (NO_WEBHOOK, AS_INSTALLED, ADMITS_ALL, EVERY_POD)
+# Its chart hooks no pods, so as installed it would be no webhook again.
+_NEW_VOLCANO = Contender(
+    f"{volcano('1.15.1')}, every pod",
+    volcano("1.15.1"),
+    volcano_paths=(*peers.CHART_PATHS_OF["1.15.1"], "/pods/validate"),
+)
+_THROTTLED = volcano_as_installed("1.8.2")
+# It would take minutes to fail every pod.
 _THROTTLED_SECONDS = 20
+_WALL = "wall s"
 
 
-def measure(rounds: int, sizes: Sequence[int]) -> list[Table]:
-    names = [NO_WEBHOOK, DO_NOTHING, OURS, *available_volcanos()]
-    tables = []
-    for pods in sizes:
-        table = Table(f"A burst of {pods:,} pods, 300 in flight", "webhook")
-        for number in range(rounds):
-            for name in reversed(names) if number % 2 else names:
-                _add(table, name, _burst_behind(name, pods))
-        for name in names:
-            if name != _THROTTLED:
-                walls = table.rows[name]["wall s"], table.rows[NO_WEBHOOK]["wall s"]
-                table.add_ratio(name, "times no webhook", *walls)
-        tables.append(table)
-    return tables
+def measure(rounds: int, pods: int) -> list[Table]:
+    """Volcano's webhooks run once each, after the rounds."""
+    table = Table(f"A burst of {pods:,} pods, 300 in flight", "webhook")
+    volcanos = [each for each in (_NEW_VOLCANO, _THROTTLED) if each.server in available_volcanos()]
+    for contender in chain(alternating(_COMPARED, rounds), alternating(volcanos, 1)):
+        add_run(table, contender, pods)
+    walls = {contender: table.rows[contender.name][_WALL] for contender in _COMPARED}
+    for contender in _COMPARED:
+        table.add_ratio(contender.name, "times no webhook", walls[contender], walls[NO_WEBHOOK])
+    table.add_ratio(EVERY_POD.name, "times do-nothing", walls[EVERY_POD], walls[ADMITS_ALL])
+    return [table]
 
 
-def _burst_behind(name: str, pods: int) -> BurstResult:
-    """Each has a new control plane, so that none inherits another's pods or backlog."""
-    with Sandbox() as sandbox, ExitStack() as stack:
-        burst(sandbox, 3 * GANG_SIZE)
-        if name != NO_WEBHOOK:
-            server = stack.enter_context(running(sandbox, name, *STRICT_POD_RULES))
-            stack.enter_context(sandbox.hooked(server.webhook.port, _PATHS))
-        account = ACCOUNT if name in available_volcanos() else NAME
-        return burst(
-            sandbox, pods, account=account, most_seconds=_THROTTLED_SECONDS if name == _THROTTLED else 600
-        )
+def add_run(table: Table, contender: Contender, pods: int) -> None:
+    """Add one burst to the table. Each has a new control plane, so none inherits pods or a backlog."""
+    name, most_seconds = contender.name, _THROTTLED_SECONDS if contender is _THROTTLED else 600
+    with Sandbox() as sandbox:
+        burst(sandbox, min(pods, 3 * GANG_SIZE))
+        with contender.installed(sandbox) as server:
+            cpu_before = _api_server_cpu_seconds(sandbox)
+            result = burst(sandbox, pods, account=contender.account, most_seconds=most_seconds)
+            table.add(name, "pods sent", len(result.latencies))
+            table.add(name, "failures", len(result.failures))
+            table.add(name, "API reads", result.reads)
+            table.add(name, _WALL, result.seconds)
+            table.add(name, "API server CPU s", _api_server_cpu_seconds(sandbox) - cpu_before)
+            table.add(name, "p99 ms", 1000 * percentile(result.latencies, 0.99))
+            if server and contender.server == OURS:
+                reviews = server.metric("vc_admission_reviews_total", path="/pods/validate")
+                table.add(name, "pods reviewed", reviews)
+            if contender in _COMPARED:
+                table.add(name, "bad budgets refused, of 2", _bad_budgets_refused(sandbox))
 
 
-def _add(table: Table, name: str, result: BurstResult) -> None:
-    table.add(name, "pods sent", len(result.latencies))
-    table.add(name, "failures", len(result.failures))
-    table.add(name, "API reads", result.reads)
-    table.add(name, "wall s", result.seconds)
-    table.add(name, "ms a pod", 1000 * result.seconds / len(result.latencies))
-    table.add(name, "p99 ms", 1000 * percentile(result.latencies, 0.99))
+def _api_server_cpu_seconds(sandbox: Sandbox) -> float:
+    times = psutil.Process(sandbox.apiserver.pid).cpu_times()
+    return float(times.user + times.system)
+
+
+def _bad_budgets_refused(sandbox: Sandbox) -> int:
+    """Send a bad disruption budget on a pod of a gang and on a lone pod, and count the refusals."""
+    sandbox.api.create(objects.pod_group("gang", queue="default")).checked()
+    bad = (
+        {"volcano.sh/jdb-min-available": "0", "scheduling.k8s.io/group-name": "gang"},
+        {"volcano.sh/jdb-max-unavailable": "100%"},
+    )
+    answers = (sandbox.api.create(objects.pod(metadata={"annotations": each}), dry_run=True) for each in bad)
+    return sum("denied the request" in answer.message and "jdb-" in answer.message for answer in answers)

@@ -18,6 +18,10 @@ class Table:
         """One for each round, so that the machine's drift between rounds cancels out."""
         self.rows[row][column] = [a / b for a, b in zip(above, below, strict=True)]
 
+    def samples(self) -> dict[str, object]:
+        """The table with every sample, for saving as JSON."""
+        return {"title": self.title, "corner": self.corner, "rows": self.rows}
+
     def markdown(self) -> str:
         columns = list(dict.fromkeys(column for cells in self.rows.values() for column in cells))
         lines = [[self.corner, *columns], ["---", *["---:"] * len(columns)]]

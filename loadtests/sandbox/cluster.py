@@ -122,12 +122,15 @@ class Sandbox(ControlPlane):
         With `paths`, only the webhooks for those paths are applied. `components` are folders in
         manifests/components, whose changes to the hooks apply too.
         """
+        with self.hooked_by(self.webhook_configurations(components, paths), port):
+            yield
+
+    @contextmanager
+    def hooked_by(self, configurations: Sequence[Json], port: int) -> Iterator[None]:
+        """Have the API server call a local port, by these webhook configurations."""
         self.route()
-        configurations = self.webhook_configurations(components)
         for configuration in configurations:
-            hooks = configuration["webhooks"]
-            hooks[:] = [h for h in hooks if paths is None or h["clientConfig"]["service"]["path"] in paths]
-            for hook in hooks:
+            for hook in configuration["webhooks"]:
                 hook["clientConfig"]["service"]["port"] = port
                 hook["clientConfig"]["caBundle"] = base64.b64encode(self.ca.certificate_pem).decode()
             self.api.apply(configuration).checked()
@@ -140,10 +143,21 @@ class Sandbox(ControlPlane):
                     self.api.delete(configuration)
                 self.await_configurations()
 
-    def webhook_configurations(self, components: Sequence[str] = ()) -> list[Json]:
-        """The base's webhook configurations, as kustomize renders them with these components."""
-        if not components:
-            return read_manifests(MANIFESTS / "base" / "webhooks.yaml")
+    def webhook_configurations(
+        self, components: Sequence[str] = (), paths: Collection[str] | None = None
+    ) -> list[Json]:
+        """The shipped webhook configurations with these components, and with only the hooks for `paths`."""
+        found = (
+            self._rendered(components) if components else read_manifests(MANIFESTS / "base" / "webhooks.yaml")
+        )
+        configurations = [obj for obj in found if "webhooks" in obj]
+        for configuration in configurations:
+            hooks = configuration["webhooks"]
+            hooks[:] = [h for h in hooks if paths is None or h["clientConfig"]["service"]["path"] in paths]
+        return configurations
+
+    def _rendered(self, components: Sequence[str]) -> list[Json]:
+        """The kustomize base with these components."""
         # kustomize takes only relative paths.
         overlay = (self.folder / "overlay").resolve()
         root = Path(os.path.relpath(MANIFESTS, overlay))
@@ -155,7 +169,7 @@ class Sandbox(ControlPlane):
         rendered = self.kubectl("kustomize", overlay, "--output", overlay / "rendered.yaml")
         if rendered.returncode:
             raise SandboxError(f"kustomize failed: {rendered.stderr}")
-        return [obj for obj in read_manifests(overlay / "rendered.yaml") if "webhooks" in obj]
+        return read_manifests(overlay / "rendered.yaml")
 
     @contextmanager
     def serving(self, *flags: str) -> Iterator[Webhook]:
