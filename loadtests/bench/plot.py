@@ -10,6 +10,7 @@ from loadtests.bench.servers import OURS
 
 _COLOURS = ("#1f6feb", "#9aa4b2")
 _LEFT, _WIDTH, _BAR, _ROW, _TOP = 160, 500, 13, 36, 56
+_END_TO_END_NOTE = "Median seconds; less is better. Volcano is 1.15.1, except in the rows that name 1.8.2"
 
 
 def svg(table: Table) -> str:
@@ -37,7 +38,7 @@ def end_to_end_svg(table: Table, pods: int) -> str:
     longest = max(median(cells[SECONDS]) for cells in table.rows.values())
     shapes = [
         f'<text x="12" y="22" font-weight="bold">{table.title}</text>',
-        '<text x="12" y="39" fill="#57606a">Median seconds; less is better</text>',
+        f'<text x="12" y="39" fill="#57606a">{_END_TO_END_NOTE}</text>',
     ]
     for row, (name, cells) in enumerate(table.rows.items()):
         seconds, bound, y = median(cells[SECONDS]), median(cells[BOUND]), top + row * row_height
