@@ -1,4 +1,4 @@
-"""How `check` and `audit` name an object, and look up its kind."""
+"""How `check`, `audit` and `explain` name an object, and look up its kind."""
 
 from __future__ import annotations
 

@@ -201,10 +201,12 @@ def _key(subject: Subject, verdict: Verdict) -> EventKey:
 
 def _event(key: EventKey, count: int, now: str) -> dict[str, Any]:
     stem = key.name[:200].rstrip("-.")
+    # Timestamps are in whole seconds. With the time in their names, Events of one second are listed in order.
+    suffix = f"{time.time_ns():x}{secrets.token_hex(2)}"
     return {
         "apiVersion": "v1",
         "kind": "Event",
-        "metadata": {"name": f"{stem if is_dns_subdomain(stem) else _COMPONENT}.{secrets.token_hex(8)}"},
+        "metadata": {"name": f"{stem if is_dns_subdomain(stem) else _COMPONENT}.{suffix}"},
         "involvedObject": {
             "apiVersion": key.api_version,
             "kind": key.kind,

@@ -12,7 +12,7 @@ import msgspec
 import orjson
 
 from admission.cluster import DEFAULT_QUEUE, Cache, Json
-from admission.cluster.bounds import MAX_ENTRIES, bounded_amounts, bounded_name
+from admission.cluster.bounds import MAX_ENTRIES, MAX_NAME_LENGTH, bounded_amounts, bounded_name
 from admission.kube.model import Int32, Model, PodSpec
 from admission.kube.quantity import Amounts, Quantity
 from admission.kube.usage import Usage, pod_usage, shape_of
@@ -49,8 +49,7 @@ class Group(msgspec.Struct, frozen=True, gc=False):
     min_member: int
     task_minimums: Mapping[str, int]
     min_resources: Amounts
-    # The name of the Volcano Job that owns it, if one does.
-    owner: str
+    owned_by_job: bool
 
     @property
     def key(self) -> str:
@@ -79,13 +78,7 @@ def _project_group(obj: Json) -> Group | None:
         spec = decode(_GroupSpec, msgspec.json.encode(obj.get("spec") or {}))
     except msgspec.ValidationError:
         return None
-    owners = (
-        owner["name"]
-        for owner in metadata.get("ownerReferences") or ()
-        # The group of a plain pod has the pod's owners, under another name.
-        if (owner["apiVersion"], owner["kind"]) == (JOB_API_VERSION, "Job")
-        and not metadata["name"].startswith(f"podgroup-{owner['uid']}")
-    )
+    owners = metadata.get("ownerReferences") or ()
     minimums = spec.min_task_member if len(spec.min_task_member) <= MAX_ENTRIES else {}
     return Group(
         namespace=intern(metadata["namespace"]),
@@ -98,7 +91,7 @@ def _project_group(obj: Json) -> Group | None:
         min_member=max(spec.min_member, 0),
         task_minimums={bounded_name(task): count for task, count in minimums.items() if count > 0},
         min_resources=bounded_amounts(spec.min_resources),
-        owner=bounded_name(next(owners, "")),
+        owned_by_job=any((o["apiVersion"], o["kind"]) == (JOB_API_VERSION, "Job") for o in owners),
     )
 
 
@@ -176,7 +169,7 @@ def _project_pod(obj: Json, settings: Settings) -> Pod | None:
     has_ceiling = settings.root_capacity.share or settings.root_capacity.figures
     if "deletionTimestamp" in metadata or not (name or (has_ceiling and is_bound and not has_ended)):
         return None
-    group = intern(f"{namespace}/{bounded_name(name)}") if name else ""
+    group = f"{namespace}/{name[: MAX_NAME_LENGTH + 1]}" if name else ""
     task = bounded_name(annotations.get(TASK_NAME, ""))
     if has_ended:
         return Pod(group, task, PodState.BOUND, None, None) if is_bound else None
@@ -187,7 +180,7 @@ def _project_pod(obj: Json, settings: Settings) -> Pod | None:
     is_gated = any(gate.name != _QUEUE_GATE for gate in spec.scheduling_gates)
     if is_gated or spec.scheduler_name not in settings.scheduler_names:
         return Pod(group, task, PodState.OUT_OF_REACH, None, None)
-    labels = {intern(key): intern(value) for key, value in (metadata.get("labels") or {}).items()}
+    labels = metadata.get("labels") or {}
     return Pod(group, task, _verdict(obj), None, member_of(spec, usage, namespace, labels))
 
 
@@ -216,9 +209,7 @@ def project_placeholder(obj: Json) -> Placeholder | None:
     if (gang := (metadata.get("labels") or {}).get(GANG_LABEL)) is None:
         return None
     marked, terminating = _verdict(obj) is PodState.UNSCHEDULABLE, "deletionTimestamp" in metadata
-    return Placeholder(
-        metadata["name"], metadata["uid"], intern(gang), _created(metadata), marked, terminating
-    )
+    return Placeholder(metadata["name"], metadata["uid"], gang, _created(metadata), marked, terminating)
 
 
 GROUPS: Cache[Group] = Cache(

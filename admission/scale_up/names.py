@@ -18,4 +18,5 @@ class Reason(StrEnum):
     ARRIVED = "NodesArrived"
     GIVEN_UP = "NodesGivenUp"
     NOT_REQUESTED = "NodesNotRequested"
+    NOT_NEEDED = "PlaceholdersNotNeeded"
     FAILED = "PlaceholderFailed"

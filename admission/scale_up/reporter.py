@@ -46,9 +46,19 @@ class Reporter:
                     f"the gang has not started {waited} after nodes were asked for; asking again in {pause}"
                 )
                 self._say(gang, Reason.GIVEN_UP, message, record.times_given_up)
-            elif record.why and (gang.templates or gang.obstacle) and is_settled(record, self._bounds, now):
-                self._asked.discard(gang.group.uid)
-                self._say(gang, Reason.NOT_REQUESTED, f"no nodes are asked for: {record.why}", record.why)
+            elif is_settled(record, self._bounds, now):
+                self._report_on_settled(record)
+
+    def _report_on_settled(self, record: Record) -> None:
+        gang, uid = record.gang, record.gang.group.uid
+        if record.why and (gang.templates or gang.obstacle):
+            self._asked.discard(uid)
+            self._say(gang, Reason.NOT_REQUESTED, f"no nodes are asked for: {record.why}", record.why)
+        elif (
+            record.state is State.VISIBLE and uid in self._said and self._said[uid][0] is not Reason.REQUESTED
+        ):
+            # The last Event tells of a problem that is over.
+            self._say(gang, Reason.NOT_NEEDED, "the gang needs no placeholders now")
 
     def completed(self, gang: str) -> None:
         if (record := self._records.get(gang)) is not None:

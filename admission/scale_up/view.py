@@ -120,7 +120,7 @@ class View:
         job, plan = self._jobs.get(job_key_of(key)), None
         if job is None or job.group_key != key:
             # The Job is gone, or is on its way to the cache.
-            if group.owner:
+            if group.owned_by_job:
                 return None
             job = None
         elif job.phase == "Pending":

@@ -93,7 +93,13 @@ class Writer:
         # The gangs whose placeholders the API server did not take, until it does.
         self.failing: TTLCache[str, None] = TTLCache(2**20, _FAILURE_MEMORY_SECONDS)
         self.failed_writes: Counter[str] = Counter(create=0, delete=0)
-        store.observe(lambda old, new: self._check({each.gang for each in (old, new) if each}))
+        # The gangs whose placeholders have changed. A burst of events costs one check of each.
+        self._unchecked: set[str] = set()
+        store.observe(self._placeholder_changed)
+
+    def _placeholder_changed(self, old: Placeholder | None, new: Placeholder | None) -> None:
+        self._unchecked.update(pod.gang for pod in (old, new) if pod is not None)
+        self._wake.notify()
 
     def want(self, asks: Mapping[str, Ask]) -> None:
         before, self._asks = self._asks, asks
@@ -111,6 +117,7 @@ class Writer:
     async def withdraw_all(self) -> None:
         """Delete every placeholder, and return once they are gone. `run` has to be running."""
         self.want({})
+        self._check_all()
         while self._deletes.gangs or self._creates.in_flight:
             await self._wake.wait(_FIRST_PAUSE)
 
@@ -156,6 +163,9 @@ class Writer:
         await self._wake.wait(_FIRST_PAUSE / 2 if backlog.gangs else 60)
 
     def _next_to_delete(self) -> str | None:
+        if self._unchecked:
+            unchecked, self._unchecked = self._unchecked, set()
+            self._check(unchecked)
         return next(filter(self._deletes.is_due, self._deletes.gangs), None)
 
     async def _keep_deleting(self) -> None:
@@ -199,7 +209,7 @@ class Writer:
 
     def _next_to_create(self) -> tuple[str, str, Template | Placeholder] | None:
         """The next write: a gang and a name, with the template to create or the pod to mark."""
-        if not self._creates.gangs or self._next_to_delete() is not None or not self._may_create():
+        if self._next_to_delete() is not None or not self._creates.gangs or not self._may_create():
             return None
         for gang in self._asks or ():
             if (

@@ -1,3 +1,4 @@
+import asyncio
 from itertools import combinations
 
 import pytest
@@ -24,3 +25,28 @@ def test_each_call_goes_as_early_as_the_rate_allows(qps, burst, gaps):
 def test_the_eleventh_call_under_unusual_settings(qps, burst, delay):
     bucket = TokenBucket(qps, burst, lambda: 0)
     assert [bucket.reserve() for _ in range(11)][-1] == delay
+
+
+async def test_calls_that_wait_for_a_spare_token_go_last_and_leave_a_fifth_of_the_burst():
+    now, order = 0, []
+    bucket = TokenBucket(1000, 10, lambda: now)
+
+    async def yielding():
+        while True:
+            await bucket.wait_for_spare()
+            await bucket.take("requests")
+            order.append("yielding")
+
+    task = asyncio.create_task(yielding())
+    await asyncio.sleep(0.01)
+    assert order == ["yielding"] * 8
+    assert [bucket.reserve() for _ in range(3)] == [0, 0, 0.001]
+    now = 0.0035
+    await asyncio.sleep(0.02)
+    assert len(order) == 8
+    now = 0.0045
+    async with asyncio.timeout(30):
+        while len(order) == 8:
+            await asyncio.sleep(0.01)
+    assert len(order) == 9
+    task.cancel()

@@ -118,21 +118,18 @@ def scene(cluster):
 
 
 @pytest.mark.parametrize("attempt", ROUNDS)
-@pytest.mark.parametrize("nodes", [1, 2], ids=["no pods yet", "partial fit"])
-def test_a_job_gets_the_nodes_that_it_lacks(scene, nodes, attempt):
+@pytest.mark.parametrize(
+    ("nodes", "cpu", "placeholders"),
+    [(1, "3", 3), (2, "3", None), (2, "2500m", 2)],
+    ids=["no pods yet", "partial fit", "partial fit under the total"],
+)
+def test_a_job_gets_the_nodes_that_it_lacks(scene, nodes, cpu, placeholders, attempt):
     scene.begin(nodes)
-    # On two nodes, this is under the nodes' total, so the Job gets its pods, and two of them have room.
-    job = scene.job(workers(3, {"cpu": "3" if nodes == 1 else "2500m"}, **ON_CPU))
+    job = scene.job(workers(3, {"cpu": cpu}, **ON_CPU))
     scene.ends_with(3, cpu=3)
     wait_for(lambda: "has its nodes" in scene.cluster.events(job), "the Event")
-    assert f"room for {3 if nodes == 1 else 2} of the gang's pods" in scene.cluster.events(job)
-
-
-@pytest.mark.parametrize("attempt", ROUNDS)
-def test_three_pods_of_three_cpus_on_two_nodes(scene, attempt):
-    scene.begin(2)
-    scene.job(workers(3, {"cpu": "3"}, **ON_CPU))
-    scene.ends_with(3, cpu=3)
+    print(scene.cluster.events(job))
+    assert f"room for {placeholders or 3} of the gang's pods" in scene.cluster.events(job)
 
 
 @pytest.mark.parametrize("attempt", ROUNDS)

@@ -10,6 +10,7 @@ from admission.reports.explain.fields import name_of, node_of, phase_of
 from admission.reports.explain.reader import Absent
 from admission.reports.explain.references import missing_configuration
 from admission.reports.explain.result import Cause, Explanation, State
+from admission.reports.explain.scale_up import with_scale_up
 from admission.reports.explain.work import Inquiry, Work, read_work
 from admission.reports.judge import why_over
 from admission.reports.kinds import identity
@@ -76,6 +77,8 @@ async def _examine_pending(work: Work) -> tuple[State, str, list[Cause]]:
         causes = await scheduler.not_placed(work)
     if not causes and work.is_overdue:
         causes = [_unexplained(work, progress)]
+    if is_ours and not has_minimum:
+        progress, causes = await with_scale_up(work, progress, causes)
     # These would stop the pods next.
     causes += await missing_configuration(work, kubelet.without_progress(work.pending))
     return State.STARTING, progress, causes
