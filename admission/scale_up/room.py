@@ -73,10 +73,9 @@ class Room:
                 and inherits(cluster)
                 and cluster.settings.volcano.has(versions.ROOT_CAPS_SINCE)
             )
+            taken = self._within[queue.name]
             for name, amount in needs.items():
-                if (is_whole or name in limits) and self._within[queue.name].get(
-                    name, 0
-                ) + amount > limits.get(name, 0):
+                if (is_whole or name in limits) and taken.get(name, 0) + amount > limits.get(name, 0):
                     yield f"the capability of queue {quoted(queue.name)}", name
 
     def _in_quotas(self, gang: Gang) -> Iterator[tuple[str, str]]:
@@ -91,12 +90,9 @@ class Room:
     def _in_cluster(self, needs: Amounts) -> Iterator[tuple[str, str]]:
         ceiling, ready = self._cluster.settings.root_capacity, self._cluster.ledger.ready
         for name, amount in needs.items():
-            by_share = ceiling.share is not None and is_counted_on_nodes(name)
-            limit = (
-                ready.get(name, 0) * ceiling.share
-                if ceiling.share and by_share
-                else ceiling.figures.get(name)
-            )
+            limit = ceiling.figures.get(name)
+            if ceiling.share is not None and is_counted_on_nodes(name):
+                limit = int(ready.get(name, 0) * ceiling.share)
             if amount and limit is not None and self._total.get(name, 0) + amount > limit:
                 yield "--root-capacity", name
 
@@ -111,9 +107,8 @@ class Room:
         for name, amount in needs.items():
             if inherits(cluster):
                 for queue, parent in pairwise(path):
-                    others = guarantees.of_children.get(parent.name, {}).get(name, 0) - queue.guarantee.get(
-                        name, 0
-                    )
+                    with_siblings = guarantees.of_children.get(parent.name, {})
+                    others = with_siblings.get(name, 0) - queue.guarantee.get(name, 0)
                     limit = self._limits(parent).get(name)
                     if limit is not None and self._within[queue.name].get(name, 0) + amount > limit - others:
                         yield what, name

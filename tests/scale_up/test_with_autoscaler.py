@@ -120,7 +120,7 @@ def scene(cluster):
 @pytest.mark.parametrize("attempt", ROUNDS)
 @pytest.mark.parametrize(
     ("nodes", "cpu", "placeholders"),
-    [(1, "3", 3), (2, "3", None), (2, "2500m", 2)],
+    [(1, "3", 3), (2, "3", 3), (2, "2500m", 2)],
     ids=["no pods yet", "partial fit", "partial fit under the total"],
 )
 def test_a_job_gets_the_nodes_that_it_lacks(scene, nodes, cpu, placeholders, attempt):
@@ -128,8 +128,7 @@ def test_a_job_gets_the_nodes_that_it_lacks(scene, nodes, cpu, placeholders, att
     job = scene.job(workers(3, {"cpu": cpu}, **ON_CPU))
     scene.ends_with(3, cpu=3)
     wait_for(lambda: "has its nodes" in scene.cluster.events(job), "the Event")
-    print(scene.cluster.events(job))
-    assert f"room for {placeholders or 3} of the gang's pods" in scene.cluster.events(job)
+    assert f"room for {placeholders} of the gang's pods" in scene.cluster.events(job)
 
 
 @pytest.mark.parametrize("attempt", ROUNDS)
