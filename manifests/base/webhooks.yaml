@@ -1,5 +1,6 @@
 # No hook has a caBundle here: cert-manager fills them in, and applying this again leaves them be.
 # Our own namespace is never hooked, so the server's pods can always start.
+# `scope` is the default, spelt out because server-side apply takes rules without it for different ones.
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
@@ -16,6 +17,7 @@ webhooks:
         apiVersions: [v1alpha1]
         resources: [jobs]
         operations: [CREATE, UPDATE]
+        scope: "*"
     namespaceSelector:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
@@ -31,6 +33,7 @@ webhooks:
         apiVersions: [v1beta1]
         resources: [podgroups]
         operations: [CREATE, UPDATE]
+        scope: "*"
     matchConditions:
       - name: not-the-scheduler
         expression: >-
@@ -57,6 +60,7 @@ webhooks:
         apiVersions: [v1beta1]
         resources: [queues]
         operations: [CREATE, UPDATE]
+        scope: "*"
     admissionReviewVersions: [v1]
     failurePolicy: Fail
     sideEffects: NoneOnDryRun
@@ -77,6 +81,7 @@ webhooks:
         apiVersions: [v1alpha1]
         resources: [jobs]
         operations: [CREATE, UPDATE]
+        scope: "*"
     namespaceSelector:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
@@ -92,6 +97,7 @@ webhooks:
         apiVersions: [v1beta1]
         resources: [podgroups]
         operations: [CREATE]
+        scope: "*"
     namespaceSelector:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
@@ -109,6 +115,7 @@ webhooks:
         apiVersions: [v1beta1]
         resources: [podgroups]
         operations: [UPDATE]
+        scope: "*"
     matchConditions:
       - name: not-the-scheduler
         expression: >-
@@ -132,6 +139,7 @@ webhooks:
         apiVersions: [v1beta1]
         resources: [queues]
         operations: [CREATE, UPDATE, DELETE]
+        scope: "*"
     admissionReviewVersions: [v1]
     failurePolicy: Fail
     sideEffects: NoneOnDryRun
@@ -144,6 +152,7 @@ webhooks:
         apiVersions: [v1]
         resources: [pods]
         operations: [CREATE]
+        scope: "*"
     # Other schedulers' pods never depend on this server. Keep the list equal to --scheduler-name.
     matchConditions:
       - name: volcano-pods-only
@@ -167,6 +176,7 @@ webhooks:
         apiVersions: [v1alpha1]
         resources: [cronjobs]
         operations: [CREATE, UPDATE]
+        scope: "*"
     namespaceSelector:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
@@ -182,6 +192,7 @@ webhooks:
         apiVersions: [v1alpha1]
         resources: [jobflows]
         operations: [CREATE, UPDATE]
+        scope: "*"
     namespaceSelector:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
@@ -197,6 +208,7 @@ webhooks:
         apiVersions: [v1alpha1]
         resources: [hypernodes]
         operations: [CREATE, UPDATE]
+        scope: "*"
     admissionReviewVersions: [v1]
     failurePolicy: Fail
     sideEffects: NoneOnDryRun
@@ -210,6 +222,7 @@ webhooks:
         apiVersions: [v1alpha1]
         resources: [jobtemplates]
         operations: [CREATE, UPDATE]
+        scope: "*"
     namespaceSelector:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
@@ -226,6 +239,7 @@ webhooks:
         apiVersions: [v1]
         resources: [deployments]
         operations: [CREATE, UPDATE]
+        scope: "*"
     matchConditions:
       - name: volcano-only
         expression: >-
@@ -246,6 +260,7 @@ webhooks:
         apiVersions: [v1]
         resources: [statefulsets]
         operations: [CREATE, UPDATE]
+        scope: "*"
     matchConditions:
       - name: volcano-only
         expression: >-
@@ -266,6 +281,7 @@ webhooks:
         apiVersions: [v1]
         resources: [jobs]
         operations: [CREATE, UPDATE]
+        scope: "*"
     matchConditions:
       - name: volcano-only
         expression: >-
@@ -286,6 +302,7 @@ webhooks:
         apiVersions: [v1]
         resources: [cronjobs]
         operations: [CREATE, UPDATE]
+        scope: "*"
     matchConditions:
       - name: volcano-only
         expression: >-
@@ -306,6 +323,7 @@ webhooks:
         apiVersions: [v1beta2]
         resources: [sparkapplications]
         operations: [CREATE, UPDATE]
+        scope: "*"
     matchConditions:
       - name: volcano-only
         expression: >-
@@ -325,6 +343,7 @@ webhooks:
         apiVersions: [v1]
         resources: [rayclusters]
         operations: [CREATE, UPDATE]
+        scope: "*"
     matchConditions:
       - name: volcano-only
         expression: >-
@@ -345,6 +364,7 @@ webhooks:
         apiVersions: [v1]
         resources: [rayjobs]
         operations: [CREATE, UPDATE]
+        scope: "*"
     matchConditions:
       - name: volcano-only
         expression: >-

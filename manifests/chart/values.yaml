@@ -104,7 +104,8 @@ nodeSelector: {kubernetes.io/os: linux}
 tolerations: []
 # The affinity of the server's pods.
 affinity: {}
-# How the server's pods are spread. Without any, over nodes and zones where that is possible.
+# How the server's pods are spread. Without any, over nodes and zones where that is possible. One without a
+# `labelSelector` gets the server's.
 topologySpreadConstraints: []
 # The server's priority class, or `""` for none.
 priorityClassName: system-cluster-critical

@@ -13,37 +13,14 @@ from admission.config import policy, resource_groups
 from admission.rule import OFF
 from loadtests.sandbox.cluster import MANIFESTS, NAME
 from tests.deploy import generated
-from tests.deploy.helm import CHART, MAJORS, helm, template
+from tests.deploy.helm import ALL_COMPONENTS, CHART, MAJORS, SAME_AS, helm, merged, template
 from tests.deploy.rendering import COMPONENTS, container, hooks, render
 
 EVERYTHING = {"hooks": {"reviewEverything": True}}
-# A kustomize component -> the values that do the same.
-SAME_AS = {
-    "dashboard": {"dashboard": {"enabled": True}},
-    "hpa": {"autoscaling": {"enabled": True}},
-    "kubeflow-training": {"operators": {"kubeflowTraining": True}},
-    "kuberay": {"operators": {"kuberay": True}},
-    "monitoring": {"monitoring": {"enabled": True}},
-    "mpi-operator": {"operators": {"mpiOperator": True}},
-    "narrow": {"hooks": {"reviewEverything": False}},
-    "network-policy": {"networkPolicy": {"enabled": True}},
-    "pods-mutate": {"hooks": {"overrides": {"mutate-pods": {"enabled": True}}}},
-    "policy": {"policy": {"version": 1}},
-    "scale-up": {"scaleUp": {"enabled": True}},
-    "shadow": {"shadow": True},
-}
 EACH_COMPONENT = ["components/scale-up", *COMPONENTS]
+DEFAULTS = [("scope", "*"), ("protocol", "TCP"), ("matchPolicy", "Equivalent")]
+DEFAULTS += [("namespaceSelector", {}), ("objectSelector", {})]
 HELMS_LABELS = ("app.kubernetes.io/instance", "app.kubernetes.io/managed-by", "helm.sh/chart")
-
-
-def merged(*values):
-    result = {}
-    for key, value in (item for each in values for item in each.items()):
-        result[key] = merged(result.get(key, {}), value) if isinstance(value, dict) else value
-    return result
-
-
-ALL_COMPONENTS = merged(*(values for name, values in SAME_AS.items() if name != "shadow"))
 
 
 def named(manifests, kind, name=NAME):
@@ -60,6 +37,13 @@ def hook(manifests, name):
     return found
 
 
+def without_defaults(value):
+    """Without the API server's defaults that the chart spells out, and some components don't."""
+    if isinstance(value, dict):
+        return {key: without_defaults(item) for key, item in value.items() if (key, item) not in DEFAULTS}
+    return list(map(without_defaults, value)) if isinstance(value, list) else value
+
+
 def forget_what_an_overlay_adds(scale_up):
     """With kustomize, the controller's image and rule flags are left to the user's overlay."""
     spec, overlaid = container(scale_up), ("--volcano-version", "--policy")
@@ -72,7 +56,7 @@ def forget_what_an_overlay_adds(scale_up):
 def comparable(manifests):
     """The objects by kind and name, without Helm's labels, the order of flags or the layout of files."""
     found = {}
-    for obj in manifests:
+    for obj in without_defaults(manifests):
         for label in HELMS_LABELS:
             obj["metadata"].get("labels", {}).pop(label, None)
         if obj["kind"] == "Deployment":
@@ -328,3 +312,12 @@ def test_the_stage_wins_over_a_hooks_own_settings():
     ]
     assert pod_hook("open") == closed | {"failurePolicy": "Ignore"}
     assert "rules" not in pod_hook("none")
+
+
+def test_the_manuals_values_are_accepted():
+    pages = ("install.md", "upgrade.md", "platforms.md", "chart-values.md")
+    for page in pages:
+        samples = re.findall(r"```yaml\n(.*?)```", (MANIFESTS.parent / "docs" / page).read_text(), re.S)
+        assert samples, page
+        for sample in samples:
+            assert template(sample)

@@ -11,34 +11,14 @@ from loadtests import objects
 from loadtests.sandbox.cluster import MANIFESTS, NAME, NAMESPACE, Sandbox
 from loadtests.sandbox.processes import free_port, wait_for
 from tests.deploy import checks, kubelet
+from tests.deploy.other_kinds import OTHERS_KINDS, open_crd
 from tests.deploy.rendering import COMPONENTS, container, hooks, only, render
 from tests.production import traffic
 from tests.production.support import bundles, inject
 from tests.workloads import of_every_kind, path_of, ray, spark
 
-OTHERS_KINDS = {
-    "Issuer": "cert-manager.io",
-    "Certificate": "cert-manager.io",
-    "ServiceMonitor": "monitoring.coreos.com",
-    "PrometheusRule": "monitoring.coreos.com",
-}
 ENFORCING = [name for name in COMPONENTS if not name.endswith("shadow")]
 FAILING_OPEN = [kind.validate.path for kind in (jobtemplate.KIND, *workloads.KINDS)]
-
-
-def open_crd(kind, group, *versions):
-    """A CRD that takes any fields."""
-    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-    names = {"kind": kind, "plural": f"{kind.lower()}s"}
-    served = [{"name": v, "served": True, "storage": v == versions[0], "schema": schema} for v in versions]
-    # A group under k8s.io, such as Spark's, needs this.
-    unapproved = {"api-approved.kubernetes.io": "unapproved"}
-    return {
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {"name": f"{names['plural']}.{group}", "annotations": unapproved},
-        "spec": {"group": group, "scope": "Namespaced", "names": names, "versions": served},
-    }
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,8 @@
 One hook, as an item of `webhooks`. Takes `root`, and `hook`, an entry of files/hooks.yaml.
 
 It has no caBundle. cert-manager or the server fills that in, and Helm, Argo CD and Flux leave alone a field
-that they never set.
+that they never set. Defaults inside an atomic list, such as `scope`, are spelt out here and in the other
+templates, because server-side apply takes a list without them for a different one.
 */}}
 {{- define "vc-admission.hook" -}}
 {{- $values := .root.Values -}}
@@ -28,6 +29,7 @@ that they never set.
       apiVersions: [{{ splitList "/" $hook.api | last }}]
       resources: [{{ $hook.resource }}]
       operations: {{ $hook.operations | default (list "CREATE" "UPDATE") | toJson }}
+      scope: "*"
   {{- end }}
   {{- with include "vc-admission.conditions" (dict "root" .root "name" $hook.name) | trim }}
   matchConditions:

@@ -42,7 +42,8 @@ spec:
       {{- end }}
       topologySpreadConstraints:
         {{- range .Values.topologySpreadConstraints }}
-        - {{ toJson . }}
+        {{- $ourPods := dict "matchLabels" (include "vc-admission.selector" $ | fromYaml) }}
+        - {{ set (deepCopy .) "labelSelector" (.labelSelector | default $ourPods) | toJson }}
         {{- else }}
         {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
         - topologyKey: {{ . }}

@@ -11,18 +11,18 @@ spec:
   ingress:
     # No selector can name the API server or the kubelet.
     - ports:
-        - port: {{ int .Values.ports.webhook }}
-        - port: {{ int .Values.ports.probes }}
+        - {port: {{ int .Values.ports.webhook }}, protocol: TCP}
+        - {port: {{ int .Values.ports.probes }}, protocol: TCP}
     - from:
         - namespaceSelector:
             matchLabels:
               kubernetes.io/metadata.name: {{ quote .Values.networkPolicy.metricsNamespace }}
       ports:
-        - port: {{ int .Values.ports.metrics }}
+        - {port: {{ int .Values.ports.metrics }}, protocol: TCP}
   egress:
     - ports:
         {{- range .Values.networkPolicy.apiServerPorts }}
-        - port: {{ int . }}
+        - {port: {{ int . }}, protocol: TCP}
         {{- end }}
     # Some managed clusters give pods the API server's address as a host name.
     - ports:

@@ -14,7 +14,9 @@ metadata:
   {{- end }}
 webhooks:
   {{- range $.Files.Get "files/hooks.yaml" | fromYamlArray }}
-  {{- $isPresent := or (not .addedBy) (get $added (toString .addedBy)) (dig .name "enabled" false ($.Values.hooks.overrides | default dict)) }}
+  {{- /* An optional hook that is switched off by name stays in the list, with no rules. */}}
+  {{- $isNamed := hasKey (get ($.Values.hooks.overrides | default dict) .name | default dict) "enabled" }}
+  {{- $isPresent := or (not .addedBy) (get $added (toString .addedBy)) $isNamed }}
   {{- if and $isPresent (eq (hasSuffix "/mutate" .path) (eq $kind "Mutating")) }}
   {{- include "vc-admission.hook" (dict "root" $ "hook" .) | nindent 2 }}
   {{- end }}

@@ -19,7 +19,10 @@ spec:
   failurePolicy: Fail
   matchConstraints:
     resourceRules:
-      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods], scope: "*"}
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
   validations:
     - expression: >-
         object.spec.schedulerName == 'vc-admission-placeholder' && !has(object.spec.nodeName)
@@ -33,6 +36,8 @@ spec:
   policyName: {{ $name }}-scale-up
   validationActions: [Deny]
   matchResources:
+    matchPolicy: Equivalent
+    objectSelector: {}
     namespaceSelector:
       matchLabels:
         kubernetes.io/metadata.name: {{ $name }}-placeholders
