@@ -1,4 +1,4 @@
-# The settings of one cluster. docs/install.md has the order of steps that fails no request.
+# The settings of one cluster. docs/kustomize.md has the order of steps that fails no request.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

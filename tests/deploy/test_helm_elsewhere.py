@@ -69,18 +69,21 @@ def test_it_judges_a_job_from_another_namespace_under_another_name_with_each_cer
     on_gke = yaml.safe_load(blocks("platforms.md", "GKE", "yaml")[0])
     upgrade = f"helm upgrade --install 7 manifests/chart -n {namespace} -f values.yaml --wait"
 
+    settings = merged(on_gke, {"replicas": 1, "scaleUp": {"enabled": True}, "policy": {"version": 1}})
+
     def change_to(**certificate):
-        reader.write(
-            "values.yaml", yaml.safe_dump(merged(on_gke, {"replicas": 1, "certificate": certificate}))
-        )
+        reader.write("values.yaml", yaml.safe_dump(settings | {"certificate": certificate}))
         reader.run(f"{upgrade} --set hooks.stage=open && kubectl rollout status deploy/{name} -n {namespace}")
         wait_for(lambda: all(bundles(cluster, name)), "the CA")
         reader.run(upgrade)
         assert_it_judges_with_all_that_it_needs(cluster, name)
 
     change_to(source="generated")
+    (controller,) = cluster.servers(f"{name}-scale-up")
+    assert "no permission" not in controller.process.output()
     change_to(source="secret", secretName="mine")
     change_to(source="cert-manager")
     reader.run(f"{upgrade} --set hooks.stage=none && helm uninstall 7 -n {namespace} --wait")
+    assert "placeholders" not in reader.run("kubectl get namespaces -o name")
     left = reader.run(f"kubectl get secrets -n {namespace} -o name").split()
     assert {"secret/mine", f"secret/{name}-generated-tls", f"secret/{name}-tls"} <= set(left)

@@ -51,6 +51,7 @@ def forget_what_an_overlay_adds(scale_up):
     spec["image"] = spec["image"].partition(":")[0]
     spec.pop("volumeMounts", None)
     scale_up["spec"]["template"]["spec"].pop("volumes", None)
+    scale_up["spec"]["template"]["metadata"].pop("annotations", None)
 
 
 def comparable(manifests):
@@ -198,6 +199,15 @@ def test_scale_up_sizes_a_gang_as_the_server_does():
     }
     assert container(controller)["volumeMounts"] == container(server)["volumeMounts"][-1:]
     assert container(controller)["image"] == container(server)["image"]
+
+
+def test_an_edit_of_the_policy_replaces_only_the_pod_that_does_not_reload_it():
+    before, after = (
+        template(merged(SAME_AS["scale-up"], {"policy": {"rules": {"fits-queue": mode}}}))
+        for mode in ("warn", "enforce")
+    )
+    changed = [obj["metadata"]["name"] for obj in after if obj not in before]
+    assert changed == [f"{NAME}-policy", f"{NAME}-scale-up"]
 
 
 @pytest.mark.parametrize(

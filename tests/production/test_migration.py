@@ -1,4 +1,4 @@
-"""From the chart's webhook to ours and back, by the steps of docs/install.md."""
+"""From the chart's webhook to ours and back, by the steps of docs/kustomize.md."""
 
 import signal
 

@@ -1,10 +1,13 @@
 {{/* What the pods of the chart have in common. */}}
 
-{{/* A pod's labels and annotations. Takes `root`, and optionally `app`, a suffix for the label that selects it. */}}
+{{/*
+A pod's labels and annotations. Takes `root`, and optionally further `annotations`, and `app`, a suffix for
+the label that selects the pod.
+*/}}
 {{- define "vc-admission.podMetadata" -}}
 {{- $values := .root.Values -}}
 {{- $labels := dict "app.kubernetes.io/name" (print (include "vc-admission.name" .root) (.app | default "")) -}}
-{{- $annotations := dict -}}
+{{- $annotations := .annotations | default dict -}}
 {{- if $values.outsideServiceMesh -}}
 {{- $_ := set $labels "sidecar.istio.io/inject" "false" -}}
 {{- $_ = set $labels "istio.io/dataplane-mode" "none" -}}

@@ -42,7 +42,7 @@ class LiveCluster(Sandbox):
             "kube-controller-manager",
             self.binaries / "kube-controller-manager",
             f"--kubeconfig={self.kubeconfig}",
-            "--controllers=deployment,replicaset,job,garbagecollector,resourcequota",
+            "--controllers=deployment,replicaset,job,garbagecollector,resourcequota,namespace",
             "--leader-elect=false",
             "--secure-port=0",
         )

@@ -3,13 +3,15 @@
 import os
 import signal
 from base64 import b64decode
+from contextlib import suppress
 from datetime import UTC, datetime
+from http.client import HTTPConnection
 
 from loadtests.sandbox import peers
 from loadtests.sandbox.cluster import MANIFESTS
 from loadtests.sandbox.processes import LOOPBACK, Child, free_port
 from tests.deploy.kubelet import SCRIPTS
-from tests.production.support import probe, project
+from tests.production.support import fetch, probe, project
 
 PROGRAM = f"{SCRIPTS}/vc-admission"
 
@@ -56,7 +58,13 @@ class Pod:
 
     def _passes_probe(self):
         call = self._container.get("readinessProbe", {}).get("httpGet")
-        return call is None or probe(self._probe_port, call["path"]) == 200
+        if call is None:
+            return True
+        if call["scheme"] == "HTTPS":
+            return probe(self._probe_port, call["path"]) == 200
+        with suppress(OSError):
+            return fetch(HTTPConnection(LOOPBACK, self._probe_port, timeout=30), call["path"])[0] == 200
+        return False
 
     def _project_volumes(self):
         """Bring the volumes up to date. Without one's source a pod can't start, but keeps running."""
@@ -92,6 +100,8 @@ class Pod:
             command = [MANIFESTS / "image" / script, *flags]
         elif arguments[0] == "certs":
             command = [PROGRAM, *arguments]
+        elif arguments[0] == "scale-up":
+            command = [PROGRAM, *arguments, f"--metrics-address={LOOPBACK}:{self._probe_port}"]
         else:
             command = self._server_command([*arguments, f"--kubeconfig={kubeconfig}"])
         env = {"KUBECONFIG": str(kubeconfig), "PATH": SCRIPTS + os.pathsep + os.environ["PATH"]}

@@ -1,6 +1,9 @@
 {{- if .Values.scaleUp.enabled -}}
 {{- $name := include "vc-admission.name" . -}}
 {{- $metadata := include "vc-admission.metadata" (dict "root" . "suffix" "-scale-up") -}}
+{{- /* The controller reads the policy only when it starts, so an edit has to replace its pod. */ -}}
+{{- $annotations := dict -}}
+{{- if .Values.policy }}{{ $_ := set $annotations "checksum/policy" (include "vc-admission.policy" . | sha256sum) }}{{ end -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -15,7 +18,7 @@ spec:
       app.kubernetes.io/name: {{ $name }}-scale-up
   template:
     metadata:
-      {{- include "vc-admission.podMetadata" (dict "root" . "app" "-scale-up") | nindent 6 }}
+      {{- include "vc-admission.podMetadata" (dict "root" . "app" "-scale-up" "annotations" $annotations) | nindent 6 }}
     spec:
       serviceAccountName: {{ $name }}-scale-up
       {{- with .Values.priorityClassName }}
