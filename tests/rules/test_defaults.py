@@ -1,7 +1,7 @@
 import pytest
 
 from loadtests.objects import job, pod_group, queue, task, template
-from tests.builders import namespace
+from tests.builders import CLAIM, defaulted_job, labelled, namespace, with_spec
 from tests.judge import Judge
 
 HOST_DNS = "ClusterFirstWithHostNet"
@@ -81,3 +81,13 @@ def test_hierarchy_annotations_are_put_under_root(written, expected):
     patched = Judge()("/queues/mutate", queue("q", {"annotations": annotations}, reclaimable=False)).obj
     assert tuple(patched["metadata"]["annotations"].values()) == expected
     assert patched["spec"]["reclaimable"] is False
+
+
+def test_an_update_never_copies_a_value_between_entries_with_one_name_or_path():
+    volumes = [{"mountPath": "/data", "volumeClaim": CLAIM} for _ in range(2)]
+    volumes[1]["volumeClaimName"] = "second"
+    tasks = [task("twin", 1), task("twin", 4, minAvailable=4, maxRetry=3)]
+    old = defaulted_job(volumes=volumes)
+    old["spec"]["tasks"] = tasks
+    assert not Judge()("/jobs/mutate", labelled(old), old).verdict.patch
+    assert not Judge()("/jobs/mutate", with_spec(old, minAvailable=2), old).verdict.patch

@@ -6,9 +6,9 @@ puts the dropped values back. Where it isn't called on updates, /jobs/validate r
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
@@ -30,6 +30,7 @@ from admission.rules.job.defaults import (
 )
 from admission.rules.job.model import JobSpec, JobVolume, Task
 
+T = TypeVar("T")
 Spec = DraftSpec | JobSpec
 
 JOB_MINIMUM = "/spec/minAvailable"
@@ -59,8 +60,7 @@ def restore(request: Request[JobDraft], cluster: Cluster) -> list[Add]:
 
 def dropped_fields(spec: Spec, old: Spec, cluster: Cluster) -> list[Dropped]:
     """The fields that the update leaves out: the defaults that the old Job had, and its claims' names."""
-    by_name = {task_name(task, index): task for index, task in enumerate(_tasks(old))}
-    before = [by_name.get(task_name(task, index)) for index, task in enumerate(_tasks(spec))]
+    before = _old_entries(_tasks(spec), _tasks(old), task_name)
     dropped = []
     for default in paced(missing_defaults(spec, cluster)):
         _, _, *names = default.path.split("/")
@@ -69,11 +69,23 @@ def dropped_fields(spec: Spec, old: Spec, cluster: Cluster) -> list[Dropped]:
             had = _job_minimum(spec, old, before)
         if had is not None and _could_be_default(default, had, cluster):
             dropped.append(Dropped(default.path, had))
-    claims = {volume.mount_path: volume.volume_claim_name for volume in _volumes(old) if volume.volume_claim}
-    for index, volume in enumerate(_volumes(spec)):
-        if volume.volume_claim and not volume.volume_claim_name and (name := claims.get(volume.mount_path)):
-            dropped.append(Dropped(f"/spec/volumes/{index}/volumeClaimName", name))
+    old_volumes = _old_entries(_volumes(spec), _volumes(old), lambda volume, _: volume.mount_path)
+    for index, (volume, was) in enumerate(zip(_volumes(spec), old_volumes, strict=True)):
+        had_claim = was is not None and was.volume_claim and was.volume_claim_name
+        if had_claim and volume.volume_claim and not volume.volume_claim_name:
+            dropped.append(Dropped(f"/spec/volumes/{index}/volumeClaimName", had_claim))
     return dropped
+
+
+def _old_entries(new: Sequence[T], old: Sequence[T], key: Callable[[T, int], str]) -> list[T | None]:
+    """For each entry of a list, the old entry with its key, or None.
+
+    A Job that was stored unchecked can have a key twice, so the entry in the same place goes first.
+    """
+    keys = [key(entry, index) for index, entry in enumerate(old)]
+    by_key = dict(zip(keys, old, strict=True))
+    wanted = (key(entry, index) for index, entry in enumerate(new))
+    return [old[i] if i < len(old) and keys[i] == each else by_key.get(each) for i, each in enumerate(wanted)]
 
 
 def _tasks(spec: Spec) -> tuple[DraftTask | Task, ...]:
