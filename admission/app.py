@@ -7,6 +7,7 @@ import logging
 import signal
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from admission import logs
@@ -20,6 +21,7 @@ from admission.review.waiting import CacheWait
 from admission.server.endpoints import BodiesInFlight, router
 from admission.server.lanes import Lanes
 from admission.server.listener import Address, Listener
+from admission.server.memory import give_back_freed_memory
 from admission.server.metrics import Metrics
 from admission.settings import Policy, Settings
 from certs.serving import ServingCertificate
@@ -165,6 +167,7 @@ class App:
 
     def _bodies_in_flight(self) -> BodiesInFlight:
         in_flight, export = BodiesInFlight(), self._metrics.export
+        self._background["memory"] = partial(give_back_freed_memory, in_flight)
         export("body_bytes_in_flight", "Bytes of the bodies in flight", "", lambda: in_flight.bytes)
         export("bodies_shed_total", "Bodies that got a 429 for lack of room", "", lambda: in_flight.shed)
         return in_flight

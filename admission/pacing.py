@@ -39,6 +39,11 @@ def pause() -> None:
         caller.switch()
 
 
+def is_in_steps() -> bool:
+    """Whether the running code is part of large work that runs in steps."""
+    return _step_ends_at is not None
+
+
 def paced(items: Iterable[T]) -> Iterable[T]:
     """The same items, with a pause point before each."""
     return items if _step_ends_at is None else _pausing(items)

@@ -11,6 +11,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeVar
 
+from admission.pacing import is_in_steps
+
 T = TypeVar("T")
 
 _MAX_ENTRIES = 4096
@@ -25,7 +27,8 @@ class _Memo(dict[str, T]):
 
     def __missing__(self, text: str) -> T:
         result = self._function(text)
-        if len(text) <= _MAX_KEY_LENGTH:
+        # Keys that are scattered through a large object would keep Python from freeing its memory.
+        if len(text) <= _MAX_KEY_LENGTH and not is_in_steps():
             if len(self) >= _MAX_ENTRIES:
                 self.clear()
             self[text] = result
