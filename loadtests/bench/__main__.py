@@ -37,8 +37,7 @@ def _measure(part: str, flags: argparse.Namespace) -> Iterable[Table]:
                 (flags.out / "end-to-end.svg").write_text(plot.end_to_end_svg(tables[0], load.pods))
             return tables
         case "scale":
-            sizes = [(10, 0), (20, 100)] if small else [(10, 0), (2000, 20_000), (5000, 50_000)]
-            return scale.measure(min(rounds, 3), seconds, sizes, soak=1000 if small else 1_000_000)
+            return scale.measure(min(rounds, 3), seconds, small)
         case "nodes":
             return nodes.measure(rounds, seconds / 2, many=60 if small else nodes.MANY)
         case "caches":

@@ -17,6 +17,8 @@ from loadtests.sandbox.processes import LOOPBACK, SandboxError
 
 # Wherever this stands in a body, each request has a number of its own, of the same length.
 UNIQUE = "u000000000"
+# The same, for a place that takes only digits.
+UNIQUE_DIGITS = "d000000000"
 
 _numbers = itertools.count(1)
 
@@ -29,7 +31,10 @@ def requests(path: str, body: bytes) -> Iterator[bytes]:
         "Accept: application/json, */*\r\nContent-Type: application/json\r\nAccept-Encoding: gzip\r\n\r\n"
     )
     pieces = (head.encode() + body).split(UNIQUE.encode())
-    return ((b"u%09d" % number).join(pieces) for number in _numbers)
+    named = ((b"u%09d" % number).join(pieces) for number in _numbers)
+    if (digits := UNIQUE_DIGITS.encode()) not in body:
+        return named
+    return (request.replace(digits, b"%010d" % next(_numbers)) for request in named)
 
 
 class Target(NamedTuple):

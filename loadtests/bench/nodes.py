@@ -65,7 +65,9 @@ def measure(rounds: int, seconds: float, many: int = MANY) -> list[Table]:
             name: stack.enter_context(running(s, OURS, core=core)) for name, (_, s) in sandboxes.items()
         }
         few, all_nodes = servers
-        for row, body in _bodies(scene.reviews(sandboxes[few][1])[_JOBS]).items():
+        # A repeated shape would skip the checks that read the Nodes.
+        review = scene.with_new_sizes(scene.reviews(sandboxes[few][1])[_JOBS])
+        for row, body in _bodies(review).items():
             for server in servers.values():
                 throughput(server, _JOBS, body, seconds / 2)
             for number in range(rounds):

@@ -16,6 +16,7 @@ from loadtests.sandbox.cluster import Sandbox
 RATE = 500
 COLD_CONNECTIONS = 500
 RATIO = "ratio"
+_WITH_SHAPES = ("/jobs/validate", "/cronjobs/validate")
 
 
 def throughput(server: Server, path: str, body: bytes, seconds: float) -> float:
@@ -32,12 +33,13 @@ def in_turn(servers: dict[str, Server], round_number: int) -> Iterator[tuple[str
 def measure(rounds: int, seconds: float, only: Sequence[str] = ()) -> list[Table]:
     peer = volcano("1.15.1") if volcano("1.15.1") in available_volcanos() else DO_NOTHING
     speed = Table("Reviews per CPU second", "path")
+    shapes = Table("Reviews per CPU second, as more or less of a Job repeats", "requests")
     latency = Table(f"Latency at {RATE} reviews a second, in ms", "path")
     cold = Table(f"{COLD_CONNECTIONS} cold TLS connections at once, with a pod review on each", "server")
     with ExitStack() as stack:
         core, sandbox = stack.enter_context(two_cores()), stack.enter_context(Sandbox())
         scene.furnish(sandbox)
-        unique, repeated = scene.reviews(sandbox), scene.reviews(sandbox, run="same")
+        unique, sweep = scene.reviews(sandbox), scene.reviews(sandbox, run="same")
         servers = {name: stack.enter_context(running(sandbox, name, core=core)) for name in (OURS, peer)}
         for path in only or unique:
             for server in servers.values():
@@ -47,9 +49,12 @@ def measure(rounds: int, seconds: float, only: Sequence[str] = ()) -> list[Table
                     speed.add(path, name, throughput(server, path, unique[path], seconds))
                     _add_latency(latency, path, name, server, unique[path], seconds)
             speed.add_ratio(path, RATIO, speed.rows[path][OURS], speed.rows[path][peer])
-            for _ in range(rounds if path.startswith("/jobs/") else 0):
-                repeats = throughput(servers[OURS], path, repeated[path], seconds)
-                speed.add(path, f"{OURS}, one template repeated", repeats)
+            if path in _WITH_SHAPES:
+                for name, body in (
+                    ("a sweep", sweep[path]),
+                    ("new sizes", scene.with_new_sizes(unique[path])),
+                ):
+                    _add_speeds(shapes, f"{path}, {name}", servers, path, body, rounds, seconds / 2)
         for number in range(rounds):
             for name, server in in_turn(servers, number):
                 source, before = (
@@ -62,7 +67,16 @@ def measure(rounds: int, seconds: float, only: Sequence[str] = ()) -> list[Table
                     1000 * uvloop.run(generator.cold(server.target, source, COLD_CONNECTIONS)),
                 )
                 cold.add(name, "server CPU ms", 1000 * (server.cpu_seconds() - before))
-    return [speed, latency, cold]
+    return [speed, shapes, latency, cold]
+
+
+def _add_speeds(
+    table: Table, row: str, servers: dict[str, Server], path: str, body: bytes, rounds: int, seconds: float
+) -> None:
+    for number in range(rounds):
+        for name, server in in_turn(servers, number):
+            table.add(row, name, throughput(server, path, body, seconds))
+    table.add_ratio(row, RATIO, *(table.rows[row][name] for name in servers))
 
 
 def _add_latency(table: Table, path: str, name: str, server: Server, body: bytes, seconds: float) -> None:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from itertools import chain
+from contextlib import ExitStack, contextmanager
+from itertools import chain, pairwise
+from typing import NamedTuple
 
 import uvloop
 
@@ -15,47 +16,111 @@ from loadtests.bench import generator, scene
 from loadtests.bench.paths import in_turn, throughput
 from loadtests.bench.results import Table
 from loadtests.bench.servers import OURS, Server, running, two_cores, yield_to_the_generator
+from loadtests.sandbox.api import Json
 from loadtests.sandbox.cluster import Sandbox
-from loadtests.sandbox.processes import wait_for
+from loadtests.sandbox.processes import SandboxError, wait_for
 
 _JOBS = "/jobs/validate"
 _COST = "Job review, CPU \N{MICRO SIGN}s"
+_NAMESPACES = 100
 
 
-def measure(rounds: int, seconds: float, sizes: Sequence[tuple[int, int]], soak: int) -> list[Table]:
-    """`sizes` are of (Queues, PodGroups), growing. The last but one also takes `soak` reviews."""
-    table = Table("A growing cluster", "Queues, PodGroups")
-    memory = Table(f"Memory over {soak:,} reviews of all paths", "reviews")
+class Size(NamedTuple):
+    """The numbers of objects in a cluster."""
+
+    pod_groups: int
+    queues: int
+    jobs: int
+    nodes: int
+
+    def __str__(self) -> str:
+        return ", ".join(f"{count:,}" for count in self)
+
+
+_SMALLEST = Size(0, scene.BUILT_IN_QUEUES, 0, scene.NODES)
+_SIZES = (
+    _SMALLEST,
+    Size(2000, 200, 1000, 500),
+    Size(10_000, 1000, 5000, 2500),
+    Size(20_000, 2000, 10_000, 5000),
+)
+_SMOKE_SIZES = (Size(100, 20, 10, 60),)
+
+
+def measure(rounds: int, seconds: float, smoke: bool = False) -> list[Table]:
+    """Grow one cluster through the sizes. At the largest, the server also takes a long run of reviews."""
+    sizes, soak = (_SMOKE_SIZES, 1000) if smoke else (_SIZES, 500_000)
+    table = Table("A growing cluster", "PodGroups, Queues, Jobs, Nodes")
+    memory = Table(f"Memory over {soak:,} reviews of all paths, in the largest cluster", "reviews")
     with ExitStack() as stack:
-        core = stack.enter_context(two_cores())
         small, growing = stack.enter_context(Sandbox()), stack.enter_context(Sandbox())
         for sandbox in (small, growing):
             scene.furnish(sandbox)
+        for number in range(_NAMESPACES):
+            growing.create_namespace(_namespace(number))
         bodies = scene.reviews(small)
-        have = (scene.BUILT_IN_QUEUES, 0)
-        _grow(small, have, sizes[0])
-        baseline = stack.enter_context(running(small, OURS, core=core))
-        for size in sizes:
+        # A repeated shape would skip most of the checks that read the cluster.
+        job = scene.with_new_sizes(bodies[_JOBS])
+        for have, size in pairwise((_SMALLEST, *sizes)):
             _grow(growing, have, size)
-            have, row = size, f"{size[0]:,}, {size[1]:,}"
-            for _ in range(rounds):
-                started = time.perf_counter()
-                with running(growing, OURS, core=core):
-                    table.add(row, "ready, s", time.perf_counter() - started)
-            with running(growing, OURS, core=core) as server:
-                _add_costs(table, row, {"small": baseline, "grown": server}, bodies[_JOBS], rounds, seconds)
-                table.add(row, "longest stall in a relist, ms", 1000 * _stall(growing, server, bodies))
-                if size == sizes[-2]:
-                    memory.title += f", with {size[0]:,} Queues and {size[1]:,} PodGroups"
-                    _soak(memory, server, bodies, soak)
-                table.add(row, "peak MiB", server.memory_mib("VmHWM"))
+            row = str(size)
+            with two_cores() as core, running(small, OURS, core=core) as baseline:
+                for _ in range(rounds - 1):
+                    with _timed_start(table, row, growing, core, size):
+                        pass
+                with _timed_start(table, row, growing, core, size) as server:
+                    stall = _stall(growing, server, bodies)
+                    table.add(row, "peak MiB after a relist", server.memory_mib("VmHWM"))
+                    table.add(row, "longest stall in it, ms", 1000 * stall)
+                    _add_costs(table, row, {"small": baseline, "grown": server}, job, rounds, seconds)
+                    if size == sizes[-1]:
+                        _soak(memory, server, bodies, soak)
     return [table, memory]
 
 
-def _grow(sandbox: Sandbox, have: tuple[int, int], size: tuple[int, int]) -> None:
-    queues = (workloads.team_queue(f"team-{number}") for number in range(have[0], size[0]))
-    groups = (workloads.spark_group(f"{n:032x}", scene.TEAM, scene.TEAM) for n in range(have[1], size[1]))
-    scene.create_all(sandbox, chain(queues, groups))
+@contextmanager
+def _timed_start(table: Table, row: str, sandbox: Sandbox, core: int, size: Size) -> Iterator[Server]:
+    """A server whose caches are all filled. Its time and memory until then are added to the table."""
+    started = time.perf_counter()
+    with running(sandbox, OURS, core=core) as server:
+        _await_fresh_caches(server, interval=0.2)
+        table.add(row, "filled after, s", time.perf_counter() - started)
+        table.add(row, "its CPU s", server.cpu_seconds())
+        table.add(row, "peak MiB", server.memory_mib("VmHWM"))
+        for cache, count in zip(("podgroups", "queues", "jobs", "nodes"), size, strict=True):
+            if server.metric("vc_admission_cache_objects", cache=cache) < count:
+                raise SandboxError(f"the server doesn't have all {count:,} {cache} in its cache")
+        yield server
+
+
+def _await_fresh_caches(server: Server, interval: float) -> None:
+    wait_for(lambda: not server.metric("vc_admission_cache_stale"), "the lists", 600, interval=interval)
+
+
+def _namespace(number: int) -> str:
+    return f"project-{number % _NAMESPACES}"
+
+
+def _waiting_job(number: int, queue: str) -> Json:
+    """A training Job with no pods yet and a size of its own, which is when a Job takes the most memory."""
+    job = workloads.training_job(f"{number:032x}", _namespace(number), queue)
+    for extra, task in enumerate(job["spec"]["tasks"]):
+        requests = task["template"]["spec"]["containers"][0]["resources"]["requests"]
+        requests["memory"] = f"{32_000 + 2 * number + extra}Mi"
+    return job
+
+
+def _grow(sandbox: Sandbox, have: Size, size: Size) -> None:
+    def new(kind: str) -> range:
+        return range(getattr(have, kind), getattr(size, kind))
+
+    def queue(number: int) -> str:
+        return f"team-{scene.BUILT_IN_QUEUES + number % (size.queues - scene.BUILT_IN_QUEUES)}"
+
+    queues = (workloads.team_queue(f"team-{number}") for number in new("queues"))
+    groups = (workloads.spark_group(f"{n:032x}", _namespace(n), queue(n)) for n in new("pod_groups"))
+    jobs = (_waiting_job(number, queue(number)) for number in new("jobs"))
+    scene.create_all(sandbox, chain(queues, groups, jobs, map(scene.reporting_node, new("nodes"))))
 
 
 def _add_costs(
@@ -78,7 +143,7 @@ def _stall(sandbox: Sandbox, server: Server, bodies: dict[str, bytes]) -> float:
     def recover() -> None:
         sandbox.start_apiserver()
         yield_to_the_generator(sandbox.apiserver.pid)
-        wait_for(lambda: not server.metric("vc_admission_cache_stale"), "the relist", 300, interval=1)
+        _await_fresh_caches(server, interval=1)
 
     source = generator.requests("/queues/mutate", bodies["/queues/mutate"])
     with ThreadPoolExecutor(1) as pool:
@@ -96,3 +161,4 @@ def _soak(table: Table, server: Server, bodies: dict[str, bytes], reviews: int) 
     for part in range(1, 6):
         uvloop.run(generator.saturate(server.target, mix, server.cpu_seconds, 500, most=reviews // 5))
         table.add(f"{part * reviews // 5:,}", "resident MiB", server.memory_mib("VmRSS"))
+        table.add(f"{part * reviews // 5:,}", "peak MiB", server.memory_mib("VmHWM"))

@@ -14,7 +14,7 @@ from admission.request import Request, decode
 from admission.rules.job.defaults import JobDraft, defaults
 from admission.settings import Settings
 from loadtests import objects, workloads
-from loadtests.bench.generator import UNIQUE
+from loadtests.bench.generator import UNIQUE, UNIQUE_DIGITS
 from loadtests.sandbox.api import Json
 from loadtests.sandbox.cluster import Sandbox
 
@@ -79,6 +79,25 @@ def gpu_node(number: int) -> Json:
     }
 
 
+def reporting_node(number: int) -> Json:
+    """A `gpu_node` with all that a kubelet reports of it, which makes it about 15 kB when stored."""
+    node, when = gpu_node(number), "2026-01-01T00:00:00Z"
+    times = {"lastHeartbeatTime": when, "lastTransitionTime": when}
+    pressures = ("MemoryPressure", "DiskPressure", "PIDPressure", "NetworkUnavailable")
+    conditions = [{"type": kind, "status": "False"} for kind in pressures] + node["status"]["conditions"]
+    # A kubelet lists at most 50 images.
+    images = [[f"example.com/ml/image-{n}@sha256:{n:064x}", f"example.com/ml/image-{n}:1"] for n in range(50)]
+    node["metadata"]["annotations"] = {"csi.volume.kubernetes.io/nodeid": f'{{"disks":"i-{number:017x}"}}'}
+    node["status"] |= {
+        "allocatable": node["status"]["allocatable"] | {"ephemeral-storage": "900Gi", "hugepages-2Mi": "0"},
+        "capacity": node["status"]["allocatable"],
+        "conditions": [each | times | {"reason": "Observed", "message": "as usual"} for each in conditions],
+        "images": [{"names": names, "sizeBytes": 2**31} for names in images],
+        "nodeInfo": dict.fromkeys(("machineID", "systemUUID", "bootID"), f"{number:032x}"),
+    }
+    return node
+
+
 def limit_namespace(sandbox: Sandbox, namespace: str) -> None:
     """Create a quota and a LimitRange, each with the namespace's name."""
     api, place = sandbox.api, {"namespace": namespace, "name": namespace}
@@ -97,6 +116,11 @@ def create_all(sandbox: Sandbox, all_objects: Iterable[Json]) -> None:
     with ThreadPoolExecutor(8) as pool:
         for answer in pool.map(sandbox.api.create, all_objects):
             answer.checked()
+
+
+def with_new_sizes(review: bytes) -> bytes:
+    """A Job's or CronJob's review in which each request has a memory size of its own, so no shape repeats."""
+    return review.replace(b'"memory":"64Gi"', f'"memory":"6{UNIQUE_DIGITS}"'.encode())
 
 
 def reviews(sandbox: Sandbox, run: str = UNIQUE) -> dict[str, bytes]:
