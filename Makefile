@@ -24,6 +24,8 @@ test-quick: .venv/.dev
 
 docs: .venv/.dev
 	$(BIN)/vc-admission rules --output markdown > docs/rules.md
+	$(BIN)/python -m tests.docs.reference
+	$(BIN)/python -m tests.deploy.generated
 
 bench: .venv/.load
 	$(BIN)/python -m loadtests.bench $(ARGS)

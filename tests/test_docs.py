@@ -1,17 +1,16 @@
 """That the manual matches the code."""
 
 import re
-from argparse import SUPPRESS
 from pathlib import Path
 
 import pytest
+import yaml
 
-from admission.cli import serve
-from admission.cli.parser import Parser
 from admission.config import resource_groups
 from admission.config.catalog import RULES
 from admission.reports.rule_reference import markdown
 from admission.webhooks import WEBHOOKS
+from tests.docs import reference
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -31,12 +30,32 @@ def test_each_path_has_its_row_with_its_operations():
     assert documented == {path: list(webhook.checks) for path, webhook in WEBHOOKS.items()}
 
 
-def test_each_flag_of_serve_has_its_row():
-    parser = Parser("serve", None)
-    serve.add_arguments(parser)
-    flags = {action.option_strings[-1] for action in parser._actions if action.help != SUPPRESS}
-    first_cells = re.findall(r"^\| (`--[^|]*)\|", page("configuration.md"), re.M)
-    assert set(re.findall(r"--[a-z-]+", " ".join(first_cells))) == flags - {"--help"}
+def test_the_pages_of_flags_and_metrics_are_what_make_docs_writes():
+    for path, content in reference.pages():
+        assert path.read_text(encoding="utf-8") == content, "run `make docs`"
+
+
+def test_the_notes_on_metrics_name_metrics_that_exist():
+    notes, _, tables = page("metrics.md").partition(reference.MARKER)
+    names = re.findall(r"^\| `(\w+)`", notes, re.M)
+    assert names
+    assert [name for name in names if f"`vc_admission_{name}`" not in tables] == []
+
+
+def test_each_alert_has_an_entry_that_starts_with_its_severity():
+    (group,) = yaml.safe_load((ROOT / "manifests/components/monitoring/alerts.yaml").read_bytes())["spec"][
+        "groups"
+    ]
+    entries = re.findall(r"^### (VcAdmission\w+)\n\n(\w+)\. ", page("operations.md"), re.M)
+    assert dict(entries) == {rule["alert"]: rule["labels"]["severity"].title() for rule in group["rules"]}
+
+
+def test_each_variable_that_the_tests_read_has_its_row():
+    sources = [*(ROOT / "tests").rglob("*.py"), *(ROOT / "loadtests").rglob("*.py")]
+    pattern = r"environ\.get\(\"(\w+)\"|\"([A-Z]\w+_(?:BIN|CHART))\""
+    read = {"".join(found) for path in sources for found in re.findall(pattern, path.read_text("utf-8"))}
+    first_cells = " ".join(re.findall(r"^\| (`[^|]*)\|", page("contributing.md"), re.M))
+    assert set(re.findall(r"`([A-Z][A-Z0-9_]+)`", first_cells)) == read - {"XDG_CACHE_HOME"}
 
 
 def test_the_sample_of_resource_groups_loads():
@@ -44,14 +63,33 @@ def test_the_sample_of_resource_groups_loads():
     assert len(resource_groups.parse(sample.encode())) == 3
 
 
+def prose(source):
+    """A page without its code blocks, in which `#` starts no heading."""
+    return re.sub(r"^ *```.*?^ *```", "", source.read_text(encoding="utf-8"), flags=re.M | re.S)
+
+
+def anchors(source):
+    headings = re.findall(r"^#+ (.*)", prose(source), re.M)
+    return {re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings}
+
+
 @pytest.mark.parametrize("source", PAGES, ids=lambda source: source.name)
 def test_links_lead_somewhere(source):
-    for file, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", source.read_text(encoding="utf-8")):
+    broken = []
+    for link in re.findall(r"\]\((?!https?:)([^)]*)\)", prose(source)):
+        file, _, anchor = link.partition("#")
         target = source.parent / file if file else source
-        assert target.exists(), file
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
-            assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(link)
+    assert broken == []
+
+
+def test_the_pages_that_code_and_manifests_name_exist():
+    folders = (ROOT / name for name in ("admission", "certs", "informers", "loadtests", "manifests"))
+    files = (path for folder in folders for path in folder.rglob("*.*") if path.suffix != ".pyc")
+    named = {name for path in files for name in re.findall(r"docs/([\w-]+\.md)", path.read_text("utf-8"))}
+    assert named
+    assert named <= {source.name for source in PAGES}
 
 
 def test_the_readme_lists_every_page():

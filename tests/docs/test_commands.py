@@ -1,0 +1,101 @@
+"""The manual's own commands for submitting work and for an outage, on a real API server."""
+
+import re
+
+import pytest
+
+from loadtests import objects
+from loadtests.sandbox.cluster import Sandbox
+from loadtests.sandbox.processes import free_port
+from tests.deploy import helm
+from tests.deploy.live.manual import Reader, blocks
+from tests.deploy.rendering import render
+from tests.docs.reference import ROOT
+from tests.production.support import Server
+
+(WITH_MISTAKES,) = blocks("submitting.md", "Get the commands", "yaml")
+CORRECTED = WITH_MISTAKES.replace("reserch", "research").replace("minAvailable: 5", "minAvailable: 4")
+DELETE_OUR_HOOKS, DELETE_THE_SWAPS_HOOKS = blocks("operations.md", "When the server is down", "sh")
+
+
+@pytest.fixture(scope="module")
+def sandbox():
+    """A cluster like the demo's."""
+    with Sandbox(queues=("root", "default", "research")) as sandbox:
+        yield sandbox
+
+
+@pytest.fixture(scope="module")
+def reader(sandbox):
+    return Reader(sandbox, major=4)
+
+
+def assert_prints_what_the_page_shows(reader, page, heading, job):
+    (session,) = blocks(page, heading, "console")
+    command, _, shown = session.removeprefix("$ ").partition("\n")
+    reader.write("finetune.yaml", job)
+    assert reader.attempt(f"{command} 2>&1").stdout == shown
+
+
+def test_the_messages_in_the_manual_are_those_that_a_user_gets(sandbox, reader):
+    with sandbox.serving():
+        for heading, job in (
+            ("A refusal", WITH_MISTAKES),
+            ("A warning", CORRECTED),
+            ("Find out why it is pending", CORRECTED),
+            ("Check a file before you submit it", WITH_MISTAKES),
+        ):
+            assert_prints_what_the_page_shows(reader, "submitting.md", heading, job)
+        reader.run("kubectl delete vcjob finetune")
+
+    sandbox.api.patch(objects.queue("research"), {"spec": {"capability": {"cpu": "6"}}}).checked()
+    with sandbox.serving():
+        without_a_claim = re.sub(r"  volumes:\n.*\n", "", CORRECTED)
+        assert_prints_what_the_page_shows(reader, "../README.md", "vc-admission", without_a_claim)
+
+
+@pytest.mark.parametrize("installed_with", ["helm", "kustomize", "swap-1.8.2", "swap-1.15.1"])
+def test_one_command_lets_writes_through_while_the_server_is_down(
+    sandbox, reader, installed_with, request, tmp_path
+):
+    command = DELETE_OUR_HOOKS
+    if installed_with == "helm":
+        manifests = helm.template({"queueAllocationGate": True})
+    elif installed_with == "kustomize":
+        manifests = render(tmp_path, "components/pods-mutate")
+    else:
+        charts = request.getfixturevalue("volcano_data") / "chart"
+        chart = charts / f"{installed_with.removeprefix('swap-')}-default.yaml"
+        manifests, command = render(tmp_path, "chart-swap", chart=chart), DELETE_THE_SWAPS_HOOKS
+        sandbox.route("volcano-admission-service")
+    writes = (objects.job("while-down"), objects.queue("while-down"), objects.pod_group(queue="default"))
+
+    # Nothing listens on this port, as when the server has stopped.
+    with sandbox.hooked_by([obj for obj in manifests if "webhooks" in obj], free_port()):
+        for obj in writes:
+            assert "connection refused" in sandbox.api.create(obj, dry_run=True).message
+        reader.run(command)
+        sandbox.await_configurations()
+        for obj in (*writes, objects.pod()):
+            sandbox.api.create(obj, dry_run=True).checked()
+
+
+def test_the_sample_policy_sets_the_modes_that_the_page_says(reader):
+    (policy,) = blocks("operations.md", "Set a rule's mode for one team", "yaml")
+    reader.write("policy.yaml", policy)
+    for namespace, rule, mode in (
+        ("team-a", "fits-queue", "enforce"),
+        ("research", "queue-max-jobs", "warn"),
+    ):
+        described = reader.run(f"vc-admission rules --policy policy.yaml -n {namespace} {rule}")
+        assert described.startswith(f"{rule}: {mode}\n")
+
+
+def test_the_page_of_metrics_has_just_those_that_a_server_exports(sandbox):
+    policy, groups = sandbox.write("modes.yaml", b"version: 1"), sandbox.write("groups.yaml", b"{}")
+    with Server(sandbox, f"--policy={policy}", f"--admission-conf={groups}") as server:
+        exported = set(re.findall(r"^# TYPE (vc_admission_\w+) (\w+)", server.scrape(), re.M))
+    page = (ROOT / "docs" / "metrics.md").read_text(encoding="utf-8")
+    listed = re.findall(r"^\| `(vc_admission_(?!scale_up)\w+)` \| (\w+)", page, re.M)
+    # prometheus_client adds the time at which a histogram was made.
+    assert set(listed) == {(name, kind) for name, kind in exported if not name.endswith("_created")}
