@@ -46,7 +46,8 @@ hooks:
   stage: closed
   # Send us every pod of our schedulers and every update, also those that no rule in force can refuse.
   reviewEverything: false
-  # Namespaces whose objects are never sent, besides the release's, Volcano's and kube-system.
+  # Namespaces whose objects are never sent, and so get no defaults either, besides the release's, Volcano's
+  # and kube-system.
   exemptNamespaces: []
   # A label selector that a namespace has to match as well, for every hook.
   namespaceSelector: {}

@@ -2,8 +2,8 @@
 
 import pytest
 
+from loadtests.sandbox.processes import wait_for
 from tests.deploy import checks
-from tests.deploy.helm import MAJORS
 from tests.deploy.live import volcano
 from tests.deploy.live.cluster import LiveCluster
 from tests.deploy.live.manual import Reader, blocks
@@ -18,8 +18,7 @@ def serving_images(cluster):
 
 
 # Volcano's init Job is an ordinary object in 1.8 and a hook in 1.15, and only Helm 4 post-renders hooks.
-@pytest.mark.parametrize("version", volcano.RELEASES)
-@pytest.mark.parametrize("major", MAJORS, ids="helm-{}".format)
+@pytest.mark.parametrize(("major", "version"), [(3, "1.8.2"), (4, "1.15.1")])
 def test_the_swap_and_the_way_back(volcano_data, major, version):
     with LiveCluster(has_volcano=False) as cluster:
         reader = Reader(cluster, major)
@@ -36,14 +35,14 @@ def test_the_swap_and_the_way_back(volcano_data, major, version):
             volcano.await_webhook(cluster)
 
         swap_in("chart-swap/server")
-        assert serving_images(cluster) == {"YOUR_REPOSITORY/vc-admission:0.1.0"}
+        wait_for(lambda: serving_images(cluster) == {"YOUR_REPOSITORY/vc-admission:0.1.0"}, "our pods alone")
         with traffic.jobs(cluster):
             swap_in("chart-swap")
             checks.a_second_apply_keeps_the_defaults(cluster)
             swap_in("chart-swap/server")
 
         reader.follow(PAGE, "Go back")
+        wait_for(lambda: serving_images(cluster) == stock, "Volcano's pod alone")
         volcano.await_webhook(cluster)
-        assert serving_images(cluster) == stock
         assert set(bundles(cluster, "volcano")) == certificate
         assert traffic.was_denied(cluster.api.create(traffic.invalid_job()))

@@ -82,8 +82,8 @@ class LiveCluster(Sandbox):
             pods = [pod for pod in self.pods.values() if pod.namespace == namespace]
             selected = [pod for pod in pods if selector and selector <= pod.obj["metadata"]["labels"].items()]
             for port in spec["ports"]:
-                ports = [pod.port for pod in selected if pod.serves(port["targetPort"])]
-                backends[f"{spec['clusterIP']}:{port['port']}"] = ports
+                address = f"{spec['clusterIP']}:{port['port']}"
+                backends[address] = [pod for pod in selected if pod.serves(port["targetPort"])]
         self._services.backends = backends
 
     def _kill_pods(self):

@@ -47,14 +47,14 @@ class Pod:
 
     def terminate(self):
         """Send one SIGTERM. A second would cut the server's shutdown short."""
-        if not self._is_over and self.process is not None and self.process.running():
+        was_over, self.is_ready, self._is_over = self._is_over, False, True
+        if not was_over and self.process is not None and self.process.running():
             os.kill(self.process.pid, signal.SIGTERM)
-        self.is_ready, self._is_over = False, True
 
     def serves(self, target_port):
         """Whether the process would be behind this targetPort, if it had the port that its flag gives."""
         named = {port["name"]: port["containerPort"] for port in self._container.get("ports", ())}
-        return self.is_ready and f"--port={named.get(target_port, target_port)}" in self._container["args"]
+        return f"--port={named.get(target_port, target_port)}" in self._container.get("args", ())
 
     def _passes_probe(self):
         call = self._container.get("readinessProbe", {}).get("httpGet")

@@ -17,7 +17,7 @@ from loadtests.sandbox.processes import LOOPBACK
 
 
 class Services(socketserver.ThreadingUnixStreamServer):
-    """`backends` maps "address:port" of a Service to the loopback ports of its ready pods."""
+    """`backends` maps "address:port" of a Service to the pods that it selects."""
 
     daemon_threads = True
 
@@ -48,7 +48,7 @@ class _Tunnel(socketserver.StreamRequestHandler):
         while self.rfile.readline().strip():
             pass
         with suppress(OSError):
-            if not (ports := self.server.backends.get(address)):
+            if not (ports := [pod.port for pod in self.server.backends.get(address, ()) if pod.is_ready]):
                 self.wfile.write(b"HTTP/1.1 503 No ready pod\r\n\r\n")
                 return
             with socket.create_connection((LOOPBACK, random.choice(ports))) as pod:
