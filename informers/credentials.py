@@ -13,9 +13,6 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
-from kubernetes.aio.client import Configuration
-from kubernetes.aio.config import ConfigException
-from kubernetes.aio.config.incluster_config import SERVICE_TOKEN_FILENAME, InClusterConfigLoader
 from yarl import URL
 
 from informers.errors import CredentialsError, KubeconfigError
@@ -28,7 +25,7 @@ __all__ = ["Access", "Credentials", "CredentialsError"]
 
 logger = logging.getLogger(__name__)
 
-_SERVICE_ACCOUNT = Path(SERVICE_TOKEN_FILENAME).parent
+_SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 # A plugin's token is renewed this long before it expires, so that it outlasts the call that it is sent with.
 _EXPIRY_MARGIN_SECONDS = 10
 _RETRY_SECONDS = 2
@@ -153,17 +150,21 @@ class Credentials:
         return no_login
 
     def _pod_context(self) -> Context:
+        """The pod's own login. The `kubernetes` package reads it too, but takes 20 MiB to import."""
         token, ca = (str(self._service_account / name) for name in ("token", "ca.crt"))
-        settings = Configuration()
-        InClusterConfigLoader(token, ca, try_refresh_token=False).load_and_set(settings)
+        host, port = os.environ["KUBERNETES_SERVICE_HOST"], os.environ.get("KUBERNETES_SERVICE_PORT", "")
+        if not port.isdecimal():
+            raise KubeconfigError("KUBERNETES_SERVICE_PORT is not set to a number")
+        # With no CA, the system's would be trusted.
+        if not Path(ca).read_bytes().strip():
+            raise KubeconfigError(f"{ca} is empty")
+        server = str(URL.build(scheme="https", host=host, port=int(port)))
         namespace = ""
         if self._interactive:
             with suppress(FileNotFoundError):
                 file = self._service_account / "namespace"
                 namespace = os.environ.get("POD_NAMESPACE") or file.read_text().strip()
-        return Context(
-            "", namespace, Cluster(settings.host, certificate_authority=ca), User(token_file=token)
-        )
+        return Context("", namespace, Cluster(server, certificate_authority=ca), User(token_file=token))
 
     async def _log_in(self, cluster: Cluster, user: User) -> tuple[Access, float]:
         server = cluster.server = _server_url(self._server or cluster.server)
@@ -235,6 +236,6 @@ def _cause(error: Exception) -> str:
     """The error as text for a message. An unexpected one is only named, since its text may quote a token."""
     if isinstance(error, ssl.SSLError):
         return f"a certificate or key in it is unusable ({error.reason or 'no PEM'})"
-    if isinstance(error, KubeconfigError | ConfigException | OSError):
+    if isinstance(error, KubeconfigError | OSError):
         return str(error)
     return f"it is malformed ({type(error).__name__})"

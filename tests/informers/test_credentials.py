@@ -91,6 +91,23 @@ async def test_the_order_of_sources(tmp_path, monkeypatch):
     assert await port(leading_to(4, "flag"), "127.0.0.1:5") == "5"
 
 
+@pytest.mark.parametrize(
+    ("port", "ca", "token", "cause"),
+    [
+        ("", "pem", "token", "KUBERNETES_SERVICE_PORT is not set"),
+        ("443", "", "token", "ca.crt is empty"),
+        ("443", "pem", "", "token is empty"),
+    ],
+)
+async def test_a_broken_pod_login_is_named(tmp_path, monkeypatch, port, ca, token, cause):
+    monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
+    monkeypatch.setenv("KUBERNETES_SERVICE_PORT", port)
+    (tmp_path / "ca.crt").write_text(ca)
+    (tmp_path / "token").write_text(token)
+    with pytest.raises(CredentialsError, match=f"the pod's service account: .*{cause}"):
+        await Credentials(service_account=tmp_path).access()
+
+
 async def test_a_command_uses_the_pod_s_account_last(tmp_path, monkeypatch):
     async def found(*flags, **options):
         credentials = Credentials(*flags, interactive=True, service_account=tmp_path, **options)
