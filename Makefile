@@ -23,7 +23,6 @@ test-quick: .venv/.dev
 	$(BIN)/pytest --quick -rf $(ARGS)
 
 docs: .venv/.dev
-	$(BIN)/vc-admission rules --output markdown > docs/rules.md
 	$(BIN)/python -m tests.docs.reference
 	$(BIN)/python -m tests.deploy.generated
 

@@ -7,8 +7,6 @@ import pytest
 import yaml
 
 from admission.config import resource_groups
-from admission.config.catalog import RULES
-from admission.reports.rule_reference import markdown
 from admission.webhooks import WEBHOOKS
 from tests.docs import reference
 
@@ -20,17 +18,13 @@ def page(name):
     return (ROOT / "docs" / name).read_text(encoding="utf-8")
 
 
-def test_the_page_of_rules_is_what_make_docs_writes():
-    assert page("rules.md") == markdown(list(RULES.values())) + "\n"
-
-
 def test_each_path_has_its_row_with_its_operations():
     rows = re.findall(r"^\| (/\w+/\w+) \| ([^|]*) \|", page("paths.md"), re.M)
     documented = {path: re.findall(r"[A-Z]{6}", operations) for path, operations in rows}
     assert documented == {path: list(webhook.checks) for path, webhook in WEBHOOKS.items()}
 
 
-def test_the_pages_of_flags_and_metrics_are_what_make_docs_writes():
+def test_the_generated_pages_are_what_make_docs_writes():
     for path, content in reference.pages():
         assert path.read_text(encoding="utf-8") == content, "run `make docs`"
 

@@ -1,6 +1,6 @@
-"""Writes the manual's tables of flags and metrics from the code. `make docs` runs it.
+"""Writes the manual's pages of rules, flags and metrics from the code. `make docs` runs it.
 
-Each page keeps its hand-written opening, up to `MARKER`.
+The last two keep their hand-written openings, up to `MARKER`.
 """
 
 import ast
@@ -12,6 +12,8 @@ from admission.cli import COMMANDS
 from admission.cli.api_flags import add_api_flags
 from admission.cli.parser import Parser
 from admission.cli.rule_flags import add_rule_flags
+from admission.config.catalog import RULES
+from admission.reports.rule_reference import markdown
 from admission.server.metrics import Metrics
 
 ROOT = Path(__file__).parents[2]
@@ -91,6 +93,7 @@ def metric_sections():
 
 def pages():
     """Each generated page, and what it should hold."""
+    yield ROOT / "docs" / "rules.md", markdown(list(RULES.values())) + "\n"
     for name, sections in (("flags.md", flag_sections()), ("metrics.md", metric_sections())):
         path = ROOT / "docs" / name
         opening = path.read_text(encoding="utf-8").partition(MARKER)[0]
