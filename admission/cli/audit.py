@@ -24,7 +24,13 @@ from admission.reports.tables import audit_lines
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_argument("-o", "--output", choices=("text", "json"), default="text")
+    parser.add_argument(
+        "-o",
+        "--output",
+        choices=("text", "json"),
+        default="text",
+        help="the format of the output (default text)",
+    )
     parser.add_argument(
         "-n",
         "--namespace",

@@ -29,7 +29,13 @@ def add_arguments(parser: Parser) -> None:
     parser.usage = "%(prog)s [FLAGS] PATH..."
     add = parser.add_argument
     add("paths", nargs="+", metavar="PATH", help="a YAML or JSON file, a folder, or - for standard input")
-    add("-o", "--output", choices=("text", "json", "github", "sarif"), default="text")
+    add(
+        "-o",
+        "--output",
+        choices=("text", "json", "github", "sarif"),
+        default="text",
+        help="the format of the output (default text)",
+    )
     add(
         "-n",
         "--namespace",

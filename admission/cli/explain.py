@@ -32,7 +32,13 @@ def add_arguments(parser: Parser) -> None:
         help="such as vcjob/train, pg/NAME, pod/NAME or jobflow/NAME",
     )
     add("-n", "--namespace", metavar="NAME", help="default: the context's, else default")
-    add("-o", "--output", choices=("text", "json"), default="text")
+    add(
+        "-o",
+        "--output",
+        choices=("text", "json"),
+        default="text",
+        help="the format of the output (default text)",
+    )
     add(
         "--grace",
         type=seconds,

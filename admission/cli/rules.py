@@ -22,7 +22,13 @@ from admission.rule import Mode
 def add_arguments(parser: Parser) -> None:
     parser.usage = "%(prog)s [FLAGS] [ID]"
     parser.add_argument("id", nargs="?", type=rule_id, metavar="ID", help="a rule to describe in full")
-    parser.add_argument("-o", "--output", choices=("text", "json", "markdown"), default="text")
+    parser.add_argument(
+        "-o",
+        "--output",
+        choices=("text", "json", "markdown"),
+        default="text",
+        help="the format of the output (default text)",
+    )
     parser.add_argument("-n", "--namespace", metavar="NAME", help="show the modes in this namespace")
     parser.add_argument(
         "--namespace-labels",

@@ -41,15 +41,20 @@ _IGNORED_SWITCHES = (
 
 def add_arguments(parser: Parser) -> None:
     add = parser.add_argument
-    add("--listen-address", default="", metavar="HOST", help="default: every address, IPv4 and IPv6")
-    add("--port", type=_port, default=8443, help="default %(default)s")
+    add(
+        "--listen-address",
+        default="",
+        metavar="HOST",
+        help="the address to serve reviews on (default: all, IPv4 and IPv6)",
+    )
+    add("--port", type=_port, default=8443, help="the port to serve reviews on (default %(default)s)")
     add(
         "--tls-cert-file",
         type=optional_file,
         metavar="FILE",
         help="the serving certificate; reloaded on change",
     )
-    add("--tls-private-key-file", type=optional_file, metavar="FILE", help="its key")
+    add("--tls-private-key-file", type=optional_file, metavar="FILE", help="that certificate's private key")
     add(
         "--ca-cert-file",
         type=optional_file,
@@ -73,7 +78,7 @@ def add_arguments(parser: Parser) -> None:
         type=_paths,
         default=_DEFAULT_PATHS,
         metavar="PATHS",
-        help="default %(default)s",
+        help="the paths to serve, with commas (default %(default)s)",
     )
     add(
         "--admission-conf",
@@ -93,7 +98,12 @@ def add_arguments(parser: Parser) -> None:
         "--pod-hook-narrowed", "the pod hook skips most pods; report the rules that need every pod"
     )
     parser.add_switch("--enable-healthz", "serve the probes on --healthz-address as well", None)
-    add("--healthz-address", type=_address, metavar="HOST:PORT", help=f"HTTPS (default {_DEFAULT_HEALTHZ})")
+    add(
+        "--healthz-address",
+        type=_address,
+        metavar="HOST:PORT",
+        help=f"where to serve the probes, over HTTPS (default {_DEFAULT_HEALTHZ})",
+    )
     add(
         "--metrics-address",
         type=_address,
