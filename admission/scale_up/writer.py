@@ -175,15 +175,18 @@ class Writer:
                 continue
             self._deletes.in_flight.add(gang)
             if len(surplus := self._surplus(gang)) > _MAX_SINGLE_DELETES:
-                errors = [await self._delete_all(gang)]
+                error = await self._delete_all(gang)
             else:
-                errors = await asyncio.gather(*map(self._delete, surplus))
+                error = await self._delete_each(surplus)
             self._deletes.in_flight.remove(gang)
-            if error := next(filter(None, errors), None):
+            if error is not None:
                 self.failed_writes["delete"] += 1
                 self._deletes.back_off(gang)
                 self._listener.failed(gang, error)
             self._check([gang])
+
+    async def _delete_each(self, pods: list[Placeholder]) -> ApiError | None:
+        return next(filter(None, await asyncio.gather(*map(self._delete, pods))), None)
 
     async def _delete(self, pod: Placeholder) -> ApiError | None:
         # With the UID, a pod that has taken the name since is safe.
@@ -197,15 +200,17 @@ class Writer:
         return None
 
     async def _delete_all(self, gang: str) -> ApiError | None:
-        pods = self._standing.of(gang).values()
-        query = {"labelSelector": f"{GANG_LABEL}={gang}"}
+        # With this resourceVersion, the API server finds the pods in its cache, which is several times faster
+        # in a full namespace. Any that the cache lacks are deleted next.
+        query = {"labelSelector": f"{GANG_LABEL}={gang}", "resourceVersion": "0"}
         try:
-            await self._client.request("DELETE", self._path, {"gracePeriodSeconds": 0}, query=query)
+            answer = await self._client.request("DELETE", self._path, {"gracePeriodSeconds": 0}, query=query)
         except ApiError as error:
             return error
-        for pod in pods:
+        deleted = [pod for item in answer.get("items") or () if (pod := project_placeholder(item))]
+        for pod in deleted:
             self._standing.deleted(pod)
-        return None
+        return None if deleted else await self._delete_each(self._surplus(gang)[:_MAX_SINGLE_DELETES])
 
     def _next_to_create(self) -> tuple[str, str, Template | Placeholder] | None:
         """The next write: a gang and a name, with the template to create or the pod to mark."""

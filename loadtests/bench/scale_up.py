@@ -9,14 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
 
-from admission.scale_up.names import GANG_LABEL
 from loadtests import objects
 from loadtests.bench.results import Table
 from loadtests.sandbox import scale_up
 from loadtests.sandbox.api import Json
 from loadtests.sandbox.cluster import NAMESPACE, Sandbox
 from loadtests.sandbox.processes import SandboxError, wait_for
-from loadtests.sandbox.scale_up import ACCOUNT, OPTED_IN, PLACEHOLDERS, ScaleUp
+from loadtests.sandbox.scale_up import ACCOUNT, OPTED_IN, ScaleUp
 
 GANGS, MEMBERS = 200, 50
 # The defaults of --kube-api-qps and --kube-api-burst.
@@ -95,10 +94,10 @@ def _run(
                 _PEAK: int(status.partition("VmHWM:")[2].split()[0]) / 1024,
                 _AT_REST: len(scale_up.writes(sandbox)) - before,
             }
-            selected = f"{PLACEHOLDERS}?labelSelector={GANG_LABEL}={groups[0]['metadata']['uid']}"
-            sandbox.api.delete(groups[0]).checked()
+            left = figures["placeholders"] * (gangs - 1) / gangs
             started = time.monotonic()
-            wait_for(lambda: not sandbox.api.request("GET", selected).checked()["items"], "a gang's to go")
+            sandbox.api.delete(groups[0]).checked()
+            wait_for(lambda: controller.metric("placeholders") == left, "a gang's placeholders to go")
             return figures | {"seconds to withdraw a gang": time.monotonic() - started}
 
 
