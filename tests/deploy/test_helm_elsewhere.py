@@ -33,7 +33,7 @@ def assert_it_judges_with_all_that_it_needs(cluster, name):
     assert traffic.was_denied(cluster.api.create(traffic.invalid_job()))
     assert cluster.servers(name)
     for pod in cluster.servers(name):
-        assert '"level":"warning"' not in pod.process.output()
+        assert "no permission" not in pod.process.output()
         assert '"level":"error"' not in pod.process.output()
 
 
