@@ -161,7 +161,9 @@ def test_alerts_and_dashboard_and_docs_name_only_metrics_that_are_exported(every
 
 def test_with_the_server_down_the_pods_that_it_needs_can_still_start(sandbox, everything, server):
     def status(namespace, scheduler="default-scheduler"):
-        pod = objects.pod(metadata={"namespace": namespace}, schedulerName=scheduler)
+        # With a disruption budget, a pod is sent even where the hook is narrowed.
+        metadata = {"namespace": namespace, "annotations": {"volcano.sh/jdb-min-available": "1"}}
+        pod = objects.pod(metadata=metadata, schedulerName=scheduler)
         return sandbox.api.create(pod, dry_run=True).status
 
     sandbox.create_namespace("cert-manager")
