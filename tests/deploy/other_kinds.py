@@ -1,5 +1,7 @@
 """The kinds of other projects that our manifests have objects of."""
 
+from loadtests.sandbox.processes import wait_for
+
 OTHERS_KINDS = {
     "Issuer": "cert-manager.io",
     "Certificate": "cert-manager.io",
@@ -21,3 +23,9 @@ def open_crd(kind, group, *versions):
         "metadata": {"name": f"{names['plural']}.{group}", "annotations": unapproved},
         "spec": {"group": group, "scope": "Namespaced", "names": names, "versions": served},
     }
+
+
+def add_others_crds(sandbox):
+    for kind, group in OTHERS_KINDS.items():
+        sandbox.api.create(open_crd(kind, group, "v1")).checked()
+    wait_for(lambda: sandbox.kubectl("get", ",".join(OTHERS_KINDS)).returncode == 0, "the CRDs")

@@ -8,11 +8,10 @@ import yaml
 
 from loadtests.sandbox.cluster import NAME, NAMESPACE
 from loadtests.sandbox.control_plane import ControlPlane
-from loadtests.sandbox.processes import wait_for
 from tests.deploy import kubelet
 from tests.deploy.helm import ALL_COMPONENTS, SAME_AS, merged, template
 from tests.deploy.live.manual import blocks
-from tests.deploy.other_kinds import OTHERS_KINDS, open_crd
+from tests.deploy.other_kinds import add_others_crds
 from tests.deploy.rendering import container, only
 
 PLATFORMS = {
@@ -49,9 +48,7 @@ MAIN_VALUES = (
 @pytest.fixture(scope="module")
 def sandbox():
     with ControlPlane() as plane:
-        for kind, group in OTHERS_KINDS.items():
-            plane.api.create(open_crd(kind, group, "v1")).checked()
-        wait_for(lambda: plane.kubectl("get", ",".join(OTHERS_KINDS)).returncode == 0, "the CRDs")
+        add_others_crds(plane)
         plane.kubectl("create", "namespace", NAMESPACE).check_returncode()
         kubelet.restrict(plane)
         yield plane

@@ -11,7 +11,7 @@ from loadtests import objects
 from loadtests.sandbox.cluster import MANIFESTS, NAME, NAMESPACE, Sandbox
 from loadtests.sandbox.processes import free_port, wait_for
 from tests.deploy import checks, kubelet
-from tests.deploy.other_kinds import OTHERS_KINDS, open_crd
+from tests.deploy.other_kinds import add_others_crds, open_crd
 from tests.deploy.rendering import COMPONENTS, container, hooks, only, render
 from tests.production import traffic
 from tests.production.support import bundles, inject
@@ -24,9 +24,7 @@ FAILING_OPEN = [kind.validate.path for kind in (jobtemplate.KIND, *workloads.KIN
 @pytest.fixture(scope="module")
 def sandbox():
     with Sandbox() as sandbox:
-        for kind, group in OTHERS_KINDS.items():
-            sandbox.api.create(open_crd(kind, group, "v1")).checked()
-        wait_for(lambda: sandbox.kubectl("get", ",".join(OTHERS_KINDS)).returncode == 0, "the CRDs")
+        add_others_crds(sandbox)
         kubelet.restrict(sandbox)
         yield sandbox
 
