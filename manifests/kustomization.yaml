@@ -6,7 +6,7 @@ resources:
 images:
   - name: vc-admission
     newName: vc-admission  # where you pushed the image
-    newTag: 0.1.0
+    newTag: 0.2.0
 patches:
   - target: {kind: Deployment, name: "vc-admission|vc-admission-scale-up"}
     patch: |

@@ -35,7 +35,7 @@ def test_the_swap_and_the_way_back(volcano_data, major, version):
             volcano.await_webhook(cluster)
 
         swap_in("chart-swap/server")
-        wait_for(lambda: serving_images(cluster) == {"YOUR_REPOSITORY/vc-admission:0.1.0"}, "our pods alone")
+        wait_for(lambda: serving_images(cluster) == {"YOUR_REPOSITORY/vc-admission:0.2.0"}, "our pods alone")
         with traffic.jobs(cluster):
             swap_in("chart-swap")
             checks.a_second_apply_keeps_the_defaults(cluster)
