@@ -10,17 +10,18 @@ spec:
     - name: vc-admission
       # Every alert has the label `namespace`, by which an AlertmanagerConfig picks the alerts that it routes.
       rules:
+        # These two fire after a minute, since Volcano terminates a Job after about three of failed writes.
         # Every replica exports vc_admission_shadow, so it counts them under any job name.
         - alert: VcAdmissionDown
           expr: absent(vc_admission_shadow)
-          for: 2m
+          for: 1m
           # There is no series to take the namespace from. kustomize's `namespace:` changes this one too.
           labels: {severity: critical, namespace: volcano-system}
           annotations:
             summary: No replica can be scraped. If none runs, Volcano's objects cannot be written.
         - alert: VcAdmissionNotReady
           expr: max by (namespace) (vc_admission_ready) == 0
-          for: 2m
+          for: 1m
           labels: {severity: critical}
           annotations:
             summary: Replicas run, but none is ready, so Volcano's objects cannot be written.
