@@ -10,10 +10,10 @@ from argparse import ArgumentTypeError, Namespace
 import uvloop
 
 from admission import logs
+from admission.cli.addresses import address
 from admission.cli.api_flags import add_api_flags, connect
 from admission.cli.parser import Parser, UsageError, positive, seconds
 from admission.cli.rule_flags import add_rule_flags, settings_from
-from admission.cli.serve import _address
 from admission.findings import quoted
 from admission.kube.names import is_dns_label
 from admission.scale_up.controller import Controller, Options
@@ -66,7 +66,7 @@ def add_arguments(parser: Parser) -> None:
     )
     add(
         "--metrics-address",
-        type=_address,
+        type=address,
         metavar="HOST:PORT",
         help="serve metrics and probes here, over HTTP",
     )

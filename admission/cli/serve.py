@@ -11,12 +11,12 @@ import uvloop
 
 from admission import logs
 from admission.app import App, Options
+from admission.cli.addresses import address, port
 from admission.cli.api_flags import add_api_flags, connect
 from admission.cli.parser import Parser, UsageError, object_name, seconds
 from admission.cli.rule_flags import add_rule_flags, optional_file, settings_from
 from admission.findings import quoted
 from admission.server.listener import Address, ListenError
-from admission.volcano.gosyntax import numbers
 from admission.webhooks import WEBHOOKS
 from certs.pem import CertificateError
 
@@ -47,7 +47,7 @@ def add_arguments(parser: Parser) -> None:
         metavar="HOST",
         help="the address to serve reviews on (default: all, IPv4 and IPv6)",
     )
-    add("--port", type=_port, default=8443, help="the port to serve reviews on (default %(default)s)")
+    add("--port", type=port, default=8443, help="the port to serve reviews on (default %(default)s)")
     add(
         "--tls-cert-file",
         type=optional_file,
@@ -100,13 +100,13 @@ def add_arguments(parser: Parser) -> None:
     parser.add_switch("--enable-healthz", "serve the probes on --healthz-address as well", None)
     add(
         "--healthz-address",
-        type=_address,
+        type=address,
         metavar="HOST:PORT",
         help=f"where to serve the probes, over HTTPS (default {_DEFAULT_HEALTHZ})",
     )
     add(
         "--metrics-address",
-        type=_address,
+        type=address,
         metavar="HOST:PORT",
         help="serve Prometheus metrics here, over HTTP",
     )
@@ -190,19 +190,6 @@ def options_from(flags: Namespace) -> Options:
         pod_hook_narrowed=flags.pod_hook_narrowed,
         webhook_configuration=flags.webhook_configuration,
     )
-
-
-def _port(text: str) -> int:
-    if (port := numbers.decimal(text)) is None or not 1 <= port <= 65535:
-        raise ArgumentTypeError(f"{quoted(text)} is not a port from 1 to 65535")
-    return port
-
-
-def _address(text: str) -> Address | None:
-    host, colon, port = text.rpartition(":")
-    if text and not colon:
-        raise ArgumentTypeError(f"{quoted(text)} is not HOST:PORT or :PORT")
-    return Address(host.strip("[]"), _port(port)) if text else None
 
 
 def _paths(text: str) -> tuple[str, ...]:
