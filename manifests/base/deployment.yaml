@@ -69,7 +69,7 @@ spec:
             failureThreshold: 6
           # No CPU limit: a throttled webhook slows every write that waits for it.
           resources:
-            requests: {cpu: 250m, memory: 256Mi}
+            requests: {cpu: 250m, memory: 192Mi}
             limits: {memory: 1Gi}
           securityContext:
             allowPrivilegeEscalation: false

@@ -98,7 +98,7 @@ autoscaling:
   # The most servers.
   maxReplicas: 6
 # The server's resources. There is no CPU limit, because a throttled webhook slows every write.
-resources: {requests: {cpu: 250m, memory: 256Mi}, limits: {memory: 1Gi}}
+resources: {requests: {cpu: 250m, memory: 192Mi}, limits: {memory: 1Gi}}
 # The nodes that the chart's pods may run on.
 nodeSelector: {kubernetes.io/os: linux}
 # The taints that the chart's pods tolerate.
