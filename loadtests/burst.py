@@ -25,7 +25,9 @@ STRICT_POD_RULES = ("--rule=pod-group-exists=enforce", "--rule=pod-queue-open=en
 
 def percentile(values: Sequence[float], share: float) -> float:
     """The value at `share`, from 0 to 1, of the sorted values."""
-    return sorted(values)[min(len(values) - 1, int(share * len(values)))]
+    # The soak's threads go on appending, so the length is taken from the copy.
+    ranked = sorted(values)
+    return ranked[min(len(ranked) - 1, int(share * len(ranked)))]
 
 
 @dataclass
