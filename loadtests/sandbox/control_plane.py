@@ -18,6 +18,9 @@ from loadtests.sandbox.api import Api, Json
 from loadtests.sandbox.binaries import control_plane_binaries
 from loadtests.sandbox.processes import LOOPBACK, Child, free_port
 
+# The Dockerfile's choice of allocator, so that tests and benchmarks run our programs as the image does.
+IMAGE_ALLOCATOR = {"PYTHONMALLOC": "malloc"}
+
 # Only service accounts are audited, so a burst from the administrator costs no log lines.
 _AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1",
@@ -119,7 +122,7 @@ class ControlPlane:
 
     def spawn(self, name: str, *command: str | Path) -> Child:
         """Start a process that ends, at the latest, with the control plane."""
-        return self._cleanup.enter_context(Child(command, self.folder / f"{name}.log"))
+        return self._cleanup.enter_context(Child(command, self.folder / f"{name}.log", IMAGE_ALLOCATOR))
 
     def client(self, token: str) -> Api:
         """An API client that authenticates with this token."""

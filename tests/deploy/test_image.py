@@ -14,6 +14,8 @@ from pathlib import Path
 
 import pytest
 
+from loadtests.sandbox.control_plane import IMAGE_ALLOCATOR
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -109,6 +111,10 @@ def test_the_servers_code_loads_from_bytecode_whatever_the_file_times(image):
     loaded = re.findall(rf"# code object from '?({re.escape(str(image.root))}[^'\n]*)", trace)
     assert any("/admission/" in path for path in loaded)
     assert all(path.endswith(".pyc") for path in loaded)
+
+
+def test_the_sandbox_runs_our_programs_with_the_images_allocator(image):
+    assert IMAGE_ALLOCATOR.items() <= image.env.items()
 
 
 def test_the_user_is_numeric_and_not_root(image):
