@@ -125,7 +125,14 @@ class Evaluator:
         """
         if operation != CREATE:
             read = self.read(webhook, operation, obj, old, namespace, user)
-            return read if isinstance(read, Verdict) else self.decide(webhook, *read)
+            if isinstance(read, Verdict):
+                return read
+            verdict = self.decide(webhook, *read)
+            # Freeing all that was derived from two large objects would hold the loop, so it goes in steps.
+            for key in paced([*read[1].derived]):
+                del read[1].derived[key]
+            pause()
+            return verdict
         verdict, request = self._judge_new(webhook, obj, namespace, user)
         if count and request is not None and webhook.on_admitted and not verdict.refusals:
             try:

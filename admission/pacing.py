@@ -5,7 +5,8 @@ loop's own thread, and that greenlet gives way only where the code calls `pause`
 Anywhere else, as in a small review or in `check`, those two do nothing.
 
 A rule needs neither for a loop over the request's own lists and maps: `pace_collections` has put pause points
-into the long ones. It needs `paced` only for a long loop over something that it built itself.
+into the long ones. It needs `paced` only for a long loop over something that it built itself, and
+`paced_split` to split a string of any length.
 
 The stores can change at a pause point. So copy a store's items before a loop over them that can pause, and
 wrap any function that changes shared state in `without_pauses`.
@@ -15,6 +16,7 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Callable, Generator, ItemsView, Iterable, Iterator, ValuesView
+from itertools import chain
 from time import perf_counter
 from typing import Any, TypeVar
 
@@ -26,6 +28,8 @@ T = TypeVar("T")
 STEP_SECONDS = 0.01
 # Shorter collections get no pause points, because even nested loops over them end quickly.
 _MIN_PACED_LENGTH = 16
+# A longer text is split in sections of about this many characters, with a pause point before each.
+_SECTION_LENGTH = 16 * 2**10
 
 # When the running step should end, or None while no work runs in steps.
 _step_ends_at: float | None = None
@@ -53,6 +57,21 @@ def _pausing(items: Iterable[T]) -> Iterator[T]:
     for item in items:
         pause()
         yield item
+
+
+def paced_split(text: str, separator: str) -> Iterable[str]:
+    """The pieces of `text.split(separator)`, with pause points in a long text."""
+    if _step_ends_at is None:
+        return text.split(separator)
+    return chain.from_iterable(section.split(separator) for section in _pausing(_sections(text, separator)))
+
+
+def _sections(text: str, separator: str) -> Iterator[str]:
+    start = 0
+    while (end := text.find(separator, start + _SECTION_LENGTH)) >= 0:
+        yield text[start:end]
+        start = end + len(separator)
+    yield text[start:]
 
 
 def without_pauses(function: Callable[[T], None]) -> Callable[[T], None]:

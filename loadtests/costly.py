@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import orjson
@@ -87,8 +88,9 @@ def _labels(count: int) -> Json:
     return {f"k{n}": "v" for n in range(count)}
 
 
-def _hierarchy(levels: int) -> Json:
-    path = {"volcano.sh/hierarchy": "a/" * levels, "volcano.sh/hierarchy-weights": "1/" * levels + "1"}
+def _hierarchy(levels: int, *, distinct: bool = False) -> Json:
+    weights = "".join(f"{n + 1}/" for n in range(levels)) if distinct else "1/" * levels
+    path = {"volcano.sh/hierarchy": "a/" * levels, "volcano.sh/hierarchy-weights": weights + "1"}
     return queue("q", {"annotations": path})
 
 
@@ -155,6 +157,7 @@ CASES = {
     "the most resources": Case(_QUEUES, lambda n: queue("q", deserved=_resources(n)), 149_000),
     "an endless hierarchy": Case(_QUEUES, _hierarchy, _LONG_STRING_BYTES // 2),
     "an endless hierarchy to default": Case("/queues/mutate", _hierarchy, _LONG_STRING_BYTES // 2),
+    "a hierarchy of distinct weights": Case(_QUEUES, partial(_hierarchy, distinct=True), 350_000),
     "the most minResources": Case(
         _GROUPS, lambda n: pod_group(queue="default", minResources=_resources(n)), 149_000
     ),
@@ -170,6 +173,14 @@ CASES = {
     ),
     "an endless schedule": Case(
         _CRON_JOBS, lambda n: _cron_job([task()], "1," * n + " * * * *"), _LONG_STRING_BYTES
+    ),
+    "a schedule of distinct steps": Case(
+        _CRON_JOBS,
+        lambda n: _cron_job([task()], ",".join(f"*/{i + 1}" for i in range(n)) + " * * * *"),
+        350_000,
+    ),
+    "a schedule of endless fields": Case(
+        _CRON_JOBS, lambda n: _cron_job([task()], "1 " * n), _LONG_STRING_BYTES // 2, admitted=False
     ),
     "a CronJob of chained tasks": Case(_CRON_JOBS, lambda n: _cron_job(_chain(n)), 14_900),
     "a wide JobFlow": Case(_FLOWS, lambda n: _job_flow([[*range(i)] for i in range(n)]), 1300),

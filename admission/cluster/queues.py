@@ -9,6 +9,7 @@ from admission.cluster.cache import Cache, Json
 from admission.kube.quantity import Amounts
 from admission.kube.resource_names import is_scheduled
 from admission.kube.usage import PODS
+from admission.pacing import paced_split
 from admission.volcano.gosyntax import numbers
 from admission.volcano.names import ROOT_QUEUE
 
@@ -56,7 +57,7 @@ def limits_in(capability: Amounts) -> Amounts:
 
 def namespace_patterns(annotation: str) -> tuple[str, ...]:
     """The names and globs in an allowed-namespaces annotation."""
-    return tuple(item.strip() for item in annotation.split(",") if item.strip())
+    return tuple(item.strip() for item in paced_split(annotation, ",") if item.strip())
 
 
 def job_limit(annotation: str) -> int | None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import random
 import sys
 from base64 import b64decode
 
@@ -85,6 +86,28 @@ def test_a_function_without_pauses_runs_in_one_step_and_its_caller_pauses_again(
         pacing.pause()
 
     assert len([*pacing.steps(work)]) == 1
+
+
+def test_a_text_that_is_split_in_steps_gives_the_same_pieces(tiny_steps, monkeypatch):
+    monkeypatch.setattr(pacing, "_SECTION_LENGTH", 3)
+    chance = random.Random(1)
+    for length in range(200):
+        text, pieces = "".join(chance.choices("ab,", k=length)), []
+        pauses = [
+            *pacing.steps(lambda text=text, pieces=pieces: pieces.extend(pacing.paced_split(text, ",")))
+        ]
+        assert pieces == text.split(",")
+        assert len(pauses) > text.count(",") // 5
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["a schedule of distinct steps", "a schedule of endless fields", "a hierarchy of distinct weights"],
+)
+async def test_each_part_of_a_long_string_has_a_pause_point(tiny_steps, name):
+    case = costly.CASES[name]
+    reviewer, body = Scene(wait=0).reviewer(case.path), case.create(2000 / case.largest)
+    assert len([*pacing.steps(lambda: reviewer.answer_at_once(body))]) > 1990
 
 
 async def test_a_long_patch_that_is_encoded_in_pieces_is_whole():

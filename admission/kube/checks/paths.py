@@ -10,7 +10,7 @@ from admission.kube.checks.messages import missing
 
 def climbs(file: str) -> bool:
     """Whether the path has a `..` element."""
-    return ".." in file and ".." in file.split("/")
+    return ".." in file and "/../" in f"/{file}/"
 
 
 def escapes(file: str) -> bool:

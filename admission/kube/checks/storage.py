@@ -10,6 +10,7 @@ from admission.findings import Finding, key_path
 from admission.kube import names
 from admission.kube.checks.messages import bad_name, missing, not_among, not_one, out_of_range
 from admission.kube.model import Model, storage
+from admission.pacing import paced_split
 
 Check = Callable[[Any], Iterator[Finding]]
 
@@ -90,7 +91,7 @@ def _flocker(source: storage.FlockerVolume) -> Iterator[Finding]:
 
 
 def _quobyte(source: storage.QuobyteVolume) -> Iterator[Finding]:
-    if not all(":" in address for address in source.registry.split(",")):
+    if not all(":" in address for address in paced_split(source.registry, ",")):
         yield bad_name("registry", source.registry, "host:port pairs, separated by commas")
     if len(source.tenant) > 64:
         yield bad_name("tenant", source.tenant, "at most 64 characters")

@@ -16,6 +16,7 @@ from admission.cluster.queues import (
     scale_up_choice,
 )
 from admission.findings import Finding, key_path, quoted
+from admission.pacing import paced, paced_split
 from admission.request import Request
 from admission.rule import ENFORCE, rule
 from admission.rules.capacity.access import access, max_jobs
@@ -42,7 +43,7 @@ def hierarchy_weights(request: Request[Queue], cluster: Cluster) -> Iterator[Fin
     if path.count("/") != weights.count("/"):
         message = f"{quoted(weights)} needs one weight for each level of {quoted(path)}"
         yield Finding(_WEIGHTS_PATH, message, fault="count", excess=abs(path.count("/") - weights.count("/")))
-    for weight in dict.fromkeys(weights.split("/")):
+    for weight in paced(dict.fromkeys(paced_split(weights, "/"))):
         if (value := numbers.floating(weight)) is None or value <= 0:
             yield Finding(_WEIGHTS_PATH, f"the weight {quoted(weight)} is not a number above 0")
 
@@ -80,7 +81,7 @@ def access_annotation(request: Request[Queue], cluster: Cluster) -> Iterator[Fin
     if len(patterns) > _MAX_PATTERNS:
         message = f"has {len(patterns)} entries; use globs to keep to {_MAX_PATTERNS}"
         yield Finding(path, message, fault="too many entries", excess=len(patterns))
-    for pattern in patterns:
+    for pattern in paced(patterns):
         if not _NAMESPACE_PATTERN.fullmatch(pattern):
             yield Finding(path, f"{quoted(pattern)} is no namespace or glob; write a list such as ml,team-*")
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from admission.findings import quoted
 from admission.kube.memo import memoized
+from admission.pacing import paced, paced_split
 from admission.volcano.gosyntax import duration, numbers
 
 _SHORTHANDS = ("@yearly", "@annually", "@monthly", "@weekly", "@daily", "@midnight", "@hourly")
@@ -50,13 +51,13 @@ def fault(schedule: str) -> str:
     if schedule.startswith("@"):
         known = schedule in _SHORTHANDS
         return "" if known else f"the shorthands are {', '.join(_SHORTHANDS)} and @every <duration>"
-    words = _WORD.findall(schedule)
+    words = [word[0] for word in paced(_WORD.finditer(schedule))]
     if len(words) != len(_FIELDS):
         return (
             f"it has {len(words)} fields, and needs 5: minute, hour, day of the month, month, day of the week"
         )
     for word, field in zip(words, _FIELDS, strict=True):
-        for item in dict.fromkeys(word.split(",")):
+        for item in paced(dict.fromkeys(paced_split(word, ","))):
             if item and (problem := _item_fault(item, field)):
                 return f"in the {field.title}, {problem}"
     return ""
