@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -36,8 +37,9 @@ def _manifests(count: int) -> str:
 
 def _seconds(file: Path) -> float:
     """The wall time of a new process that checks the file. It raises unless every object passes."""
+    command = [sys.executable, "-P", "-m", "admission", "check", str(file)]
     start = perf_counter()
-    subprocess.run([sys.executable, "-P", "-m", "admission", "check", file], capture_output=True, check=True)
+    subprocess.run(command, env=os.environ | {"PYTHONDONTWRITEBYTECODE": ""}, capture_output=True, check=True)
     return perf_counter() - start
 
 
