@@ -159,4 +159,7 @@ async def _watch_bound(sandbox: Sandbox, namespace: str, bound: set[str], pods: 
                         raise SandboxError(f"the watch of pods failed: {line.decode()}")
                     bound.add(event["object"]["metadata"]["name"])
                     if len(bound) == pods:
+                        # A polite close of TLS could still be under way when the event loop ends.
+                        if watch.connection and watch.connection.transport:
+                            watch.connection.transport.abort()
                         return
