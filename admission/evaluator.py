@@ -11,7 +11,7 @@ import msgspec
 
 from admission.cluster import NAMESPACES, Cache, Cluster
 from admission.findings import Finding
-from admission.pacing import paced, pause
+from admission.pacing import is_in_steps, paced, pause
 from admission.patch import Add
 from admission.plan import Plan, Step
 from admission.request import CREATE, DELETE, SOURCE_JSON, UPDATE, Request, decode, parse, type_finding
@@ -128,10 +128,8 @@ class Evaluator:
             if isinstance(read, Verdict):
                 return read
             verdict = self.decide(webhook, *read)
-            # Freeing all that was derived from two large objects would hold the loop, so it goes in steps.
-            for key in paced([*read[1].derived]):
-                del read[1].derived[key]
-            pause()
+            if is_in_steps():
+                _free_derived(read[1])
             return verdict
         verdict, request = self._judge_new(webhook, obj, namespace, user)
         if count and request is not None and webhook.on_admitted and not verdict.refusals:
@@ -279,6 +277,13 @@ class Evaluator:
                     raise Unready(cache)
                 return False
         return True
+
+
+def _free_derived(request: Request[Any]) -> None:
+    """Free the request's derived values one at a time. For large objects, all at once would hold the loop."""
+    for key in paced([*request.derived]):
+        del request.derived[key]
+    pause()
 
 
 def _is_repeat(finding: Finding, verdict: Verdict) -> bool:
