@@ -1,3 +1,4 @@
+import logging
 import os
 import signal
 from pathlib import Path
@@ -5,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from admission.logs import QueuedLines
 from loadtests.sandbox import peers
 from loadtests.sandbox.control_plane import ControlPlane
 
@@ -79,3 +81,15 @@ def no_cluster_when_quick(request):
         if request.config.getoption("--quick"):
             patch.setattr(ControlPlane, "__enter__", lambda self: pytest.skip("--quick starts no cluster"))
         yield
+
+
+@pytest.fixture(autouse=True)
+def own_logging_undone():
+    """Removes the log handler of a command that ran in this process, which would write past pytest."""
+    level = logging.root.level
+    yield
+    for handler in logging.root.handlers[:]:
+        if isinstance(handler, QueuedLines):
+            logging.root.removeHandler(handler)
+            logging.root.setLevel(level)
+            logging.captureWarnings(False)

@@ -252,8 +252,7 @@ def test_check_goes_by_the_namespace_among_its_inputs(tmp_path, flag, labels, st
 @pytest.mark.parametrize(
     "command", [["rules"], ["check", "-"], ["--tls-cert-file=a", "--tls-private-key-file=b"]]
 )
-def test_a_bad_or_missing_file_stops_the_command_with_one_line(capsys, monkeypatch, tmp_path, command):
-    monkeypatch.setattr("admission.logs.configure", lambda: None)
+def test_a_bad_or_missing_file_stops_the_command_with_one_line(capsys, tmp_path, command):
     (tmp_path / "bad.yaml").write_text(SAMPLE.replace("queue-max-jobs", "queue-max-job"))
     for name, cause in (("bad.yaml", "line 2: rules: there is no rule"), ("absent.yaml", "can't be read")):
         assert main([*command, f"--policy={tmp_path / name}"]) == 2
