@@ -46,7 +46,8 @@ def edit(server, folder, content, logged="loaded the policy"):
 
 
 def too_large(namespace):
-    return cpus(2, queue="small", namespace=namespace, name=f"job-{secrets.token_hex(4)}")
+    name = f"job-{secrets.token_hex(4)}"
+    return cpus(2, queue="small", schedulerName="volcano", namespace=namespace, name=name)
 
 
 def modes(sandbox):

@@ -133,7 +133,7 @@ def test_what_kubectl_get_prints_gives_no_false_finding(check):
         stored_queue("org", metadata=EXPORTED, allocated={"pods": "3"}),
         stored_queue("team", metadata=EXPORTED, parent="org"),
         stored_queue("root", metadata=EXPORTED, guarantee={"resource": {"cpu": "1"}}),
-        *(job(name, EXPORTED, queue="capped", volumes=filled) for name in "abc"),
+        *(job(name, EXPORTED, queue="capped", schedulerName="volcano", volumes=filled) for name in "abc"),
         job("done", EXPORTED, queue="org") | {"status": {"state": {"phase": "Completed"}}},
         job("going", EXPORTED | {"deletionTimestamp": "2024-01-01T00:00:00Z"}, queue="org"),
     ]

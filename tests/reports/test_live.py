@@ -15,6 +15,8 @@ from tests.builders import CLAIM, GROUP_NAME, MIN_AVAILABLE, QUEUE_NAME, cron_jo
 SCHEDULING = "scheduling.volcano.sh"
 CAPPED = {"annotations": {"vc-admission/max-jobs": "1"}}
 FILLED = [{"mountPath": "/data", "volumeClaim": CLAIM, "volumeClaimName": "train-pvc-abc"}]
+# No webhook is there to fill it in.
+OURS = {"schedulerName": "volcano"}
 QUEUES = {
     "org": {"deserved": {"cpu": "4"}},
     "left": {"parent": "org", "deserved": {"cpu": "3"}},
@@ -27,8 +29,9 @@ QUEUES = {
     "sound-child": {"parent": "sound", "deserved": {"cpu": "4"}},
 }
 FAULTY = [
-    job("lost", queue="gone"),
-    job("greedy", minAvailable=5),
+    job("lost", queue="gone", **OURS),
+    job("greedy", minAvailable=5, **OURS),
+    job("stray"),
     pod_group("high", queue="sound"),
     pod("budgeted", {"annotations": {MIN_AVAILABLE: "0"}}),
     cron_job("often", "often"),
@@ -41,6 +44,7 @@ PLANTED = [
     *((name, "queue-nested-capability") for name in ("small", "large")),
     ("lost", "job-queue-open"),
     ("greedy", "job-counts"),
+    ("stray", "job-damaged"),
     ("high", "podgroup-leaf-queue"),
     ("budgeted", "pod-budget"),
     ("often", "cronjob-schedule"),
@@ -92,7 +96,7 @@ def planted(sandbox):
         job("exempt", {"namespace": "kube-system"}, queue="gone"),
         pod("theirs", {"annotations": {MIN_AVAILABLE: "0"}}, schedulerName="default-scheduler"),
         *(pod_group("moved", lab), pod_group("stays", lab, queue="capped")),
-        *(job(f"job-{n}", queue="capped", volumes=FILLED) for n in range(2000)),
+        *(job(f"job-{n}", queue="capped", volumes=FILLED, **OURS) for n in range(2000)),
         *(pod_group(f"group-{n}", queue="capped") for n in range(2000)),
         *(pod(f"pod-{n}", {"annotations": {GROUP_NAME: f"group-{n}"}}) for n in range(1000)),
     ]
@@ -195,7 +199,7 @@ def test_without_queues_it_cannot_run(run, sandbox):
 
 
 def test_audit_does_not_blame_work_for_a_queue_that_came_during_the_run(run, sandbox, read_all, monkeypatch):
-    sandbox.api.create(job("quick", queue="slow")).checked()
+    sandbox.api.create(job("quick", queue="slow", **OURS)).checked()
     fill = audit.fill
 
     async def fill_then_create(*arguments, **options):

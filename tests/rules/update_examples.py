@@ -1,6 +1,6 @@
 """Examples for the rules about what an update, or a deletion, does to work that exists."""
 
-from loadtests.objects import job, queue, task
+from loadtests.objects import job, queue, task, template
 from tests.builders import CLAIM, CONTROLLER, HIERARCHY, WEIGHTS, annotated, cpus, group, stored, stored_queue
 from tests.rules.examples import AUDIT, examples_for
 
@@ -25,7 +25,8 @@ def with_claim(name, *listed):
 
 
 def updated(obj, generation=2):
-    return obj | {"metadata": obj["metadata"] | {"namespace": "default", "generation": generation}}
+    metadata = obj["metadata"] | {"namespace": "default", "generation": generation}
+    return obj | {"metadata": metadata, "spec": {"schedulerName": "volcano"} | obj["spec"]}
 
 
 def claim(name, day):
@@ -45,6 +46,8 @@ damaged = examples_for("job-damaged", AUDIT)
 queue_loss = examples_for("queue-update-loss", QUEUES)
 deletion = examples_for("queue-delete-unfinished", QUEUES, old=stored_queue("q"))
 NAME = "spec.volumes[0].volumeClaimName: "
+NO_SCHEDULER = "spec.schedulerName: is missing, so new pods go to Kubernetes' default scheduler"
+OWN_SCHEDULER = task(template=template(schedulerName="volcano"))
 
 EXAMPLES = [
     loss(gang(2, 1, 0)),
@@ -96,6 +99,21 @@ EXAMPLES = [
     damaged(updated(gang(minimum=None)), "spec.minAvailable: is missing, so the Job is no gang"),
     damaged(updated(gang(task_minimum=None)), "spec.tasks[0].minAvailable: is missing"),
     damaged(updated(gang(maxRetry=None)), "spec.maxRetry: is missing"),
+    damaged(
+        updated(job(tasks=[task(replicas=2)]), generation=1),
+        "spec.tasks[0].minAvailable: is missing",
+        "spec.minAvailable: is missing",
+        "spec.maxRetry: is missing",
+    ),
+    damaged(updated(gang(schedulerName="")), NO_SCHEDULER),
+    damaged(updated(job(schedulerName=""), generation=1), NO_SCHEDULER),
+    damaged(updated(job(schedulerName="", tasks=[OWN_SCHEDULER]), generation=1)),
+    damaged(updated(job(schedulerName="", tasks=[OWN_SCHEDULER, task("idle", 0)]), generation=1)),
+    damaged(
+        updated(gang(schedulerName="", volumes=[{"mountPath": "/data", "volumeClaim": CLAIM}])),
+        f"{NO_SCHEDULER}, past the queue and not as a gang; it can't be added now, so let the Job finish "
+        "or submit it anew; copy your data first",
+    ),
     damaged(with_claim("a", "a")),
     damaged(with_claim("")),
     damaged(with_claim("", "a"), NAME + 'is missing, and the data is in "a"'),

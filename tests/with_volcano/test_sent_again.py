@@ -96,11 +96,14 @@ def mounted(volcano, stored):
     return {v["persistentVolumeClaim"]["claimName"] for v in volumes if "persistentVolumeClaim" in v}
 
 
-def mends(volcano, name):
+def damage(volcano, name):
     command = [sys.executable, "-m", "admission", "audit", "-o", "json", f"--kubeconfig={volcano.kubeconfig}"]
     findings = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)["findings"]
-    messages = [each["message"] for each in findings if (each["name"], each["rule"]) == (name, "job-damaged")]
-    return [shlex.split(re.search("run kubectl (.*)", message)[1]) for message in messages]
+    return [each["message"] for each in findings if (each["name"], each["rule"]) == (name, "job-damaged")]
+
+
+def mends(volcano, name):
+    return [shlex.split(mend) for mend in re.findall("run kubectl (.*)", "\n".join(damage(volcano, name)))]
 
 
 def test_audit_finds_a_damaged_job_and_its_mend_brings_the_data_back(volcano):
@@ -118,9 +121,38 @@ def test_audit_finds_a_damaged_job_and_its_mend_brings_the_data_back(volcano):
         assert done.returncode == 0, done.stderr
     spec = volcano.api.get(gang).body["spec"]
     assert (spec["minAvailable"], spec["tasks"][0]["minAvailable"]) == (3, 3)
-    assert mends(volcano, "damaged-gang") == []
+    (left,) = damage(volcano, "damaged-gang")
+    assert "new pods go to Kubernetes' default scheduler" in left
     gone = volcano.pods(gang)[0]
     volcano.api.delete(gone).checked()
     wait_for(lambda: volcano.api.get(gone).ok, "the pod to be made again")
     assert mounted(volcano, gang) == {original}
+    schedulers = sorted(pod["spec"]["schedulerName"] for pod in volcano.pods(gang))
+    assert schedulers == ["default-scheduler", "volcano", "volcano"]
     assert wait_for(lambda: volcano.owned_by(whole)[0]["spec"].get("minMember") == 3, "the gang")
+
+
+def test_one_round_of_mends_is_enough_for_a_job_that_was_created_unhooked(volcano):
+    bare = job("bare", queue="default", schedulerName="volcano", tasks=[task(replicas=2)])
+    with volcano.unhooked():
+        volcano.create(bare)
+    for mend in mends(volcano, "bare"):
+        done = volcano.kubectl(*mend)
+        assert done.returncode == 0, done.stderr
+    assert damage(volcano, "bare") == []
+    stored = settled(volcano, bare, 2)
+    assert wait_for(lambda: volcano.owned_by(stored)[0]["spec"].get("minMember") == 2, "the gang")
+
+
+def test_audit_finds_a_job_whose_pods_go_to_the_default_scheduler(volcano):
+    stray = job("stray", queue="default")
+    with volcano.unhooked():
+        volcano.create(stray)
+    (pod,) = wait_for(lambda: volcano.pods(stray), "its pod")
+    assert pod["spec"]["schedulerName"] == "default-scheduler"
+    (message,) = damage(volcano, "stray")
+    assert "pods go to Kubernetes' default scheduler" in message
+    added = volcano.kubectl(
+        "patch", "vcjob", "stray", "--type=merge", '-p={"spec":{"schedulerName":"volcano"}}'
+    )
+    assert "spec.schedulerName" in added.stderr

@@ -125,7 +125,7 @@ KIND = Kind(
         exempt=immutable.needs_no_review,
         on_admitted=access.tally,
         shaping=SHAPING,
-        audits=(damage.lost_defaults, damage.lost_claims),
+        audits=(damage.lost_defaults, damage.no_scheduler, damage.lost_claims),
     ),
     strip_for_audit=volumes.strip_generated_names,
 )

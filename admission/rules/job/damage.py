@@ -1,4 +1,4 @@
-"""Finds stored Jobs that an earlier update has damaged, and gives a command that repairs each safely."""
+"""Finds stored Jobs that lack a default or a claim, and gives a command that repairs each safely."""
 
 from __future__ import annotations
 
@@ -21,17 +21,23 @@ _DONT_DELETE = "don't delete the Job, which deletes its claims"
 
 @rule("job-damaged", WARN, added=True, can_enforce=False)
 def lost_defaults(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
-    """A stored Job that has lost a minimum or its claim.
+    """A stored Job that lacks a minimum, its scheduler or its claim.
 
-    An earlier update dropped them. Run the command that the message gives. Don't delete the Job, because that
-    deletes its claims. Only `audit` and `check` run this rule, and they tell a Job that was never updated
-    only of the minimums that hold pods back.
+    An update dropped them, or the Job was created while no hook was in place. Run the commands that the
+    messages give. Don't delete the Job, because that deletes its claims. Only `audit` and `check` run this
+    rule. A Job that was never updated is told of its minimums only if one of them would hold pods back.
     """
     job, spec = request.obj, request.obj.spec
-    updated = job.metadata.generation > 1
     awaited = {name for task in spec.tasks if task.depends_on for name in task.depends_on.name}
+    minimum = min(sum(task_minimum(task) for task in spec.tasks), highest_minimum(spec))
+    starts_too_early = (not spec.min_available and minimum > 1) or any(
+        task.min_available is None and task.name in awaited for task in spec.tasks
+    )
+    # A repair is an update too, so a Job that needs one gets all of them at once.
+    if job.metadata.generation <= 1 and not starts_too_early:
+        return
     for index, task in enumerate(spec.tasks):
-        if task.min_available is None and (updated or task.name in awaited):
+        if task.min_available is None:
             harm = (
                 "tasks that depend on this one start without waiting"
                 if task.name in awaited
@@ -39,14 +45,26 @@ def lost_defaults(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
             )
             mend = _patch_command(request, f"tasks/{index}/minAvailable", task_minimum(task))
             yield Finding(f"spec.tasks[{index}].minAvailable", f"is missing, so {harm}; run {mend}")
-    minimum = min(sum(task_minimum(task) for task in spec.tasks), highest_minimum(spec))
-    if not spec.min_available and minimum > (0 if updated else 1):
+    if not spec.min_available and minimum:
         harm = "the Job is no gang, and completes even if every pod fails"
         mend = _patch_command(request, "minAvailable", minimum)
         yield Finding("spec.minAvailable", f"is missing, so {harm}; run {mend}")
-    if not spec.max_retry and updated:
+    if not spec.max_retry:
         mend = _patch_command(request, "maxRetry", MAX_RETRY)
         yield Finding("spec.maxRetry", f"is missing, so the Job fails at its first restart; run {mend}")
+
+
+@lost_defaults.also()
+def no_scheduler(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """Pods for which neither the Job nor their template names a scheduler. No update can add one."""
+    spec = request.obj.spec
+    if spec.scheduler_name or all(t.template.spec.scheduler_name or not t.replicas for t in spec.tasks):
+        return
+    harm = "new pods go to Kubernetes' default scheduler, past the queue and not as a gang"
+    way_out = "it can't be added now, so let the Job finish or submit it anew"
+    if any(volume.volume_claim is not None for volume in spec.volumes):
+        way_out += "; copy your data first, because deleting this Job deletes its claims"
+    yield Finding("spec.schedulerName", f"is missing, so {harm}; {way_out}")
 
 
 @lost_defaults.also(consults=[CLAIMS])

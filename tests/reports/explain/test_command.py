@@ -45,6 +45,7 @@ def create(cluster, obj, status=None):
 
 def new_job(cluster, *tasks, group_phase=None, **spec):
     """A Pending Job, with its PodGroup if that is given a phase."""
+    spec.setdefault("schedulerName", "volcano")
     job = builders.job_of(*tasks or [workers()], name=f"job-{next(_numbers)}", **spec)
     job = create(cluster, job, {"state": {"phase": "Pending"}})
     group = builders.own_group(job, queue=job["spec"]["queue"], minResources={"cpu": "2"})
