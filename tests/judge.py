@@ -43,8 +43,10 @@ class Judge:
     def __call__(self, path, obj, old=None, user="admin"):
         request = objects.review(obj, old)["request"]
         webhook = WEBHOOKS[path]
+        # An API server takes the namespace from the URL, so it is text whatever the object holds.
+        namespace = request["namespace"] if isinstance(request["namespace"], str) else "default"
         verdict = self.evaluator.judge(
-            webhook, request["operation"], orjson.dumps(obj), orjson.dumps(old), request["namespace"], user
+            webhook, request["operation"], orjson.dumps(obj), orjson.dumps(old), namespace, user
         )
         patched = copy.deepcopy(obj)
         patch.apply(patched, verdict.patch)

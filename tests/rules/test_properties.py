@@ -31,7 +31,7 @@ def slots(value):
 @st.composite
 def damaged(draw):
     """An example, and a copy of its object with a few parts replaced or removed."""
-    example = draw(st.sampled_from([example for example in EXAMPLES if example.obj]))
+    example = draw(st.sampled_from([example for example in EXAMPLES if isinstance(example.obj, dict)]))
     obj = copy.deepcopy(example.obj)
     for _ in range(draw(st.integers(1, 3))):
         choices = [*slots(obj.get("spec")), *slots(obj["metadata"]), (obj, "spec")]
