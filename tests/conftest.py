@@ -85,7 +85,7 @@ def no_cluster_when_quick(request):
 
 @pytest.fixture(autouse=True)
 def own_logging_undone():
-    """Removes the log handler of a command that ran in this process, which would write past pytest."""
+    """Removes the log handler that a command installed, so that later tests don't log JSON to stderr."""
     level = logging.root.level
     yield
     for handler in logging.root.handlers[:]:

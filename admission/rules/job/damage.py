@@ -1,4 +1,4 @@
-"""Finds stored Jobs that lack a default or a claim, and gives a command that repairs each safely."""
+"""Finds stored Jobs that lack a default or a claim, and gives the repair command where there is one."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ def lost_defaults(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
 
 @lost_defaults.also()
 def no_scheduler(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
-    """Pods for which neither the Job nor their template names a scheduler. No update can add one."""
+    """A Job without a schedulerName, in which a task with pods has none either. No update can add it."""
     spec = request.obj.spec
     if spec.scheduler_name or all(t.template.spec.scheduler_name or not t.replicas for t in spec.tasks):
         return
