@@ -106,7 +106,10 @@ def test_install_migrate_upgrade_roll_back_and_uninstall(reader):
         wait_for(
             lambda: any("would refuse" in p.process.output() for p in cluster.servers(NAME)), "the trial"
         )
-        assert reader.attempt(*blocks("install.md", CHECK)).returncode == 1
+        # Volcano's webhook has to admit the probe, or its refusal would race with ours in the next step.
+        unrefused = reader.attempt(*blocks("install.md", CHECK))
+        assert unrefused.returncode == 1
+        assert "has.a.dot created (server dry run)" in unrefused.stdout
         reader.follow("install.md", OPEN)
         check_and_close(reader)
         turn_volcano_off(reader)

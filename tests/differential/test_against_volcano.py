@@ -8,8 +8,6 @@ from contextlib import closing
 import orjson
 import pytest
 
-from admission.config.catalog import RULES
-from admission.rule import Mode
 from loadtests import objects
 from loadtests.sandbox.cluster import Sandbox
 from loadtests.sandbox.peers import PATHS_OF
@@ -21,15 +19,10 @@ from tests.cases.scenes import FLAT
 from tests.differential.differences import explaining
 from tests.differential.generators.rounds import rounds
 from tests.differential.pair import Pair, outcome
+from tests.volcano_rules import ONLY_VOLCANOS_RULES
 
 COUNT = int(os.environ.get("DIFFERENTIAL_COUNT", "1000"))
 SEED = os.environ.get("DIFFERENTIAL_SEED", "0")
-# The added rules would hide Volcano's own from the comparison, so they only warn. The named cases have them.
-ONLY_VOLCANOS_RULES = [
-    f"--rule={rule.id}=warn"
-    for rule in RULES.values()
-    if rule.added and rule.mode is Mode.ENFORCE and rule.id != "queue-cycle"
-]
 
 
 @pytest.fixture(scope="class")
@@ -98,6 +91,7 @@ class Comparison:
     def test_generated_requests_differ_only_as_listed(self, pair):
         verdicts, listed, unlisted = Counter(), Counter(), []
         for scene, asks in rounds(SEED, pair.version, COUNT):
+            # The added rules would hide Volcano's own from the comparison. The named cases have them.
             pair.stage(scene, *ONLY_VOLCANOS_RULES)
             for ask in asks:
                 ours, theirs = pair.ask(ask)

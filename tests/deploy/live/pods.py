@@ -12,6 +12,7 @@ from loadtests.sandbox.cluster import MANIFESTS
 from loadtests.sandbox.processes import LOOPBACK, Child, free_port
 from tests.deploy.kubelet import SCRIPTS
 from tests.production.support import fetch, probe, project
+from tests.volcano_rules import ONLY_VOLCANOS_RULES
 
 PROGRAM = f"{SCRIPTS}/vc-admission"
 
@@ -110,15 +111,18 @@ class Pod:
     def _server_command(self, arguments):
         """The last of a repeated flag counts, so each listener moves to a loopback port of its own."""
         image = self._container["image"]
-        volcano = peers.program(image.rpartition(":v")[2]) if "vc-webhook-manager" in image else None
         moved = [f"--listen-address={LOOPBACK}", f"--port={self.port}"]
         # Older releases of Volcano have no probes, and no flag for them.
         if any("healthz" in argument for argument in arguments):
             moved.append(f"--healthz-address={LOOPBACK}:{self._probe_port}")
         if any(argument.startswith("--metrics-address") for argument in arguments):
             moved.append(f"--metrics-address={LOOPBACK}:{free_port()}")
+        if "vc-webhook-manager" not in image:
+            return [PROGRAM, *arguments, *moved]
+        if volcano := peers.program(image.rpartition(":v")[2]):
+            return [volcano, *arguments, *moved]
         # Without Volcano's own webhook at hand, a second one of ours plays it.
-        return [volcano or PROGRAM, *arguments, *moved]
+        return [PROGRAM, *arguments, *moved, *ONLY_VOLCANOS_RULES]
 
     def _report(self, phase, *, ready):
         now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
