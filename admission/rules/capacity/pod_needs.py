@@ -29,7 +29,7 @@ def needs_of(request: Request[Job], position: int, task: GangTask, cluster: Clus
     pod, ours = task.pod, cluster.settings.scheduler_names
     selector, tolerations = pod.node_selector, pod.tolerations
     scheduler_name = pod.scheduler_name or request.obj.spec.scheduler_name or ours[0]
-    if cluster.resource_groups and (group := _resource_group(request, position, cluster)) is not None:
+    if cluster.resource_groups and (group := resource_group_of(request, position, cluster)) is not None:
         # We can't see whether /pods/mutate is called, so only what lets the pod onto more nodes counts.
         selector = {key: value for key, value in selector.items() if group.labels.get(key, value) == value}
         tolerations = (*tolerations, *msgspec.convert(group.tolerations, tuple[Toleration, ...]))
@@ -54,7 +54,7 @@ def needs_of(request: Request[Job], position: int, task: GangTask, cluster: Clus
     )
 
 
-def _resource_group(request: Request[Job], position: int, cluster: Cluster) -> ResourceGroup | None:
+def resource_group_of(request: Request[Job], position: int, cluster: Cluster) -> ResourceGroup | None:
     """The first group that matches the task's pods, with the annotations that the controller gives them."""
     job, task = request.obj, request.obj.spec.tasks[position]
     annotations = {

@@ -11,6 +11,7 @@ from admission.findings import Finding, listed, quoted
 from admission.kube import names
 from admission.request import Request
 from admission.rule import WARN, rule
+from admission.rules.capacity.pod_needs import resource_group_of
 from admission.rules.job.defaults import task_minimum
 from admission.rules.job.model import Job
 from admission.rules.job.progress import highest_minimum
@@ -56,12 +57,22 @@ def lost_defaults(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
 
 @lost_defaults.also()
 def no_scheduler(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
-    """A Job without a schedulerName, in which a task with pods has none either. No update can add it."""
+    """A Job without a schedulerName, in which some pods get none elsewhere. No update can add it."""
     spec = request.obj.spec
-    if spec.scheduler_name or all(t.template.spec.scheduler_name or not t.replicas for t in spec.tasks):
+
+    def names_scheduler(position: int) -> bool:
+        if spec.tasks[position].template.spec.scheduler_name:
+            return True
+        group = resource_group_of(request, position, cluster)
+        return group is not None and bool(group.scheduler_name)
+
+    if spec.scheduler_name or all(names_scheduler(i) for i, task in enumerate(spec.tasks) if task.replicas):
         return
     harm = "new pods go to Kubernetes' default scheduler, past the queue and not as a gang"
-    way_out = "it can't be added now, so let the Job finish or submit it anew"
+    # `audit` is not told of the server's resource groups.
+    way_out = (
+        "it can't be added now, so unless a resource group sets it, let the Job finish or submit it anew"
+    )
     if any(volume.volume_claim is not None for volume in spec.volumes):
         way_out += "; copy your data first, because deleting this Job deletes its claims"
     yield Finding("spec.schedulerName", f"is missing, so {harm}; {way_out}")
