@@ -55,7 +55,10 @@ def needs_of(request: Request[Job], position: int, task: GangTask, cluster: Clus
 
 
 def resource_group_of(request: Request[Job], position: int, cluster: Cluster) -> ResourceGroup | None:
-    """The first group that matches the task's pods, with the annotations that the controller gives them."""
+    """The resource group that applies to the pods of the Job's task at `position`, if any.
+
+    It is the first that matches them, with the annotations that the controller gives them.
+    """
     job, task = request.obj, request.obj.spec.tasks[position]
     annotations = {
         **task.template.metadata.annotations,

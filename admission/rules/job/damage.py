@@ -57,7 +57,10 @@ def lost_defaults(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
 
 @lost_defaults.also()
 def no_scheduler(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
-    """A Job without a schedulerName, in which some pods get none elsewhere. No update can add it."""
+    """A Job with pods that name no scheduler: not in the Job, their template or a resource group.
+
+    There is no repair command, because an update may not add the Job's schedulerName.
+    """
     spec = request.obj.spec
 
     def names_scheduler(position: int) -> bool:
