@@ -17,6 +17,8 @@ from admission.config.policy_file import PolicyFile
 from admission.review.caches import Background, Caches
 from admission.review.events import EventRecorder
 from admission.review.handler import Reviewer
+from admission.review.recent_writes import RecentWrites
+from admission.review.tree_watch import TreeWatch
 from admission.review.waiting import CacheWait
 from admission.server.endpoints import BodiesInFlight, router
 from admission.server.lanes import Lanes
@@ -183,11 +185,19 @@ class App:
         export("events_total", "Events about refusals and warnings", "outcome", lambda: events.outcomes)
         export("shadow", "1 if verdicts are only logged and counted", "", lambda: options.shadow)
         export("log_lines_dropped_total", "Lines that standard error did not take", "", logs.dropped_lines)
-        evaluator, paths, lanes = self._evaluator, self._metrics.paths, Lanes()
-        return [
-            Reviewer(hook, evaluator, wait, paths[hook.path], findings, events.record, options.shadow, lanes)
-            for hook in self._evaluator.webhooks
-        ]
+        recent = RecentWrites(0 if options.shadow else options.cache_wait, self._caches.changes.wait)
+        export("writes_held_total", "Reviews that waited for an earlier write", "", lambda: recent.held)
+        self._watch_queue_tree(events)
+        evaluator, paths = self._evaluator, self._metrics.paths
+        shared = (findings, events.record, options.shadow, Lanes(), recent)
+        return [Reviewer(hook, evaluator, wait, paths[hook.path], *shared) for hook in evaluator.webhooks]
+
+    def _watch_queue_tree(self, events: EventRecorder) -> None:
+        add_event = None if self._options.shadow else events.add
+        watch = TreeWatch(self._evaluator.cluster, self._caches.are_current, add_event)
+        self._background["queue-tree"] = watch.run
+        meaning = "Stored Queues that break the tree, by fault"
+        self._metrics.export("queue_tree_faults", meaning, "fault repair", watch.counts)
 
     def _probe_and_metrics_listeners(self, certificate: ServingCertificate) -> list[Listener]:
         options, listeners = self._options, []

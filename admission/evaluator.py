@@ -5,12 +5,14 @@ from __future__ import annotations
 import logging
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
 import msgspec
 
 from admission.cluster import NAMESPACES, Cache, Cluster
 from admission.findings import Finding
+from admission.footprint import Footprint
 from admission.pacing import is_in_steps, paced, pause
 from admission.patch import Add
 from admission.plan import Plan, Step
@@ -71,6 +73,8 @@ class Verdict(msgspec.Struct, gc=False):
     patch: list[Add] = []
     # The caches that the verdict depends on, if it could change once they have caught up.
     rests_on: tuple[Cache[Any], ...] = ()
+    # Set for a write that is admitted for real, and that could race with another.
+    footprint: Footprint | None = None
 
 
 class Evaluator:
@@ -119,24 +123,29 @@ class Evaluator:
         *,
         count: bool = False,
     ) -> Verdict:
-        """The verdict on a request's JSON. With `count`, an admitted create joins the running totals.
+        """The verdict on a request's JSON.
 
+        With `count`, an admitted write gets its footprint, and an admitted create joins the running totals.
         Raises `Unready` if a cache that the verdict depends on has yet to be filled.
         """
-        if operation != CREATE:
-            read = self.read(webhook, operation, obj, old, namespace, user)
-            if isinstance(read, Verdict):
-                return read
-            verdict = self.decide(webhook, *read)
-            if is_in_steps():
-                _free_derived(read[1])
+        if operation == CREATE:
+            verdict, request = self._judge_new(webhook, obj, namespace, user)
+        elif isinstance(read := self.read(webhook, operation, obj, old, namespace, user), Verdict):
+            return read
+        else:
+            verdict, request = self.decide(webhook, *read), read[1]
+        if request is None:
             return verdict
-        verdict, request = self._judge_new(webhook, obj, namespace, user)
-        if count and request is not None and webhook.on_admitted and not verdict.refusals:
+        if count and not verdict.refusals:
             try:
-                webhook.on_admitted(request, self.cluster)
+                if webhook.footprint is not None:
+                    verdict.footprint = webhook.footprint(operation, request, self.cluster)
+                if operation == CREATE and webhook.on_admitted is not None:
+                    webhook.on_admitted(request, self.cluster)
             except Exception:
                 log.exception("an admitted %s could not be counted", webhook.kind)
+        if operation != CREATE and is_in_steps():
+            _free_derived(request)
         return verdict
 
     def _judge_new(
@@ -161,7 +170,7 @@ class Evaluator:
         if isinstance(read, Verdict):
             return read, None
         unsettled: list[Step] = []
-        verdict = self._run(webhook, steps, read[1], unsettled)
+        verdict = _with_undecodable(self._run(webhook, steps, read[1], unsettled), read[1].undecodable)
         if not verdict.refusals:
             memo.remember(key, shaping, steps, set(unsettled), basis)
         return verdict, read[1]
@@ -178,26 +187,47 @@ class Evaluator:
         """The operation and request to decide, or the verdict if there is nothing to run rules on."""
         if operation not in webhook.checks:
             return Verdict()
+        values = webhook.go_values if operation != DELETE else None
+        undecodable: tuple[Finding, ...] = ()
+        if (
+            values is not None
+            and webhook.defaults is None
+            and not self._is_go_client(webhook, operation, user)
+        ):
+            found = values.findings(obj, old if operation == UPDATE else None)
+            undecodable = tuple(islice(found, MAX_FINDINGS + 1))
+            if operation == UPDATE:
+                old = values.repaired(old, obj)
         try:
             current = decode(webhook.view, old if operation == DELETE else obj)
         except msgspec.ValidationError as error:
-            # A malformed object that is stored already can still be labelled, finalized and deleted.
-            if operation == DELETE or (operation == UPDATE and _spec(obj) == _spec(old)):
-                return Verdict()
+            # A malformed object that is stored already can still be repaired, labelled and deleted.
+            if operation == DELETE or (
+                operation == UPDATE and _spec(obj) == _spec(values.repaired(old, obj) if values else old)
+            ):
+                return _with_undecodable(Verdict(), undecodable)
             return Verdict([_problem(FIELD_TYPES, type_finding(error))])
-        if operation != UPDATE:
-            return operation, Request(current, None, namespace, user, {SOURCE_JSON: obj})
-        try:
-            return UPDATE, Request(current, decode(webhook.view, old), namespace, user, {SOURCE_JSON: obj})
-        except msgspec.ValidationError:
-            # Volcano could never read the old object, so the repaired one is judged as a create.
-            return CREATE, Request(current, None, namespace, user, {SOURCE_JSON: obj})
+        before = None
+        if operation == UPDATE:
+            try:
+                before = decode(webhook.view, old)
+            except msgspec.ValidationError:
+                # Volcano could never read the old object, so the new one is judged as a create.
+                operation = CREATE
+        return operation, Request(current, before, namespace, user, {SOURCE_JSON: obj}, undecodable)
+
+    def _is_go_client(self, webhook: Webhook[Any], operation: str, user: str) -> bool:
+        """Whether this is an update by a program that can only write what Go decodes."""
+        is_spared = webhook.writes_go_values
+        return operation == UPDATE and is_spared is not None and is_spared(user, self.cluster)
 
     def decide(self, webhook: Webhook[Any], operation: str, request: Request[Any]) -> Verdict:
         """The verdict on a decoded request. Raises `Unready` as `judge` does."""
         if webhook.exempt is not None and webhook.exempt(request, self.cluster):
-            return Verdict()
-        return self._run(webhook, self._steps(webhook, operation, request.namespace), request, [])
+            verdict = Verdict()
+        else:
+            verdict = self._run(webhook, self._steps(webhook, operation, request.namespace), request, [])
+        return _with_undecodable(verdict, request.undecodable)
 
     def _steps(self, webhook: Webhook[Any], operation: str, namespace: str) -> tuple[Step, ...]:
         plan = self._plan
@@ -277,6 +307,17 @@ class Evaluator:
                     raise Unready(cache)
                 return False
         return True
+
+
+def _with_undecodable(verdict: Verdict, undecodable: tuple[Finding, ...]) -> Verdict:
+    """The verdict with a refusal for each undecodable value. A field is reported only once."""
+    if not undecodable:
+        return verdict
+    refused = {problem.finding.path for problem in verdict.refusals}
+    added = [_problem(FIELD_TYPES, finding) for finding in undecodable if finding.path not in refused]
+    paths = {finding.path for finding in undecodable}
+    warnings = [problem for problem in verdict.warnings if problem.finding.path not in paths]
+    return Verdict([*added, *verdict.refusals], warnings)
 
 
 def _free_derived(request: Request[Any]) -> None:

@@ -35,6 +35,8 @@ class Request(msgspec.Struct, Generic[T_co], frozen=True, gc=False):
     user: str = ""
     # Values that one rule computed from the object, cached so that later rules can reuse them.
     derived: dict[str, Any] = msgspec.field(default_factory=dict)
+    # The values that this request brings in and Volcano can't decode.
+    undecodable: tuple[Finding, ...] = ()
 
 
 def parse(view: type[T], json: bytes | msgspec.Raw) -> T:

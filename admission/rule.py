@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, Any, Generic, TypedDict, TypeVar, Unpack
 import msgspec
 
 from admission.findings import Finding
+from admission.footprint import Footprint
 from admission.patch import Add
 from admission.request import Request
 
 if TYPE_CHECKING:
     from admission.cluster import Cache, Cluster, Json
     from admission.settings import Settings
+    from admission.volcano.schema.go_values import GoValues
     from admission.volcano.versions import Release, Since
 
 T = TypeVar("T")
@@ -75,9 +77,10 @@ class Rule:
 FIELD_TYPES = Rule(
     "field-types",
     ENFORCE,
-    "A field of the wrong type.\n\n"
-    "Volcano's programs could not read the object. Write the type that the message names. Text that looks\n"
-    "like a number needs quotes.",
+    "A field of the wrong type, or a quantity, duration, time or integer that Volcano can't decode.\n\n"
+    "One such object keeps Volcano's programs from listing any of its kind, so nobody's work moves. Write\n"
+    "what the message asks for. Text that looks like a number needs quotes. An update that repairs or keeps\n"
+    "a stored value passes.",
     allowed_modes=(ENFORCE,),
 )
 
@@ -90,6 +93,7 @@ class Needs(TypedDict, total=False):
     follows: Sequence[Cache[Any]]
     best_effort: bool
     new_work_only: bool
+    outlasts_work: bool
     warning_waits: bool
     applies: Callable[[Settings], bool]
 
@@ -110,6 +114,8 @@ class Check(Generic[T_contra]):
     best_effort: bool = False
     # Whether it weighs new work against the work that exists, and so says nothing of a stored object.
     new_work_only: bool = False
+    # Whether the harm that it finds goes on once the object has finished, so that `audit` still looks for it.
+    outlasts_work: bool = False
     # Whether its warnings wait for its caches as refusals do, because what is missing may be on its way.
     warning_waits: bool = False
     # Whether the flags leave it anything to do. If not, its caches are not watched for it. The settings that
@@ -204,6 +210,12 @@ class Webhook(Generic[T]):
     # Checks of a stored object as it is, which only `audit` and `check` run.
     audits: Checks[T] = ()
     shaping: Shaping[T] | None = None
+    # Finds the values that Volcano can't decode. A validating path refuses them, whatever `exempt` says.
+    go_values: GoValues | None = None
+    # Whether a user's updates are spared that search.
+    writes_go_values: Callable[[str, Cluster], bool] | None = None
+    # How an admitted request of some operation bears on other writes, or None if it doesn't.
+    footprint: Callable[[str, Request[T], Cluster], Footprint | None] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -218,6 +230,8 @@ class Kind:
     has_status_subresource: bool = True
     # `check` takes kinds in this order, so that what others depend on comes first.
     check_order: int = 2
+    # Whether a controller deletes its objects at once, so that `audit` doesn't look for any.
+    is_transient: bool = False
     # Whether `audit` defaults a stored object before it judges it.
     audit_defaults: bool = True
     # Takes out of a stored object, in place, what a controller wrote and a create could not have had.

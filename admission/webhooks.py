@@ -1,10 +1,21 @@
 """Every kind that we review, and every path that the server can serve."""
 
-from admission.rules import cronjob, hypernode, job, jobflow, jobtemplate, pod, podgroup, queue, workloads
+from admission.rules import (
+    command,
+    cronjob,
+    hypernode,
+    job,
+    jobflow,
+    jobtemplate,
+    pod,
+    podgroup,
+    queue,
+    workloads,
+)
 
 _KINDS = (
     *(job.KIND, podgroup.KIND, queue.KIND, pod.KIND, cronjob.KIND, jobflow.KIND, hypernode.KIND),
-    *(jobtemplate.KIND, *workloads.KINDS),
+    *(jobtemplate.KIND, command.KIND, *workloads.KINDS),
 )
 
 # By `apiVersion` and `kind`.

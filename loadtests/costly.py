@@ -144,7 +144,7 @@ CASES = {
     "the most node labels": Case(_JOBS, lambda n: _in_pod(nodeSelector=_labels(n)), 149_000),
     "the most limits": Case(_JOBS, lambda n: _in_container(resources={"limits": _resources(n)}), 149_000),
     "a huge exponent": Case(
-        _JOBS, lambda n: _in_container(resources={"limits": {"cpu": f"1e{n}"}}), 10**9 - 1
+        _JOBS, lambda n: _in_container(resources={"limits": {"cpu": f"1e{n}"}}), 10**9 - 1, admitted=False
     ),
     "an endless duration": Case(
         _JOBS, lambda n: _job([task()], runningEstimate="1s" * n), _LONG_STRING_BYTES // 2

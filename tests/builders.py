@@ -53,6 +53,15 @@ def hyper_node(*selectors):
     return _object("topology.volcano.sh/v1alpha1", "HyperNode", "rack-1", {"tier": 1, "members": members})
 
 
+def command(action, stored):
+    """The Command by which `vcctl` closes or opens a Queue, or suspends or resumes a Job."""
+    target = {key: stored[key] for key in ("apiVersion", "kind")}
+    target |= {key: stored["metadata"][key] for key in ("name", "uid")}
+    metadata = {"generateName": "command-", "namespace": stored["metadata"].get("namespace", "default")}
+    kind = {"apiVersion": "bus.volcano.sh/v1alpha1", "kind": "Command"}
+    return kind | {"metadata": metadata, "action": action, "target": target}
+
+
 def regex(pattern):
     return {"regexMatch": {"pattern": pattern}}
 

@@ -23,6 +23,7 @@ SLOW = (
     "tests/review/test_large_inputs.py",
     "tests/rules/advice/test_followed.py",
     "tests/rules/test_properties.py",
+    "tests/rules/test_undecodable.py",
     "tests/server/",
 )
 

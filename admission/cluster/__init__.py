@@ -4,6 +4,7 @@ from admission.cluster.accounts import SERVICE_ACCOUNTS
 from admission.cluster.cache import Cache, Json
 from admission.cluster.claims import CLAIMS
 from admission.cluster.classes import PRIORITY_CLASSES, RUNTIME_CLASSES
+from admission.cluster.hyper_nodes import HYPER_NODES
 from admission.cluster.namespaces import LIMIT_RANGES, NAMESPACES, QUEUE_NAME, QUOTAS
 from admission.cluster.nodes import NODES
 from admission.cluster.queues import HIERARCHY, QUEUES, CachedQueue
@@ -17,6 +18,7 @@ __all__ = [
     "CLAIMS",
     "DEFAULT_QUEUE",
     "HIERARCHY",
+    "HYPER_NODES",
     "JOBS",
     "JOB_TEMPLATES",
     "LIMIT_RANGES",

@@ -14,6 +14,14 @@ class Guarantees:
         # A queue's name -> the total of its children.
         self.of_children: dict[str, dict[str, int]] = {}
 
+    def after(self, old: CachedQueue | None, new: CachedQueue) -> Guarantees:
+        """The totals as they would be after a change to one Queue."""
+        totals = Guarantees()
+        totals.total = dict(self.total)
+        totals.of_children = {parent: dict(amounts) for parent, amounts in self.of_children.items()}
+        totals.changed(old, new)
+        return totals
+
     def changed(self, old: CachedQueue | None, new: CachedQueue | None) -> None:
         for queue, sign in ((old, -1), (new, 1)):
             if queue is not None and queue.parent and queue.guarantee:

@@ -109,12 +109,6 @@ class Ledger:
         self.nodes = NodeIndex()
         self.guarantees = Guarantees()
 
-    def unfinished(self, queue: str, besides: Submission | None = None) -> int:
-        """The number of unfinished submissions in the queue itself, not counting `besides`."""
-        self._tally.expire()
-        own = self._entries.get(besides) if besides is not None else None
-        return self._unfinished.get(queue, 0) - (own is not None and own.queue == queue)
-
     def unfinished_within(self, queue: str, besides: Submission) -> int:
         """The number of unfinished submissions in the queue and its descendants, not counting `besides`."""
         self._tally.expire()

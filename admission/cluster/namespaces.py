@@ -113,7 +113,14 @@ def _least(candidates: Iterable[Amounts]) -> Amounts:
     return least
 
 
-NAMESPACES = Cache("v1", "Namespace", "namespaces", _project_namespace, metadata_only=True)
+NAMESPACES: Cache[CachedNamespace] = Cache(
+    "v1",
+    "Namespace",
+    "namespaces",
+    _project_namespace,
+    {"queue": lambda found: (found.queue,) if found.queue else ()},
+    metadata_only=True,
+)
 QUOTAS: Cache[CachedQuota] = Cache(
     "v1", "ResourceQuota", "resourcequotas", _project_quota, {"namespace": lambda quota: (quota.namespace,)}
 )

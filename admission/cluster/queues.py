@@ -40,6 +40,10 @@ class CachedQueue(msgspec.Struct, frozen=True, gc=False):
     max_jobs: int | None
     # Whether `vc-admission scale-up` asks for nodes for the gangs in this queue.
     scale_up: bool = False
+    uid: str = ""
+    generation: int = 0
+    # Whether it has been deleted, and only waits for a finalizer.
+    deleting: bool = False
 
 
 def limits_in(capability: Amounts) -> Amounts:
@@ -90,6 +94,9 @@ def _project(obj: Json) -> CachedQueue:
         ],
         max_jobs=job_limit(annotations.get(MAX_JOBS, "")),
         scale_up=bool(scale_up_choice(annotations.get(SCALE_UP, ""))),
+        uid=metadata.get("uid", ""),
+        generation=metadata.get("generation", 0),
+        deleting=bool(metadata.get("deletionTimestamp")),
     )
 
 

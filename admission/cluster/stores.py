@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from admission.cluster import (
     CLAIMS,
+    HYPER_NODES,
     JOB_TEMPLATES,
     JOBS,
     LIMIT_RANGES,
@@ -57,6 +58,7 @@ class Stores:
             runtime_classes=self[RUNTIME_CLASSES],
             priority_classes=self[PRIORITY_CLASSES],
             service_accounts=self[SERVICE_ACCOUNTS],
+            hyper_nodes=self[HYPER_NODES],
             generation=0,
         )
         for cache in SLOW_CACHES:

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from admission.cluster.accounts import CachedServiceAccount
 from admission.cluster.cache import NOTHING, Cache, Table
 from admission.cluster.claims import CachedClaim
 from admission.cluster.classes import CachedPriorityClass, CachedRuntimeClass
+from admission.cluster.hyper_nodes import CachedHyperNode
 from admission.cluster.ledger import Ledger
 from admission.cluster.namespaces import CachedLimitRange, CachedNamespace, CachedQuota, least_defaults
 from admission.cluster.nodes import CachedNode
 from admission.cluster.queues import CachedQueue
 from admission.cluster.scheduler import DEFAULT_SCHEDULER, SchedulerConfig
+from admission.cluster.templates import CachedJobTemplate
 from admission.cluster.work import CachedJob, CachedPodGroup, job_key_of
 from admission.kube.quantity import Amounts
 from admission.kube.usage import NO_DEFAULTS, PodShape, Usage, pod_usage
@@ -45,12 +48,13 @@ class Cluster:
     # False when the view holds only some of the cluster's objects, so that absence proves nothing.
     complete: bool = True
     claims: Table[CachedClaim] = NOTHING
-    job_templates: Table[str] = NOTHING
+    job_templates: Table[CachedJobTemplate] = NOTHING
     # Whether a cache is filled from the cluster. It is not if no rule needs it, or we lack the permission.
     can_list: Callable[[Cache[Any]], bool] = lambda cache: True
     runtime_classes: Table[CachedRuntimeClass] = NOTHING
     priority_classes: Table[CachedPriorityClass] = NOTHING
     service_accounts: Table[CachedServiceAccount] = NOTHING
+    hyper_nodes: Table[CachedHyperNode] = NOTHING
     # The number of changes so far to the stores of `SLOW_CACHES`. None if nothing counts them.
     generation: int | None = None
     ledger: Ledger = field(init=False)
@@ -105,6 +109,22 @@ class Cluster:
             return queue or DEFAULT_QUEUE
         found = self.namespaces.get(namespace)
         return found.queue if found is not None and found.queue else DEFAULT_QUEUE
+
+    def jobs_in(self, queue: str) -> list[CachedJob]:
+        """The stored, unfinished Jobs whose PodGroups go to the queue. Suspended Jobs are among them."""
+        named = self.jobs.by("queue", queue)
+        if not self.follows_namespace(DEFAULT_QUEUE):
+            return list(named)
+        if queue == DEFAULT_QUEUE:
+            return [job for job in named if self.queue_for(job.namespace, queue) == queue]
+        routed = (self.jobs.by("routable", each.name) for each in self.namespaces.by("queue", queue))
+        return [*named, *chain.from_iterable(routed)]
+
+    def work_in(self, queue: str) -> list[CachedJob | CachedPodGroup]:
+        """The stored, unfinished Jobs and stand-alone PodGroups in the queue itself."""
+        groups = self.pod_groups.by("queue", queue)
+        alone = (group for group in groups if not (group.finished or self.is_jobs_own(group.key, queue)))
+        return [*self.jobs_in(queue), *alone]
 
     def is_jobs_own(self, group_key: str, queue: str) -> bool:
         """Whether a PodGroup with this key and queue is the one that the controller makes for a Job.

@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from sys import intern
+from typing import Any
 
 import msgspec
 
 from admission.cluster.bounds import MAX_JOB_PARTS, MAX_NAME_LENGTH, MAX_RESOURCE_NAME_LENGTH, bounded_name
 from admission.cluster.cache import Cache, Json
 from admission.kube.model import Model, OwnerReference, PodTemplate
-from admission.kube.usage import PodShape, shape_of
+from admission.kube.resource_names import is_scheduled
+from admission.kube.usage import PODS, PodShape, shape_of
 from admission.request import decode
 from admission.volcano.names import DEFAULT_QUEUE
 
-# An Aborted Job is only suspended. It is resumed through its status, which no hook sees.
+# An Aborted Job is only suspended, and can be resumed.
 JOB_ENDS = frozenset({"Completed", "Failed", "Terminated"})
-# The name of the PodGroup that the controller makes for a plain pod, after the uid of the pod or its owner.
-PLAIN_POD_GROUP = re.compile(r"podgroup-[-0-9a-f]{36}")
+# How the name of a plain pod's PodGroup starts. The controller adds the uid of the pod or of its owner.
+PLAIN_POD_GROUP = "podgroup-"
 _POD_COUNTS = ("pending", "running", "succeeded", "failed", "terminating", "unknown")
 _UID_LENGTH = 36
+_MAX_RESOURCE_NAMES = 16
 
 
 class CachedJob(msgspec.Struct, frozen=True, gc=False):
@@ -31,6 +34,8 @@ class CachedJob(msgspec.Struct, frozen=True, gc=False):
     finished: bool
     # Each kind of pod with its replicas, for as long as no pod exists and so no quota counts them.
     waiting: tuple[tuple[int, PodShape], ...]
+    # The resources that its pods ask for, beside cpu and memory.
+    resources: tuple[str, ...] = ()
 
     @property
     def key(self) -> str:
@@ -59,7 +64,33 @@ def _project_job(obj: Json) -> CachedJob:
         queue=bounded_name(spec.get("queue") or DEFAULT_QUEUE),
         finished=finished,
         waiting=_pods(spec) if waits else (),
+        resources=() if finished else _other_resources(_requested(spec)),
     )
+
+
+def _members(value: object, name: str) -> list[Any]:
+    """The objects under one field of an object, as a list. A field of another type has none."""
+    member = value.get(name) if isinstance(value, dict) else None
+    return member if isinstance(member, list) else [member] if isinstance(member, dict) else []
+
+
+def _requested(spec: Json) -> Iterator[str]:
+    """The names of the resources that the containers of a Job's tasks ask for."""
+    found = [spec]
+    for name in ("tasks", "template", "spec", "containers", "resources"):
+        found = [member for value in found for member in _members(value, name)]
+    lists = (member for each in found for side in ("requests", "limits") for member in _members(each, side))
+    return (name for amounts in lists if isinstance(amounts, dict) for name in amounts)
+
+
+def _other_resources(names: Iterable[str]) -> tuple[str, ...]:
+    """The first few of these resources, without those that all work needs and the quota's spellings."""
+    others = (
+        name for name in names if name not in ("cpu", "memory") and len(name) <= MAX_RESOURCE_NAME_LENGTH
+    )
+    distinct = dict.fromkeys(filter(is_scheduled, islice(others, MAX_JOB_PARTS)))
+    distinct.pop(PODS, None)
+    return tuple(map(intern, islice(distinct, _MAX_RESOURCE_NAMES)))
 
 
 class _Task(Model):
@@ -107,25 +138,47 @@ class CachedPodGroup(msgspec.Struct, frozen=True, gc=False):
     finished: bool
     # The `namespace/name` of the Deployment that it stands for one revision of, if any.
     deployment: str = ""
+    # The resources that it asks for, beside cpu and memory.
+    resources: tuple[str, ...] = ()
+    # Whether the scheduler has admitted it to its queue, and has yet to place it.
+    enqueued: bool = False
 
 
 def deployment_of(namespace: str, group: str, owners: Iterable[OwnerReference]) -> str:
     """The Deployment of a PodGroup whose owner is a ReplicaSet, which is named `<deployment>-<hash>`."""
     for owner in owners:
-        if owner.kind == "ReplicaSet" and group == f"podgroup-{owner.uid}" and "-" in owner.name:
+        if owner.kind == "ReplicaSet" and group == PLAIN_POD_GROUP + owner.uid and "-" in owner.name:
             return f"{namespace}/{owner.name.rpartition('-')[0][:MAX_NAME_LENGTH]}"
     return ""
 
 
+def _has_ended(status: Json, owners: Iterable[OwnerReference]) -> bool:
+    """Whether a PodGroup's work is over.
+
+    That of a finished batch/v1 Job goes back to Pending once its pods are collected. What tells it from a new
+    one is the condition which says that it was scheduled before.
+    """
+    if (phase := status.get("phase")) not in ("Pending", "Inqueue"):
+        return bool(phase == "Completed")
+    return (
+        any((owner.api_version, owner.kind) == ("batch/v1", "Job") for owner in owners)
+        and not status.get("running")
+        and any(isinstance(c, dict) and c.get("type") == "Scheduled" for c in _members(status, "conditions"))
+    )
+
+
 def _project_pod_group(obj: Json) -> CachedPodGroup:
-    metadata = obj["metadata"]
+    metadata, spec, status = obj["metadata"], obj.get("spec") or {}, obj.get("status") or {}
     namespace, name = metadata.get("namespace", ""), metadata["name"]
-    owners = metadata.get("ownerReferences") if name.startswith("podgroup-") else None
+    written = metadata.get("ownerReferences") if name.startswith(PLAIN_POD_GROUP) else None
+    owners = msgspec.convert(written or (), list[OwnerReference])
     return CachedPodGroup(
         key=f"{namespace}/{name}",
-        deployment=deployment_of(namespace, name, msgspec.convert(owners or (), list[OwnerReference])),
-        queue=bounded_name((obj.get("spec") or {}).get("queue") or DEFAULT_QUEUE),
-        finished=(obj.get("status") or {}).get("phase") == "Completed" or "deletionTimestamp" in metadata,
+        deployment=deployment_of(namespace, name, owners),
+        queue=bounded_name(spec.get("queue") or DEFAULT_QUEUE),
+        finished=_has_ended(status, owners) or "deletionTimestamp" in metadata,
+        resources=_other_resources(minimum) if isinstance(minimum := spec.get("minResources"), dict) else (),
+        enqueued=status.get("phase") == "Inqueue",
     )
 
 
@@ -137,6 +190,13 @@ JOBS: Cache[CachedJob] = Cache(
     {
         "waiting": lambda job: (job.namespace,) if job.waiting else (),
         "routable": lambda job: (job.namespace,) if job.queue == DEFAULT_QUEUE and not job.finished else (),
+        "queue": lambda job: () if job.finished else (job.queue,),
     },
 )
-POD_GROUPS = Cache("scheduling.volcano.sh/v1beta1", "PodGroup", "podgroups", _project_pod_group)
+POD_GROUPS: Cache[CachedPodGroup] = Cache(
+    "scheduling.volcano.sh/v1beta1",
+    "PodGroup",
+    "podgroups",
+    _project_pod_group,
+    {"queue": lambda group: (group.queue,)},
+)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from functools import partial
 
 import msgspec
@@ -27,15 +27,18 @@ async def audit(client: ApiClient, settings: Settings, progress: Progress, names
     judge = Judge(settings, complete=True)
     outcome.notes += await fill_stores(judge, judge.caches(stored_only=True))
     outcome.rules_left_out = judge.rules_left_out
-    # Each object is kept as compressed JSON, since a parsed one can take megabytes.
-    suspects: list[tuple[bytes, list[Entry]]] = []
+    # Each object with its findings, and the method that found them.
+    suspects: list[tuple[bytes, list[Entry], Callable[[Judge, Json], list[Entry]]]] = []
     for kind in KINDS.values():
-        if namespace and not kind.namespaced:
+        if (namespace and not kind.namespaced) or kind.is_transient:
             continue
         async for obj in _objects(client, kind, namespace, settings, progress, outcome):
             subject = identity(obj)
             if reason := why_over(obj) if subject.is_hooked(settings) else f"in {subject.namespace}":
-                outcome.skipped[reason] += 1
+                if entries := judge.harm_to_others(obj):
+                    suspects.append((_packed(obj), entries, Judge.harm_to_others))
+                else:
+                    outcome.skipped[reason] += 1
                 continue
             if not judge.is_reviewed(obj):
                 outcome.skipped["for another scheduler"] += 1
@@ -43,7 +46,7 @@ async def audit(client: ApiClient, settings: Settings, progress: Progress, names
             if subject.kind == "PodGroup" and (queue := judge.other_queue(obj)):
                 outcome.moves.append(Move(subject, queue))
             if entries := judge.stored(obj):
-                suspects.append((zlib.compress(msgspec.json.encode(obj), 1), entries))
+                suspects.append((_packed(obj), entries, Judge.stored))
             else:
                 outcome.record([])
     if suspects:
@@ -51,11 +54,16 @@ async def audit(client: ApiClient, settings: Settings, progress: Progress, names
         # its queue. Only what holds both before and after the objects were read is reported.
         judge = Judge(settings, complete=True)
         await fill_stores(judge, judge.caches(stored_only=True))
-    for packed, entries in suspects:
+    for packed, entries, find in suspects:
         obj = msgspec.json.decode(zlib.decompress(packed))
         before = {(entry.rule, entry.finding.path) for entry in entries}
-        outcome.record([entry for entry in judge.stored(obj) if (entry.rule, entry.finding.path) in before])
+        outcome.record([entry for entry in find(judge, obj) if (entry.rule, entry.finding.path) in before])
     return outcome
+
+
+def _packed(obj: Json) -> bytes:
+    """The object as compressed JSON, since a parsed one can take megabytes."""
+    return zlib.compress(msgspec.json.encode(obj), 1)
 
 
 async def _objects(

@@ -65,11 +65,12 @@ class Judge:
         self.plurals |= {key: kind.plural for key, kind in KINDS.items()}
 
     def _use(self, webhooks: Collection[Webhook[Any]]) -> None:
-        """Build the evaluators for new objects, for stored ones, and for the checks that `audit` adds."""
+        """Build the evaluators for new, stored and finished objects, and for the checks that `audit` adds."""
         cluster = self.stores.cluster
         self._new = Evaluator([*webhooks, MANIFESTS], cluster, self._states)
         self._stored = Evaluator(map(_for_stored, webhooks), cluster, self._states)
         self._damage = Evaluator(map(_for_damage, webhooks), cluster, self._states)
+        self._ended = Evaluator(map(_for_ended, webhooks), cluster, self._states)
 
     def reads(self, subject: Identity) -> bool:
         """Whether an object of a kind in `plurals` is reviewed or read. Most ConfigMaps are not."""
@@ -104,9 +105,10 @@ class Judge:
         patch.apply(obj, verdict.patch)
         return _entries(obj, verdict)
 
-    def validate(self, obj: Json, old: Json | None = None) -> list[Entry]:
+    def validate(self, obj: Json, old: Json | None = None, user: str = "") -> list[Entry]:
         """Run the validating webhook."""
-        return _entries(obj, _review(self._new, KINDS[obj["apiVersion"], obj["kind"]].validate, obj, old))
+        hook = KINDS[obj["apiVersion"], obj["kind"]].validate
+        return _entries(obj, _review(self._new, hook, obj, old, user))
 
     def submitted(self, submission: Submission) -> list[Entry]:
         """Run the rules that only `check` has, which stand for kubectl's and the API server's own."""
@@ -149,6 +151,12 @@ class Judge:
             return [entry for entry in found if entry.rule not in _NOT_FOR_STORED_ROOT]
         return found + damage
 
+    def harm_to_others(self, obj: Json) -> list[Entry]:
+        """The findings that hold even for an object that has finished, or whose namespace is not hooked."""
+        if not is_volcanos(obj["apiVersion"]):
+            return []
+        return _entries(obj, _review(self._ended, KINDS[obj["apiVersion"], obj["kind"]].validate, obj))
+
     def other_queue(self, pod_group: Json) -> str:
         """The queue that defaulting would move the PodGroup to; empty if it would stay."""
         moved = msgspec.json.decode(msgspec.json.encode(pod_group))
@@ -183,18 +191,24 @@ def _for_stored(webhook: Webhook[Any]) -> Webhook[Any]:
     return replace(webhook, checks={CREATE: checks})
 
 
+def _for_ended(webhook: Webhook[Any]) -> Webhook[Any]:
+    """The webhook with those checks of a create whose harm outlasts the work."""
+    checks = tuple(check for check in webhook.checks.get(CREATE, ()) if check.outlasts_work)
+    return replace(webhook, checks={CREATE: checks})
+
+
 def _for_damage(webhook: Webhook[Any]) -> Webhook[Any]:
     """The webhook with only the checks that `audit` adds."""
     return replace(webhook, checks={CREATE: webhook.audits})
 
 
 def _review(
-    evaluator: Evaluator, webhook: Webhook[Any] | None, obj: Json, old: Json | None = None
+    evaluator: Evaluator, webhook: Webhook[Any] | None, obj: Json, old: Json | None = None, user: str = ""
 ) -> Verdict:
     if webhook is None:
         return Verdict()
     operation, encode = CREATE if old is None else UPDATE, msgspec.json.encode
-    read = evaluator.read(webhook, operation, encode(obj), encode(old), identity(obj).namespace)
+    read = evaluator.read(webhook, operation, encode(obj), encode(old), identity(obj).namespace, user)
     return read if isinstance(read, Verdict) else evaluator.decide(webhook, *read)
 
 

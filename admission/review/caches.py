@@ -124,6 +124,10 @@ class Caches:
         if informer.unavailable and (rules := self.evaluator.rules_reading(cache)):
             log.warning("off until %s can be read: %s", informer.resource, ", ".join(sorted(rules)))
 
+    def are_current(self, *caches: Cache[Any]) -> bool:
+        """Whether each of these caches is watched, filled and not behind."""
+        return all(cache in self.informers and not self.informers[cache].stale for cache in caches)
+
     def _can_list(self, cache: Cache[Any]) -> bool:
         return cache in self.informers and not self.informers[cache].unavailable
 

@@ -6,14 +6,17 @@ import logging
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from time import perf_counter
 from typing import Any
 
 import msgspec
 
 from admission.evaluator import Evaluator, Unready, Verdict
+from admission.footprint import Footprint
 from admission.pacing import STEP_SECONDS
 from admission.patch import Add
+from admission.review.recent_writes import RecentWrites
 from admission.review.subject import Subject, loggable_patch, subject_of
 from admission.review.waiting import CacheWait
 from admission.review.wire import Envelope, NotAReview, allowed, open_envelope, reply
@@ -35,9 +38,12 @@ class Review(msgspec.Struct, gc=False):
     webhook: Webhook[Any]
     evaluator: Evaluator
     started: float
+    recent_writes: RecentWrites | None = None
     # The rest are set by `decide`.
     envelope: Envelope = _UNOPENED
     verdict: Verdict = msgspec.field(default_factory=Verdict)
+    # The write's footprint, if at the last decision it relied on a write that the caches don't show yet.
+    held: Footprint | None = None
 
     def decide(self) -> Verdict:
         """Judge the request against the caches as they are now."""
@@ -54,6 +60,10 @@ class Review(msgspec.Struct, gc=False):
                 envelope.user_info.username,
                 count=not envelope.dry_run,
             )
+        write, recent = self.verdict.footprint, self.recent_writes
+        self.held = (
+            write if write is not None and recent is not None and recent.holds_back_for(write) else None
+        )
         return self.verdict
 
 
@@ -72,10 +82,12 @@ class Reviewer:
     shadow: bool = False
     # Shared by all the reviewers of a server.
     lanes: Lanes = field(default_factory=Lanes)
+    # Shared likewise. With None, no write waits for another.
+    recent_writes: RecentWrites | None = None
 
     async def handle(self, body: bytes) -> Response:
         """The response to a request's body, after any wait for a lane or a cache."""
-        review = Review(body, self.webhook, self.evaluator, perf_counter())
+        review = Review(body, self.webhook, self.evaluator, perf_counter(), self.recent_writes)
         try:
             if len(body) <= MAX_SMALL_BODY_BYTES:
                 response = self._attempt(review)
@@ -88,28 +100,45 @@ class Reviewer:
     def answer_at_once(self, body: bytes) -> bytes | None:
         """The reply to a small body, or None if it has to wait or fails. `handle` then starts it over."""
         try:
-            response = self._attempt(Review(body, self.webhook, self.evaluator, perf_counter()))
+            response = self._attempt(
+                Review(body, self.webhook, self.evaluator, perf_counter(), self.recent_writes)
+            )
         except Exception:
             return None
         return None if response is None else response.body
 
     def _attempt(self, review: Review) -> Response | None:
         """The response, or None if the verdict could change once a cache has caught up."""
-        return None if review.decide().rests_on else self._conclude(review)
+        return None if review.decide().rests_on or review.held else self._conclude(review)
 
     async def _after_waiting(self, review: Review) -> Response:
+        if review.verdict.rests_on:
+            await self._wait_for_caches(review)
+        if review.held is not None and self.recent_writes is not None:
+            await self.recent_writes.take_turn(review.held, partial(self._decide_again, review))
+        return self._conclude(review)
+
+    async def _wait_for_caches(self, review: Review) -> None:
         if len(review.body) <= MAX_SMALL_BODY_BYTES or perf_counter() - review.started < STEP_SECONDS:
             await self.cache_wait.settle(review.verdict, review.decide)
         else:
             # A slow review is not repeated at each change of a cache, but only once, at the end of the wait.
             await self.cache_wait.settle(review.verdict, lambda: review.verdict)
+            await self._decide_again(review)
+
+    async def _decide_again(self, review: Review) -> Footprint | None:
+        if len(review.body) <= MAX_SMALL_BODY_BYTES:
+            review.decide()
+        else:
             await self.lanes.run(len(review.body), Review.decide, review)
-        return self._conclude(review)
+        return review.held
 
     def _conclude(self, review: Review) -> Response:
         """Count, log and encode the review's final verdict."""
         envelope, verdict = review.envelope, review.verdict
         outcome, stale_reason = "allowed", ""
+        if verdict.footprint is not None and self.recent_writes is not None:
+            self.recent_writes.remember(verdict.footprint)
         if verdict.refusals:
             stale_reason = self.cache_wait.stale_reason(verdict)
             outcome = "retry" if stale_reason else "refused"

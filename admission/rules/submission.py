@@ -30,7 +30,7 @@ def _takes_work(name: str, namespace: str, cluster: Cluster) -> bool:
     """Whether work that names this queue would get an open leaf that has room and allows its namespace."""
     name = cluster.queue_for(namespace, name)
     queue = cluster.queues.get(name)
-    if queue is None or queue.state != "Open":
+    if queue is None or queue.state != "Open" or queue.deleting:
         return False
     if cluster.settings.volcano.has(versions.QUEUE_HIERARCHY) and any(leaf_queue_findings(name, "", cluster)):
         return False
@@ -63,6 +63,8 @@ def open_queue_findings(name: str, path: str, namespace: str, cluster: Cluster) 
         if cluster.complete:
             message = missing_queue(name, cluster, lambda other: _takes_work(other, namespace, cluster))
             yield Finding(path, message, fault=f"{name} is missing")
+    elif queue.deleting:
+        yield Finding(path, f"queue {quoted(name)} is being deleted; use another queue")
     elif not queue.state:
         # Only a warning: Volcano's controller will open a queue that has no state, and the work waits until
         # then.

@@ -49,6 +49,8 @@ def show(version: Since) -> str:
 # --- Volcano's webhook
 
 ROOT_IS_BUILT_IN = (1, 11)
+# Before it, Volcano's chart and ours have every pod reviewed.
+PODS_NOT_HOOKED = (1, 12)
 # Before it, a PodGroup's explicit `default` is left alone, and only an empty queue is filled in.
 NAMESPACE_REPLACES_DEFAULT_QUEUE = (1, 12)
 QUEUE_AMOUNTS_CHECKED = (1, 14)
@@ -65,6 +67,8 @@ QUEUE_HAS_DESERVED = (1, 9)
 CRD_KEEPS_POD_RESOURCES = (1, 12)
 # Before it, a task's `maxRetry: -1` is how to retry without limit.
 TASK_RETRIES_NOT_NEGATIVE = (1, 14)
+# Before it, Volcano's webhook refuses a HyperNode's empty pattern instead.
+CRD_REFUSES_EMPTY_PATTERN = (1, 14)
 
 # --- The controller
 

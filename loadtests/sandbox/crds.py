@@ -46,7 +46,7 @@ def _crd(of: Kind) -> Json:
         "spec": {
             "group": group,
             "scope": "Namespaced" if of.namespaced else "Cluster",
-            "names": {"kind": kind, "plural": plural, "shortNames": [of.short_name]},
+            "names": {"kind": kind, "plural": plural, "shortNames": [of.short_name] if of.short_name else []},
             "versions": [
                 {
                     "name": version,

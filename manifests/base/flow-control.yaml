@@ -57,6 +57,10 @@ spec:
           resources: [jobtemplates]
           verbs: [list, watch]
           clusterScope: true
+        - apiGroups: [topology.volcano.sh]
+          resources: [hypernodes]
+          verbs: [list, watch]
+          clusterScope: true
         - apiGroups: [""]
           resources: [configmaps]
           verbs: [list, watch]

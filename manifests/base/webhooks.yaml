@@ -106,7 +106,7 @@ webhooks:
     sideEffects: NoneOnDryRun
     timeoutSeconds: 10
   # The scheduler writes a PodGroup's status as a whole-object update, so only others' changes to the spec
-  # are hooked.
+  # or the status are hooked.
   - name: move.podgroups.vc-admission.volcano.sh
     clientConfig:
       service: {namespace: volcano-system, name: vc-admission, path: /podgroups/validate, port: 443}
@@ -121,9 +121,10 @@ webhooks:
         expression: >-
           !(request.userInfo.username.startsWith("system:serviceaccount:volcano-system:") &&
           request.userInfo.username.endsWith("-scheduler"))
-      - name: spec-changes
+      - name: spec-or-status-changes
         expression: >-
-          has(object.spec) ? (!has(oldObject.spec) || object.spec != oldObject.spec) : has(oldObject.spec)
+          (has(object.spec) ? (!has(oldObject.spec) || object.spec != oldObject.spec) : has(oldObject.spec)) ||
+          (has(object.status) && (!has(oldObject.status) || object.status != oldObject.status))
     namespaceSelector:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
@@ -213,7 +214,6 @@ webhooks:
     failurePolicy: Fail
     sideEffects: NoneOnDryRun
     timeoutSeconds: 10
-  # The hooks from here on fail open, and soon. A JobTemplate's Job is reviewed again when it is created.
   - name: validate.jobtemplates.vc-admission.volcano.sh
     clientConfig:
       service: {namespace: volcano-system, name: vc-admission, path: /jobtemplates/validate, port: 443}
@@ -227,10 +227,30 @@ webhooks:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
     admissionReviewVersions: [v1]
-    failurePolicy: Ignore
+    failurePolicy: Fail
     sideEffects: NoneOnDryRun
-    timeoutSeconds: 3
-  # Other workloads only ever get warnings. Keep each list of schedulers equal to --scheduler-name.
+    timeoutSeconds: 10
+  - name: validate.commands.vc-admission.volcano.sh
+    clientConfig:
+      service: {namespace: volcano-system, name: vc-admission, path: /commands/validate, port: 443}
+    rules:
+      - apiGroups: [bus.volcano.sh]
+        apiVersions: [v1alpha1]
+        resources: [commands]
+        operations: [CREATE]
+        scope: "*"
+    # Suspending a Job, and opening or closing a Queue, never depend on this server.
+    matchConditions:
+      - name: starts-a-job-again
+        expression: has(object.action) && object.action in ["ResumeJob", "RestartJob"]
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
+    admissionReviewVersions: [v1]
+    failurePolicy: Fail
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 10
+  # The hooks for other workloads fail open, and soon. Keep each list of schedulers equal to --scheduler-name.
   - name: validate.deployments.vc-admission.volcano.sh
     clientConfig:
       service: {namespace: volcano-system, name: vc-admission, path: /deployments/validate, port: 443}
@@ -368,8 +388,9 @@ webhooks:
     matchConditions:
       - name: volcano-only
         expression: >-
-          has(object.metadata.labels) && "ray.io/scheduler-name" in object.metadata.labels &&
-          object.metadata.labels["ray.io/scheduler-name"] in ["volcano"]
+          has(object.metadata.labels) && ("ray.io/scheduler-name" in object.metadata.labels ?
+          object.metadata.labels["ray.io/scheduler-name"] in ["volcano"] :
+          "volcano.sh/queue-name" in object.metadata.labels)
     namespaceSelector:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}

@@ -3,7 +3,7 @@
 from loadtests.objects import container, job, task, template
 from tests.builders import CLAIM, defaulted_job, labelled, with_spec
 from tests.cases.model import BOTH, NEW, OLD, Ask, Case
-from tests.cases.scenes import FLAGGED, FLAT, TREE
+from tests.cases.scenes import ANY_NUMBER_OF_PODS, FLAGGED, FLAT, TREE
 
 
 def defaults(name, obj, old=None, *, scene=FLAT, on=BOTH, differs=""):
@@ -94,7 +94,9 @@ CASES = [
         tasks=[task(n, 2**31 - 1) for n in "ab"],
         minAvailable=1,
         differs="replicas-overflow",
+        scene=ANY_NUMBER_OF_PODS,
     ),
+    create("more pods than a cluster holds", tasks=[task(replicas=150_001)], differs="job-too-many-pods"),
     create("pod name of 63 characters", named="j" * 54),
     create("pod name of 64 characters", named="j" * 55),
     create("a dot in the name", named="a.b"),
@@ -172,7 +174,13 @@ CASES = [
     update("another queue", defaulted_job(queue="research")),
     update("another task", defaulted_job(tasks=_MPI)),
     update("another image", defaulted_job(tasks=pods(containers=[container(image="other")]))),
-    update("priority class", defaulted_job(priorityClassName="high")),
+    update("priority class", defaulted_job(), defaulted_job(priorityClassName="high")),
+    update(
+        "missing priority class",
+        defaulted_job(priorityClassName="high"),
+        on=(NEW,),
+        differs="job-update-fatal",
+    ),
     update("respelled quantity", defaulted_job(tasks=cpu("200m")), defaulted_job(tasks=cpu("0.2"))),
     update("respelled duration", defaulted_job(runningEstimate="1m0s"), defaulted_job(runningEstimate="1m")),
     update("empty values", defaulted_job(policies=[], tasks=pods(hostPID=False, nodeSelector={}))),

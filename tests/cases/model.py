@@ -35,6 +35,11 @@ class Scene:
         return names + [f + str(self.settings[k]).lower() for k, f in _FLAGS.items() if k in self.settings]
 
     @property
+    def rule_flags(self):
+        """The rules' modes, which only our server takes."""
+        return [f"--rule={rule}={mode}" for rule, mode in self.settings.get("rule_overrides", {}).items()]
+
+    @property
     def conf(self):
         """The content for `--admission-conf`, if the scene has one."""
         if self.resource_groups is None:

@@ -2,6 +2,7 @@
 
 import json
 
+from admission.rule import Mode
 from loadtests import objects
 from tests.builders import BUILT_IN, GPU, HIERARCHY, WEIGHTS, namespace, stored_queue
 from tests.cases.model import Scene
@@ -71,6 +72,7 @@ _EMPTY_VALUE = {
 }
 
 FLAT = Scene(_FLAT)
+ANY_NUMBER_OF_PODS = Scene(_FLAT, {"rule_overrides": {"job-too-many-pods": Mode.WARN}})
 TREE = Scene(_TREE)
 FLAGGED = Scene(
     _TREE,

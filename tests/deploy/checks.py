@@ -7,7 +7,7 @@ from loadtests.sandbox.cluster import NAMESPACE
 from tests.deploy.rendering import only
 
 
-def only_a_change_to_a_pod_groups_spec_is_reviewed(sandbox, server):
+def only_a_change_to_a_pod_groups_spec_or_status_is_reviewed(sandbox, server):
     def reviews_of(change):
         before = server.metric("reviews_total", path="/podgroups/validate")
         answer = sandbox.api.patch(group, change)
@@ -17,8 +17,8 @@ def only_a_change_to_a_pod_groups_spec_is_reviewed(sandbox, server):
 
     sandbox.create_queue("elsewhere")
     group = sandbox.api.create(objects.pod_group("mover", queue="default")).checked()
-    unreviewed = [{"status": {"phase": "Running"}}, {"metadata": {"labels": {"a": "b"}}}]
-    assert [reviews_of(change) for change in unreviewed] == [0, 0]
+    assert reviews_of({"metadata": {"labels": {"a": "b"}}}) == 0
+    assert reviews_of({"status": {"phase": "Running"}}) > 0
     reviewed = [{"minMember": 2}, {"queue": "elsewhere"}, {"queue": None}, None, {"minMember": 1}]
     assert all(reviews_of({"spec": spec}) > 0 for spec in reviewed)
 

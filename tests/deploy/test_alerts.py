@@ -72,6 +72,7 @@ RAISING = {
     ),
     "CertificateExpiring": one_with({"certificate_expiry_timestamp_seconds{}": steady(13 * 86400)}),
     "CertificateRejected": one_with({"certificate_reload_failures_total{}": steady(0, 1)}),
+    "QueueTreeBroken": one_with({'queue_tree_faults{fault="cycle",repair="break it"}': steady(1)}),
     "PolicyRejected": one_with({"policy_file_broken{}": steady(1)}),
     "TaskRestarting": one_with({'task_restarts_total{task="jobs"}': steady(0, 1)}),
     "EventsDropped": one_with({'events_total{outcome="dropped"}': steady(0, 1)}),

@@ -106,7 +106,7 @@ def test_it_admits_with_the_swap(sandbox, chart, release, tmp_path):
             kubelet.apply(sandbox, second, port)
             await_ca(sandbox)
             checks.a_second_apply_keeps_the_defaults(sandbox)
-            checks.only_a_change_to_a_pod_groups_spec_is_reviewed(sandbox, server)
+            checks.only_a_change_to_a_pod_groups_spec_or_status_is_reviewed(sandbox, server)
         lost = sandbox.api.create(objects.pod_group(queue="nowhere"))
         assert traffic.was_denied(lost) or lost.warnings
         # The CRDs at hand for 1.8 lack JobTemplate.

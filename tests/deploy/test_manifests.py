@@ -4,7 +4,7 @@ from base64 import b64encode
 
 import pytest
 
-from admission.rules import jobtemplate, workloads
+from admission.rules import workloads
 from admission.webhooks import WEBHOOKS
 from certs.issuing import new_leaf
 from loadtests import objects
@@ -18,7 +18,7 @@ from tests.production.support import bundles, inject
 from tests.workloads import of_every_kind, path_of, ray, spark
 
 ENFORCING = [name for name in COMPONENTS if not name.endswith("shadow")]
-FAILING_OPEN = [kind.validate.path for kind in (jobtemplate.KIND, *workloads.KINDS)]
+FAILING_OPEN = [kind.validate.path for kind in workloads.KINDS]
 
 
 @pytest.fixture(scope="module")
@@ -126,8 +126,8 @@ def test_an_operators_kind_is_warned_through_its_hook_unless_it_is_for_another_s
         assert server.metric("reviews_total", path=path_of(obj)) == before
 
 
-def test_only_a_change_to_a_pod_groups_spec_is_reviewed(sandbox, server):
-    checks.only_a_change_to_a_pod_groups_spec_is_reviewed(sandbox, server)
+def test_only_a_change_to_a_pod_groups_spec_or_status_is_reviewed(sandbox, server):
+    checks.only_a_change_to_a_pod_groups_spec_or_status_is_reviewed(sandbox, server)
 
 
 def test_the_role_reads_one_config_map_and_no_secret(sandbox, server):

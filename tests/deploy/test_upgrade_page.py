@@ -1,4 +1,4 @@
-"""That docs/upgrade.md names what a cluster on the first release has to know."""
+"""That docs/upgrade.md and the changelog name what a cluster on an earlier release has to know."""
 
 import re
 
@@ -10,7 +10,9 @@ from loadtests.sandbox.cluster import MANIFESTS
 from loadtests.sandbox.crds import read_manifests
 from tests.deploy.rendering import only
 
-PAGE = (MANIFESTS.parent / "docs" / "upgrade.md").read_text()
+PAGE = (MANIFESTS.parent / "docs" / "upgrade.md").read_text() + (
+    MANIFESTS.parent / "CHANGELOG.md"
+).read_text()
 # A minor release of Volcano -> the rules that our first release enforced on it and on every later one.
 ENFORCED_FROM = {
     8: (
@@ -53,11 +55,15 @@ def test_it_names_exactly_the_rules_that_are_newly_enforced_on_some_volcano():
     for minor in range(versions.OLDEST[1], versions.LATEST[1] + 1):
         modes = modes_under(Settings(volcano_version=(1, minor)))
         newly |= {rule for rule, mode in modes.items() if mode is ENFORCE} - enforced_at_first(minor)
-    assert newly == switches("New rules that refuse")
+    assert newly == switches("New rules that refuse") | (switches("Newly refused") - enforced_at_first(15))
 
 
 def test_each_rule_that_it_gives_as_a_switch_can_be_set_to_warn():
-    named = switches("New rules that refuse") | switches("Old rules that reach further")
+    named = (
+        switches("New rules that refuse")
+        | switches("Old rules that reach further")
+        | switches("Newly refused")
+    )
     assert [rule for rule in named if WARN not in RULES[rule].allowed_modes] == []
 
 

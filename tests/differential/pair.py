@@ -27,7 +27,7 @@ class Pair:
 
     def stage(self, scene, *our_flags):
         """Give both servers the scene's flags and objects."""
-        if (started_with := (scene.flags, scene.conf, our_flags)) != self._started_with:
+        if (started_with := (scene.flags, scene.conf, (*scene.rule_flags, *our_flags))) != self._started_with:
             self._start(*started_with)
             self._started_with = started_with
         while self._stored:

@@ -72,7 +72,7 @@ class Comparison:
 
     def test_a_queue_can_be_deleted_as_part_of_a_collection(self, pair):
         pair.stage(FLAT)
-        review = objects.review(None, FLAT.stored("Queue")["research"])
+        review = objects.review(None, FLAT.stored("Queue")["web"])
         review["request"]["name"] = ""
         verdicts = [
             server.review("/queues/validate", review)["allowed"] for server in (pair.ours, pair.theirs)

@@ -55,7 +55,11 @@ def test_each_rule_that_needs_every_pod_is_reported_with_its_cause(caplog, setti
 def test_every_rule_for_pods_is_accounted_for():
     """A new rule has to join the hook's condition, or else `NEEDS_EVERY_POD` and the chart's choice."""
     rules = {check.rule for checks in pod.KIND.validate.checks.values() for check in checks}
-    assert {rule.id for rule in rules - set(NEEDS_EVERY_POD)} == {"pod-budget", "pod-budget-in-group"}
+    assert {rule.id for rule in rules - set(NEEDS_EVERY_POD)} == {
+        *("pod-budget", "pod-budget-in-group", "pod-leaf-queue"),
+        # For pods, it runs only on the releases whose pods are all reviewed.
+        "amount-crashes-scheduler",
+    }
 
 
 @pytest.mark.parametrize(("component", "told"), [("narrow", True), ("narrow/updates", False)])

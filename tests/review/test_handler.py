@@ -9,7 +9,7 @@ import orjson
 import pytest
 
 from admission.app import supervise
-from admission.cluster import NAMESPACES, POD_GROUPS, QUEUES
+from admission.cluster import NAMESPACES, POD_GROUPS, QUEUES, SCHEDULER_CONFIGS
 from admission.config.catalog import RULES
 from admission.evaluator import Evaluator
 from admission.request import CREATE
@@ -22,7 +22,7 @@ from admission.server.metrics import PathMetrics
 from admission.webhooks import WEBHOOKS
 from informers.changes import Changes
 from loadtests.objects import job, pod, pod_group, queue, review, task
-from tests.builders import stored_queue
+from tests.builders import BUILT_IN, stored_queue
 from tests.judge import Judge
 
 IN_GROUP = pod(metadata={"annotations": {"scheduling.k8s.io/group-name": "gang"}})
@@ -50,11 +50,12 @@ class Scene:
         self.evaluator = Evaluator(webhooks.values(), self.stores.cluster, self.states)
         self.states.update({cache: State() for cache in self.evaluator.caches()})
         self.wait = CacheWait(wait, self.states, self.changes.wait)
+        self.recent = None
         self.metrics, self.events, self.lanes = PathMetrics(), [], Lanes()
 
     def reviewer(self, path, reviewer_class=Reviewer):
         record = lambda subject, verdict: self.events.append(subject)  # noqa: E731
-        webhook, rest = self.webhooks[path], (Counter(), record, self.shadow, self.lanes)
+        webhook, rest = self.webhooks[path], (Counter(), record, self.shadow, self.lanes, self.recent)
         return reviewer_class(webhook, self.evaluator, self.wait, self.metrics, *rest)
 
     async def post(self, path, body):
@@ -111,11 +112,11 @@ async def test_a_refusal_for_the_default_queue_rests_on_the_namespace_that_could
 
 
 async def test_a_job_that_is_cached_before_its_namespace_is_counted_in_the_namespace_s_queue():
-    stores = Judge().stores
+    stores = Judge((*BUILT_IN, stored_queue("team"))).stores
     stores.add(job(metadata={"namespace": "lab"}))
     metadata = {"name": "lab", "annotations": {"scheduling.volcano.sh/queue-name": "team"}}
     stores.add({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})
-    assert [stores.cluster.ledger.unfinished(name) for name in ("default", "team")] == [0, 1]
+    assert [stores.cluster.ledger.unfinished_within(name, ("", "")) for name in ("default", "team")] == [0, 1]
 
 
 async def test_an_owner_s_name_is_made_printable_for_its_event():
@@ -174,8 +175,8 @@ async def test_without_permission_optional_caches_are_done_without():
     [
         (["/jobs/mutate", "/queues/mutate"], {}, set()),
         (["/podgroups/mutate"], {}, {NAMESPACES}),
-        (["/pods/validate"], {}, {POD_GROUPS, QUEUES}),
-        (["/pods/validate"], {"pod-queue-open": Mode.OFF}, set()),
+        (["/pods/validate"], {}, {POD_GROUPS, QUEUES, SCHEDULER_CONFIGS}),
+        (["/pods/validate"], {"pod-queue-open": Mode.OFF, "pod-leaf-queue": Mode.OFF}, set()),
     ],
 )
 def test_only_the_caches_that_are_read_are_asked_for(paths, rules, caches):

@@ -87,7 +87,6 @@ EXAMPLES = [
     policies(job(policies=[{"events": ["*", "PodFailed"], **RESTART}]), 'spec.policies[0]: "*" covers'),
     policies(job(policies=[{"event": "OutOfSync", **RESTART}]), 'spec.policies[0].event: "OutOfSync"'),
     policies(job(policies=[{"event": "*", "action": "SyncJob"}]), 'spec.policies[0].action: "SyncJob"'),
-    policies(job(runningEstimate="2 days"), 'spec.runningEstimate: "2 days" is not a duration'),
     plugins(job(plugins={"mpi": ["-master", "worker"], "ssh": None})),
     plugins(job(plugins={"mpi": []}), 'spec.plugins.mpi: there is no master task "master"'),
     plugins(job(plugins={"horovod": []}), 'spec.plugins["horovod"]: Volcano 1.15 has no such plugin'),

@@ -78,7 +78,7 @@ EXAMPLES = [
     cron_name(cron_job("n" * 53), "metadata.name: has 53 characters"),
     cron_template(cron_job(job_spec={"tasks": [task(""), task("")]})),
     cron_template(cron_job(job_spec={"minAvailable": 2}), "spec.jobTemplate.spec.minAvailable: 2 is more"),
-    cron_template(cron_job(job_spec={"maxRetry": "x"}), "spec.jobTemplate.spec.maxRetry: must be"),
+    cron_template(cron_job(job_spec={"queue": 1}), "spec.jobTemplate.spec.queue: must be"),
     cron_template(
         cron_job(job_spec={"minAvailable": 2}, suspend=True), old=cron_job(job_spec={"minAvailable": 2})
     ),

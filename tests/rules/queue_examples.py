@@ -63,9 +63,6 @@ EXAMPLES = [
     quantities(
         queue("q", capability={"nvidia.com/gpu": 0.5}), 'spec.capability["nvidia.com/gpu"]: "0.5" is a'
     ),
-    quantities(
-        queue("q", capability={"memory": "1GB"}), 'spec.capability["memory"]: "1GB" is not a quantity'
-    ),
     order(queue("q", guarantee=guarantee("1"), deserved=cpu("1000m"), capability=cpu(1))),
     order(
         queue("q", deserved=cpu(3), capability=cpu(2)), 'spec.deserved["cpu"]: 3 is more than the capability'

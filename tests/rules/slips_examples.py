@@ -138,7 +138,7 @@ EXAMPLES = [
     flow_setting(flow(patch=PATCH), settings={"volcano_version": (1, 99)}),
     template_spec(job_template()),
     template_spec(job_template(policies=[FINISHES]), 'spec.policies[0].action: "FinishJob" is none of'),
-    template_spec(job_template(minAvailable="2"), "spec.minAvailable: must be a whole number"),
+    template_spec(job_template(queue=2), "spec.queue: must be a string"),
     template_spec(job_template("a.b", plugins={"svc": []}), "metadata.name: for its Jobs"),
     template_spec(job_template(queue="absent"), 'spec.queue: queue "absent" does not exist', advisory=True),
     template_spec(job_template(policies=[FINISHES], maxRetry=5), old=job_template(policies=[FINISHES])),

@@ -103,8 +103,9 @@ def test_offline_another_limit_range_may_fill_in_what_is_missing(limits, offline
 
 def test_an_update_is_told_only_of_a_class_that_it_brings_in():
     old = cpus(1, priorityClassName="gone")
-    assert not Judge()(JOBS, cpus(2, priorityClassName="gone"), old).warnings
-    assert "other" in Judge()(JOBS, cpus(1, priorityClassName="other"), old).warnings[0]
+    judge = Judge(rule_overrides={"job-update-fatal": Mode.OFF})
+    assert not judge(JOBS, cpus(2, priorityClassName="gone"), old).warnings
+    assert "other" in judge(JOBS, cpus(1, priorityClassName="other"), old).warnings[0]
 
 
 def test_a_cron_jobs_template_is_refused_for_a_conflict():

@@ -40,7 +40,10 @@ class World:
         json, namespace = orjson.dumps(job), job["metadata"].get("namespace", "default")
         read = self.evaluator.read(self.webhook, CREATE, json, b"", namespace)
         in_full = read if isinstance(read, Verdict) else self.evaluator.decide(self.webhook, *read)
-        assert self.evaluator.judge(self.webhook, CREATE, json, b"", namespace, count=count) == in_full, job
+        verdict = self.evaluator.judge(self.webhook, CREATE, json, b"", namespace, count=count)
+        assert (verdict.footprint is not None) <= (count and not verdict.refusals)
+        verdict.footprint = None
+        assert verdict == in_full, job
         return in_full
 
     def rules_speaking(self, job):

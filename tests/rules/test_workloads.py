@@ -85,8 +85,10 @@ def test_the_builders_cover_every_kind():
 )
 def test_a_queue_that_takes_no_work_is_told_at_the_field_that_names_it(index, queue, rule):
     obj = of_every_kind(queue)[index]
-    ((found, finding),) = told(obj)
+    verdict = Judge(CLUSTER, rule_overrides=STRICTEST)(path_of(obj), obj).verdict
+    ((found, finding),) = [*verdict.refusals, *verdict.warnings]
     assert found == rule
+    assert bool(verdict.refusals) == ((obj["kind"], rule) == ("RayJob", "queue-max-jobs"))
     assert finding.path.endswith(('queue-name"]', ".queue"))
     assert told(of_every_kind("open")[index]) == []
 

@@ -111,8 +111,7 @@ EXAMPLES = [
     damaged(updated(job(schedulerName="", tasks=[OWN_SCHEDULER, task("idle", 0)]), generation=1)),
     damaged(
         updated(gang(schedulerName="", volumes=[{"mountPath": "/data", "volumeClaim": CLAIM}])),
-        f"{NO_SCHEDULER}, past the queue and not as a gang; it can't be added now, so unless a resource "
-        "group sets it, let the Job finish or submit it anew; copy your data first",
+        f"{NO_SCHEDULER}, past the queue and not as a gang; unless a resource group sets it, run kubectl",
     ),
     damaged(with_claim("a", "a")),
     damaged(with_claim("")),

@@ -19,6 +19,7 @@ from loadtests import objects
 from loadtests.sandbox import peers
 from loadtests.sandbox.cluster import NAMESPACE, Sandbox
 from loadtests.sandbox.processes import wait_for
+from tests import builders
 
 NEW, OLD = "1.15.1", "1.8.2"
 CONTROLLER, SCHEDULER = "volcano-controllers", "volcano-scheduler"
@@ -133,11 +134,7 @@ class Volcano(Sandbox):
         return queue
 
     def command(self, action, stored):
-        """Create the Command by which `vcctl` closes or opens a Queue, or suspends or resumes a Job."""
-        target = {key: stored[key] for key in ("apiVersion", "kind")}
-        target |= {key: stored["metadata"][key] for key in ("name", "uid")}
-        kind = {"apiVersion": "bus.volcano.sh/v1alpha1", "kind": "Command"}
-        self.create({**kind, "metadata": {"generateName": "command-"}, "action": action, "target": target})
+        self.create(builders.command(action, stored))
 
     @contextmanager
     def unhooked(self):

@@ -9,7 +9,13 @@ from tests.with_volcano.harness import NEW, OLD, Volcano
 
 RESTARTS = [{"event": "PodFailed", "action": "RestartJob"}]
 JOB_READERS = ("fits-queue", "fits-quota", "fits-cluster", "gang-needs-scale-up", "quota-headroom")
-WITHOUT_JOBS = [f"--rule={rule}=off" for rule in (*JOB_READERS, "queue-max-jobs")]
+GUARDS_OF_JOBS = (
+    "queue-delete-unfinished",
+    "queue-parent-has-work",
+    "queue-guarantee-starves",
+    "command-ends-job",
+)
+WITHOUT_JOBS = [f"--rule={rule}=off" for rule in (*JOB_READERS, *GUARDS_OF_JOBS, "queue-max-jobs")]
 
 
 @pytest.fixture(scope="module", params=[(NEW,), (OLD,), (NEW, *WITHOUT_JOBS)], ids=[NEW, OLD, "without Jobs"])
@@ -93,13 +99,15 @@ def test_a_suspended_job_keeps_its_place_and_resumes(volcano):
     await_new_pod(volcano, job, pod)
 
 
-def test_deleting_a_queue_warns_of_the_job_that_it_ends(volcano):
+def test_deleting_a_queue_ends_its_job_and_so_is_refused(volcano):
     volcano.start_controller("--max-requeue-num=2")
     queue = volcano.add_queue("doomed")
     job = volcano.create(objects.job("victim", queue="doomed", tasks=[objects.task(replicas=2)]))
     wait_for(lambda: len(volcano.scheduled(job)) == 2, "the pods to get a node")
-    (warning,) = volcano.api.delete(queue).warnings
-    assert "has 1 unfinished submission" in warning
+    if volcano.watches_jobs:
+        assert "has 1 unfinished submission" in volcano.api.delete(queue).message
+    with volcano.unhooked():
+        volcano.api.delete(queue).checked()
     for pod in volcano.pods(job):
         volcano.set_phase(pod, "Running")
     assert wait_for(lambda: volcano.phase(job) in ("Terminating", "Terminated"), "the Job to be terminated")

@@ -91,10 +91,14 @@ async def without_group(work: Work) -> list[Cause]:
             summary = f"it names the PodGroup {quoted(name)}, which does not exist"
             # Some operators create the pods a moment before their group.
             return [Cause("podgroup-missing", summary, "Create the PodGroup.")] if work.is_overdue else []
-        return silent_controller(work, "given it a PodGroup")
+        return queues.no_group_allowed(work) or silent_controller(work, "given it a PodGroup")
     volumes = section(work.job, "spec").get("volumes") or ()
     claims = [v["volumeClaimName"] for v in volumes if v.get("volumeClaimName") and not v.get("volumeClaim")]
-    if causes := [*await queues.missing_queue(work), *await missing_claims(work, claims)]:
+    if causes := [
+        *await queues.missing_queue(work),
+        *queues.no_group_allowed(work),
+        *await missing_claims(work, claims),
+    ]:
         return causes
     if (events := await work.inquiry.events(work.job)) is None:
         return []

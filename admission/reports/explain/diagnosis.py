@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from dataclasses import replace
 
 from admission.cluster import Json
 from admission.reports.explain import controller, kubelet, scheduler
@@ -13,19 +14,29 @@ from admission.reports.explain.result import Cause, Explanation, State
 from admission.reports.explain.scale_up import with_scale_up
 from admission.reports.explain.work import Inquiry, Work, read_work
 from admission.reports.judge import why_over
-from admission.reports.kinds import identity
+from admission.reports.kinds import identity, section
 from admission.reports.output import counted
 
 _SUSPENDED = ("Aborting", "Aborted")
 _ENDING = ("Completing", "Terminating")
+# Most ways out can be taken by submitting the Job again, which people do by deleting it.
+_CLAIMS_GO_TOO = "Deleting this Job deletes its claims, so copy their data before you replace it."
 
 
 async def diagnose(inquiry: Inquiry, subject: Json) -> Explanation:
     work = await read_work(inquiry, subject)
     state, progress, causes = await _examine(work)
+    if causes and _has_own_claims(work):
+        causes = [replace(causes[0], way_out=f"{causes[0].way_out} {_CLAIMS_GO_TOO}"), *causes[1:]]
     explained = {entry for cause in causes for entry in cause.findings}
     warnings = [] if state is State.FINISHED else [e for e in work.findings if e not in explained]
     return Explanation(identity(subject), State.STUCK if causes else state, progress, causes, warnings)
+
+
+def _has_own_claims(work: Work) -> bool:
+    """Whether the controller has made claims for the Job, which go when the Job does."""
+    volumes = section(work.job or {}, "spec").get("volumes") or ()
+    return any(volume.get("volumeClaim") is not None and volume.get("volumeClaimName") for volume in volumes)
 
 
 async def _examine(work: Work) -> tuple[State, str, list[Cause]]:

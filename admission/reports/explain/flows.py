@@ -19,6 +19,9 @@ from admission.reports.explain.work import Inquiry
 from admission.reports.judge import why_over
 from admission.reports.kinds import identity, section
 from admission.reports.outcome import Entry
+from admission.rules.accounts import controller_account
+
+_JOBS_GO_TOO = "Deleting a JobFlow deletes its Jobs and their claims, so give the new one another name."
 
 
 async def diagnose_flow(inquiry: Inquiry, flow: Json) -> Explanation:
@@ -69,7 +72,7 @@ def _in_step(step: str, cause: Cause) -> Cause:
 def _failed(job: Json) -> list[Cause]:
     if (phase := phase_of(job)) not in ("Failed", "Terminated"):
         return []
-    way_out = "Mend what made it end, and submit the JobFlow again."
+    way_out = f"Mend what made it end, and submit the JobFlow again. {_JOBS_GO_TOO}"
     return [Cause("step-failed", f"Job {name_of(job)} is {phase}, so the flow can't complete", way_out)]
 
 
@@ -82,7 +85,7 @@ async def _without_job(inquiry: Inquiry, flow: Json, step: str, findings: list[E
         same = [e for e in reading(findings, JOB_TEMPLATE.kind) if quoted(step) in e.finding.message]
         summary = f"the JobTemplate {quoted(step)} does not exist in namespace {inquiry.namespace}"
         way_out = "Create the JobTemplate. If the flow has waited for minutes, submit it again too."
-        return [Cause("jobtemplate-missing", summary, way_out, findings=same)]
+        return [Cause("jobtemplate-missing", summary, f"{way_out} {_JOBS_GO_TOO}", findings=same)]
     # The controller reports a refusal only after minutes of retries, so ask the rules what they would say.
     metadata = {"name": f"{name_of(flow)}-{step}", "namespace": inquiry.namespace}
     job = {
@@ -91,7 +94,9 @@ async def _without_job(inquiry: Inquiry, flow: Json, step: str, findings: list[E
         "metadata": metadata,
         "spec": section(template, "spec"),
     }
-    refusals = [e for e in (*inquiry.judge.mutate(job), *inquiry.judge.validate(job)) if e.refuses]
+    controller = controller_account(inquiry.cluster)
+    entries = (*inquiry.judge.mutate(job), *inquiry.judge.validate(job, user=controller))
+    refusals = [entry for entry in entries if entry.refuses]
     causes = as_causes(refusals, f"The Job is made from JobTemplate {quoted(step)}")
     return [
         _in_step(step, replace(cause, summary=f"its Job is refused: {cause.summary}")) for cause in causes
@@ -106,7 +111,8 @@ async def _stalled(inquiry: Inquiry, flow: Json, due: list[str], jobs: dict[str,
     for event in events or ():
         if event.is_warning and event.last_seen >= since:
             summary = f"the controller can't create its Jobs: {plain(event.message)}"
-            return [Cause("creation-failed", summary, "Mend what the message names, and submit it again.")]
+            way_out = f"Mend what the message names, and submit it again. {_JOBS_GO_TOO}"
+            return [Cause("creation-failed", summary, way_out)]
     if (idle := time.time() - since) < inquiry.grace:
         return []
     observed = f"in {duration(idle)} no Job has been made for {listed(due)}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from admission.cluster import QUEUES, ROOT_QUEUE, Json
+from admission.cluster import DEFAULT_QUEUE, QUEUE_NAME, QUEUES, ROOT_QUEUE, Json
 from admission.cluster.queues import limits_in
 from admission.findings import quoted
 from admission.kube.quantity import Amounts, amounts, show
@@ -10,16 +10,21 @@ from admission.reports.explain import holders
 from admission.reports.explain.fields import name_of
 from admission.reports.explain.reader import Absent
 from admission.reports.explain.result import Cause
-from admission.reports.explain.target import QUEUE
+from admission.reports.explain.target import POD_GROUP, QUEUE
 from admission.reports.explain.work import Work
 from admission.reports.kinds import section
 from admission.reports.outcome import Entry
-from admission.rules.capacity.capability import inherits
+from admission.rules.capacity.capability import inherits, takes_no_pod_group
 from admission.rules.capacity.figures import figure
+from admission.rules.job import queue as job_queue
+from admission.rules.pod import checks as pod_checks
+from admission.rules.queue.stored_tree import held_up_parents, tree_faults
 from admission.rules.submission import leaf_queue_findings
 
 # An older scheduler runs the work in a queue whatever its state.
 _SCHEDULER_NEEDS_OPEN_QUEUE = (1, 12)
+_LEAF_RULES = (job_queue.leaf_queue.rule.id, pod_checks.leaf_queue.rule.id)
+_MAX_FAULTS = 5
 WAY_OUT = "Wait for that work to end, use another queue, or ask an administrator for more room in this one."
 
 
@@ -64,6 +69,46 @@ async def unusable_queue(work: Work) -> list[Cause]:
         way_out = "Submit the work to a queue that has no children."
         return [Cause("queue-not-leaf", finding.message.rpartition("; ")[0], way_out, findings=same)]
     return []
+
+
+def no_group_allowed(work: Work) -> list[Cause]:
+    """A queue that holds other queues, so that the work's PodGroup is refused."""
+    cluster = work.inquiry.cluster
+    named = (
+        section(work.subject["metadata"], "annotations").get(QUEUE_NAME, "")
+        if work.is_pod
+        else work.queue_name
+    )
+    queue = cluster.queue_for(work.inquiry.namespace, named)
+    if not takes_no_pod_group(queue, cluster):
+        return []
+    summary = f"its PodGroup is refused, because queue {quoted(queue)} holds other queues"
+    same = [entry for entry in work.findings if entry.rule in _LEAF_RULES]
+    return [
+        Cause("queue-not-leaf", summary, "Submit the work to a queue that has no children.", findings=same)
+    ]
+
+
+async def stopped_scheduler(work: Work) -> list[Cause]:
+    """A fault in the tree of Queues, anywhere in the cluster, with which the scheduler places nothing."""
+    inquiry, cluster = work.inquiry, work.inquiry.cluster
+    if not (inherits(cluster) and cluster.can_list(QUEUES)):
+        return []
+
+    def keep_if_misplaced(group: Json) -> None:
+        if takes_no_pod_group(section(group, "spec").get("queue") or DEFAULT_QUEUE, cluster):
+            inquiry.judge.stores.add(group)
+
+    await inquiry.reader.collect(POD_GROUP.within(""), POD_GROUP.kind, keep_if_misplaced)
+    faults = [fault for fault in (*held_up_parents(cluster), *tree_faults(cluster)) if fault.stops_scheduler]
+    return [
+        Cause(
+            "scheduler-stopped",
+            f"the scheduler places nothing in any queue while {fault.problem}",
+            f"Ask an administrator to {fault.repair}.",
+        )
+        for fault in faults[:_MAX_FAULTS]
+    ]
 
 
 async def full_queue(work: Work, needed: Amounts) -> list[Cause]:

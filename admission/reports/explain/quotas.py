@@ -13,7 +13,7 @@ from admission.reports.explain.verdicts import as_causes, reading
 from admission.reports.explain.work import Work
 from admission.rules.capacity.figures import figure
 
-WAY_OUT = "Wait for other work in the namespace to end, delete some, or have the quota raised."
+WAY_OUT = "Wait for other work in the namespace to end, or have the quota raised."
 _EXCEEDED = re.compile(r"exceeded quota: ([^,]+), requested: (\S+), used: ")
 
 

@@ -48,6 +48,8 @@ async def not_admitted(work: Work) -> list[Cause]:
     assert not isinstance(work.group, Absent)
     stated = amounts(section(work.group, "spec").get("minResources"))
     causes = await queues.unusable_queue(work)
+    if stopped := await queues.stopped_scheduler(work):
+        return [*causes, *stopped]
     causes += as_causes(_too_large(work)) or _no_nodes(work) or await queues.full_queue(work, stated)
     if not causes and (events := await work.inquiry.events(work.group)) is not None:
         causes = _silent(work, events) or await _refused_by_plugin(work, stated, events)
@@ -87,6 +89,8 @@ async def not_placed(work: Work) -> list[Cause]:
     said = [f"The scheduler, of pod {name_of(pod)}: {why}" for pod, why in rejected[:1]]
     in_queue = not isinstance(work.group, Absent)
     causes = await queues.unusable_queue(work) if in_queue else []
+    if stopped := await queues.stopped_scheduler(work) if in_queue else []:
+        return [*causes, *stopped]
     causes += await missing_claims(work, [claim for pod in pods for claim in claims_of(pod)])
     # An advisory finding on size is about admission to the queue, which the work is past.
     too_large = [entry for entry in _too_large(work) if not entry.finding.advisory]

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, cast
 
 from admission.cluster import JOBS, POD_GROUPS, QUEUES, ROOT_QUEUE, CachedQueue, Cluster
 from admission.cluster.bounds import MAX_JOB_PARTS
+from admission.cluster.ledger import Submission
 from admission.findings import Finding, listed, quoted
 from admission.request import Request
 from admission.rule import ENFORCE, rule
+from admission.rules.accounts import is_controller
 from admission.rules.capacity.gang import JobGang, Work, gang_of, queue_of, submission
-from admission.rules.capacity.ownership import continues_earlier_work, revisions_beside
+from admission.rules.capacity.ownership import belongs_to_ray_job, continues_earlier_work, revisions_beside
 from admission.rules.submission import is_listed, submissions
 
 if TYPE_CHECKING:
@@ -36,9 +38,8 @@ def _as_group(request: Request[Work]) -> Request[PodGroup]:
     return cast("Request[PodGroup]", request)
 
 
-def _queue_phrase(guard: CachedQueue, request: Request[Work], cluster: Cluster) -> str:
-    """The start of a message, which names the queue whose annotation refuses the work."""
-    queue = queue_of(request, cluster)
+def _queue_phrase(guard: CachedQueue, queue: str) -> str:
+    """The start of a message, which names the queue whose annotation refuses work for `queue`."""
     above = "" if guard.name == queue else f", an ancestor of {quoted(queue)},"
     return f"queue {quoted(guard.name)}{above}"
 
@@ -64,8 +65,8 @@ def access(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
         if allowed and not is_listed(namespace, allowed) and _is_new_work(request, cluster):
             yield Finding(
                 "spec.queue",
-                f"{_queue_phrase(guard, request, cluster)} takes work from {listed(allowed)} only, not from"
-                f" {quoted(namespace)}; ask its administrator{_other_queue_advice(guard, cluster)}",
+                f"{_queue_phrase(guard, queue_of(request, cluster))} takes work from {listed(allowed)} only,"
+                f" not from {quoted(namespace)}; ask its administrator{_other_queue_advice(guard, cluster)}",
                 fault=f"barred from {guard.name}",
             )
 
@@ -82,21 +83,42 @@ def max_jobs(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
     """Work for a Queue that has reached its max-jobs.
 
     An administrator has capped the unfinished work in the queue, or in one of its ancestors, with the
-    annotation `vc-admission/max-jobs`. Wait for some to end, or use another queue. The rule also checks that
-    annotation on a Queue.
+    annotation `vc-admission/max-jobs`. Wait for some to end, or use another queue. A new JobFlow, CronJob or
+    RayJob is judged once, and what is then made for it always passes. The rule also checks that annotation on
+    a Queue.
     """
-    for guard in _restricted_queues(request, cluster):
-        if guard.max_jobs is None or not _is_new_work(request, cluster):
+    if all(guard.max_jobs is None for guard in _restricted_queues(request, cluster)):
+        return
+    if _is_new_work(request, cluster) and not _was_judged_with_its_owner(request, cluster):
+        # Anyone can name a ReplicaSet as owner, so each revision counts when a user creates the PodGroup.
+        revisions = revisions_beside(_as_group(request), cluster) if request.obj.KIND == "PodGroup" else 0
+        queue = queue_of(request, cluster)
+        yield from cap_findings(queue, "spec.queue", submission(request), cluster, max(0, revisions - 1))
+
+
+def _was_judged_with_its_owner(request: Request[Work], cluster: Cluster) -> bool:
+    if request.obj.KIND == "PodGroup":
+        return belongs_to_ray_job(_as_group(request), cluster)
+    # The controller creates Jobs only for JobFlows and CronJobs, and drops one that is refused.
+    return is_controller(request.user, cluster)
+
+
+def cap_findings(
+    queue: str, path: str, own: Submission, cluster: Cluster, uncounted: int = 0
+) -> Iterator[Finding]:
+    """A finding at `path` for the queue, and for each ancestor, that has no room for one more submission.
+
+    `own` is that submission, in case it is counted already. `uncounted` are others that the totals lack.
+    """
+    for guard in cluster.path_to_root(queue):
+        if guard.max_jobs is None:
             continue
-        unfinished = cluster.ledger.unfinished_within(guard.name, besides=submission(request))
-        if request.obj.KIND == "PodGroup":
-            # Anyone can name a ReplicaSet as owner, so each revision counts when a user creates the PodGroup.
-            unfinished += max(0, revisions_beside(_as_group(request), cluster) - 1)
+        unfinished = cluster.ledger.unfinished_within(guard.name, besides=own) + uncounted
         if unfinished >= guard.max_jobs:
             way_out = _make_room_advice(unfinished, guard.max_jobs)
             yield Finding(
-                "spec.queue",
-                f"{_queue_phrase(guard, request, cluster)} has {submissions(unfinished)}, and takes"
+                path,
+                f"{_queue_phrase(guard, queue)} has {submissions(unfinished)}, and takes"
                 f" {guard.max_jobs}; {way_out}{_other_queue_advice(guard, cluster)}",
                 fault=f"{guard.name} is full",
             )
@@ -106,9 +128,13 @@ def _make_room_advice(unfinished: int, cap: int) -> str:
     """The advice on how to get below a queue's max-jobs."""
     if cap == 0:
         return "ask to raise that"
-    if unfinished == cap:
-        return "wait for one to end, delete a suspended Job"
-    return f"wait for {unfinished - cap + 1} to end, delete as many suspended Jobs"
+    return f"wait for {'one' if unfinished == cap else unfinished - cap + 1} to end, ask to raise that"
+
+
+def reserve(own: Submission, queue: str, namespace: str, cluster: Cluster) -> None:
+    """Count what will be made for an admitted JobFlow or RayJob against a cap, before the watch shows it."""
+    if any(guard.max_jobs is not None for guard in cluster.path_to_root(queue)):
+        cluster.ledger.admitted(own, "", namespace, queue, {})
 
 
 def tally(request: Request[Work], cluster: Cluster) -> None:

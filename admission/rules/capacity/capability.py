@@ -43,6 +43,11 @@ def inherits(cluster: Cluster) -> bool:
     return cluster.scheduler.hierarchy and cluster.settings.volcano.has(versions.QUEUE_HIERARCHY)
 
 
+def takes_no_pod_group(queue: str, cluster: Cluster) -> bool:
+    """Whether a PodGroup in this queue would stop the scheduler, for every queue."""
+    return inherits(cluster) and (queue == ROOT_QUEUE or bool(cluster.children(queue)))
+
+
 def effective_limits(name: str, cluster: Cluster) -> dict[str, tuple[int, str]]:
     """For each resource, the tightest capability that applies to the queue, and whose it is."""
     if not inherits(cluster):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from admission.cluster import NODES, QUEUES, ROOT_QUEUE, SCHEDULER_CONFIGS, CachedQueue, Cluster
+from admission.cluster.guarantees import Guarantees
 from admission.cluster.scheduler import QUEUE_PLUGINS
 from admission.findings import Finding, quoted
 from admission.kube.quantity import Amounts, show
@@ -25,9 +26,10 @@ def is_reserved_on_nodes(resource: str) -> bool:
     return resource != PODS and is_counted_on_nodes(resource)
 
 
-def _room(queue: CachedQueue, resource: str, cluster: Cluster) -> tuple[int, int] | None:
-    """The most that the queue can get, with and without the guarantees. None if it is unlimited."""
-    guarantees = cluster.ledger.guarantees
+def room_of(
+    queue: CachedQueue, resource: str, guarantees: Guarantees, cluster: Cluster
+) -> tuple[int, int] | None:
+    """The most that the queue can get, with and without these guarantees. None if it is unlimited."""
     nodes = cluster.ledger.registered.get(resource, 0) if knows_nodes(cluster) else None
     if not inherits(cluster):
         levels, room = [(queue, guarantees.total)], nodes
@@ -82,7 +84,7 @@ def fits_beside_guarantees(request: Request[Work], cluster: Cluster) -> Iterator
             or not is_reserved_on_nodes(resource)
         ):
             continue
-        room, whole = _room(queue, resource, cluster) or (needed, needed)
+        room, whole = room_of(queue, resource, cluster.ledger.guarantees, cluster) or (needed, needed)
         # Above `whole`, the guarantees are not the cause, and another rule says what is.
         if room < needed <= whole:
             yield Finding(

@@ -1,4 +1,4 @@
-"""Recognises the PodGroups that Volcano's controller makes for work which was admitted earlier.
+"""Recognises the PodGroups that a controller makes for work which was admitted earlier.
 
 The capacity rules refuse only new work. Refusing such a group would end a running Job at its next restart, or
 stall a Deployment's rollout.
@@ -8,17 +8,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from admission.cluster import JOBS, Cluster
-from admission.cluster.work import PLAIN_POD_GROUP, deployment_of
+from admission.cluster import Cluster
+from admission.cluster.work import PLAIN_POD_GROUP, deployment_of, job_key_of
 from admission.request import Request
-from admission.rules.accounts import is_controller
+from admission.rules.accounts import is_controller, service_account
 
 if TYPE_CHECKING:
     from admission.rules.podgroup.model import PodGroup
 
 
 def belongs_to_job(request: Request[PodGroup], cluster: Cluster) -> bool:
-    """Whether the PodGroup belongs to an unfinished Job, and is in that Job's queue."""
+    """Whether the controller writes the PodGroup for a Job, or it is an unfinished Job's, in its queue."""
     belongs: bool | None = request.derived.get("belongs to a Job")
     if belongs is None:
         belongs = request.derived["belongs to a Job"] = _belongs_to_job(request, cluster)
@@ -27,14 +27,40 @@ def belongs_to_job(request: Request[PodGroup], cluster: Cluster) -> bool:
 
 def _belongs_to_job(request: Request[PodGroup], cluster: Cluster) -> bool:
     metadata = request.obj.metadata
-    if cluster.can_list(JOBS):
-        return cluster.is_jobs_own(f"{request.namespace}/{metadata.name}", request.obj.queue)
-    # Without the cache of Jobs, trust the owner in the controller's requests. The exception is a plain pod's
-    # group, `podgroup-<uid>`: the controller copies its owners from the pod, where anyone can write them.
+    key = f"{request.namespace}/{metadata.name}"
+    if cluster.is_jobs_own(key, request.obj.queue):
+        return True
+    job = cluster.jobs.get(job_key_of(key))
+    if request.old is None and job is not None and job.group_key == key:
+        return False
+    # The cache of Jobs may lag or be missing, and a group may have been moved, so the controller's word is
+    # taken too. Not so for a plain pod's group: its owners are copied from the pod, and can be forged.
     return (
         is_controller(request.user, cluster)
-        and not PLAIN_POD_GROUP.fullmatch(metadata.name)
+        and not metadata.name.startswith(PLAIN_POD_GROUP)
         and any(o.kind == "Job" and metadata.name == f"{o.name}-{o.uid}" for o in metadata.owner_references)
+    )
+
+
+def ray_group_name(ray_job: str) -> str:
+    """The name of the PodGroup that KubeRay makes for a RayJob, from its release 1.5 on."""
+    return f"ray-{ray_job}-pg"
+
+
+def belongs_to_ray_job(request: Request[PodGroup], cluster: Cluster) -> bool:
+    """Whether KubeRay's operator is creating the PodGroup for a RayJob.
+
+    Anyone can write an owner, so the sender has to be a service account that is not a tenant's: one from
+    another namespace, or one that is named after KubeRay.
+    """
+    metadata, (namespace, account) = request.obj.metadata, service_account(request.user)
+    return (
+        request.old is None
+        and bool(account)
+        and (namespace != request.namespace or "kuberay" in account)
+        and any(
+            o.kind == "RayJob" and metadata.name == ray_group_name(o.name) for o in metadata.owner_references
+        )
     )
 
 

@@ -14,6 +14,7 @@ from admission.cluster import (
     Cluster,
 )
 from admission.cluster.namespaces import CachedQuota
+from admission.cluster.work import PLAIN_POD_GROUP
 from admission.findings import Finding, quoted
 from admission.kube.quantity import show
 from admission.kube.scopes import covers
@@ -106,7 +107,7 @@ def headroom(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
     if (
         work.metadata.owner_references
         and work.KIND == "PodGroup"
-        and work.metadata.name.startswith("podgroup-")
+        and work.metadata.name.startswith(PLAIN_POD_GROUP)
     ):
         return
     for quota in _quotas(request, cluster):

@@ -5,8 +5,9 @@ from admission.rule import Kind, Webhook
 from admission.rules.hypernode import checks
 from admission.rules.hypernode.model import HyperNode
 from admission.rules.updates import on_update, spec_unchanged
+from admission.volcano.schema.go_values import GoValues
 
-_CHECKS = (checks.members,)
+_CHECKS = (checks.members, checks.ignored_member, checks.tree)
 
 KIND = Kind(
     "hypernodes",
@@ -20,5 +21,6 @@ KIND = Kind(
         HyperNode,
         {CREATE: _CHECKS, UPDATE: on_update(*_CHECKS, lists_can_shift=True)},
         exempt=spec_unchanged,
+        go_values=GoValues("HyperNode"),
     ),
 )

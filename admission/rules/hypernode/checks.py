@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from admission.cluster import Cluster
+from admission.cluster import HYPER_NODES, Cluster
 from admission.findings import Finding, quoted
 from admission.pacing import paced
 from admission.request import Request
-from admission.rule import ENFORCE, rule
+from admission.rule import ENFORCE, OFF, WARN, rule
+from admission.rules.accounts import is_controller
 from admission.rules.hypernode.model import HyperNode
 from admission.volcano.gosyntax import regexp
+from admission.volcano.versions import CRD_REFUSES_EMPTY_PATTERN
 
 # The most patterns, and the most bytes of patterns in total, that are checked in one HyperNode.
 MAX_PATTERNS = 2000
@@ -19,7 +21,7 @@ MAX_TOTAL_BYTES = 32 * 2**10
 
 @rule("hypernode-members", ENFORCE)
 def members(request: Request[HyperNode], cluster: Cluster) -> Iterator[Finding]:
-    """No member, or a pattern that is not RE2.
+    """No member, or a pattern that is empty or not RE2.
 
     The scheduler could not tell which nodes the HyperNode holds. Add a member, and write patterns in Go's
     syntax, which has no look-ahead or back-reference. Patterns past the limits on size may well be valid, so
@@ -31,6 +33,9 @@ def members(request: Request[HyperNode], cluster: Cluster) -> Iterator[Finding]:
     for index, member in enumerate(paced(request.obj.spec.members)):
         if (match := member.selector.regex_match) is None:
             continue
+        if not match.pattern and cluster.settings.volcano.lacks(CRD_REFUSES_EMPTY_PATTERN):
+            message = 'is empty, and would match every node; write a pattern, such as "^gpu-"'
+            yield Finding(f"spec.members[{index}].selector.regexMatch.pattern", message)
         path, size = f"spec.members[{index}].selector.regexMatch.pattern", len(match.pattern.encode())
         if size > regexp.MAX_PATTERN_BYTES:
             message = f"has {size:,} bytes, which is too large to check; split it into members"
@@ -44,3 +49,59 @@ def members(request: Request[HyperNode], cluster: Cluster) -> Iterator[Finding]:
             return
         if fault := regexp.fault(match.pattern):
             yield Finding(path, f"{quoted(match.pattern)} is not an RE2 regular expression: {fault}")
+
+
+@rule("hypernode-ignored-member", WARN, added=True, applies=lambda settings: not settings.volcano.is_newer)
+def ignored_member(request: Request[HyperNode], cluster: Cluster) -> Iterator[Finding]:
+    """A member of type HyperNode that is chosen by regexMatch or labelMatch.
+
+    The scheduler finds such members by `exactMatch` only, and ignores this one. Give each HyperNode below
+    this one a member of its own, with `exactMatch`.
+    """
+    for index, member in enumerate(request.obj.spec.members):
+        selector = member.selector
+        for field, value in (("regexMatch", selector.regex_match), ("labelMatch", selector.label_match)):
+            if member.type == "HyperNode" and value is not None:
+                yield Finding(
+                    f"spec.members[{index}].selector.{field}",
+                    "the scheduler ignores this for a member of type HyperNode; name each with exactMatch",
+                )
+
+
+@rule(
+    "hypernode-tree",
+    ENFORCE,
+    added=True,
+    until={(1, 11): OFF},
+    reads=[HYPER_NODES],
+    best_effort=True,
+)
+def tree(request: Request[HyperNode], cluster: Cluster) -> Iterator[Finding]:
+    """A member that is below another HyperNode already, or that is above this one.
+
+    While HyperNodes form no tree, the scheduler places no gang that has a network topology. Take the member
+    out of its other parent first. What Volcano's own discovery writes passes.
+    """
+    if is_controller(request.user, cluster):
+        return
+    name = request.obj.metadata.name
+    above, pending = {name}, [name]
+    while pending:
+        parents = {parent.name for parent in cluster.hyper_nodes.by("child", pending.pop())} - above
+        above |= parents
+        pending += parents
+    for index, member in enumerate(request.obj.spec.members):
+        if member.type != "HyperNode" or (match := member.selector.exact_match) is None:
+            continue
+        path, stops = (
+            f"spec.members[{index}].selector.exactMatch.name",
+            "which stops all gangs with a topology",
+        )
+        other = next((p.name for p in cluster.hyper_nodes.by("child", match.name) if p.name != name), None)
+        if match.name in above:
+            yield Finding(path, f"{quoted(match.name)} would lie below itself, {stops}; remove this member")
+        elif other is not None:
+            message = (
+                f"{quoted(match.name)} would have two parents, {stops}; take it out of {quoted(other)} first"
+            )
+            yield Finding(path, message)

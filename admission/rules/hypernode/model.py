@@ -11,9 +11,13 @@ class _RegexMatch(Model):
     pattern: str = ""
 
 
+class _ExactMatch(Model):
+    name: str = ""
+
+
 class _Selector(Model):
     regex_match: _RegexMatch | None = None
-    exact_match: Any = None
+    exact_match: _ExactMatch | None = None
     label_match: Any = None
 
 
@@ -28,5 +32,10 @@ class _Spec(Model):
     tier_name: str = ""
 
 
+class _Metadata(Model):
+    name: str = ""
+
+
 class HyperNode(Model):
+    metadata: _Metadata = _Metadata()
     spec: _Spec = _Spec()

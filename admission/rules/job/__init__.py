@@ -3,13 +3,15 @@
 from admission.cluster import LIMIT_RANGES, PRIORITY_CLASSES, RUNTIME_CLASSES
 from admission.request import CREATE, UPDATE
 from admission.rule import Checks, Kind, Webhook
-from admission.rules.capacity import access, capability, guarantees, node_fit, nodes, quotas
+from admission.rules.capacity import access, capability, guarantees, harmful_amounts, node_fit, nodes, quotas
+from admission.rules.capacity.footprint import footprint
 from admission.rules.job import (
     conflicts,
     counts,
     damage,
     defaults,
     derived_names,
+    fatal_updates,
     immutable,
     namespace_limits,
     plugins,
@@ -27,6 +29,7 @@ from admission.rules.job.model import Job
 from admission.rules.job.queue import following_routes
 from admission.rules.job.shape import SHAPING
 from admission.rules.updates import on_update
+from admission.volcano.schema.go_values import GoValues
 
 API_VERSION = "batch.volcano.sh/v1alpha1"
 
@@ -35,6 +38,7 @@ SPEC_CHECKS = (
     tasks.task_names,
     counts.counts,
     counts.fixed_counts,
+    counts.too_many_pods,
     policies.policies,
     plugins.known_plugins,
     plugins.mpi_worker,
@@ -85,6 +89,8 @@ FIT_CHECKS = following_routes(
 )
 _ON_CREATE: Checks[Job] = (
     *SPEC_CHECKS,
+    slips.budget,
+    harmful_amounts.crashing_amount,
     *POD_CHECKS,
     *following_routes(*QUEUE_CHECKS, access.max_jobs, *_SIZE_CHECKS),
     *following_routes(nodes.needs_scale_up.reading(consults=_POD_DEFAULTS)),
@@ -92,17 +98,22 @@ _ON_CREATE: Checks[Job] = (
     *FIT_CHECKS,
 )
 _ON_UPDATE: Checks[Job] = (
-    *on_update(counts.counts),
+    *on_update(counts.counts, counts.too_many_pods),
     immutable.immutable_fields,
     immutable.lost_fields,
     immutable.renamed_claims,
     progress.partial_gang,
     *on_update(derived_names.derived_names, progress.cannot_finish),
-    *on_update(conflicts.conflicts, conflicts.volume_names, *POD_CHECKS),
+    *on_update(conflicts.conflicts, conflicts.volume_names),
+    *on_update(harmful_amounts.crashing_amount),
+    harmful_amounts.blocks_cluster,
+    *fatal_updates.CHECKS,
+    *fatal_updates.unless_fatal(*on_update(*POD_CHECKS)),
     *following_routes(*_SIZE_CHECKS),
-    quotas.headroom,
+    *fatal_updates.unless_fatal(quotas.headroom),
     *FIT_CHECKS,
 )
+_GO_VALUES = GoValues("Job")
 
 KIND = Kind(
     "jobs",
@@ -115,6 +126,7 @@ KIND = Kind(
         {CREATE: (defaults.zero_replaced,), UPDATE: (restoring.zero_restored,)},
         defaults=defaults.defaults,
         restore=restoring.restore,
+        go_values=_GO_VALUES,
     ),
     validate=Webhook(
         "/jobs/validate",
@@ -124,8 +136,10 @@ KIND = Kind(
         {CREATE: _ON_CREATE, UPDATE: _ON_UPDATE},
         exempt=immutable.needs_no_review,
         on_admitted=access.tally,
+        footprint=footprint,
         shaping=SHAPING,
-        audits=(damage.lost_defaults, damage.no_scheduler, damage.lost_claims),
+        go_values=_GO_VALUES,
+        audits=(damage.lost_defaults, damage.no_scheduler, damage.no_plugin, damage.lost_claims),
     ),
     strip_for_audit=volumes.strip_generated_names,
 )

@@ -18,6 +18,8 @@ from admission.volcano import versions
 
 # A `maxRetry` of 0 counts as unset, and defaulting replaces it.
 _ALLOWED_RETRIES = "1 or more"
+# The most pods that Kubernetes supports in one cluster.
+_MAX_PODS = 150_000
 
 
 def _negative(path: str, count: int, allowed: str = "0 or more") -> Finding:
@@ -104,6 +106,20 @@ def fixed_counts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     for index, task in enumerate(spec.tasks):
         if task.max_retry < 0 and cluster.settings.volcano_version >= versions.TASK_RETRIES_NOT_NEGATIVE:
             yield _negative(f"spec.tasks[{index}].maxRetry", task.max_retry, _ALLOWED_RETRIES)
+
+
+@rule("job-too-many-pods", ENFORCE, added=True)
+def too_many_pods(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """More replicas than any Kubernetes cluster holds pods, which is 150,000.
+
+    The controller builds all of a Job's pods in memory at once, whatever its `minAvailable`. So it would run
+    out of memory at each start, and no Job would be processed. Split the work into several Jobs.
+    """
+    if (total := request.obj.spec.replicas) > _MAX_PODS:
+        message = (
+            f"have {total} replicas in all, which could exhaust Volcano's controller; keep to {_MAX_PODS}"
+        )
+        yield Finding("spec.tasks", message, fault="too many", excess=total - _MAX_PODS)
 
 
 def _partition_mismatch(path: str, message: str, count: int, target: int) -> Finding:

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 import msgspec
 
 from admission.cluster import CLAIMS, Cluster
-from admission.findings import Finding, listed, quoted
+from admission.findings import Finding, key_path, listed, quoted
 from admission.kube import names
 from admission.request import Request
 from admission.rule import WARN, rule
 from admission.rules.capacity.pod_needs import resource_group_of
-from admission.rules.job.defaults import task_minimum
+from admission.rules.job.defaults import missing_plugins, task_minimum
 from admission.rules.job.model import Job
 from admission.rules.job.progress import highest_minimum
 from admission.volcano.names import MAX_RETRY
@@ -22,7 +22,7 @@ _DONT_DELETE = "don't delete the Job, which deletes its claims"
 
 @rule("job-damaged", WARN, added=True, can_enforce=False)
 def lost_defaults(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
-    """A stored Job that lacks a minimum, its scheduler or its claim.
+    """A stored Job that lacks a minimum, its scheduler, a plugin or its claim.
 
     An update dropped them, or the Job was created while no hook was in place. Run the commands that the
     messages give. Don't delete the Job, because that deletes its claims. Only `audit` and `check` run this
@@ -57,10 +57,7 @@ def lost_defaults(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
 
 @lost_defaults.also()
 def no_scheduler(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
-    """A Job with pods that name no scheduler: not in the Job, their template or a resource group.
-
-    There is no repair command, because an update may not add the Job's schedulerName.
-    """
+    """A Job with pods that name no scheduler: not in the Job, their template or a resource group."""
     spec = request.obj.spec
 
     def names_scheduler(position: int) -> bool:
@@ -72,13 +69,21 @@ def no_scheduler(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     if spec.scheduler_name or all(names_scheduler(i) for i, task in enumerate(spec.tasks) if task.replicas):
         return
     harm = "new pods go to Kubernetes' default scheduler, past the queue and not as a gang"
+    mend = _patch_command(request, "schedulerName", cluster.settings.scheduler_names[0])
     # `audit` is not told of the server's resource groups.
-    way_out = (
-        "it can't be added now, so unless a resource group sets it, let the Job finish or submit it anew"
-    )
-    if any(volume.volume_claim is not None for volume in spec.volumes):
-        way_out += "; copy your data first, because deleting this Job deletes its claims"
-    yield Finding("spec.schedulerName", f"is missing, so {harm}; {way_out}")
+    yield Finding("spec.schedulerName", f"is missing, so {harm}; unless a resource group sets it, run {mend}")
+
+
+@lost_defaults.also()
+def no_plugin(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """A Job that lacks a plugin which another of its plugins requires."""
+    for name in missing_plugins(request.obj.spec.plugins, cluster):
+        mend = _patch_command(request, f"plugins/{name}", [])
+        yield Finding(
+            key_path("spec.plugins", name),
+            f"is missing, so the pods can't reach each other;"
+            f" to add it from the Job's next start on, run {mend}",
+        )
 
 
 @lost_defaults.also(consults=[CLAIMS])

@@ -113,11 +113,12 @@ def missing_defaults(spec: DraftSpec | JobSpec, cluster: Cluster) -> list[Add]:
     if not spec.min_available:
         patch.append(Add("/spec/minAvailable", sum([task_minimum(task) for task in tasks])))
     if spec.plugins:
-        patch += [Add(f"/spec/plugins/{name}", ()) for name in _missing_plugins(spec.plugins, cluster)]
+        patch += [Add(f"/spec/plugins/{name}", ()) for name in missing_plugins(spec.plugins, cluster)]
     return patch
 
 
-def _missing_plugins(plugins: Collection[str], cluster: Cluster) -> Iterable[str]:
+def missing_plugins(plugins: Collection[str], cluster: Cluster) -> Iterable[str]:
+    """The plugins that these plugins require, and that are not among them."""
     return {
         required: None
         for name in plugins

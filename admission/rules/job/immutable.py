@@ -14,7 +14,7 @@ from admission.request import Request
 from admission.rule import ENFORCE, rule
 from admission.rules.accounts import is_controller
 from admission.rules.job.model import Job, JobSpec
-from admission.rules.job.restoring import JOB_MINIMUM, Dropped, dropped_fields
+from admission.rules.job.restoring import JOB_MINIMUM, SpecValue, added_defaults, dropped_fields
 from admission.rules.updates import differences, spec_unchanged
 from admission.volcano.names import MAX_RETRY
 
@@ -33,16 +33,24 @@ def immutable_fields(request: Request[Job], cluster: Cluster) -> Iterator[Findin
     """An update to more than the replicas, the minimums and the priority class.
 
     The controller doesn't apply other changes to pods that exist, so the Job would run a mix. Create a new
-    Job instead. If the update only drops a default, write the value that the message gives.
+    Job instead, and mind that deleting a Job deletes its claims. If the update only drops a default, write
+    the value that the message gives. Adding a default that the Job lacks is allowed.
     """
     assert request.old is not None
     new, old = request.obj.spec, request.old.spec
     dropped = {_path(field): field for field in _dropped(request, cluster)}
+    repaired = {_path(field) for field in added_defaults(new, old, cluster)}
+    has_claims = any(volume.volume_claim is not None for volume in old.volumes)
+    way_out = (
+        f"{_WAY_OUT} under another name, since deleting this one deletes its claims"
+        if has_claims
+        else _WAY_OUT
+    )
     for path in differences(_immutable_part(new), _immutable_part(old)):
         if path in dropped:
             yield _dropped_finding(dropped[path])
-        else:
-            yield Finding(path, f"can't change once the Job exists: {_WAY_OUT}")
+        elif path not in repaired:
+            yield Finding(path, f"can't change once the Job exists: {way_out}")
 
 
 def _immutable_part(spec: JobSpec) -> JobSpec:
@@ -103,23 +111,23 @@ def renamed_claims(request: Request[Job], cluster: Cluster) -> Iterator[Finding]
             yield Finding(path, f"{quoted(name)} must be {names.DNS_SUBDOMAIN}")
 
 
-def _dropped(request: Request[Job], cluster: Cluster) -> list[Dropped]:
+def _dropped(request: Request[Job], cluster: Cluster) -> list[SpecValue]:
     """The fields that this update drops, computed once for each request."""
     assert request.old is not None
-    dropped: list[Dropped] | None = request.derived.get("dropped")
+    dropped: list[SpecValue] | None = request.derived.get("dropped")
     if dropped is None:
         dropped = request.derived["dropped"] = dropped_fields(request.obj.spec, request.old.spec, cluster)
     return dropped
 
 
-def _path(dropped: Dropped) -> str:
+def _path(dropped: SpecValue) -> str:
     """The field's JSON pointer as a finding's path, such as `spec.tasks[0].maxRetry`."""
     if dropped.pointer.startswith("/spec/plugins/"):
         return key_path("spec.plugins", dropped.field)
     return re.sub(r"/([0-9]+)", r"[\1]", dropped.pointer)[1:].replace("/", ".")
 
 
-def _dropped_finding(dropped: Dropped, harm: str = "") -> Finding:
+def _dropped_finding(dropped: SpecValue, harm: str = "") -> Finding:
     value = dropped.value
     written = "[]" if value == () else quoted(value) if isinstance(value, str) else value
     return Finding(_path(dropped), f"this update would drop it{harm}; write {dropped.field}: {written}")

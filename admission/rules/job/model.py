@@ -69,8 +69,16 @@ class JobSpec(Model):
         return sum([task.replicas for task in self.tasks])
 
 
+class JobState(Model):
+    phase: str = ""
+
+
 class JobStatus(Model):
     controlled_resources: dict[str, str] = field(default_factory=dict)
+    state: JobState = JobState()
+    # The numbers of its pods in these phases.
+    pending: int = 0
+    running: int = 0
 
     @property
     def claims(self) -> Collection[str]:

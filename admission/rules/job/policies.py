@@ -13,6 +13,7 @@ from admission.rule import ENFORCE, WARN, rule
 from admission.rules.job.model import Job, JobSpec, Policy, Task
 from admission.volcano import versions
 from admission.volcano.gosyntax import duration
+from admission.volcano.schema.go_values import duration_problem
 
 _ANY = "*"
 
@@ -77,8 +78,8 @@ def policies(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
 
 
 def _duration_findings(path: str, text: str) -> Iterator[Finding]:
-    if duration.parse(text) is None:
-        yield Finding(path, f"{quoted(text)} is not a duration such as 30s, 10m or 1h30m")
+    if problem := duration_problem(text):
+        yield Finding(path, f"{quoted(text)} {problem}")
 
 
 def _ignored_parts(policy: Policy, release: versions.Release) -> Iterator[Finding]:

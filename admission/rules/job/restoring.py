@@ -38,8 +38,8 @@ JOB_MINIMUM = "/spec/minAvailable"
 _VOLCANO_DEFAULT_SCHEDULER = "volcano"
 
 
-class Dropped(NamedTuple):
-    """A field that an update left out, by its JSON pointer, and the value that belongs there."""
+class SpecValue(NamedTuple):
+    """A field that an update left out or filled in, by its JSON pointer, and the value that belongs there."""
 
     pointer: str
     value: Any
@@ -58,7 +58,7 @@ def restore(request: Request[JobDraft], cluster: Cluster) -> list[Add]:
     return [Add(*dropped) for dropped in paced(dropped_fields(spec, old, cluster))]
 
 
-def dropped_fields(spec: Spec, old: Spec, cluster: Cluster) -> list[Dropped]:
+def dropped_fields(spec: Spec, old: Spec, cluster: Cluster) -> list[SpecValue]:
     """The fields that the update leaves out: the defaults that the old Job had, and its claims' names."""
     before = _old_entries(_tasks(spec), _tasks(old), task_name)
     dropped = []
@@ -68,13 +68,26 @@ def dropped_fields(spec: Spec, old: Spec, cluster: Cluster) -> list[Dropped]:
         if default.path == JOB_MINIMUM:
             had = _job_minimum(spec, old, before)
         if had is not None and _could_be_default(default, had, cluster):
-            dropped.append(Dropped(default.path, had))
+            dropped.append(SpecValue(default.path, had))
     old_volumes = _old_entries(_volumes(spec), _volumes(old), lambda volume, _: volume.mount_path)
     for index, (volume, was) in enumerate(zip(_volumes(spec), old_volumes, strict=True)):
         had_claim = was is not None and was.volume_claim and was.volume_claim_name
         if had_claim and volume.volume_claim and not volume.volume_claim_name:
-            dropped.append(Dropped(f"/spec/volumes/{index}/volumeClaimName", had_claim))
+            dropped.append(SpecValue(f"/spec/volumes/{index}/volumeClaimName", had_claim))
     return dropped
+
+
+def added_defaults(spec: JobSpec, old: JobSpec, cluster: Cluster) -> list[SpecValue]:
+    """The defaults that the old Job lacked and the update fills in, as defaulting would have."""
+    if len(spec.tasks) != len(old.tasks):
+        return []
+    added = []
+    for default in paced(missing_defaults(old, cluster)):
+        _, _, *names = default.path.split("/")
+        value = _lookup(spec.tasks[int(names[1])], names[2:]) if names[0] == "tasks" else _lookup(spec, names)
+        if value is not None and _could_be_default(default, value, cluster):
+            added.append(SpecValue(default.path, value))
+    return added
 
 
 def _old_entries(new: Sequence[T], old: Sequence[T], key: Callable[[T, int], str]) -> list[T | None]:

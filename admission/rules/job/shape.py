@@ -19,7 +19,7 @@ from admission.kube.model import Container, ObjectMeta, PodSpec, PodTemplate
 from admission.kube.model.env import EnvVar
 from admission.request import Request
 from admission.rule import Shaping, Split
-from admission.rules.capacity import access, capability, guarantees, node_fit, nodes, quotas
+from admission.rules.capacity import access, capability, guarantees, harmful_amounts, node_fit, nodes, quotas
 from admission.rules.capacity.gang import gang_of
 from admission.rules.capacity.pod_needs import JOB_NAME
 from admission.rules.job import (
@@ -123,18 +123,18 @@ _BY_SHAPE = (
     *(counts.counts, counts.fixed_counts, policies.policies, policies.exit_code_action, volumes.volumes),
     *(plugins.known_plugins, plugins.mpi_worker, plugins.fatal_settings, plugins.misread_arguments),
     *(tasks.dependencies, tasks.topology_policy, tasks.templates, conflicts.conflicts),
-    *(progress.cannot_finish, restarts.never_completes, restarts.never_fires),
+    *(counts.too_many_pods, progress.cannot_finish, restarts.never_completes, restarts.never_fires),
     *(slips.scheduler_name, slips.no_pods, slips.ignored_minimums),
     *(namespace_limits.security, namespace_limits.limit_range),
     *(references.priority_class, references.runtime_class, references.service_account),
     *(queue.queue_open, queue.leaf_queue, access.access, capability.fits_queue),
-    *(nodes.fits_cluster, nodes.fits_share_of_nodes, nodes.needs_scale_up),
+    *(harmful_amounts.crashing_amount, nodes.fits_cluster, nodes.fits_share_of_nodes, nodes.needs_scale_up),
     *(node_fit.pod_fits_node, node_fit.gang_fits_nodes, guarantees.fits_beside_guarantees),
 )
 # These also read the Job's metadata, or a cache that changes all the time.
 _BY_OUTLINE = (
     *(tasks.task_names, derived_names.derived_names, conflicts.volume_names, slips.ignored_queue),
-    *(references.volume_claim, access.max_jobs, quotas.fits_quota, quotas.headroom),
+    *(slips.budget, references.volume_claim, access.max_jobs, quotas.fits_quota, quotas.headroom),
 )
 
 SHAPING = Shaping(

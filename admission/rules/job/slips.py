@@ -12,6 +12,8 @@ from admission.request import Request
 from admission.rule import WARN, rule
 from admission.rules.job.defaults import task_minimum
 from admission.rules.job.model import Job
+from admission.volcano.gosyntax import numbers
+from admission.volcano.names import BUDGET_MAX_UNAVAILABLE, BUDGET_MIN_AVAILABLE
 
 # A scheduler's name, and the suffix that tells it from its siblings, as in `volcano-gpu` or `volcano2`.
 _STEM_AND_SUFFIX = re.compile(r"([^-_.0-9]*)(.*)", re.DOTALL)
@@ -107,3 +109,18 @@ def ignored_minimums(request: Request[Job], cluster: Cluster) -> Iterator[Findin
             f" such as spec.tasks[{written[0]}].minAvailable; to have them hold, write minAvailable: {total}",
             fault="below the tasks' minimums",
         )
+
+
+@rule("job-budget", WARN, added=True)
+def budget(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """A Job's disruption-budget annotation that is neither a whole number nor a percentage.
+
+    The Job runs, but the scheduler takes the value for 0. Write a number of pods, or a percentage.
+    """
+    annotations = request.obj.metadata.annotations
+    for key in (BUDGET_MIN_AVAILABLE, BUDGET_MAX_UNAVAILABLE) if annotations else ():
+        if (text := annotations.get(key)) and numbers.decimal(text.removesuffix("%")) is None:
+            message = (
+                f'{quoted(text)} counts as 0; write a number of pods or a percentage, such as "2" or "50%"'
+            )
+            yield Finding(key_path("metadata.annotations", key), message)

@@ -100,6 +100,10 @@ class Templated(Generic[T]):
         """
         return with_find(job_check, self._find(job_check, advisory=True), runs_in=(WARN,))
 
+    def as_submission(self, job_check: Check[Job]) -> Checks[T]:
+        """A Job's check under its own rule and mode, for one that its Jobs are then spared."""
+        return following_routes(with_find(job_check, self._find(job_check, advisory=False)))
+
     def if_changed(self, check: Check[T]) -> Check[T]:
         """The form of a template's check for updates, which runs only if the Job to be created differs."""
         find_new = brought_in(check.find, lists_can_shift=True)

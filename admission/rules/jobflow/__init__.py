@@ -2,9 +2,10 @@
 
 from admission.request import CREATE, UPDATE
 from admission.rule import Kind, Webhook
-from admission.rules.jobflow import checks
+from admission.rules.jobflow import cap, checks
 from admission.rules.jobflow.model import JobFlow
 from admission.rules.updates import on_update, spec_unchanged
+from admission.volcano.schema.go_values import GoValues
 
 _CHECKS = (
     checks.dependencies,
@@ -12,6 +13,7 @@ _CHECKS = (
     checks.template_exists,
     checks.derived_names,
     checks.ignored_setting,
+    cap.max_jobs,
 )
 
 KIND = Kind(
@@ -25,5 +27,7 @@ KIND = Kind(
         JobFlow,
         {CREATE: _CHECKS, UPDATE: on_update(*_CHECKS, lists_can_shift=True)},
         exempt=spec_unchanged,
+        on_admitted=cap.tally,
+        go_values=GoValues("JobFlow"),
     ),
 )

@@ -77,8 +77,8 @@ def template_exists(request: Request[JobFlow], cluster: Cluster) -> Iterator[Fin
 
 
 def _similar_template(name: str, namespace: str, cluster: Cluster) -> str | None:
-    keys = islice(cluster.job_templates.by("namespace", namespace), _MAX_CANDIDATES)
-    known = [key.partition("/")[2] for key in keys if len(key) - len(namespace) <= _MAX_LABEL_LENGTH]
+    templates = islice(cluster.job_templates.by("namespace", namespace), _MAX_CANDIDATES)
+    known = [template.name for template in templates if len(template.name) < _MAX_LABEL_LENGTH]
     return next(iter(get_close_matches(name[:_MAX_LABEL_LENGTH], known, n=1, cutoff=0.8)), None)
 
 

@@ -4,6 +4,7 @@ from admission.request import CREATE, UPDATE
 from admission.rule import Kind, Webhook
 from admission.rules import job
 from admission.rules.jobtemplate.checks import TEMPLATE, JobTemplate, template_types
+from admission.volcano.schema.go_values import GoValues
 
 _CHECKS = TEMPLATE.checks(template_types, (*job.SPEC_CHECKS, *job.POD_CHECKS), job.QUEUE_CHECKS)
 
@@ -19,5 +20,6 @@ KIND = Kind(
         "JobTemplate",
         JobTemplate,
         {CREATE: _CHECKS, UPDATE: tuple(map(TEMPLATE.if_changed, _CHECKS))},
+        go_values=GoValues("JobTemplate"),
     ),
 )

@@ -5,7 +5,14 @@ from admission.rule import Kind, Webhook
 from admission.rules.pod import checks, defaults
 from admission.rules.pod.model import Pod
 
-_ON_CREATE = (checks.budget, checks.budget_in_group, checks.group_exists, checks.queue_open)
+_ON_CREATE = (
+    checks.budget,
+    checks.budget_in_group,
+    checks.group_exists,
+    checks.queue_open,
+    checks.leaf_queue,
+    checks.crashing_request,
+)
 
 KIND = Kind(
     "pods",

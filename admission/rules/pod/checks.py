@@ -4,22 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from msgspec import ValidationError
 from msgspec.structs import replace
 
-from admission.cluster import POD_GROUPS, QUEUE_NAME, QUEUES, Cluster
+from admission.cluster import POD_GROUPS, QUEUE_NAME, QUEUES, SCHEDULER_CONFIGS, Cluster
 from admission.findings import Finding, key_path, quoted
-from admission.request import Request
+from admission.kube.quantity import amounts
+from admission.request import SOURCE_JSON, Request, decode
 from admission.rule import ENFORCE, OFF, WARN, rule
 from admission.rules.accounts import is_controller
-from admission.rules.pod.model import Pod
+from admission.rules.capacity.capability import takes_no_pod_group
+from admission.rules.capacity.harmful_amounts import crashing_amount, uncountable
+from admission.rules.pod.model import Pod, SizedPod
 from admission.rules.submission import open_queue_findings
+from admission.volcano import versions
 from admission.volcano.gosyntax import numbers
+from admission.volcano.names import BUDGET_MAX_UNAVAILABLE, BUDGET_MIN_AVAILABLE
 
 _GROUP_NAME = "scheduling.k8s.io/group-name"
 _GROUP_PATH = key_path("metadata.annotations", _GROUP_NAME)
 _QUEUE_PATH = key_path("metadata.annotations", QUEUE_NAME)
-_MIN_AVAILABLE = "volcano.sh/jdb-min-available"
-_MAX_UNAVAILABLE = "volcano.sh/jdb-max-unavailable"
 
 
 def for_another_scheduler(request: Request[Pod], cluster: Cluster) -> bool:
@@ -42,16 +46,19 @@ def budget_in_group(request: Request[Pod], cluster: Cluster) -> Iterator[Finding
     """Bad disruption-budget annotations on a pod that names a PodGroup.
 
     This is pod-budget for the pods that Volcano checks only from 1.12 on. Set one of the two annotations, to
-    a whole number above 0 or a percentage from 1% to 99%.
+    a whole number above 0 or a percentage from 1% to 99%. The pods that Volcano's controller makes for a Job
+    pass, since refusing them would end the Job.
     """
     annotations = request.obj.metadata.annotations
-    return _budget_findings(annotations) if annotations.get(_GROUP_NAME) else iter(())
+    is_judged = annotations.get(_GROUP_NAME) and not is_controller(request.user, cluster)
+    return _budget_findings(annotations) if is_judged else iter(())
 
 
 def _budget_findings(annotations: dict[str, str]) -> Iterator[Finding]:
-    if _MIN_AVAILABLE in annotations and _MAX_UNAVAILABLE in annotations:
-        yield Finding("metadata.annotations", f"has both {_MIN_AVAILABLE} and {_MAX_UNAVAILABLE}; keep one")
-    for key in (_MIN_AVAILABLE, _MAX_UNAVAILABLE):
+    if BUDGET_MIN_AVAILABLE in annotations and BUDGET_MAX_UNAVAILABLE in annotations:
+        both = f"{BUDGET_MIN_AVAILABLE} and {BUDGET_MAX_UNAVAILABLE}"
+        yield Finding("metadata.annotations", f"has both {both}; keep one")
+    for key in (BUDGET_MIN_AVAILABLE, BUDGET_MAX_UNAVAILABLE):
         if (text := annotations.get(key)) is not None:
             # Volcano takes any number of percent signs, anywhere.
             highest = 99 if "%" in text else 2**31 - 1
@@ -68,7 +75,10 @@ def group_exists(request: Request[Pod], cluster: Cluster) -> Iterator[Finding]:
     because such a pod could slip into a closed queue.
     """
     name = request.obj.metadata.annotations.get(_GROUP_NAME)
-    if name and cluster.pod_groups.get(f"{request.namespace}/{name}") is None and cluster.complete:
+    # The controller makes a Job's pods only once it has seen their group, which our cache may not have.
+    if not name or is_controller(request.user, cluster):
+        return
+    if cluster.pod_groups.get(f"{request.namespace}/{name}") is None and cluster.complete:
         message = (
             f"there is no PodGroup {quoted(name)} in namespace {quoted(request.namespace)}; create it first"
         )
@@ -94,3 +104,41 @@ def queue_open(request: Request[Pod], cluster: Cluster) -> Iterator[Finding]:
     elif queue := annotations.get(QUEUE_NAME):
         return open_queue_findings(queue, _QUEUE_PATH, request.namespace, cluster)
     return iter(())
+
+
+@rule(
+    "pod-leaf-queue",
+    WARN,
+    added=True,
+    until={(1, 10): OFF},
+    reads=[QUEUES, SCHEDULER_CONFIGS],
+    best_effort=True,
+)
+def leaf_queue(request: Request[Pod], cluster: Cluster) -> Iterator[Finding]:
+    """A pod whose annotation names root, or a queue with children, with enableHierarchy.
+
+    Its PodGroup would stop the scheduler and is refused, so the pod waits for ever. Name a queue that has no
+    children.
+    """
+    annotations = request.obj.metadata.annotations
+    if (named := annotations.get(QUEUE_NAME)) and not annotations.get(_GROUP_NAME):
+        queue = cluster.queue_for(request.namespace, named)
+        if takes_no_pod_group(queue, cluster):
+            message = (
+                f"queue {quoted(queue)} holds other queues, so this pod gets no PodGroup and never starts"
+            )
+            yield Finding(_QUEUE_PATH, f"{message}; use one that has no children")
+
+
+@crashing_amount.also(applies=lambda settings: settings.volcano.lacks(versions.PODS_NOT_HOOKED))
+def crashing_request(request: Request[Pod], cluster: Cluster) -> Iterator[Finding]:
+    """A container's request that overflows. The scheduler of 1.8 crashes on it, and that of 1.15 does not."""
+    try:
+        spec = decode(SizedPod, request.derived[SOURCE_JSON]).spec
+    except ValidationError:
+        # The API server has refused such a pod already.
+        return
+    for field, containers in (("initContainers", spec.init_containers), ("containers", spec.containers)):
+        for index, container in enumerate(containers):
+            for name, message in uncountable(amounts(container.resources.requests)):
+                yield Finding(key_path(f"spec.{field}[{index}].resources.requests", name), message)

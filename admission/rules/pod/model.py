@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import field
 
-from admission.kube.model import Model
+from admission.kube.model import Model, ResourceRequirements
 
 
 class PodMeta(Model):
@@ -34,3 +34,18 @@ NO_SPEC = Placement()
 class Pod(Model):
     metadata: PodMeta = PodMeta()
     spec: Placement = NO_SPEC
+
+
+class _SizedContainer(Model):
+    resources: ResourceRequirements = ResourceRequirements()
+
+
+class _SizedSpec(Model):
+    init_containers: tuple[_SizedContainer, ...] = ()
+    containers: tuple[_SizedContainer, ...] = ()
+
+
+class SizedPod(Model):
+    """A pod's requests. They are decoded only on the releases that need them checked."""
+
+    spec: _SizedSpec = _SizedSpec()

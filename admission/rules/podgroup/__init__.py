@@ -3,10 +3,13 @@
 from admission.cluster import JOBS, NAMESPACES
 from admission.request import CREATE, UPDATE
 from admission.rule import Checks, Kind, Webhook
-from admission.rules.capacity import access, capability, guarantees, nodes, quotas
+from admission.rules.accounts import is_scheduler
+from admission.rules.capacity import access, capability, guarantees, harmful_amounts, nodes, quotas
+from admission.rules.capacity.footprint import footprint
 from admission.rules.podgroup import checks, defaults
 from admission.rules.podgroup.model import PodGroup, PodGroupDraft
 from admission.rules.updates import on_update
+from admission.volcano.schema.go_values import GoValues
 
 API_VERSION = "scheduling.volcano.sh/v1beta1"
 
@@ -26,6 +29,9 @@ _SIZE_CHECKS = (
 _ON_CREATE: Checks[PodGroup] = (
     checks.network_topology,
     checks.queue_open,
+    checks.stops_scheduler,
+    harmful_amounts.crashing_amount,
+    harmful_amounts.blocks_cluster,
     *_GUARDS,
     *_SIZE_CHECKS,
     nodes.needs_scale_up.reading(JOBS),
@@ -34,10 +40,13 @@ _ON_CREATE: Checks[PodGroup] = (
 _ON_UPDATE: Checks[PodGroup] = (
     *on_update(checks.network_topology, lists_can_shift=True),
     checks.queue_open,
-    *on_update(*_GUARDS),
+    checks.stops_scheduler,
+    harmful_amounts.blocks_cluster,
+    *on_update(harmful_amounts.crashing_amount, *_GUARDS),
     *_SIZE_CHECKS,
     quotas.headroom,
 )
+_GO_VALUES = GoValues("PodGroup", ("spec", "status"))
 
 KIND = Kind(
     "podgroups",
@@ -53,6 +62,7 @@ KIND = Kind(
         restore=defaults.restore,
         defaults_read=(NAMESPACES,),
         awaits=defaults.namespace_unknown,
+        go_values=_GO_VALUES,
     ),
     validate=Webhook(
         "/podgroups/validate",
@@ -62,6 +72,9 @@ KIND = Kind(
         {CREATE: _ON_CREATE, UPDATE: _ON_UPDATE},
         exempt=checks.needs_no_review,
         on_admitted=access.tally,
+        footprint=footprint,
+        go_values=_GO_VALUES,
+        writes_go_values=is_scheduler,
     ),
     # A stored PodGroup stays in the queue that it has, whatever its namespace says by now.
     audit_defaults=False,

@@ -4,22 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from admission.cluster import JOBS, QUEUES, Cluster
-from admission.findings import Finding
+from msgspec.structs import replace
+
+from admission.cluster import JOBS, QUEUES, SCHEDULER_CONFIGS, Cluster
+from admission.findings import Finding, quoted
 from admission.request import Request
 from admission.rule import ENFORCE, OFF, WARN, rule
-from admission.rules.accounts import is_scheduler
+from admission.rules.accounts import is_controller, is_scheduler
+from admission.rules.capacity.capability import takes_no_pod_group
 from admission.rules.capacity.ownership import belongs_to_job
 from admission.rules.podgroup.model import PodGroup
 from admission.rules.submission import leaf_queue_findings, open_queue_findings
 from admission.rules.topology import tier_findings
 from admission.rules.updates import spec_unchanged
 
+_STOPS_SCHEDULER = "stops the scheduler"
+
 
 def needs_no_review(request: Request[PodGroup], cluster: Cluster) -> bool:
-    """Whether this update keeps the spec, or comes from the scheduler, which only writes the status."""
+    """Whether this update keeps the spec and the phase, or is the scheduler's write of the status."""
     return request.old is not None and (
-        is_scheduler(request.user, cluster) or spec_unchanged(request, cluster)
+        is_scheduler(request.user, cluster)
+        or (request.obj.status == request.old.status and spec_unchanged(request, cluster))
     )
 
 
@@ -45,7 +51,32 @@ def leaf_queue(request: Request[PodGroup], cluster: Cluster) -> Iterator[Finding
     A scheduler with the hierarchy on gives resources only to leaves. Use a queue that has no children.
     """
     if not belongs_to_job(request, cluster):
-        yield from leaf_queue_findings(request.obj.queue, "spec.queue", cluster)
+        for finding in leaf_queue_findings(request.obj.queue, "spec.queue", cluster):
+            yield replace(finding, repeats=(_STOPS_SCHEDULER,))
+
+
+@rule(
+    "podgroup-stops-scheduler",
+    ENFORCE,
+    added=True,
+    until={(1, 10): OFF},
+    reads=[QUEUES],
+    consults=[SCHEDULER_CONFIGS],
+    follows=[SCHEDULER_CONFIGS],
+    outlasts_work=True,
+)
+def stops_scheduler(request: Request[PodGroup], cluster: Cluster) -> Iterator[Finding]:
+    """A PodGroup for root, or for a queue with children, with enableHierarchy.
+
+    The scheduler schedules nothing in any queue while one is stored, even a Completed one. So it is refused
+    whoever writes it, Volcano's controller included. Use a queue that has no children.
+    """
+    queue = request.obj.queue
+    if (request.old is None or request.old.queue != queue) and takes_no_pod_group(queue, cluster):
+        message = (
+            f"queue {quoted(queue)} holds other queues, so a PodGroup in it stops scheduling in every queue"
+        )
+        yield Finding("spec.queue", f"{message}; use one that has no children", fault=_STOPS_SCHEDULER)
 
 
 @rule("podgroup-topology", ENFORCE)
@@ -56,6 +87,9 @@ def network_topology(request: Request[PodGroup], cluster: Cluster) -> Iterator[F
     `highestTierName`.
     """
     spec = request.obj.spec
+    # A Job's topology was judged on the Job.
+    if is_controller(request.user, cluster):
+        return
     if spec.network_topology is not None:
         yield from tier_findings(spec.network_topology, "spec")
     for index, sub_group in enumerate(spec.sub_group_policy):

@@ -29,8 +29,7 @@ class PodGroupSpec(Model):
 NO_SPEC = PodGroupSpec()
 
 
-class PodGroup(Model):
-    KIND: ClassVar[Literal["PodGroup"]] = "PodGroup"
+class _WithoutStatus(Model):
     metadata: ObjectMeta = ObjectMeta()
     spec: PodGroupSpec = NO_SPEC
 
@@ -43,7 +42,16 @@ class PodGroup(Model):
         return self.spec.queue or DEFAULT_QUEUE
 
 
-class PodGroupDraft(PodGroup):
-    """A PodGroup with its status. The status is not a subresource, so `kubectl replace` drops it."""
+class PodGroupStatus(Model):
+    phase: str = ""
+
+
+class PodGroup(_WithoutStatus):
+    KIND: ClassVar[Literal["PodGroup"]] = "PodGroup"
+    status: PodGroupStatus = PodGroupStatus()
+
+
+class PodGroupDraft(_WithoutStatus):
+    """A PodGroup with its whole status. The status is no subresource, so `kubectl replace` drops it."""
 
     status: dict[str, Any] | None = None

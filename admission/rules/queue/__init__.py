@@ -15,8 +15,10 @@ from admission.rules.queue import (
     root,
     tree,
 )
+from admission.rules.queue.footprint import footprint
 from admission.rules.queue.model import Queue
 from admission.rules.updates import on_update
+from admission.volcano.schema.go_values import GoValues
 
 API_VERSION = "scheduling.volcano.sh/v1beta1"
 
@@ -39,16 +41,22 @@ _LIMIT_CHECKS = (
     annotations.scale_up_annotation,
     root.root_capability,
 )
-# On an update, these report only the names and amounts that are new or higher.
-_AMOUNT_CHECKS = (resource_names.resource_names, guarantees.guarantee_fits)
+# On an update, each of these reports by itself only what is new or higher.
+_CHANGE_CHECKS = (
+    tree.parent_has_work,
+    resource_names.resource_names,
+    guarantees.guarantee_starves,
+    guarantees.guarantee_fits,
+)
 _ON_UPDATE = (
     *on_update(*_SPEC_CHECKS),
     resources.root_protection,
     restoring.lost_annotations,
     *on_update(*_LIMIT_CHECKS),
-    *_AMOUNT_CHECKS,
+    *_CHANGE_CHECKS,
 )
 _ON_DELETE = (deletion.in_use, deletion.has_children, deletion.has_unfinished_work)
+_GO_VALUES = GoValues("Queue")
 
 KIND = Kind(
     "queues",
@@ -63,13 +71,16 @@ KIND = Kind(
         {CREATE: (), UPDATE: ()},
         defaults=defaults.defaults,
         restore=restoring.restore,
+        go_values=_GO_VALUES,
     ),
     validate=Webhook(
         "/queues/validate",
         API_VERSION,
         "Queue",
         Queue,
-        {CREATE: (*_SPEC_CHECKS, *_LIMIT_CHECKS, *_AMOUNT_CHECKS), UPDATE: _ON_UPDATE, DELETE: _ON_DELETE},
+        {CREATE: (*_SPEC_CHECKS, *_LIMIT_CHECKS, *_CHANGE_CHECKS), UPDATE: _ON_UPDATE, DELETE: _ON_DELETE},
         exempt=changes.scheduler_resizes_root,
+        footprint=footprint,
+        go_values=_GO_VALUES,
     ),
 )

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from admission.cluster import DEFAULT_QUEUE, POD_GROUPS, QUEUES, ROOT_QUEUE, Cluster
+from admission.cluster import DEFAULT_QUEUE, JOBS, NAMESPACES, POD_GROUPS, QUEUES, ROOT_QUEUE, Cluster
 from admission.findings import Finding, listed, quoted
 from admission.kube.quantity import amounts, show
 from admission.request import Request
-from admission.rule import ENFORCE, OFF, WARN, rule
+from admission.rule import ENFORCE, OFF, rule
 from admission.rules.queue.model import Queue
 from admission.rules.submission import submissions
 from admission.volcano import versions
@@ -28,7 +28,7 @@ def in_use(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
     elif cluster.settings.queue_allocated_pods_check and (
         pods := amounts(request.obj.status.allocated).get("pods")
     ):
-        message = f"queue {quoted(name)} still has {show(pods)} pods; let its work end, or delete that first"
+        message = f"queue {quoted(name)} still has {show(pods)} pods; let its work end first"
         yield Finding("status.allocated.pods", message)
 
 
@@ -46,17 +46,24 @@ def has_children(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]
         )
 
 
-@rule("queue-delete-unfinished", WARN, added=True, reads=[POD_GROUPS], best_effort=True)
+@rule(
+    "queue-delete-unfinished",
+    ENFORCE,
+    added=True,
+    reads=[POD_GROUPS],
+    consults=[JOBS],
+    follows=[JOBS, NAMESPACES],
+)
 def has_unfinished_work(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
     """Deleting a queue that has unfinished work.
 
-    The controller terminates a Job whose queue is gone. Close the queue, and delete it once its work has
-    ended.
+    The controller terminates a Job whose queue is gone, and the scheduler passes over its PodGroups. Close
+    the queue, and delete it once its work has ended. A suspended Job counts, since it can be resumed.
     """
     name = request.obj.name
-    if unfinished := cluster.ledger.unfinished(name):
+    if name != DEFAULT_QUEUE and (unfinished := len(cluster.work_in(name))):
         yield Finding(
             "metadata.name",
-            f"queue {quoted(name)} has {submissions(unfinished)}; without it, Volcano terminates its Jobs and"
-            " schedules none of its pods; to keep that work, the queue must exist",
+            f"queue {quoted(name)} has {submissions(unfinished)}, which Volcano would terminate or never"
+            " schedule; close the queue instead, and delete it once that work has ended",
         )

@@ -56,8 +56,12 @@ class QueueStatus(Model):
     allocated: dict[str, Quantity] = field(default_factory=dict)
 
 
+class QueueMeta(ObjectMeta):
+    generation: int = 0
+
+
 class Queue(Model):
-    metadata: ObjectMeta = ObjectMeta()
+    metadata: QueueMeta = QueueMeta()
     spec: QueueSpec = NO_SPEC
     status: QueueStatus = QueueStatus()
 

@@ -7,7 +7,7 @@ scheduler with enableHierarchy has stricter rules, and stops scheduling in every
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from admission.cluster import QUEUES, ROOT_QUEUE, SCHEDULER_CONFIGS, CachedQueue, Cluster
 from admission.findings import Finding, key_path, quoted
@@ -166,22 +166,26 @@ def _all_sum_findings(request: Request[Queue], cluster: Cluster) -> Iterator[tup
     if (parent is None and not children) or queue.name == ROOT_QUEUE or not is_placed_or_resized(request):
         return
     own = resources_of(queue)
+    if parent is not None:
+        siblings = [q for q in cluster.children(parent.name) if q.name != queue.name]
+        subject = f"the children of {quoted(parent.name)} would"
+        yield from children_findings(parent, [own, *siblings], cluster, subject)
+    if children:
+        yield from children_findings(own, list(children), cluster)
+
+
+def children_findings(
+    parent: Member, children: Sequence[Member], cluster: Cluster, subject: str = "this queue's children"
+) -> Iterator[tuple[Finding, bool]]:
+    """The findings of `_all_sum_findings` for one parent. `subject` begins each message."""
     for resources in ("guarantee", "deserved"):
-        if parent is not None:
-            siblings = [q for q in cluster.children(parent.name) if q.name != queue.name]
-            subject = f"the children of {quoted(parent.name)} would"
-            yield from _sum_findings(resources, subject, parent, [own, *siblings], cluster)
-        if children:
-            yield from _sum_findings(resources, "this queue's children", own, list(children), cluster)
+        yield from _sum_findings(resources, subject, parent, children, cluster)
 
 
 def _sum_findings(
-    resources: str, subject: str, parent: Member, children: list[Member], cluster: Cluster
+    resources: str, subject: str, parent: Member, children: Sequence[Member], cluster: Cluster
 ) -> Iterator[tuple[Finding, bool]]:
-    """The findings of `_all_sum_findings` for one parent and one resource list.
-
-    `resources` is "guarantee" or "deserved", and `subject` begins the message.
-    """
+    """The findings of `children_findings` for one resource list: "guarantee" or "deserved"."""
     volcano = cluster.settings.volcano
     limits, source = getattr(parent, resources), "its"
     if (
@@ -211,7 +215,7 @@ def _sum_findings(
         )
 
 
-def _deserved_overflows(resource: str, parent: Member, children: list[Member], cluster: Cluster) -> bool:
+def _deserved_overflows(resource: str, parent: Member, children: Sequence[Member], cluster: Cluster) -> bool:
     """Whether the children's deserved amounts exceed the parent's by the scheduler's own way of summing."""
     ceiling, room = parent.capability.get(resource, 0), parent.deserved.get(resource, 0)
     if cluster.settings.volcano.lacks(versions.DESERVED_SUMMED_AS_WRITTEN):

@@ -4,10 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from admission.cluster import QUEUES, ROOT_QUEUE, CachedQueue, Cluster
+from admission.cluster import (
+    JOBS,
+    NAMESPACES,
+    POD_GROUPS,
+    QUEUES,
+    ROOT_QUEUE,
+    SCHEDULER_CONFIGS,
+    CachedQueue,
+    Cluster,
+)
 from admission.findings import Finding, listed, quoted
 from admission.request import Request
 from admission.rule import ENFORCE, OFF, WARN, rule
+from admission.rules.capacity.capability import inherits
 from admission.rules.queue.changes import is_placed_anew, is_placed_or_resized
 from admission.rules.queue.model import Queue
 from admission.rules.submission import missing_queue
@@ -21,6 +31,16 @@ def _new_ancestors(request: Request[Queue], cluster: Cluster) -> list[CachedQueu
     return cluster.lineage(request.obj.parent) if is_placed_anew(request) else []
 
 
+def _holds_work(queue: CachedQueue, cluster: Cluster) -> bool:
+    """Whether the queue has work that stands in the way of a first child."""
+    if queue.has_pods or not inherits(cluster):
+        return queue.has_pods
+    name = queue.name
+    return bool(
+        cluster.pod_groups.by("queue", name) or cluster.jobs.by("queue", name) or cluster.jobs_in(name)
+    )
+
+
 def _can_adopt(candidate: str, name: str, cluster: Cluster) -> bool:
     """Whether the candidate could become the parent of the queue called `name`."""
     if candidate == ROOT_QUEUE:
@@ -30,13 +50,14 @@ def _can_adopt(candidate: str, name: str, cluster: Cluster) -> bool:
         ancestors[-1].parent == ROOT_QUEUE
         and len(ancestors) < cluster.settings.max_queue_depth
         and all(ancestor.name != name for ancestor in ancestors)
-        and not (ancestors[0].has_pods and not cluster.children(candidate))
+        and not ancestors[0].deleting
+        and not (_holds_work(ancestors[0], cluster) and not cluster.children(candidate))
     )
 
 
 @rule("queue-parent", ENFORCE, until={(1, 10): OFF}, reads=[QUEUES])
 def parent(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
-    """A parent that is missing, busy with pods, or too deep.
+    """A parent that is missing, being deleted, busy with pods, or too deep.
 
     The scheduler can't place the queue in its tree, or the parent's pods would be left in a queue that is no
     leaf. Create the parent first, let its work end, or choose one nearer to root.
@@ -52,6 +73,8 @@ def parent(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
             message = missing_queue(wanted, cluster, lambda other: _can_adopt(other, name, cluster))
             yield Finding(_PARENT, message, fault=f"no queue {wanted}")
     elif ancestors := _new_ancestors(request, cluster):
+        if ancestors[0].deleting:
+            yield Finding(_PARENT, f"queue {quoted(wanted)} is being deleted; choose another parent")
         if ancestors[0].has_pods and not cluster.children(wanted):
             yield Finding(
                 _PARENT, f"queue {quoted(wanted)} has pods, so it can't become a parent until they end"
@@ -72,6 +95,39 @@ def parent(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
                 fault="too deep",
                 excess=depth - limit,
             )
+
+
+@rule(
+    "queue-parent-has-work",
+    ENFORCE,
+    added=True,
+    until={(1, 10): OFF},
+    reads=[QUEUES, POD_GROUPS],
+    consults=[SCHEDULER_CONFIGS, JOBS],
+    follows=[SCHEDULER_CONFIGS, JOBS, NAMESPACES],
+    new_work_only=True,
+)
+def parent_has_work(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    """The first child of a queue that holds a PodGroup or an unfinished Job, with enableHierarchy.
+
+    The scheduler schedules nothing in any queue while a PodGroup, even a Completed one, is in a queue that
+    has children. Choose another parent, or empty this one first. Deleting a Job deletes its claims.
+    """
+    wanted = request.obj.parent
+    if wanted in (ROOT_QUEUE, request.obj.name) or not (is_placed_anew(request) and inherits(cluster)):
+        return
+    if cluster.queues.get(wanted) is None or cluster.children(wanted):
+        return
+    jobs = {job.group_key for job in (*cluster.jobs.by("queue", wanted), *cluster.jobs_in(wanted))}
+    groups = [group for group in cluster.pod_groups.by("queue", wanted) if group.key not in jobs]
+    counts = ((len(jobs), "unfinished Job"), (len(groups), "PodGroup"))
+    if held := " and ".join(f"{count} {noun}{'s' * (count > 1)}" for count, noun in counts if count):
+        claims = " (deleting a Job deletes its claims)" if jobs else ""
+        yield Finding(
+            _PARENT,
+            f"queue {quoted(wanted)} holds {held}, so giving it a child would stop scheduling in every queue;"
+            f" choose another parent, or first move or delete that work{claims}",
+        )
 
 
 def _higher_parent_advice(levels: int) -> str:

@@ -1,5 +1,6 @@
-"""Other projects' workloads, such as Deployments: their paths and their rules, which only ever warn."""
+"""Other projects' workloads, such as Deployments: their paths and their rules, nearly all warnings."""
 
+from dataclasses import replace
 from functools import partial
 
 from admission.request import CREATE, UPDATE
@@ -8,7 +9,7 @@ from admission.rules import job
 from admission.rules.capacity import access, capability, nodes, quotas
 from admission.rules.job.model import Job
 from admission.rules.updates import on_update
-from admission.rules.workloads import builtin, checks, operators, spark
+from admission.rules.workloads import builtin, checks, operators, ray_cap, spark
 from admission.rules.workloads.as_job import Reader, needs_no_review, on_plan, on_workload
 from admission.rules.workloads.model import Workload
 
@@ -45,6 +46,16 @@ def _kind(api_version: str, kind: str, read: Reader, path_prefix: str = "") -> K
     return Kind(plural, mutate=None, validate=webhook)
 
 
+def _ray_job() -> Kind:
+    """The RayJob, whose check of max-jobs refuses where the other kinds' only warns."""
+    kind = _kind("ray.io/v1", "RayJob", ray_cap.read_ray_job)
+    checks = {
+        operation: (*(check for check in listed if check.rule is not access.max_jobs.rule), ray_cap.max_jobs)
+        for operation, listed in kind.validate.checks.items()
+    }
+    return replace(kind, validate=replace(kind.validate, checks=checks, on_admitted=ray_cap.tally))
+
+
 KINDS = (
     _kind("apps/v1", "Deployment", builtin.deployment),
     _kind("apps/v1", "StatefulSet", builtin.stateful_set),
@@ -58,6 +69,6 @@ KINDS = (
     _kind("kubeflow.org/v1", "MPIJob", partial(operators.training_job, "mpiReplicaSpecs"), "training"),
     _kind("kubeflow.org/v2beta1", "MPIJob", operators.mpi_job),
     _kind("ray.io/v1", "RayCluster", partial(operators.ray, "spec")),
-    _kind("ray.io/v1", "RayJob", partial(operators.ray, "spec.rayClusterSpec")),
+    _ray_job(),
     _kind("sparkoperator.k8s.io/v1beta2", "SparkApplication", spark.application),
 )

@@ -89,6 +89,8 @@ def _findings(
     plan = plan_of(read, request, cluster)
     if plan is None or (plan.queue is None and QUEUES in job_check.reads):
         return
+    if job_check.new_work_only and plan.counted_with_owner:
+        return
     if (job := _job(plan, request, cluster)) is not None:
         for finding in job_check.find(job, cluster):
             message = finding.message

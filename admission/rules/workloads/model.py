@@ -96,3 +96,5 @@ class Plan:
     owner_annotations: Field | None = None
     # Whether each pod is made only when the one before it is ready.
     one_by_one: bool = False
+    # Whether it is made for an owner that has been counted against its queue's max-jobs already.
+    counted_with_owner: bool = False

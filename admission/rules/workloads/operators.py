@@ -57,6 +57,9 @@ def ray(cluster_field: str, root: Field, settings: Settings) -> Plan:
         spec.path,
         labels.entry("volcano.sh/queue-name"),
         labels.entry("ray.io/priority-class-name").text,
+        counted_with_owner=any(
+            owner["kind"].text == "RayJob" for owner in root["metadata.ownerReferences"].items
+        ),
     )
 
 

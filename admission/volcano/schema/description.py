@@ -46,6 +46,7 @@ ANYTHING: Json = {KEEPS_UNKNOWN: True}
 _SCALARS: dict[str, Json] = {
     "any": ANYTHING,
     "bool": {"type": "boolean"},
+    "duration": {"type": "string"},
     "int": {"type": "integer"},
     "int32": {"type": "integer", "format": "int32"},
     "int64": {"type": "integer", "format": "int64"},
@@ -88,6 +89,11 @@ def _types() -> dict[str, dict[str, list[str]]]:
             elif line and not line.startswith("#"):
                 types[line] = {}
     return types
+
+
+def field_types(name: str) -> dict[str, str]:
+    """The type of each field that a named type has in any release. A scalar has none."""
+    return {field: words[0].partition("@")[0] for field, words in _types().get(name, {}).items()}
 
 
 @cache

@@ -2,6 +2,7 @@ apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:
   - podgroups.yaml
+  - other-kinds.yaml
 patches:
   # On UPDATE, these put back what sending a file again drops.
   - target:
@@ -41,6 +42,19 @@ patches:
       - op: replace
         path: /metadata/name
         value: volcano-admission-service-podgroups-validate
+  # The same for JobFlows.
+  - target: {kind: ValidatingWebhookConfiguration, name: volcano-admission-service-jobflows-validate}
+    patch: |
+      $patch: delete
+      apiVersion: admissionregistration.k8s.io/v1
+      kind: ValidatingWebhookConfiguration
+      metadata:
+        name: volcano-admission-service-jobflows-validate
+  - target: {kind: ValidatingWebhookConfiguration, name: vc-admission-jobflows}
+    patch: |
+      - op: replace
+        path: /metadata/name
+        value: volcano-admission-service-jobflows-validate
 replacements:
   # The release's values decide which namespaces are hooked.
   - source:
@@ -49,4 +63,10 @@ replacements:
       fieldPath: webhooks.0.namespaceSelector
     targets:
       - select: {kind: ValidatingWebhookConfiguration, name: volcano-admission-service-podgroups-validate}
+        fieldPaths: [webhooks.*.namespaceSelector]
+      - select: {kind: ValidatingWebhookConfiguration, name: volcano-admission-service-jobflows-validate}
+        fieldPaths: [webhooks.*.namespaceSelector]
+      - select: {kind: ValidatingWebhookConfiguration, name: volcano-admission-service-jobtemplates-validate}
+        fieldPaths: [webhooks.*.namespaceSelector]
+      - select: {kind: ValidatingWebhookConfiguration, name: volcano-admission-service-commands-validate}
         fieldPaths: [webhooks.*.namespaceSelector]

@@ -22,7 +22,7 @@ webhooks:
     sideEffects: NoneOnDryRun
     timeoutSeconds: 10
   # The scheduler writes a PodGroup's status as a whole-object update, so only others' changes to the spec
-  # are hooked.
+  # or the status are hooked.
   - name: move.podgroups.vc-admission.volcano.sh
     clientConfig:
       service:
@@ -40,9 +40,10 @@ webhooks:
         expression: >-
           !(request.userInfo.username.startsWith("system:serviceaccount:volcano-system:") &&
           request.userInfo.username.endsWith("-scheduler"))
-      - name: spec-changes
+      - name: spec-or-status-changes
         expression: >-
-          has(object.spec) ? (!has(oldObject.spec) || object.spec != oldObject.spec) : has(oldObject.spec)
+          (has(object.spec) ? (!has(oldObject.spec) || object.spec != oldObject.spec) : has(oldObject.spec)) ||
+          (has(object.status) && (!has(oldObject.status) || object.status != oldObject.status))
     namespaceSelector: {}
     admissionReviewVersions: [v1]
     failurePolicy: Fail

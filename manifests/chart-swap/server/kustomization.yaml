@@ -7,12 +7,12 @@ resources:
 patches:
   - target: {kind: Deployment, labelSelector: app=volcano-admission}
     path: deployment.yaml
-  # The last of a repeated flag counts. Each of Volcano's paths is served, so that hooks/ finds its own.
+  # The last of a repeated flag counts. Each path for Volcano's kinds is served, so that hooks/ finds its own.
   - target: {kind: Deployment, labelSelector: app=volcano-admission}
     patch: |
       - op: add
         path: /spec/template/spec/containers/0/args/-
-        value: --enabled-admission=/jobs/mutate,/jobs/validate,/podgroups/mutate,/podgroups/validate,/queues/mutate,/queues/validate,/pods/mutate,/pods/validate,/cronjobs/validate,/jobflows/validate,/hypernodes/validate
+        value: --enabled-admission=/jobs/mutate,/jobs/validate,/podgroups/mutate,/podgroups/validate,/queues/mutate,/queues/validate,/pods/mutate,/pods/validate,/cronjobs/validate,/jobflows/validate,/hypernodes/validate,/jobtemplates/validate,/commands/validate
       - op: add
         path: /spec/template/spec/containers/0/args/-
         value: --healthz-address=:11251

@@ -39,7 +39,11 @@
   path: /jobtemplates/validate
   api: flow.volcano.sh/v1alpha1
   resource: jobtemplates
-  failsOpen: true
+- name: validate-commands
+  path: /commands/validate
+  api: bus.volcano.sh/v1alpha1
+  resource: commands
+  operations: [CREATE]
 - name: validate-deployments
   path: /deployments/validate
   api: apps/v1

@@ -6,3 +6,4 @@
 - {apiGroups: [""], resources: [persistentvolumeclaims, serviceaccounts]}
 - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses]}
 - {apiGroups: [flow.volcano.sh], resources: [jobtemplates]}
+- {apiGroups: [topology.volcano.sh], resources: [hypernodes]}

@@ -41,9 +41,15 @@ on or pod-queue-open is enforced. Up to Volcano 1.11 they are by default.
   expression: >-
     !(request.userInfo.username.startsWith({{ $volcanoAccounts }}) &&
     request.userInfo.username.endsWith("-scheduler"))
-- name: spec-changes
+- name: spec-or-status-changes
   expression: >-
-    has(object.spec) ? (!has(oldObject.spec) || object.spec != oldObject.spec) : has(oldObject.spec)
+    (has(object.spec) ? (!has(oldObject.spec) || object.spec != oldObject.spec) : has(oldObject.spec)) ||
+    (has(object.status) && (!has(oldObject.status) || object.status != oldObject.status))
+
+{{- /* Suspending a Job, and opening or closing a Queue, never depend on this server. */ -}}
+{{- else if eq .name "validate-commands" }}
+- name: starts-a-job-again
+  expression: has(object.action) && object.action in ["ResumeJob", "RestartJob"]
 
 {{- /* Other schedulers' pods and workloads never depend on this server. */ -}}
 {{- else if eq .name "validate-pods" }}
@@ -74,15 +80,26 @@ on or pod-queue-open is enforced. Up to Volcano 1.11 they are by default.
 - name: volcano-only
   expression: >-
     has(object.spec) && has(object.spec.batchScheduler) && object.spec.batchScheduler in {{ $schedulers }}
-{{- else if has .name (list "validate-rayclusters" "validate-rayjobs") }}
+{{- else if eq .name "validate-rayclusters" }}
 - name: volcano-only
   expression: >-
     has(object.metadata.labels) && "ray.io/scheduler-name" in object.metadata.labels &&
     object.metadata.labels["ray.io/scheduler-name"] in {{ $schedulers }}
-{{- else if hasPrefix "validate-unlabelled-" .name }}
+{{- else if eq .name "validate-rayjobs" }}
+- name: volcano-only
+  expression: >-
+    has(object.metadata.labels) && ("ray.io/scheduler-name" in object.metadata.labels ?
+    object.metadata.labels["ray.io/scheduler-name"] in {{ $schedulers }} :
+    "volcano.sh/queue-name" in object.metadata.labels)
+{{- else if eq .name "validate-unlabelled-rayclusters" }}
 - name: not-labelled
   expression: >-
     !has(object.metadata.labels) || !("ray.io/scheduler-name" in object.metadata.labels)
+{{- else if eq .name "validate-unlabelled-rayjobs" }}
+- name: not-labelled
+  expression: >-
+    !has(object.metadata.labels) ||
+    !("ray.io/scheduler-name" in object.metadata.labels || "volcano.sh/queue-name" in object.metadata.labels)
 {{- end }}
 
 {{- /* An update that the server would admit unchanged, such as a label or a finalizer, is not sent. */ -}}

@@ -34,7 +34,8 @@
     matchConditions:
       - name: not-labelled
         expression: >-
-          !has(object.metadata.labels) || !("ray.io/scheduler-name" in object.metadata.labels)
+          !has(object.metadata.labels) ||
+          !("ray.io/scheduler-name" in object.metadata.labels || "volcano.sh/queue-name" in object.metadata.labels)
     namespaceSelector:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}

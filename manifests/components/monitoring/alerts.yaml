@@ -88,6 +88,14 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: The policy file is broken. Running replicas keep the last good one, but a new pod can't start.
+        - alert: VcAdmissionQueueTreeBroken
+          expr: max by (namespace, fault, repair) (vc_admission_queue_tree_faults) > 0
+          for: 1m
+          labels: {severity: critical}
+          annotations:
+            summary: >-
+              The tree of Queues is broken ({{ $labels.fault }}), which can stop all scheduling. To repair it,
+              {{ $labels.repair }}. The Event QueueTreeBroken names the queue.
         - alert: VcAdmissionTaskRestarting
           expr: increase(vc_admission_task_restarts_total[15m]) > 0
           labels: {severity: warning}

@@ -23,21 +23,18 @@ WITHOUT_OWN_ADVICE = {
     "fits-queue",
     "pod-budget-in-group",
     "queue-delete",
-    "queue-delete-unfinished",
     "quota-headroom",
 }
 # Rules that ask whether a valid value was meant. Another rule's advice lists every valid value.
 OF_INTENT = {"job-ignored-setting", "job-no-pods", "job-policy-never-fires"}
 # The files of FOLLOWED_ELSEWHERE, and those whose strings are not findings.
-UNSCANNED = {"damage.py", "restoring.py"}
+UNSCANNED = {"damage.py", "restoring.py", "stored_tree.py"}
 # The start of each text that has the form of advice, but needs no row.
 NEEDS_NO_ROW = (
     # Statements and predictions.
     "the limit is",
     "this waits until",
     "the controller tries",
-    "without it, Volcano",
-    "to keep that work",
     "let its work end",
 )
 # Advice follows a semicolon, or is a string of its own that begins with a verb.

@@ -39,7 +39,11 @@ FIT = (
     "queue-guarantee-fits",
     "queue-resource-names",
 )
-OFF = [f"--rule={rule}=off" for rule in (*SIZING, *FIT, "queue-max-jobs", "queue-root-capability")]
+SAFETY = (
+    *("queue-delete-unfinished", "queue-parent-has-work", "queue-guarantee-starves"),
+    *("job-update-fatal", "gang-blocks-cluster", "command-ends-job"),
+)
+OFF = [f"--rule={rule}=off" for rule in (*SIZING, *FIT, *SAFETY, "queue-max-jobs", "queue-root-capability")]
 IN_YAML = """
 actions: "enqueue, allocate"
 tiers:

@@ -92,7 +92,10 @@ def test_only_an_unfinished_job_in_the_same_queue_gets_its_group_again(queues):
     assert admitted(stored(RUNNING, "Aborted"))
     assert not admitted(stored(RUNNING, "Completed"))
     assert not admitted(stored(cpus(1, name="running", queue="outside")))
-    assert not admitted(stored(RUNNING, uid=UID.replace("1", "2")))
+    # The cache still has an earlier Job of that name.
+    earlier = stored(RUNNING, uid=UID.replace("1", "2"))
+    assert admitted(earlier)
+    assert not Judge((*queues, earlier))(GROUPS, own_group(RUNNING, queue="q")).allowed
 
 
 @pytest.mark.parametrize("queues", BARRED)
@@ -106,6 +109,8 @@ def test_without_the_jobs_the_controllers_account_decides(queues):
     ).allowed
     # The controller makes this for a pod that claims a Job named "podgroup" as its owner.
     lured = own_group(stored(cpus(1, name="podgroup")), queue="q")
+    assert not judge(GROUPS, lured, user=CONTROLLER).allowed
+    lured = own_group(stored(cpus(1, name="podgroup"), uid="any-text"), queue="q")
     assert not judge(GROUPS, lured, user=CONTROLLER).allowed
 
 

@@ -112,7 +112,7 @@ def test_headroom_counts_only_the_jobs_that_have_no_pods_yet():
 
 
 def test_headroom_on_update_asks_only_for_what_is_added():
-    old, team = cpus(2, minAvailable=1), quota({"cpu": 4}, {"cpu": 3})
+    old, team = stored(cpus(2, minAvailable=1), "Pending"), quota({"cpu": 4}, {"cpu": 3})
     assert silent(HEADROOM, cpus(3, minAvailable=1), team, old=old)
     assert warning(HEADROOM, cpus(4, minAvailable=1), team, old=old).startswith("needs cpu=2,")
     assert silent(HEADROOM, cpus(5, minAvailable=1), team, old=cpus(6, minAvailable=1))
