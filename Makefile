@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo docs test test-quick lint fuzz bench soak loadtest
+.PHONY: demo docs test test-quick lint fuzz safety bench soak loadtest
 
 # Each stamp installs one extra of pyproject.toml, at the versions in constraints.txt.
 .PRECIOUS: .venv/.%
@@ -18,6 +18,9 @@ test: .venv/.dev
 
 fuzz: .venv/.dev
 	$(BIN)/python -m tests.fuzz $(ARGS)
+
+safety: .venv/.dev
+	$(BIN)/python -m tests.safety $(ARGS)
 
 test-quick: .venv/.dev
 	$(BIN)/pytest --quick -rf $(ARGS)

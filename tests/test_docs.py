@@ -11,7 +11,7 @@ from admission.webhooks import WEBHOOKS
 from tests.docs import reference
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def page(name):
@@ -87,5 +87,5 @@ def test_the_pages_that_code_and_manifests_name_exist():
 
 
 def test_the_readme_lists_every_page():
-    listed = set(re.findall(r"\]\(docs/([\w-]+\.md)", PAGES[0].read_text(encoding="utf-8")))
+    listed = set(re.findall(r"\]\((?:docs/)?([\w-]+\.md)", PAGES[0].read_text(encoding="utf-8")))
     assert listed == {source.name for source in PAGES[1:]}
