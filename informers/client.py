@@ -12,11 +12,11 @@ from typing import Any, Self
 
 import aiohttp
 import orjson
-from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt
+from tenacity import AsyncRetrying, RetryCallState, stop_after_attempt
 
 from informers.credentials import Credentials
 from informers.decoding import decode
-from informers.errors import ApiError, PageTooLarge
+from informers.errors import ApiError, ConnectionBroke, ConnectionRefused, PageTooLarge
 from informers.limiter import TokenBucket
 from informers.resource import Resource
 from informers.timings import Timings
@@ -25,7 +25,7 @@ __all__ = ["ApiClient", "ApiError"]
 
 _JSON = "application/json"
 _VERBS = {"POST": "create", "PUT": "update"}
-_MAX_ATTEMPTS = 5
+_MAX_ATTEMPTS = 10
 # Compression is off, because decompressing a page would block the event loop for longer than parsing it does.
 _HEADERS = {"User-Agent": "vc-admission", "Accept-Encoding": "identity"}
 
@@ -85,7 +85,7 @@ class ApiClient:
         query: Mapping[str, str] = {},
         content_type: str = _JSON,
     ) -> dict[str, Any]:
-        """Make one call, and return its parsed answer. A 429 is retried."""
+        """Make one call, and return its parsed answer. It is retried where that is safe and may help."""
         headers = {"Accept": _JSON, "Content-Type": content_type}
         content = None if body is None else orjson.dumps(body)
         verb = _VERBS.get(method, method.lower())
@@ -131,7 +131,7 @@ class ApiClient:
             return b"".join(chunks)
 
         retrying = AsyncRetrying(
-            retry=retry_if_exception(lambda error: isinstance(error, ApiError) and error.status == 429),
+            retry=lambda state: _is_worth_retrying(call, state),
             wait=lambda state: self.timings.pause(state, self.timings.longest_pause),
             stop=stop_after_attempt(_MAX_ATTEMPTS),
             reraise=True,
@@ -159,10 +159,10 @@ class ApiClient:
         except aiohttp.ClientConnectorError as error:
             proxy = "the proxy " if isinstance(error, aiohttp.ClientProxyConnectionError) else ""
             cause = f"cannot connect to {proxy}{error.host}:{error.port}: {error.os_error}"
-            raise ApiError(0, f"{call}: {cause}") from None
+            raise ConnectionRefused(0, f"{call}: {cause}") from None
         except (aiohttp.ClientError, OSError) as error:
             # Only the error's type is reported, because the text of some quotes the request with its token.
-            raise ApiError(0, f"{call}: the connection broke ({type(error).__name__})") from None
+            raise ConnectionBroke(0, f"{call}: the connection broke ({type(error).__name__})") from None
 
     async def _send(self, call: _Call) -> aiohttp.ClientResponse:
         access = await self.credentials.access()
@@ -192,6 +192,19 @@ class ApiClient:
         return response
 
 
+def _is_worth_retrying(call: _Call, state: RetryCallState) -> bool:
+    """Whether to send a call again: the API server asked for that, or it is a read that was cut off."""
+    error = state.outcome.exception() if state.outcome else None
+    if not isinstance(error, ApiError):
+        return False
+    if error.status == 429 or (error.status >= 500 and error.retry_after is not None):
+        return True
+    # A write that was cut off may have been carried out. An API server that cut a read off to restart
+    # takes no connection for a while.
+    is_restarting = isinstance(error, ConnectionRefused) and state.attempt_number > 1
+    return call.method == "GET" and (isinstance(error, ConnectionBroke) or is_restarting)
+
+
 def _session(connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:
     # The credentials choose the proxy, so aiohttp must not read the proxy variables or ~/.netrc.
     return aiohttp.ClientSession(
@@ -216,5 +229,5 @@ async def _api_error(call: _Call, response: aiohttp.ClientResponse) -> ApiError:
         # Priority and Fairness, and proxies on the way, answer in plain text.
         message = content[:200].decode(errors="replace") or response.reason
     delay = response.headers.get("Retry-After", "")
-    retry_after = float(delay) if delay.isdecimal() else 0
+    retry_after = float(delay) if delay.isdecimal() else None
     return ApiError(response.status, f"{call}: HTTP {response.status}: {message}", retry_after)

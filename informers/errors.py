@@ -26,13 +26,21 @@ class ApiError(Exception):
     """A failed API call.
 
     `status` is the HTTP code, or 0 if no usable answer came. `retry_after` is the delay in seconds that the
-    API server asked for, or 0.
+    API server asked for, or None.
     """
 
-    def __init__(self, status: int, message: str, retry_after: float = 0) -> None:
+    def __init__(self, status: int, message: str, retry_after: float | None = None) -> None:
         super().__init__(one_line(message))
         self.status = status
         self.retry_after = retry_after
+
+
+class ConnectionRefused(ApiError):
+    """A call for which no connection could be made."""
+
+
+class ConnectionBroke(ApiError):
+    """A call whose connection ended before the whole answer had come."""
 
 
 class PageTooLarge(Exception):

@@ -41,7 +41,7 @@ from informers.client import ApiClient
 from informers.decoding import decode_paced
 from informers.errors import ApiError, one_line
 from informers.events import event_of, line_batches
-from informers.listing import CAUTIOUS_LIMIT, MAX_LIMIT, raw_pages
+from informers.listing import EXPIRED, LARGE_PAGES, SMALL_PAGES, USUAL_PAGES, raw_pages
 from informers.resource import Resource
 from informers.sharing import LoopShare
 from informers.store import Store, object_key
@@ -89,7 +89,7 @@ class Informer(Generic[T]):
         self._next_watch_at = 0.0
         self._share = share or LoopShare()
         self._backlog = Backlog()
-        self._max_limit = MAX_LIMIT
+        self._page_size = USUAL_PAGES
         # The time of the first 403 in the current run of forbidden lists.
         self._forbidden_since: float | None = None
         # The keys of the objects for which `project` raised, so that each is logged only once.
@@ -169,7 +169,7 @@ class Informer(Generic[T]):
         source, version = f"list {self.resource.path}", ""
         self._expect_answer()
         try:
-            async for page in raw_pages(self._client, self.resource, self._share, self._max_limit):
+            async for page in raw_pages(self._client, self.resource, self._share, self._page_size):
                 self.last_contact = time.monotonic()
                 version = page.metadata.resource_version
                 async for raw in self._share.paced(page.items or ()):
@@ -182,10 +182,12 @@ class Informer(Generic[T]):
             timed_out = error.status == 504 or time.monotonic() - self.last_contact >= self._timings.answer
             if version and timed_out:
                 # Earlier pages arrived, so this one may be too large to build in time. Ask for smaller ones.
-                self._max_limit = CAUTIOUS_LIMIT
+                self._page_size = SMALL_PAGES
+            elif error.status == EXPIRED:
+                self._page_size = LARGE_PAGES
             self._record_list_failure(error)
             raise
-        self._forbidden_since, self._max_limit = None, MAX_LIMIT
+        self._forbidden_since, self._page_size = None, USUAL_PAGES
         async for key in self._share.paced(gone):
             self._remove(key)
         self._resource_version = version

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -24,9 +24,23 @@ _TARGET_PAGE_BYTES = 512 * 1024
 # A larger page is dropped, unless its limit was 1: etcd already bounds the size of a single object.
 MAX_PAGE_BYTES = 8 * 2**20
 _FIRST_LIMIT = 100
-MAX_LIMIT = 500
-# The highest limit for a collection after the API server has timed out on one of its pages.
-CAUTIOUS_LIMIT = 30
+# The status of a page whose list began so long ago that the API server has dropped its snapshot.
+EXPIRED = 410
+_MAX_FRUITLESS_STARTS = 3
+
+
+class PageSize(NamedTuple):
+    """How large the pages of a list should be."""
+
+    max_objects: int
+    target_bytes: int
+
+
+USUAL_PAGES = PageSize(500, _TARGET_PAGE_BYTES)
+# For a collection after the API server has timed out on one of its pages.
+SMALL_PAGES = PageSize(30, _TARGET_PAGE_BYTES)
+# For a collection whose list has expired, which needs fewer round trips to end in time.
+LARGE_PAGES = PageSize(10_000, MAX_PAGE_BYTES // 2)
 
 
 @dataclass(frozen=True)
@@ -52,10 +66,33 @@ class RawPage(msgspec.Struct):
 
 
 async def pages(client: ApiClient, resource: Resource) -> AsyncIterator[Page]:
-    """The pages of a list: at least one, and all from one snapshot.
+    """The pages of a list: at least one, with each object once.
 
-    Raises an ApiError with status 410 if the snapshot expires before the last page.
+    They are from one snapshot, unless that expires before the last page. The list then starts again, and
+    leaves out the objects that it has given already.
     """
+    given: set[tuple[object, object]] = set()
+    fruitless_starts = 0
+    while True:
+        given_before = len(given)
+        try:
+            async for page in _snapshot_pages(client, resource):
+                new = [item for item in page.items if _identity(item) not in given]
+                given.update(map(_identity, new))
+                yield replace(page, items=new)
+            return
+        except ApiError as error:
+            fruitless_starts += len(given) == given_before
+            if error.status != EXPIRED or fruitless_starts >= _MAX_FRUITLESS_STARTS:
+                raise
+
+
+def _identity(item: dict[str, Any]) -> tuple[object, object]:
+    metadata = item.get("metadata", {})
+    return metadata.get("namespace"), metadata.get("name")
+
+
+async def _snapshot_pages(client: ApiClient, resource: Resource) -> AsyncIterator[Page]:
     share, source = LoopShare(), f"list {resource.path}"
     async for page in raw_pages(client, resource, share):
         version, unparsed = page.metadata.resource_version, len(page.items or ())
@@ -73,13 +110,13 @@ async def pages(client: ApiClient, resource: Resource) -> AsyncIterator[Page]:
 
 
 async def raw_pages(
-    client: ApiClient, resource: Resource, share: LoopShare, max_limit: int = MAX_LIMIT
+    client: ApiClient, resource: Resource, share: LoopShare, size: PageSize = USUAL_PAGES
 ) -> AsyncIterator[RawPage]:
-    """The same list as `pages` gives, for a caller that parses one object at a time."""
+    """The unparsed pages of one snapshot. Raises an ApiError with the status EXPIRED if that expires."""
     # No resourceVersion is sent: "0" would ignore the limit, and could give older data than the caller has
     # seen.
     position: dict[str, str] = {}
-    limit = min(_FIRST_LIMIT, max_limit)
+    limit = min(_FIRST_LIMIT, size.max_objects)
     while True:
         max_bytes = MAX_PAGE_BYTES if limit > 1 else math.inf
         try:
@@ -92,10 +129,10 @@ async def raw_pages(
         if not page.metadata.next_page:
             return
         position = {"continue": page.metadata.next_page}
-        fitting = len(page.items) * _TARGET_PAGE_BYTES // len(content) if page.items else _FIRST_LIMIT
+        fitting = len(page.items) * size.target_bytes // len(content) if page.items else _FIRST_LIMIT
         # The limit at most doubles, because the API server builds the whole of a page even if we then drop
         # it.
-        limit = max(min(fitting, 2 * limit, max_limit), 1)
+        limit = max(min(fitting, 2 * limit, size.max_objects), 1)
 
 
 async def _decode_page(content: bytes, source: str, share: LoopShare) -> RawPage:

@@ -47,6 +47,6 @@ class Timings:
     def pause(self, state: RetryCallState, longest: float) -> float:
         """The delay before a retry: exponential up to `longest`, with jitter, and at least `Retry-After`."""
         error = state.outcome.exception() if state.outcome else None
-        asked = min(error.retry_after, self.longest_retry_after) if isinstance(error, ApiError) else 0
+        asked = min(error.retry_after or 0, self.longest_retry_after) if isinstance(error, ApiError) else 0
         half = wait_exponential(multiplier=self.first_pause, max=longest)(state) / 2
         return max(half, asked) + wait_random(0, half)(state)

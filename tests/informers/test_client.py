@@ -7,7 +7,7 @@ from informers.credentials import Credentials
 from informers.listing import pages
 from informers.resource import Resource
 from loadtests.sandbox.processes import free_port
-from tests.informers.fake import answer, page, thing
+from tests.informers.fake import answer, page, reset, stream, thing
 from tests.informers.support import QUICK, item
 
 
@@ -36,21 +36,52 @@ async def test_calls_are_made_and_counted(control_plane, namespace, monkeypatch)
 
 
 async def test_a_429_is_retried_a_bounded_number_of_times(fake):
-    fake.lists += [answer(429, b"Too many requests\n", {"Retry-After": "0"})] * 7
+    fake.lists += [answer(429, b"Too many requests\n", {"Retry-After": "0"})] * 12
     async with ApiClient(Credentials(master=fake.url), timings=QUICK) as client:
         with pytest.raises(ApiError, match=r"HTTP 429: Too many requests$"):
             await client.request("POST", "/things", {})
         assert "items" in await client.request("POST", "/things", {})
-    assert client.calls == {("create", 429): 7, ("create", 200): 1}
+    assert client.calls == {("create", 429): 12, ("create", 200): 1}
 
 
-@pytest.mark.parametrize(("header", "seconds"), [("7", 7), ("-1", 0), ("Fri, 1 Jan 2100 00:00:00 GMT", 0)])
-async def test_other_failures_are_left_to_the_caller(fake, header, seconds):
-    fake.lists.append(answer(503, headers={"Retry-After": header}))
+@pytest.mark.parametrize("status", [500, 503, 504])
+@pytest.mark.parametrize("method", ["GET", "POST"])
+async def test_a_5xx_is_retried_when_the_api_server_asks_for_it(fake, method, status):
+    fake.lists += [answer(status, headers={"Retry-After": "0"})] * 2
+    async with ApiClient(Credentials(master=fake.url), timings=QUICK) as client:
+        assert "items" in await client.request(method, "/things")
+    assert len(fake.calls) == 3
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        answer(503),
+        answer(503, headers={"Retry-After": "-1"}),
+        answer(403, headers={"Retry-After": "0"}),
+        reset,
+    ],
+)
+async def test_other_failures_of_a_write_are_left_to_the_caller(fake, failure):
+    fake.lists.append(failure)
     async with ApiClient(Credentials(master=fake.url)) as client:
-        with pytest.raises(ApiError) as raised:
+        with pytest.raises(ApiError):
             await client.request("POST", "/things", {})
-    assert (raised.value.status, raised.value.retry_after, len(fake.calls)) == (503, seconds, 1)
+    assert len(fake.calls) == 1
+
+
+async def test_a_read_that_is_cut_off_is_sent_again(fake):
+    fake.lists += [stream(b'{"items": [', then=reset)] * 3
+    async with ApiClient(Credentials(master=fake.url), timings=QUICK) as client:
+        assert "items" in await client.request("GET", "/things")
+
+
+async def test_a_list_that_keeps_expiring_at_the_same_place_is_given_up(fake):
+    fake.lists += [page([thing("a", 1)], 1, **{"continue": "next"}), answer(410)] * 10
+    async with ApiClient(Credentials(master=fake.url)) as client:
+        with pytest.raises(ApiError, match="HTTP 410"):
+            _ = [found async for found in pages(client, Resource("v1", "things"))]
+    assert len(fake.calls) == 8
 
 
 async def test_a_transport_fault_has_status_0():

@@ -32,10 +32,10 @@ LIST_FAULTS = {
     "HTTP 500": [answer(500)],
     "not JSON": [answer(200, b"<html>")],
     "not a list": [answer(200, b"{}")],
-    "a reset": [stream(b'{"items": [', then=reset)],
+    "a reset": [stream(b'{"items": [', then=reset)] * 10,
     "silence": [stream(b'{"items": [', then=hang)],
     "an expired continue token": [page([thing("deleted", 1)], 1, **{"continue": "next"}), answer(410)],
-    "429 without end": [answer(429)] * 5,
+    "429 without end": [answer(429)] * 10,
 }
 
 

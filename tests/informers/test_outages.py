@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 import urllib3
 
-from informers.client import ApiClient, ApiError
+from informers.client import ApiClient
 from informers.credentials import Credentials
 from informers.listing import pages
 from informers.resource import Resource
@@ -56,12 +56,12 @@ async def test_a_compacted_watch_leads_to_a_relist(control_plane, namespace):
         assert client.calls["list", 200] == 2
 
 
-async def test_pages_are_one_snapshot_which_can_expire(control_plane, namespace):
+async def test_pages_are_one_snapshot_and_start_again_when_it_expires(control_plane, namespace):
     resource = Resource("v1", "secrets", namespace)
     for number in range(130):
         control_plane.api.create(item(namespace, f"s{number}", kind="Secret")).checked()
     # There is one token for each list, and a page that needed another would wait for ever.
-    async with ApiClient(Credentials(str(control_plane.kubeconfig)), qps=1e-9, burst=2) as client:
+    async with ApiClient(Credentials(str(control_plane.kubeconfig)), qps=1e-9, burst=3) as client:
         listing = pages(client, resource)
         first = await anext(listing)
         control_plane.api.create(item(namespace, "too-late", kind="Secret")).checked()
@@ -70,11 +70,11 @@ async def test_pages_are_one_snapshot_which_can_expire(control_plane, namespace)
         assert first.resource_version == last.resource_version
 
         listing = pages(client, resource)
-        await anext(listing)
+        found = [await anext(listing)]
         compact(control_plane)
-        with pytest.raises(ApiError) as raised:
-            await anext(listing)
-        assert raised.value.status == 410
+        found += [page async for page in listing]
+        names = [obj["metadata"]["name"] for page in found for obj in page.items]
+        assert (len(names), len(set(names)), client.calls["list", 410]) == (131, 131, 1)
 
 
 async def test_serves_through_a_restart_and_catches_up(control_plane, namespace, caplog):
