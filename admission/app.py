@@ -90,6 +90,8 @@ class App:
             options.shutdown_delay,
             options.shutdown_grace,
         )
+        meaning = "Connections that were closed to stay within the limits"
+        self._metrics.export("connections_dropped_total", meaning, "", lambda: self._webhook.acceptor.dropped)
         self._side_listeners = self._probe_and_metrics_listeners(certificate)
 
     async def run(self) -> None:

@@ -1,4 +1,4 @@
-"""uvicorn's HTTP/1.1 connection, with limits on headers and reading time, and a short way for small reviews.
+"""uvicorn's HTTP/1.1 connection, with limits on memory and time, and a short way for small reviews.
 
 A small review that needs no wait is answered on the event loop's next turn, with no task and no ASGI
 messages. Every other request, and any review whose connection is to be closed, goes through the application.
@@ -7,64 +7,55 @@ messages. Every other request, and any review whose connection is to be closed, 
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Mapping, Sized
 from time import monotonic
-from typing import Any, cast
+from typing import cast
 
+from uvicorn.config import Config
+from uvicorn.protocols.http.flow_control import FlowControl
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.server import ServerState
 
+from admission.server.acceptor import Slot
 from admission.server.endpoints import AnswerAtOnce
-from admission.server.limits import IDLE_SECONDS, MAX_HEADER_BYTES, MAX_SMALL_BODY_BYTES, READ_SECONDS
+from admission.server.limits import (
+    IDLE_SECONDS,
+    MAX_HEADER_BYTES,
+    MAX_PIPELINED,
+    MAX_SMALL_BODY_BYTES,
+    READ_SECONDS,
+)
+from admission.server.transport import BatchingTransport
 
 # Headers that come with each review and that no endpoint reads, so they are not stored.
 _UNREAD_HEADERS = frozenset({b"Host", b"User-Agent", b"Content-Type"})
-_TLS_CLOSE_SECONDS = 1
+# Further headers are dropped, because a short one takes thirty times its size once it is parsed.
+_MAX_STORED_HEADERS = 32
+# The parser doesn't say where in its input a request ends, so it is given this much at a time.
+_SLICE_BYTES = 16 * 2**10
 _REPLY = b"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: %d\r\n\r\n%b"
 
 
-class _BatchingTransport:
-    """A transport that sends what was written to it on the event loop's next turn.
+class _PipelineFlow(FlowControl):
+    """Flow control that reads nothing more while pipelined requests wait."""
 
-    A reply's head and body then go in one TLS record. And the reviews of one turn run back to back,
-    where a system call after each would empty the processor's caches of the rules' code.
-    """
+    def __init__(self, transport: asyncio.Transport, pipeline: Sized) -> None:
+        super().__init__(transport)
+        self._pipeline = pipeline
 
-    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
-        self._transport, self._loop = transport, loop
-        self._pending = b""
-        self.is_closing = transport.is_closing
-
-    def write(self, data: bytes) -> None:
-        if not self._pending:
-            self._loop.call_soon(self._flush)
-        self._pending += data
-
-    def _flush(self) -> None:
-        data, self._pending = self._pending, b""
-        if data and not self.is_closing():
-            self._transport.write(data)
-
-    def close(self) -> None:
-        self._flush()
-        self._transport.close()
-        self._loop.call_later(_TLS_CLOSE_SECONDS, self._abort_if_sent)
-
-    def _abort_if_sent(self) -> None:
-        """Drop the connection once all is sent. TLS would wait for the peer's close, which may never come."""
-        with suppress(AttributeError):  # a transport that has closed has let go of its buffer
-            if not self._transport.get_write_buffer_size():
-                self._transport.abort()
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._transport, name)
+    def resume_reading(self) -> None:
+        if not self._pipeline:
+            super().resume_reading()
 
 
 class Connection(HttpToolsProtocol):
     """One client's connection. The listener calls `expire` once a second, in place of a timer per request."""
 
-    # The size so far of the headers that are being read. None while none are.
-    _header_bytes: int | None = None
+    _in_headers = False
+    # The bytes of the current request that are not body. Those in a slice where another ended don't count.
+    _header_bytes = 0
+    # Whether all further input is thrown away, because the connection is to close.
+    _is_discarding = False
     # Whether the request announces a small body.
     _is_small = False
     # While the body of a review for the short way is being read: its path's function, and the body so far.
@@ -73,40 +64,69 @@ class Connection(HttpToolsProtocol):
     # Whether that body is complete.
     _is_due = False
 
+    def __init__(self, config: Config, server_state: ServerState, slot: Slot) -> None:
+        super().__init__(config, server_state, app_state={})
+        self._slot = slot
+
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(cast(asyncio.Transport, _BatchingTransport(transport, self.loop)))
+        super().connection_made(cast(asyncio.Transport, BatchingTransport(transport, self.loop)))
+        self.flow = _PipelineFlow(self.transport, self.pipeline)
+        self._slot.occupy(self)
         # When the current request began, or else when the connection became idle. A connection that was
         # never used counts as idle, because the API server keeps spare ones in its pool.
         self._since = monotonic()
         self._at_once: Mapping[bytes, AnswerAtOnce] = getattr(self.config.app, "at_once", {})
 
+    def connection_lost(self, exc: Exception | None) -> None:
+        # uvicorn tells only the newest request, and an earlier one would go on to start those behind it.
+        self.pipeline.clear()
+        super().connection_lost(exc)
+        self._slot.release()
+
     def data_received(self, data: bytes) -> None:
-        super().data_received(data)
-        if self._header_bytes is not None:
-            self._header_bytes += len(data)
+        for start in range(0, len(data), _SLICE_BYTES):
+            if self._is_discarding:
+                return
+            piece = data[start : start + _SLICE_BYTES]
+            # The parser's callbacks take the body's bytes off again.
+            self._header_bytes += len(piece)
+            super().data_received(piece)
             if self._header_bytes > MAX_HEADER_BYTES:
                 self._reject(b"431 Request Header Fields Too Large", "the headers are larger than 64 KiB")
+
+    def send_400_response(self, msg: str) -> None:
+        self._reject(b"400 Bad Request", "the request is not valid HTTP")
 
     def on_message_begin(self) -> None:
         if self._is_due:
             # The client is pipelining, and the application keeps the replies in order.
             self._hand_to_application()
+        if len(self.pipeline) >= MAX_PIPELINED:
+            # HTTP has a client send again whatever was unanswered when its connection closed.
+            self._is_discarding, self.cycle.keep_alive = True, False
+            return
         super().on_message_begin()
-        self._since, self._header_bytes, self._is_small = monotonic(), 0, False
+        self._since, self._in_headers, self._is_small = monotonic(), True, False
 
     def on_header(self, name: bytes, value: bytes) -> None:
+        if not self._in_headers:
+            return  # a trailer
         if name == b"Content-Length":
             # The parser has checked that it is a number, which may have any number of leading zeros.
             self._is_small = len(value) < 8 and int(value) <= MAX_SMALL_BODY_BYTES
-        elif name not in _UNREAD_HEADERS:
+        elif name not in _UNREAD_HEADERS and len(self.headers) < _MAX_STORED_HEADERS:
             super().on_header(name, value)
 
     def on_headers_complete(self) -> None:
-        self._header_bytes = None
+        if self._is_discarding:
+            return
+        self._in_headers = False
         if self._is_small and self._may_answer_at_once():
             self._answer = self._at_once.get(self.url.partition(b"?")[0])
         if self._answer is None:
             super().on_headers_complete()
+            if self.pipeline:
+                self._slot.note_backed_up()
 
     def _may_answer_at_once(self) -> bool:
         """Whether this is a plain POST, and a reply to it could be written now without overtaking another."""
@@ -119,12 +139,16 @@ class Connection(HttpToolsProtocol):
         )
 
     def on_body(self, body: bytes) -> None:
-        if self._answer is None:
-            super().on_body(body)
-        else:
+        self._header_bytes -= len(body)
+        if self._answer is not None:
             self._body += body
+        elif not self._is_discarding:
+            super().on_body(body)
 
     def on_message_complete(self) -> None:
+        self._header_bytes = 0
+        if self._is_discarding:
+            return
         if self._answer is None:
             super().on_message_complete()
         elif self.parser.should_keep_alive():
@@ -155,14 +179,31 @@ class Connection(HttpToolsProtocol):
     @property
     def _is_reading(self) -> bool:
         """Whether a request has begun to arrive that the application doesn't know of yet."""
-        return self._header_bytes is not None or self._answer is not None
+        return self._in_headers or self._answer is not None
 
     def on_response_complete(self) -> None:
         self._since = monotonic()
         if self.pipeline:
             super().on_response_complete()
-        elif self.flow.read_paused and not self.transport.is_closing():
+        if self.flow.read_paused and not self.transport.is_closing():
             self.flow.resume_reading()
+
+    def pause_writing(self) -> None:
+        super().pause_writing()
+        self._slot.note_backed_up()
+
+    def idle_since(self) -> float | None:
+        """Since when the connection has been waiting for its client, or None while a review runs."""
+        cycle = self.cycle
+        is_running = cycle is not None and not (cycle.response_complete or cycle.more_body)
+        return None if (is_running or self._is_due) and not self.flow.write_paused else self._since
+
+    def is_backed_up(self) -> bool:
+        return bool(self.pipeline) or self.flow.write_paused or self.transport.is_closing()
+
+    def abort(self) -> None:
+        self._is_discarding = True
+        self.transport.abort()
 
     def shutdown(self) -> None:
         if not self._is_reading:
@@ -174,7 +215,10 @@ class Connection(HttpToolsProtocol):
     def expire(self, now: float) -> None:
         """Close the connection if it has been idle, or in the middle of a request, for too long."""
         cycle, age = self.cycle, now - self._since
-        if self.transport.is_closing():
+        if self.transport.is_closing() or self.flow.write_paused:
+            if age > READ_SECONDS:
+                # The client doesn't read its reply.
+                self.abort()
             return
         if cycle is not None and not cycle.response_complete:
             overdue = cycle.more_body and age > READ_SECONDS
@@ -186,6 +230,7 @@ class Connection(HttpToolsProtocol):
             self._reject(b"408 Request Timeout", f"the request did not arrive within {READ_SECONDS} s")
 
     def _reject(self, status: bytes, reason: str) -> None:
+        self._is_discarding = True
         head = b"HTTP/1.1 %b\r\ncontent-type: text/plain\r\ncontent-length: %d\r\nconnection: close\r\n\r\n"
         self.transport.write(head % (status, len(reason)) + reason.encode())
         self.transport.close()

@@ -108,7 +108,7 @@ class _Reviews:
         read to its end, because the API server would not retry after a failed write.
         """
         in_flight = self._in_flight
-        chunks: list[bytes] = []
+        body = bytearray()
         size, held, shed = 0, 0, False
         try:
             while message["type"] != "http.disconnect":
@@ -117,15 +117,15 @@ class _Reviews:
                     return _TOO_LARGE
                 shed = shed or not in_flight.has_room(size, added=size - held)
                 if shed:
-                    chunks.clear()
+                    body.clear()
                 else:
-                    chunks.append(message["body"])
+                    body += message["body"]
                 in_flight.bytes -= held
                 held = 0 if shed else size
                 in_flight.bytes += held
                 if not message["more_body"]:
                     in_flight.shed += shed
-                    return _NO_ROOM if shed else b"".join(chunks)
+                    return _NO_ROOM if shed else bytes(body)
                 message = await receive()
             return _CUT_SHORT
         finally:

@@ -12,8 +12,9 @@ from typing import NamedTuple
 import uvicorn
 from starlette.types import ASGIApp
 
+from admission.server.acceptor import Acceptor
 from admission.server.connection import Connection
-from admission.server.limits import CONNECTION_AGE_SECONDS
+from admission.server.limits import CONNECTION_AGE_SECONDS, SOCKET_BUFFER_BYTES
 
 # An API server can dial once for each of its 600 requests in flight, and a cluster has several.
 _BACKLOG = 4096
@@ -41,10 +42,15 @@ def bind(address: Address) -> socket.socket:
     host = "" if both else address.host
     family = socket.AF_INET6 if both or ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, address.port), family=family, dualstack_ipv6=both)
+        listening = socket.create_server(
+            (host, address.port), family=family, backlog=_BACKLOG, dualstack_ipv6=both
+        )
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
         raise ListenError(f"cannot listen on {address}: {cause}") from None
+    listening.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, SOCKET_BUFFER_BYTES)
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, SOCKET_BUFFER_BYTES)
+    return listening
 
 
 class Listener(uvicorn.Server):
@@ -57,15 +63,12 @@ class Listener(uvicorn.Server):
     def __init__(
         self, app: ASGIApp, address: Address, tls: ssl.SSLContext | None, delay: float = 0, grace: float = 1
     ) -> None:
-        self._socket = bind(address)
+        self.acceptor = Acceptor(bind(address), tls, lambda slot: Connection(config, self.server_state, slot))
         config = uvicorn.Config(
             app,
             interface="asgi3",
-            http=Connection,
             ws="none",
             lifespan="off",
-            ssl_context_factory=None if tls is None else lambda *_: tls,
-            backlog=_BACKLOG,
             limit_connection_max_age=CONNECTION_AGE_SECONDS,
             timeout_lame_duck=delay,  # type: ignore[arg-type]
             timeout_graceful_shutdown=grace,  # type: ignore[arg-type]
@@ -79,7 +82,12 @@ class Listener(uvicorn.Server):
         super().__init__(config)
 
     async def listen(self) -> None:
-        await self.serve([self._socket])
+        await self.serve(sockets=[])
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        self.servers.append(self.acceptor)  # type: ignore[arg-type]
+        await self.acceptor.start_serving()
 
     def stop(self) -> None:
         self.should_exit = True

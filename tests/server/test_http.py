@@ -151,6 +151,44 @@ async def test_endless_headers_are_cut_off():
         assert (await client.ask(b"POST /echo HTTP/1.1\r\nX: " + b"x" * limits.MAX_HEADER_BYTES))[0] == 431
 
 
+@pytest.mark.parametrize("framing", [b"0\r\n" + b"a: b\r\n" * 12_000, b"1\r\na\r\n" * 14_000], ids=range(2))
+async def test_trailers_and_chunk_framing_count_as_headers(framing):
+    async with connected() as client:
+        chunked = b"POST /echo HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
+        assert (await client.ask(chunked + framing))[0] == 431
+
+
+@pytest.mark.usefixtures("either_way")
+async def test_the_body_of_an_earlier_request_does_not_count_as_headers():
+    second = post(b"/echo", b"{}", b"X: " + b"x" * 60_000)
+    async with connected() as client:
+        client.writer.write(post(b"/echo", b" " * 200_000) + second[:10])
+        assert (await client.answer())[0] == 200
+        assert (await client.ask(second[10:]))[::2] == (200, b"{}")
+
+
+@pytest.mark.usefixtures("either_way")
+async def test_a_pipeline_past_the_limit_is_answered_up_to_it_and_then_closed():
+    async with connected() as client:
+        client.writer.write(post(b"/echo", b"{}") * 200)
+        answers = [await client.answer() for _ in range(limits.MAX_PIPELINED + 1)]
+        assert {status for status, _, _ in answers} == {200}
+        assert (answers[-1][1]["connection"], await client.reader.read()) == ("close", b"")
+
+
+async def test_a_client_that_reads_no_reply_gives_its_room_back(monkeypatch):
+    monkeypatch.setattr(connection, "READ_SECONDS", 1)
+    in_flight = endpoints.BodiesInFlight()
+    async with connected(application=router(HANDLERS, lambda: "", in_flight)) as client:
+        client.writer.write(post(b"/echo", b" " * 2**23))
+        while not in_flight.bytes:
+            await asyncio.sleep(0.01)
+        while client.listener.acceptor.slots:
+            await asyncio.sleep(0.1)
+        await asyncio.sleep(0.1)
+        assert in_flight.bytes == 0
+
+
 @pytest.mark.parametrize("start", [b"POST /echo HTTP/1.1\r\nHos", post(b"/echo", b"{}")[:-1]])
 @pytest.mark.usefixtures("either_way")
 async def test_a_request_that_never_ends_is_timed_out(monkeypatch, start):
