@@ -6,18 +6,23 @@ import asyncio
 import logging
 import signal
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from admission import logs
+from admission.cluster import JOBS
 from admission.config.conf_file import ConfFile
 from admission.config.narrowing import NarrowingCheck
 from admission.config.policy_file import PolicyFile
 from admission.review.caches import Background, Caches
 from admission.review.events import EventRecorder
 from admission.review.handler import Reviewer
+from admission.review.missed_routing import MissedRouting
+from admission.review.own_hooks import OwnHooks
 from admission.review.recent_writes import RecentWrites
+from admission.review.stored_objects import StoredObjects
+from admission.review.stranded_flows import StrandedFlows
 from admission.review.tree_watch import TreeWatch
 from admission.review.waiting import CacheWait
 from admission.server.endpoints import BodiesInFlight, router
@@ -69,15 +74,26 @@ class App:
         self._group = asyncio.TaskGroup()
         self._tasks: list[asyncio.Task[None]] = []
         self._metrics = Metrics(options.paths)
-        self._caches = Caches(options.settings, options.paths, client, self._metrics)
+        narrowing = self._narrowing_check()
+        self._caches = Caches(
+            options.settings, options.paths, client, self._metrics, self._start, narrowing.check
+        )
         self._evaluator = self._caches.evaluator
         certificate = self._serving_certificate()
         if options.ca_file is not None:
             self._caches.keep_ca_bundles(options.ca_file, options.webhook_configuration)
         self._background |= self._caches.background
+        hooks = (
+            self._watch_own_hooks(options.webhook_configuration) if options.webhook_configuration else None
+        )
+        self._metrics.export(
+            "hooks_open",
+            "1 while none of our hooks fails closed",
+            "",
+            lambda: hooks is not None and hooks.are_open(),
+        )
         if options.admission_conf is not None and "/pods/mutate" in options.paths:
             self._follow_conf_file(options.admission_conf)
-        self._narrowing = self._narrowing_check()
         if options.policy_file is not None:
             self._follow_policy_file(options.policy_file)
         reviewers = self._reviewers()
@@ -144,6 +160,18 @@ class App:
         )
         return served
 
+    def _watch_own_hooks(self, name: str) -> OwnHooks:
+        def is_answering() -> bool:
+            counts = (
+                path.verdicts["allowed"] + path.verdicts["refused"] for path in self._metrics.paths.values()
+            )
+            return any(counts) and not self._why_unready()
+
+        hooks = OwnHooks(self._client, name, is_answering)
+        self._background["own-hooks"] = hooks.run
+        self._background |= {f"own-{plural}": informer.run for plural, informer in hooks.informers.items()}
+        return hooks
+
     def _follow_conf_file(self, path: Path) -> None:
         conf = ConfFile(path, self._evaluator.cluster)
         self._background["admission-conf"] = conf.run
@@ -159,8 +187,7 @@ class App:
         export("policy_file_broken", "1 while the --policy file can't be used", "", lambda: file.broken)
 
     async def _use_policy(self, policy: Policy) -> None:
-        await self._caches.use_policy(policy, start=self._start)
-        self._narrowing.check(self._evaluator.cluster.settings)
+        await self._caches.change_settings(lambda settings: replace(settings, policy=policy))
 
     def _narrowing_check(self) -> NarrowingCheck:
         narrowing = NarrowingCheck(narrowed=self._options.pod_hook_narrowed)
@@ -179,7 +206,8 @@ class App:
     def _reviewers(self) -> list[Reviewer]:
         options, export = self._options, self._metrics.export
         wait = CacheWait(options.cache_wait, self._caches.informers, self._caches.changes.wait)
-        events = EventRecorder(self._client)
+        stored = StoredObjects(self._client, self._evaluator.cluster)
+        events = EventRecorder(self._client, is_stored=stored.has_subject_of)
         self._background["events"] = events.run
         findings: Counter[tuple[str, str]] = Counter()
         export("findings_total", "What rules found", "rule effect", lambda: dict(findings))
@@ -190,6 +218,8 @@ class App:
         recent = RecentWrites(0 if options.shadow else options.cache_wait, self._caches.changes.wait)
         export("writes_held_total", "Reviews that waited for an earlier write", "", lambda: recent.held)
         self._watch_queue_tree(events)
+        if not options.shadow:
+            self._recover_from_outages(events)
         evaluator, paths = self._evaluator, self._metrics.paths
         shared = (findings, events.record, options.shadow, Lanes(), recent)
         return [Reviewer(hook, evaluator, wait, paths[hook.path], *shared) for hook in evaluator.webhooks]
@@ -200,6 +230,21 @@ class App:
         self._background["queue-tree"] = watch.run
         meaning = "Stored Queues that break the tree, by fault"
         self._metrics.export("queue_tree_faults", meaning, "fault repair", watch.counts)
+
+    def _recover_from_outages(self, events: EventRecorder) -> None:
+        """Look for what Volcano's controller could not do, or did unreviewed, while no replica answered."""
+        cluster, caches, export = self._evaluator.cluster, self._caches, self._metrics.export
+        routing = MissedRouting(cluster, caches.are_current, events.add)
+        self._background["missed-routing"] = routing.run
+        export(
+            "unrouted_jobs", "Jobs in default whose namespace names another queue", "", lambda: routing.count
+        )
+        flows = StrandedFlows(self._client, cluster, caches.are_current)
+        if JOBS in caches.informers and "/jobs/validate" in self._options.paths:
+            self._background |= {"stranded-flows": flows.run, "jobflows": flows.informer.run}
+        export(
+            "flow_wakes_total", "Attempts to make a stranded JobFlow go on", "outcome", lambda: flows.outcomes
+        )
 
     def _probe_and_metrics_listeners(self, certificate: ServingCertificate) -> list[Listener]:
         options, listeners = self._options, []

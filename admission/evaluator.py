@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
 import msgspec
 
 from admission.cluster import NAMESPACES, Cache, Cluster
+from admission.disclosure import without_reserved_queues
 from admission.findings import Finding
 from admission.footprint import Footprint
 from admission.pacing import is_in_steps, paced, pause
@@ -18,7 +18,7 @@ from admission.patch import Add
 from admission.plan import Plan, Step
 from admission.request import CREATE, DELETE, SOURCE_JSON, UPDATE, Request, decode, parse, type_finding
 from admission.rule import FIELD_TYPES, Check, Rule, Webhook
-from admission.settings import Policy
+from admission.settings import NamesShown, Settings
 from admission.shape_memo import MAX_OBJECT_BYTES, ShapeMemo
 
 log = logging.getLogger(__name__)
@@ -75,6 +75,8 @@ class Verdict(msgspec.Struct, gc=False):
     rests_on: tuple[Cache[Any], ...] = ()
     # Set for a write that is admitted for real, and that could race with another.
     footprint: Footprint | None = None
+    # Whether it would be another if work that was admitted a moment ago is never stored.
+    is_provisional: bool = False
 
 
 class Evaluator:
@@ -92,16 +94,14 @@ class Evaluator:
         self._plan = Plan(self.webhooks, cluster.settings, filling=())
         self._shapes = ShapeMemo(cluster)
 
-    def use_policy(self, policy: Policy, filling: Collection[Cache[Any]] = ()) -> None:
-        """Judge by this policy from now on. A check that uses a cache in `filling` is skipped."""
-        self.cluster.settings = replace(self.cluster.settings, policy=policy)
-        self._plan = Plan(self.webhooks, replace(self._plan.settings, policy=policy), filling)
+    def use_settings(self, settings: Settings, filling: Collection[Cache[Any]] = ()) -> None:
+        """Judge by these settings from now on. A check that uses a cache in `filling` is skipped."""
+        self.cluster.settings = settings
+        self._plan = Plan(self.webhooks, settings, filling)
 
-    def caches(self, policy: Policy | None = None) -> list[Cache[Any]]:
-        """The caches that the paths, rules and selectors read, under the present policy or the given one."""
-        plan = self._plan
-        if policy is not None:
-            plan = Plan(self.webhooks, replace(plan.settings, policy=policy), filling=())
+    def caches(self, settings: Settings | None = None) -> list[Cache[Any]]:
+        """The caches that the paths, rules and selectors read, under the present or the given settings."""
+        plan = self._plan if settings is None else Plan(self.webhooks, settings, filling=())
         needed = [cache for webhook in self.webhooks for cache in webhook.defaults_read]
         needed += [cache for check in plan.checks_in_use for cache in (*check.reads, *check.consults)]
         if any(map(plan.is_set_by_labels, plan.checks_in_use)):
@@ -122,10 +122,12 @@ class Evaluator:
         user: str = "",
         *,
         count: bool = False,
+        stored_only: bool = False,
     ) -> Verdict:
         """The verdict on a request's JSON.
 
         With `count`, an admitted write gets its footprint, and an admitted create joins the running totals.
+        With `stored_only`, no finding rests on admitted work that the watch has yet to show.
         Raises `Unready` if a cache that the verdict depends on has yet to be filled.
         """
         if operation == CREATE:
@@ -136,7 +138,9 @@ class Evaluator:
             verdict, request = self.decide(webhook, *read), read[1]
         if request is None:
             return verdict
-        if count and not verdict.refusals:
+        if verdict.refusals or verdict.warnings:
+            _sort_out_provisional(verdict, stored_only=stored_only)
+        if count and not (verdict.refusals or verdict.is_provisional):
             try:
                 if webhook.footprint is not None:
                     verdict.footprint = webhook.footprint(operation, request, self.cluster)
@@ -256,6 +260,8 @@ class Evaluator:
             try:
                 for finding in check.find(request, cluster):
                     unsettled.append(step)
+                    if cluster.settings.names_shown is not NamesShown.ALL:
+                        finding = without_reserved_queues(finding, check, request.namespace, cluster)
                     if step.enforced and not finding.advisory:
                         verdict.refusals.append(_problem(check.rule, finding))
                         verdict.rests_on += self._read_by(check)
@@ -318,6 +324,18 @@ def _with_undecodable(verdict: Verdict, undecodable: tuple[Finding, ...]) -> Ver
     paths = {finding.path for finding in undecodable}
     warnings = [problem for problem in verdict.warnings if problem.finding.path not in paths]
     return Verdict([*added, *verdict.refusals], warnings)
+
+
+def _sort_out_provisional(verdict: Verdict, *, stored_only: bool) -> None:
+    """Drop the verdict's provisional findings if they are not wanted or not needed, and else mark it."""
+    if not any(problem.finding.is_provisional for problem in (*verdict.refusals, *verdict.warnings)):
+        return
+    firm = [problem for problem in verdict.refusals if not problem.finding.is_provisional]
+    if firm or stored_only:
+        verdict.refusals, verdict.rests_on = firm, verdict.rests_on if firm else ()
+        verdict.warnings = [problem for problem in verdict.warnings if not problem.finding.is_provisional]
+    else:
+        verdict.is_provisional = True
 
 
 def _free_derived(request: Request[Any]) -> None:

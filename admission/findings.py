@@ -27,6 +27,10 @@ class Finding(msgspec.Struct, frozen=True, gc=False):
     refusal_only: bool = False
     # The faults of other findings that say the same. As a warning, it is left out beside one of them.
     repeats: tuple[str, ...] = ()
+    # Whether its rule has seen to it that the message holds no name that the sender may not know.
+    is_screened: bool = False
+    # Whether it holds only if admitted work is counted that the watch has yet to show, and may never.
+    is_provisional: bool = False
 
     def __str__(self) -> str:
         return f"{self.path}: {self.message}" if self.path else self.message

@@ -68,7 +68,7 @@ def decode(view: type[T], json: bytes | msgspec.Raw) -> T:
         decoded = parse(view, json)
     except msgspec.ValidationError:
         pause()
-        document = without_nulls(parse(object, _without_managed_fields(json)))
+        document = without_nulls(parse(object, without_managed_fields(json)))
         pause()
         decoded = msgspec.convert(document, view)
     pause()
@@ -76,7 +76,7 @@ def decode(view: type[T], json: bytes | msgspec.Raw) -> T:
     return decoded
 
 
-def _without_managed_fields(json: bytes | msgspec.Raw) -> bytes | msgspec.Raw:
+def without_managed_fields(json: bytes | msgspec.Raw) -> bytes | msgspec.Raw:
     """The JSON without `managedFields`, which the API server stores nearly unchecked and no rule reads."""
     try:
         members = parse(dict[str, msgspec.Raw], json)

@@ -64,6 +64,8 @@ class Rule:
 
     def default_mode(self, volcano: Release) -> Mode:
         """The default mode on a release. One without a patch number counts as the first of its minor."""
+        if not volcano.is_known:
+            return min((self.mode, *self.until.values()), key=list(Mode).index)
         release = (*volcano.version, volcano.patch or 0)
         return next((mode for last, mode in self.until.items() if release[: len(last)] <= last), self.mode)
 

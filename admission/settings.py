@@ -6,14 +6,27 @@ import fnmatch
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import IntEnum
 from fractions import Fraction
 from functools import cached_property
+from typing import Literal
 
 from admission.kube import selectors
 from admission.kube.model import LabelSelector
 from admission.rule import Mode
 from admission.volcano import versions
 from admission.volcano.versions import LATEST, Release, Version
+
+
+class NamesShown(IntEnum):
+    """Which of the cluster's names a message may hold, besides those that anyone may know."""
+
+    # For a server that anyone can call.
+    NONE = 0
+    # Those in the request's namespace, for a server that only the API server can call.
+    OWN_NAMESPACE = 1
+    # For a command, which has read them with its user's rights.
+    ALL = 2
 
 
 @dataclass(frozen=True)
@@ -83,6 +96,8 @@ class Settings:
     # Where Volcano's own components run.
     webhook_namespace: str = "volcano-system"
     volcano_version: Version = LATEST
+    # Where that is from: `--volcano-version`, the CRDs, or nowhere. Without a cluster, it is assumed.
+    volcano_source: Literal["flag", "crds", "unknown", "assumed"] = "assumed"
     max_queue_depth: int = 5
     root_queue_protection: bool = True
     queue_allocated_pods_check: bool = False
@@ -99,10 +114,11 @@ class Settings:
     # Whether a PodGroup for the default queue goes to the queue that its Namespace's annotation names.
     namespace_queues: bool = True
     policy: Policy = field(default_factory=Policy)
+    names_shown: NamesShown = NamesShown.ALL
 
     @cached_property
     def volcano(self) -> Release:
-        return Release(self.volcano_version, self.volcano_patch)
+        return Release(self.volcano_version, self.volcano_patch, self.volcano_source != "unknown")
 
     @cached_property
     def pods_keep_pod_resources(self) -> bool:

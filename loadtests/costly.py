@@ -153,7 +153,9 @@ CASES = {
         _JOBS, lambda n: _job([task()], plugins={"ssh": ["--ssh-port=1"] * n}), 900_000
     ),
     "an endless queue name": Case(_JOBS, lambda n: job(queue="a" * n), _LONG_STRING_BYTES, admitted=False),
-    "endless digits": Case(_QUEUES, lambda n: queue("q", capability={"cpu": "9" * n}), _LONG_STRING_BYTES),
+    "endless digits": Case(
+        _QUEUES, lambda n: queue("q", capability={"cpu": "9" * n}), _LONG_STRING_BYTES, admitted=False
+    ),
     "the most resources": Case(_QUEUES, lambda n: queue("q", deserved=_resources(n)), 149_000),
     "an endless hierarchy": Case(_QUEUES, _hierarchy, _LONG_STRING_BYTES // 2),
     "an endless hierarchy to default": Case("/queues/mutate", _hierarchy, _LONG_STRING_BYTES // 2),

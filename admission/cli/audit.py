@@ -15,7 +15,7 @@ from admission.cli.api_flags import add_api_flags, connect
 from admission.cli.check import namespace_name
 from admission.cli.parser import Parser
 from admission.cli.rule_flags import add_rule_flags, settings_from
-from admission.cluster.api_version import with_kubernetes_version
+from admission.cluster.releases import with_releases
 from admission.reports import output
 from admission.reports.audit import audit
 from admission.reports.live import Progress, no_progress
@@ -58,7 +58,7 @@ def run(flags: Namespace) -> int:
 
 async def _audit(flags: Namespace) -> Outcome:
     async with connect(flags, interactive=True) as client:
-        settings = await with_kubernetes_version(settings_from(flags), client)
+        settings = await with_releases(settings_from(flags), client)
         # The bar starts after the login, or it would draw over a plugin's prompt.
         with _progress_bar() as show:
             return await audit(client, settings, show, flags.namespace or "")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentTypeError, Namespace
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from admission.cli.api_flags import add_api_flags, connect
@@ -22,6 +22,7 @@ from admission.reports.judge import Judge
 from admission.reports.kinds import Identity
 from admission.reports.outcome import Fault, Outcome
 from admission.reports.sarif import as_sarif
+from admission.settings import Settings
 from admission.volcano.schema import MalformedSchema
 
 
@@ -73,14 +74,20 @@ def run(flags: Namespace) -> int:
         raise UsageError(
             "--complete says that the inputs are the whole cluster, so it can't go with --cluster"
         )
-    judge, outcome = Judge(settings_from(flags), complete=flags.cluster or flags.complete), Outcome()
+    settings, outcome = settings_from(flags), Outcome()
     schemas = _schemas_in(flags.crds)
-    if flags.admission_conf is not None:
-        judge.stores.cluster.resource_groups = _resource_groups(flags.admission_conf)
+    groups = () if flags.admission_conf is None else _resource_groups(flags.admission_conf)
+
+    def judge_under(settings: Settings) -> Judge:
+        judge = Judge(settings, complete=flags.cluster or flags.complete, is_live=flags.cluster)
+        judge.stores.cluster.resource_groups = groups
+        return judge
+
     manifests = list(read_inputs(flags.paths, outcome))
     if manifests and flags.cluster:
-        _check_against_cluster(flags, judge, manifests, schemas, outcome)
+        _check_against_cluster(flags, settings, judge_under, manifests, schemas, outcome)
     elif manifests:
+        judge = judge_under(settings)
         _finish(CheckRun(judge, manifests, flags.namespace or "default", outcome, offline=True), {}, schemas)
     elif not (outcome.faults or flags.allow_empty):
         outcome.faults.append(
@@ -91,18 +98,22 @@ def run(flags: Namespace) -> int:
 
 
 def _check_against_cluster(
-    flags: Namespace, judge: Judge, manifests: list[Manifest], schemas: crds.Schemas, outcome: Outcome
+    flags: Namespace,
+    settings: Settings,
+    judge_under: Callable[[Settings], Judge],
+    manifests: list[Manifest],
+    schemas: crds.Schemas,
+    outcome: Outcome,
 ) -> None:
     # These are imported here, so that an offline run starts sooner.
     import asyncio
 
-    from admission.cluster.api_version import with_kubernetes_version
+    from admission.cluster.releases import with_releases
     from admission.reports import live
 
     async def check() -> None:
         async with connect(flags, interactive=True) as client:
-            cluster = judge.stores.cluster
-            cluster.settings = await with_kubernetes_version(cluster.settings, client)
+            judge = judge_under(await with_releases(settings, client))
             namespace = flags.namespace or client.credentials.namespace or "default"
             checking = CheckRun(judge, manifests, namespace, outcome)
             reviewed = [subject for subject, _ in checking.subjects() if subject.reviewed_as is not None]

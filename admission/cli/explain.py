@@ -12,7 +12,7 @@ from argparse import Namespace
 from admission.cli.api_flags import add_api_flags, connect
 from admission.cli.parser import Parser, UsageError, seconds
 from admission.cli.rule_flags import add_rule_flags, settings_from
-from admission.cluster.api_version import with_kubernetes_version
+from admission.cluster.releases import with_releases
 from admission.findings import quoted
 from admission.kube import names
 from admission.reports.explain.output import as_json, text_lines
@@ -68,5 +68,5 @@ async def _explain(flags: Namespace) -> Explanation:
         namespace = flags.namespace or client.credentials.namespace or "default"
         if not names.is_dns_label(namespace):
             raise UsageError(f"the namespace {quoted(namespace)} must be {names.DNS_LABEL}")
-        settings = await with_kubernetes_version(settings_from(flags), client)
+        settings = await with_releases(settings_from(flags), client)
         return await explain(client, settings, kind, namespace, name, flags.grace)

@@ -45,9 +45,9 @@ def add_rule_flags(parser: Parser) -> None:
     parser.add_argument(
         "--volcano-version",
         type=_volcano_release,
-        default=_DEFAULTS.volcano,
         metavar="1.N[.P]",
-        help="the cluster's Volcano; without a patch number, the laxest one decides (default %(default)s)",
+        help="the cluster's Volcano; without a patch number, the laxest one decides"
+        f" (default: what its CRDs show; without a cluster, {_DEFAULTS.volcano})",
     )
     parser.add_argument(
         "--kubernetes-version",
@@ -108,7 +108,7 @@ def settings_from(flags: Namespace) -> Settings:
     """The settings that the parsed flags give. Raises `UsageError` if the policy file can't be used."""
     gates = dict(flags.feature_gates)
     namespace = flags.webhook_namespace or _DEFAULTS.webhook_namespace
-    volcano: versions.Release = flags.volcano_version
+    volcano: versions.Release = flags.volcano_version or _DEFAULTS.volcano
     if volcano.is_newer:
         log.warning(
             "Volcano %s is newer than vc-admission knows: it is judged as %s, except that unknown plugins,"
@@ -121,6 +121,7 @@ def settings_from(flags: Namespace) -> Settings:
         webhook_namespace=namespace,
         volcano_version=volcano.version,
         volcano_patch=volcano.patch,
+        volcano_source="flag" if flags.volcano_version else "assumed",
         kubernetes_version=flags.kubernetes_version,
         namespace_queues=_namespace_queues(flags),
         max_queue_depth=flags.max_queue_depth,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import resource
 from argparse import SUPPRESS, ArgumentTypeError, Namespace
 from contextlib import suppress
+from dataclasses import replace
 from importlib.metadata import version
 
 import uvloop
@@ -17,6 +18,7 @@ from admission.cli.parser import Parser, UsageError, object_name, seconds
 from admission.cli.rule_flags import add_rule_flags, optional_file, settings_from
 from admission.findings import quoted
 from admission.server.listener import Address, ListenError
+from admission.settings import NamesShown
 from admission.webhooks import WEBHOOKS
 from certs.pem import CertificateError
 
@@ -92,6 +94,9 @@ def add_arguments(parser: Parser) -> None:
         default="500ms",
         metavar="DURATION",
         help="how long a refusal that rests on a cache waits for the watch (default %(default)s)",
+    )
+    parser.add_switch(
+        "--show-all-names", "let replies name anything in the cluster, although any pod can ask for them"
     )
     parser.add_switch("--shadow", "admit everything unchanged; only log and count verdicts")
     parser.add_switch(
@@ -171,8 +176,9 @@ def options_from(flags: Namespace) -> Options:
     probes = flags.enable_healthz
     if probes is None:
         probes = flags.healthz_address is not None or flags.client_ca_file is not None
+    shown = NamesShown.NONE if flags.client_ca_file is None else NamesShown.OWN_NAMESPACE
     return Options(
-        settings=settings_from(flags),
+        settings=replace(settings_from(flags), names_shown=NamesShown.ALL if flags.show_all_names else shown),
         paths=flags.enabled_admission,
         address=Address(flags.listen_address.strip("[]"), flags.port),
         cert_file=flags.tls_cert_file,

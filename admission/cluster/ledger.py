@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 # How long an admitted object is counted before the watch delivers it. It is short because another webhook
 # may have refused the object, which then never arrives.
-TALLY_SECONDS = 3
+TALLY_SECONDS = 2
 _TALLY_SIZE = 20_000
 # The amount of recounting in one step. A Job costs 1, plus 1 for each of its waiting tasks.
 _RECOUNT_STEP = 500
@@ -47,6 +47,8 @@ class _Entry(msgspec.Struct, frozen=True, gc=False):
     group_key: str = ""
     # The Deployment that the PodGroup belongs to, if any. All its revisions' PodGroups count as one.
     deployment: str = ""
+    # Whether it was only admitted, and the watch has yet to show it.
+    is_unseen: bool = False
 
 
 class _Tally:
@@ -102,6 +104,9 @@ class Ledger:
         # The keys of the Jobs that `catch_up` has yet to recount.
         self._outdated: set[str] = set()
         self._waiting: dict[str, dict[Traits, dict[str, int]]] = {}
+        # The parts of `_unfinished` and `_waiting` that the watch has yet to show.
+        self._unseen: dict[str, int] = {}
+        self._unseen_waiting: dict[str, dict[Traits, dict[str, int]]] = {}
         # The total allocatable of the Ready nodes.
         self.ready: dict[str, int] = {}
         # The total of all nodes, Ready or not, as the scheduler counts it.
@@ -118,6 +123,16 @@ class Ledger:
         own = self._entries.get(besides)
         counted = own is not None and any(q.name == queue for q in self._cluster.path_to_root(own.queue))
         return self._within.get(queue, 0) - counted
+
+    def unseen_within(self, queue: str, besides: Submission) -> int:
+        """How many of those that `unfinished_within` counts the watch has yet to show."""
+        counts, own = dict(self._unseen), self._entries.get(besides)
+        if own is not None and own.is_unseen:
+            counts[own.queue] -= 1
+        path_to_root = self._cluster.path_to_root
+        return sum(
+            count for name, count in counts.items() if any(q.name == queue for q in path_to_root(name))
+        )
 
     def revisions(self, queue: str, deployment: str) -> int:
         """The number of a Deployment's PodGroups in the queue."""
@@ -147,13 +162,15 @@ class Ledger:
         With `keys`, only those resources are added up.
         """
         self._tally.expire()
-        charged: dict[str, int] = {}
         own = self._entries.get(besides) if besides is not None else None
-        for demand, sign in ((self._waiting.get(namespace), 1), (own and own.demand, -1)):
-            for traits, amounts in demand.items() if demand else ():
-                if not scopes or covers(scopes, traits):
-                    add_all(charged, amounts if keys is None else {k: amounts.get(k, 0) for k in keys}, sign)
-        return charged
+        return _charged(self._waiting.get(namespace), own.demand if own else None, scopes, keys)
+
+    def unseen_waiting(self, namespace: str, scopes: Sequence[Scope], besides: Submission | None) -> Amounts:
+        """The part of `waiting` that is for Jobs which the watch has yet to show."""
+        own = self._entries.get(besides) if besides is not None else None
+        return _charged(
+            self._unseen_waiting.get(namespace), own.demand if own and own.is_unseen else None, scopes
+        )
 
     def expected_group(self, job_key: str) -> tuple[str, str] | None:
         """The key and queue of the PodGroup for a Job that is admitted, but not yet in the cache."""
@@ -177,7 +194,8 @@ class Ledger:
         # Of two creates with one name, it is the first that gets stored.
         if submission not in self._entries:
             self._tally.add(submission)
-            self._enter(submission, _Entry(queue, namespace, demand, f"{key}-{uid}" if kind == "Job" else ""))
+            group_key = f"{key}-{uid}" if kind == "Job" else ""
+            self._enter(submission, _Entry(queue, namespace, demand, group_key, is_unseen=True))
 
     def job_changed(self, old: CachedJob | None, new: CachedJob | None) -> None:
         self._seen(("Job", _either(old, new).key))
@@ -211,6 +229,11 @@ class Ledger:
     def recount_waiting(self) -> None:
         """Size every waiting Job again, after a change that can affect them in any namespace."""
         self._recount_jobs("waiting", self._waiting)
+
+    def recount_all(self) -> None:
+        """Count every Job again in `catch_up`, after a change of Volcano's release."""
+        self._within.clear()
+        self._outdated.update(self._cluster.jobs.keys())
 
     def node_changed(self, old: CachedNode | None, new: CachedNode | None) -> None:
         self.nodes.changed(old, new)
@@ -279,13 +302,32 @@ class Ledger:
             add_all(self._unfinished, {entry.queue: 1}, sign)
             if self._within:
                 self._add_within(entry.queue, sign)
-        if entry.demand:
-            totals = self._waiting.setdefault(entry.namespace, {})
-            for traits, amounts in entry.demand.items():
-                if not add_all(totals.setdefault(traits, {}), amounts, sign):
-                    del totals[traits]
-            if not totals:
-                del self._waiting[entry.namespace]
+        _add_demand(self._waiting, entry, sign)
+        if entry.is_unseen:
+            add_all(self._unseen, {entry.queue: 1}, sign)
+            _add_demand(self._unseen_waiting, entry, sign)
+
+
+def _add_demand(by_namespace: dict[str, dict[Traits, dict[str, int]]], entry: _Entry, sign: int) -> None:
+    if entry.demand:
+        totals = by_namespace.setdefault(entry.namespace, {})
+        for traits, amounts in entry.demand.items():
+            if not add_all(totals.setdefault(traits, {}), amounts, sign):
+                del totals[traits]
+        if not totals:
+            del by_namespace[entry.namespace]
+
+
+def _charged(
+    total: Demand | None, less: Demand | None, scopes: Sequence[Scope], keys: Sequence[str] | None = None
+) -> Amounts:
+    """What a quota with these scopes is charged for the one demand, without the other."""
+    charged: dict[str, int] = {}
+    for demand, sign in ((total, 1), (less, -1)):
+        for traits, amounts in demand.items() if demand else ():
+            if not scopes or covers(scopes, traits):
+                add_all(charged, amounts if keys is None else {k: amounts.get(k, 0) for k in keys}, sign)
+    return charged
 
 
 def _either(old: T | None, new: T | None) -> T:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from fnmatch import fnmatchcase
+
 import msgspec
 
 from admission.cluster.bounds import MAX_NAMESPACE_PATTERNS, bounded_amounts, bounded_name
@@ -62,6 +64,12 @@ def limits_in(capability: Amounts) -> Amounts:
 def namespace_patterns(annotation: str) -> tuple[str, ...]:
     """The names and globs in an allowed-namespaces annotation."""
     return tuple(item.strip() for item in paced_split(annotation, ",") if item.strip())
+
+
+def is_listed(namespace: str, allowed: tuple[str, ...]) -> bool:
+    """Whether the namespace matches one of a Queue's allowed-namespaces."""
+    globs = (pattern for pattern in allowed if not set(pattern).isdisjoint("*?["))
+    return namespace in allowed or any(fnmatchcase(namespace, glob) for glob in globs)
 
 
 def job_limit(annotation: str) -> int | None:

@@ -18,6 +18,9 @@ QUEUE_PLUGINS = frozenset({"proportion", "capacity"})
 # The plugins that vote on enqueueing. We can't predict sla or extender, whose yes skips every later tier.
 _VOTERS = (*QUEUE_PLUGINS, "overcommit", "resourcequota", "sla", "extender")
 _OVERCOMMIT_FACTOR = 1.2
+_USUAL_ACTIONS = frozenset(
+    action for action, since in versions.SCHEDULER_ACTIONS.items() if since == versions.OLDEST
+)
 
 
 class SchedulerConfig(msgspec.Struct, frozen=True, gc=False):
@@ -39,9 +42,17 @@ class SchedulerConfig(msgspec.Struct, frozen=True, gc=False):
     taints: bool = False
     # Whether the plugins that compare a gang with today's nodes are told not to, as an autoscaler needs.
     expects_scale_up: bool = False
+    # The actions as written. Empty only for an unknown configuration.
+    actions: tuple[str, ...] = ()
+
+    @property
+    def is_known(self) -> bool:
+        return bool(self.actions)
 
     def on(self, release: versions.Release) -> SchedulerConfig:
         """What the configuration means to that release's scheduler."""
+        if not _USUAL_ACTIONS.issuperset(self.actions) and _may_reject(self.actions, release):
+            return UNKNOWN_SCHEDULER
         if self.without_capacity is not None and release.lacks(versions.CAPACITY_PLUGIN):
             return self.without_capacity
         if self is DEFAULT_SCHEDULER and release.version == versions.CHART_USES_CAPACITY:
@@ -54,7 +65,12 @@ class SchedulerConfig(msgspec.Struct, frozen=True, gc=False):
         return self.voters[0] if self.voters else ()
 
 
+# For a ConfigMap that is absent or unreadable, or that the scheduler rejects. The scheduler then reads
+# another file, keeps its last good configuration, or has fallen back to its built-in one. We can't see which.
+UNKNOWN_SCHEDULER = SchedulerConfig()
+# The configuration in Volcano's chart, which is assumed for files that are checked without a cluster.
 DEFAULT_SCHEDULER = SchedulerConfig(
+    actions=("enqueue", "allocate", "backfill"),
     gang=True,
     capability=True,
     voters=(("overcommit", "proportion"),),
@@ -93,12 +109,27 @@ def _project(obj: Json) -> SchedulerConfig:
         (text,) = texts
         file = msgspec.convert(read_configuration(text.encode()), _File)
     except (Unreadable, msgspec.ValidationError, ValueError):
-        # The scheduler then reads another file, or keeps its last good configuration. We can't see either.
-        return SchedulerConfig()
+        return UNKNOWN_SCHEDULER
     tiers = [list(tier.plugins or ()) for tier in file.tiers or ()]
+    if any(map(_has_conflict, tiers)):
+        return UNKNOWN_SCHEDULER
     config = _config(file.actions, tiers)
     others = [[plugin for plugin in tier if plugin.name != "capacity"] for tier in tiers]
     return config if others == tiers else replace(config, without_capacity=_config(file.actions, others))
+
+
+def _has_conflict(tier: list[_Plugin]) -> bool:
+    """Whether a tier has proportion beside drf with its hierarchy on, which the scheduler rejects."""
+    has_hierarchy = any(plugin.name == "drf" and plugin.enable_hierarchy for plugin in tier)
+    return has_hierarchy and any(plugin.name == "proportion" for plugin in tier)
+
+
+def _may_reject(actions: tuple[str, ...], release: versions.Release) -> bool:
+    """Whether the release's scheduler may reject a configuration for an action that it doesn't have."""
+    if release.is_known and release.version in versions.UNKNOWN_ACTIONS_SKIPPED:
+        return False
+    known = versions.SCHEDULER_ACTIONS
+    return not all(action in known and release.has(known[action]) for action in actions)
 
 
 def _config(actions: str, tiers: list[list[_Plugin]]) -> SchedulerConfig:
@@ -107,7 +138,7 @@ def _config(actions: str, tiers: list[list[_Plugin]]) -> SchedulerConfig:
         tuple(p.name for p in tier if p.name and p.name in _VOTERS and p.enable_job_enqueued is not False)
         for tier in tiers
     ]
-    enqueues = "enqueue" in [action.strip() for action in actions.split(",")]
+    named = tuple(dict.fromkeys(action.strip() for action in actions.split(",")))
     predicates = "predicates" in plugins and plugins["predicates"].enable_predicate is not False
     switches = (plugins["predicates"].arguments or {}) if predicates else {}
     size_gates = [p for p in plugins.values() if p.name in (*QUEUE_PLUGINS, "overcommit")]
@@ -117,7 +148,8 @@ def _config(actions: str, tiers: list[list[_Plugin]]) -> SchedulerConfig:
             p.name in QUEUE_PLUGINS and p.enabled_allocatable is not False for p in plugins.values()
         ),
         hierarchy="capacity" in plugins and bool(plugins["capacity"].enable_hierarchy),
-        voters=tuple(filter(None, voters)) if enqueues else (),
+        voters=tuple(filter(None, voters)) if "enqueue" in named else (),
+        actions=named,
         overcommit_factor=_factor(plugins.get("overcommit", _Plugin())),
         predicates=predicates,
         node_affinity=predicates and switches.get("predicate.NodeAffinityEnable", True) is True,

@@ -39,7 +39,7 @@ SLOW_CACHES: tuple[Cache[Any], ...] = (
 class Stores:
     """One store for each cache, empty until an informer or `add` fills it."""
 
-    def __init__(self, settings: Settings, *, complete: bool = True) -> None:
+    def __init__(self, settings: Settings, *, complete: bool = True, is_live: bool = False) -> None:
         self._stores: dict[Cache[Any], Store[Any]] = {}
         self.cluster = Cluster(
             settings,
@@ -53,6 +53,7 @@ class Stores:
             runtime_overheads=self[RUNTIME_CLASSES],
             scheduler_configs=self[SCHEDULER_CONFIGS],
             complete=complete,
+            is_live=is_live,
             claims=self[CLAIMS],
             job_templates=self[JOB_TEMPLATES],
             runtime_classes=self[RUNTIME_CLASSES],

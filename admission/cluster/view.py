@@ -16,7 +16,7 @@ from admission.cluster.ledger import Ledger
 from admission.cluster.namespaces import CachedLimitRange, CachedNamespace, CachedQuota, least_defaults
 from admission.cluster.nodes import CachedNode
 from admission.cluster.queues import CachedQueue
-from admission.cluster.scheduler import DEFAULT_SCHEDULER, SchedulerConfig
+from admission.cluster.scheduler import DEFAULT_SCHEDULER, UNKNOWN_SCHEDULER, SchedulerConfig
 from admission.cluster.templates import CachedJobTemplate
 from admission.cluster.work import CachedJob, CachedPodGroup, job_key_of
 from admission.kube.quantity import Amounts
@@ -47,6 +47,8 @@ class Cluster:
     resource_groups: tuple[ResourceGroup, ...] = ()
     # False when the view holds only some of the cluster's objects, so that absence proves nothing.
     complete: bool = True
+    # Whether the view is of a real cluster, and not of files.
+    is_live: bool = False
     claims: Table[CachedClaim] = NOTHING
     job_templates: Table[CachedJobTemplate] = NOTHING
     # Whether a cache is filled from the cluster. It is not if no rule needs it, or we lack the permission.
@@ -64,7 +66,9 @@ class Cluster:
 
     @property
     def scheduler(self) -> SchedulerConfig:
-        return self.scheduler_configs.get(self.settings.scheduler_config) or DEFAULT_SCHEDULER
+        """The scheduler's configuration, as the cluster's release reads it."""
+        found = self.scheduler_configs.get(self.settings.scheduler_config)
+        return (found or (UNKNOWN_SCHEDULER if self.is_live else DEFAULT_SCHEDULER)).on(self.settings.volcano)
 
     @property
     def default_priority_class(self) -> CachedPriorityClass | None:
@@ -86,7 +90,7 @@ class Cluster:
     def path_to_root(self, name: str) -> list[CachedQueue]:
         """The queue and its ancestors, nearest first and root last, whatever gap or cycle lies between."""
         found: dict[str, CachedQueue] = {}
-        has_tree = self.settings.volcano_version >= versions.ROOT_IS_BUILT_IN
+        has_tree = self.settings.volcano.has(versions.ROOT_IS_BUILT_IN)
         while name not in found and (queue := self.queues.get(name)) is not None:
             found[name] = queue
             if has_tree:
@@ -100,7 +104,7 @@ class Cluster:
         if not self.settings.namespace_queues:
             return False
         if queue == DEFAULT_QUEUE:
-            return self.settings.volcano_version >= versions.NAMESPACE_REPLACES_DEFAULT_QUEUE
+            return self.settings.volcano.has(versions.NAMESPACE_REPLACES_DEFAULT_QUEUE)
         return not queue
 
     def queue_for(self, namespace: str, queue: str) -> str:

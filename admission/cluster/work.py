@@ -36,6 +36,8 @@ class CachedJob(msgspec.Struct, frozen=True, gc=False):
     waiting: tuple[tuple[int, PodShape], ...]
     # The resources that its pods ask for, beside cpu and memory.
     resources: tuple[str, ...] = ()
+    # When it completed, as the API server writes times. Empty unless it is a JobFlow's and has completed.
+    completed: str = ""
 
     @property
     def key(self) -> str:
@@ -57,6 +59,7 @@ def _project_job(obj: Json) -> CachedJob:
     phase = (status.get("state") or {}).get("phase") or "Pending"
     finished = phase in JOB_ENDS or bool(metadata.get("deletionTimestamp"))
     waits = phase == "Pending" and not finished and not any(map(status.get, _POD_COUNTS))
+    is_owned = any(owner.get("kind") == "JobFlow" for owner in _members(metadata, "ownerReferences"))
     return CachedJob(
         namespace=intern(metadata.get("namespace", "")),
         name=metadata["name"],
@@ -65,6 +68,9 @@ def _project_job(obj: Json) -> CachedJob:
         finished=finished,
         waiting=_pods(spec) if waits else (),
         resources=() if finished else _other_resources(_requested(spec)),
+        completed=str(status["state"].get("lastTransitionTime"))[:40]
+        if phase == "Completed" and is_owned
+        else "",
     )
 
 

@@ -48,7 +48,7 @@ def _cause(rule: Rule, modes: tuple[Mode, ...], settings: Settings) -> str:
             return f"--rule sets {rule.id} to {mode}"
         if rule.id in settings.policy.rules:
             return f"the policy sets {rule.id} to {mode}"
-        return f"--volcano-version={settings.volcano} sets {rule.id} to {mode}"
+        return f"Volcano {settings.volcano} sets {rule.id} to {mode}"
     for index, override in enumerate(settings.policy.overrides):
         if override.rules.get(rule.id) in modes:
             return f"the policy's overrides[{index}] sets {rule.id} to {override.rules[rule.id]}"

@@ -18,6 +18,8 @@ from admission.kube.usage import ContainerDefaults, pod_totals, shape_of
 from admission.pacing import paced
 
 CONTAINER, POD, CLAIM = "Container", "Pod", "PersistentVolumeClaim"
+# The words for a LimitRange that is given without its name.
+UNNAMED = "a LimitRange (see `kubectl describe limits`)"
 
 
 class Bounds(msgspec.Struct, frozen=True, gc=False):
@@ -163,7 +165,8 @@ class _Judged(msgspec.Struct, frozen=True, gc=False):
                 continue
             problem = self._out_of_bounds(name, bounds) or (all_ranges and self._lacks_value(name, bounds))
             if problem:
-                yield Finding(self.path, f"LimitRange {quoted(self.limit_range)} {problem}")
+                named = f"LimitRange {quoted(self.limit_range)}" if self.limit_range else UNNAMED
+                yield Finding(self.path, f"{named} {problem}")
 
     def _out_of_bounds(self, name: str, bounds: Bounds) -> str:
         request, limit = self.requests.get(name), self.limits.get(name)

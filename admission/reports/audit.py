@@ -24,7 +24,7 @@ async def audit(client: ApiClient, settings: Settings, progress: Progress, names
     """Judge every stored object, or those in one namespace, which takes only a tenant's rights."""
     fill_stores = partial(fill, client, progress=progress, namespaces=[namespace] if namespace else None)
     outcome = Outcome()
-    judge = Judge(settings, complete=True)
+    judge = Judge(settings, complete=True, is_live=True)
     outcome.notes += await fill_stores(judge, judge.caches(stored_only=True))
     outcome.rules_left_out = judge.rules_left_out
     # Each object with its findings, and the method that found them.
@@ -52,7 +52,7 @@ async def audit(client: ApiClient, settings: Settings, progress: Progress, names
     if suspects:
         # The lists are taken at different moments, so an object can be newer than the Queue list that lacks
         # its queue. Only what holds both before and after the objects were read is reported.
-        judge = Judge(settings, complete=True)
+        judge = Judge(settings, complete=True, is_live=True)
         await fill_stores(judge, judge.caches(stored_only=True))
     for packed, entries, find in suspects:
         obj = msgspec.json.decode(zlib.decompress(packed))

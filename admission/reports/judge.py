@@ -49,11 +49,12 @@ class Judge:
     """Runs the rules on plain objects. Each must have its namespace set, if its kind is namespaced.
 
     `complete` says whether the stores will hold the whole cluster, so that what they lack does not exist.
+    `is_live` says whether they will be filled from a real cluster.
     """
 
-    def __init__(self, settings: Settings, *, complete: bool) -> None:
+    def __init__(self, settings: Settings, *, complete: bool, is_live: bool = False) -> None:
         self.settings = settings
-        self.stores = Stores(settings, complete=complete)
+        self.stores = Stores(settings, complete=complete, is_live=is_live)
         self._states: dict[Cache[Any], _Unlisted] = {}
         self.stores.cluster.can_list = lambda cache: cache not in self._states
         # The rules that `do_without` has switched off.

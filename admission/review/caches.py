@@ -13,13 +13,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from admission.cluster import NAMESPACES, Cache
-from admission.cluster.api_version import with_kubernetes_version
+from admission.cluster import NAMESPACES, SCHEDULER_CONFIGS, Cache
+from admission.cluster.releases import with_kubernetes_version, with_volcano
 from admission.cluster.stores import Stores, resource_of
 from admission.evaluator import Evaluator, is_optional
+from admission.review.release_watch import ReleaseWatch
 from admission.server.loop_lag import LoopLag
 from admission.server.metrics import Metrics
-from admission.settings import Policy, Settings
+from admission.settings import Settings
+from admission.volcano.versions import Version
 from admission.webhooks import WEBHOOKS
 from certs import bundle
 from informers.changes import Changes
@@ -40,31 +42,45 @@ _LABELS_SECONDS = 5
 
 
 class Caches:
-    """The informers that the served paths need, and the evaluator that reads their stores."""
+    """The informers that the served paths need, and the evaluator that reads their stores.
+
+    `start` runs a named task for a cache that is needed only later.
+    """
 
     def __init__(
-        self, settings: Settings, paths: tuple[str, ...], client: ApiClient, metrics: Metrics
+        self,
+        settings: Settings,
+        paths: tuple[str, ...],
+        client: ApiClient,
+        metrics: Metrics,
+        start: Callable[[str, Background], None],
+        on_new_settings: Callable[[Settings], None],
     ) -> None:
+        self._start, self._on_new_settings = start, on_new_settings
         self._paths, self._client, self._metrics = paths, client, metrics
         # The tasks for the server to run, by name.
         self.background: dict[str, Background] = {}
         self.changes = Changes()
         self.informers: dict[Cache[Any], Informer[Any]] = {}
-        # Informers that a reload started. Reviews and readiness see one only once it moves to `informers`.
+        # Informers that were started later. Reviews and readiness see one only once it moves to `informers`.
         self._filling: dict[Cache[Any], Informer[Any]] = {}
         self._share = LoopShare()
         self._keeper: bundle.BundleKeeper | None = None
         # The informers of the webhook configurations whose caBundle is kept up.
         self._configurations: list[Informer[bundle.Configuration]] = []
         self._has_been_ready = False
-        stores = self._stores = Stores(settings)
+        stores = self._stores = Stores(with_volcano(settings, None), is_live=True)
         self.evaluator = Evaluator([WEBHOOKS[path] for path in paths], stores.cluster, self.informers)
         for cache in self.evaluator.caches():
             self.informers[cache] = self._new_informer(cache)
             self.background[cache.plural] = self.informers[cache].run
         self._export_metrics()
         stores.cluster.can_list = self._can_list
-        self._asked_for_version = settings.kubernetes_version is not None
+        self._asked_for_version = False
+        self._release_watch = None
+        if settings.volcano_source != "flag":
+            watch = self._release_watch = ReleaseWatch(client, self._use_release)
+            self.background |= {"release": watch.run, "crds": watch.informer.run}
         self.background["ledger"] = self._keep_ledger_current
         loop_lag = LoopLag()
         self.background["loop-lag"] = loop_lag.run
@@ -87,30 +103,44 @@ class Caches:
         self._has_been_ready = not reasons
         return "; ".join(reasons)
 
-    async def use_policy(self, policy: Policy, start: Callable[[str, Background], None]) -> None:
-        """Switch to a reloaded policy, and `start` a named task for each further cache that it needs.
+    async def change_settings(self, change: Callable[[Settings], Settings]) -> None:
+        """Switch to a reloaded policy or another release, and start each further cache that it needs.
 
-        A rule is skipped while such a cache fills, so a reload costs neither readiness nor a request.
+        A rule is skipped while such a cache fills, so the change costs neither readiness nor a request.
         """
-        for cache in self.evaluator.caches(policy):
-            if cache not in self.informers and cache not in self._filling:
-                self._filling[cache] = self._new_informer(cache)
-                start(cache.plural, partial(self._run_added_informer, cache, self._filling[cache]))
+        cluster = self.evaluator.cluster
+        self._start_informers(changed := change(cluster.settings))
         # Without their labels, the namespaces that a selector exempts would have the top-level modes.
         deadline = time.monotonic() + _LABELS_SECONDS
-        while policy.rules_set_by_labels and NAMESPACES in self._filling and time.monotonic() < deadline:
+        while (
+            changed.policy.rules_set_by_labels and NAMESPACES in self._filling and time.monotonic() < deadline
+        ):
             await self.changes.wait(deadline - time.monotonic())
-        self.evaluator.use_policy(policy, self._filling)
+        # Another change may have come meanwhile.
+        self._start_informers(changed := change(cluster.settings))
+        self.evaluator.use_settings(changed, self._filling)
+        self._on_new_settings(changed)
+
+    def _start_informers(self, settings: Settings) -> None:
+        for cache in self.evaluator.caches(settings):
+            if cache not in self.informers and cache not in self._filling:
+                self._filling[cache] = self._new_informer(cache)
+                self._start(cache.plural, partial(self._run_added_informer, cache, self._filling[cache]))
+
+    async def _use_release(self, version: Version) -> None:
+        await self.change_settings(lambda settings: with_volcano(settings, version))
+        self.evaluator.cluster.ledger.recount_all()
+        self.changes.notify()
 
     async def _run_added_informer(self, cache: Cache[Any], informer: Informer[Any]) -> None:
-        """Run an informer that a reload started, and let reviews use it once it is filled or forbidden."""
+        """Run an informer that was started later, and let reviews use it once it is filled or forbidden."""
         async with asyncio.TaskGroup() as group:
             group.create_task(informer.run())
             while not (informer.synced or (informer.unavailable and is_optional(cache))):
                 await self.changes.wait(60)
             self.informers[cache] = informer
             self._filling.pop(cache, None)
-            self.evaluator.use_policy(self.evaluator.cluster.settings.policy, self._filling)
+            self.evaluator.use_settings(self.evaluator.cluster.settings, self._filling)
             self._log_rules_off(cache)
             self.changes.notify()
 
@@ -132,15 +162,20 @@ class Caches:
         return cache in self.informers and not self.informers[cache].unavailable
 
     async def _keep_ledger_current(self) -> None:
-        """Learn the Kubernetes version, which pods' sizes depend on, and then keep the totals recounted."""
+        """Learn the cluster's releases, which pods' sizes depend on, and then keep the totals recounted."""
         cluster = self.evaluator.cluster
         # An API server that has listed the Queues is up, so it will answer this too.
         while not self._has_required_caches():
             await self.changes.wait(60)
         learnt = await with_kubernetes_version(cluster.settings, self._client)
         # The policy may have been reloaded during that call.
-        cluster.settings = replace(learnt, policy=cluster.settings.policy)
+        cluster.settings = replace(cluster.settings, kubernetes_version=learnt.kubernetes_version)
         cluster.ledger.recount_waiting()
+        if self._release_watch is not None:
+            await self._release_watch.look()
+        deadline = time.monotonic() + _OPTIONAL_CACHE_SECONDS
+        while self._filling and (left := deadline - time.monotonic()) > 0:
+            await self.changes.wait(left)
         self._asked_for_version = True
         while True:
             async for _ in self._share.paced(iter(cluster.ledger.catch_up, False)):
@@ -203,6 +238,13 @@ class Caches:
                     off[rule] |= cache in self._filling or (bool(informer.unavailable) and is_optional(cache))
             return dict(off)
 
+        def release() -> dict[tuple[str, str], float]:
+            settings = self.evaluator.cluster.settings
+            return {(str(settings.volcano), settings.volcano_source): 1}
+
+        def config_unknown() -> bool:
+            return SCHEDULER_CONFIGS in self.informers and not self.evaluator.cluster.scheduler.is_known
+
         silence = each(lambda informer: time.monotonic() - informer.last_contact)
         export("cache_objects", "Objects in a cache", "cache", each(lambda informer: len(informer.store)))
         export("cache_contact_age_seconds", "Time since a cache heard from the API server", "cache", silence)
@@ -217,6 +259,10 @@ class Caches:
             each(lambda i: bool(i.unavailable)),
         )
         export("rule_unavailable", "1 while a rule is off for want of a cache", "rule", rules_off)
+        export("volcano_release_info", "Volcano's release, and where it is from", "release source", release)
+        export(
+            "scheduler_config_unknown", "1 while the scheduler's configuration is unknown", "", config_unknown
+        )
         export("api_calls_total", "Calls to the API server", "verb code", lambda: dict(client.calls))
         export(
             "api_limiter_wait_seconds_total", "Time in the token bucket", "", lambda: client.limiter_seconds

@@ -11,6 +11,7 @@ import secrets
 import socket
 import time
 from collections import Counter
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -73,8 +74,8 @@ class _Pending:
             counts[key] += 1
         return key in counts
 
-    def add(self, key: EventKey) -> None:
-        self._namespaces.setdefault(key.namespace, {})[key] = 1
+    def add(self, key: EventKey, count: int = 1) -> None:
+        self._namespaces.setdefault(key.namespace, {})[key] = count
         self._length += 1
 
     def drop_one(self) -> None:
@@ -100,24 +101,35 @@ class _Pending:
 class EventRecorder:
     """Notes Events in `record` or `add`, and writes them in `run`.
 
-    If it is `yielding`, its writes go behind the client's other calls.
+    If it is `yielding`, its writes go behind the client's other calls. With `is_stored`, an Event is
+    written only if that confirms the object which it is about.
     """
 
-    def __init__(self, client: ApiClient, *, yielding: bool = False) -> None:
-        self._client, self._yielding = client, yielding
+    def __init__(
+        self,
+        client: ApiClient,
+        *,
+        yielding: bool = False,
+        is_stored: Callable[[EventKey], Awaitable[bool]] | None = None,
+    ) -> None:
+        self._client, self._yielding, self._is_stored = client, yielding, is_stored
+        # The Events whose object was not found at the first look.
+        self._looked_for: TTLCache[EventKey, bool] = TTLCache(4 * MAX_PENDING, ttl=60)
         self._pending = _Pending()
         self._written: TTLCache[EventKey, _Written] = TTLCache(4 * MAX_PENDING, ttl=600)
         self._has_pending = asyncio.Event()
         self._forbidden = False
         self._resume_at = 0.0
-        self.outcomes: Counter[str] = Counter(written=0, merged=0, dropped=0, failed=0)
+        self.outcomes: Counter[str] = Counter(written=0, merged=0, dropped=0, failed=0, unconfirmed=0)
 
     def record(self, subject: Subject, verdict: Verdict) -> None:
         """Queue an Event about the verdict, if the request came from a controller."""
         # A person sees the reply. Controllers run as service accounts, or set an owner on what they make.
         if not subject.user.startswith("system:") and subject.owner is None:
             return
-        self.add(_key(subject, verdict))
+        # A refused object is never stored, so only its owner can have the Event.
+        if subject.owner is not None or not (verdict.refusals and subject.operation == "CREATE"):
+            self.add(_key(subject, verdict))
 
     def add(self, key: EventKey) -> None:
         """Queue an Event, or raise the count of an equal one."""
@@ -145,6 +157,14 @@ class EventRecorder:
             await asyncio.sleep(_GATHER_SECONDS)
 
     async def _try_to_write(self, key: EventKey, count: int) -> None:
+        if self._is_stored is not None and not await self._is_stored(key):
+            # An object that was admitted with a warning is stored only after the reply, so look once more.
+            if self._looked_for.pop(key, False) or len(self._pending) >= MAX_PENDING:
+                self.outcomes["unconfirmed"] += 1
+            elif not self._pending.merge(key):
+                self._looked_for[key] = True
+                self._pending.add(key, count)
+            return
         try:
             await self._write(key, count)
         except ApiError as error:
@@ -193,9 +213,7 @@ def _key(subject: Subject, verdict: Verdict) -> EventKey:
     if (owner := subject.owner) is not None:
         reference = (owner.api_version, owner.kind, subject.namespace, owner.name, owner.uid)
     else:
-        # A refused object gets a new uid at each attempt, and is stored under none of them.
-        uid = "" if verdict.refusals and subject.operation == "CREATE" else subject.uid
-        reference = (subject.api_version, subject.kind, subject.namespace, subject.name, uid)
+        reference = (subject.api_version, subject.kind, subject.namespace, subject.name, subject.uid)
     return EventKey(*reference, reason, message)
 
 

@@ -39,6 +39,8 @@ class Review(msgspec.Struct, gc=False):
     evaluator: Evaluator
     started: float
     recent_writes: RecentWrites | None = None
+    # Whether the wait for work that was admitted a moment ago is over, so that only stored work counts.
+    stored_only: bool = False
     # The rest are set by `decide`.
     envelope: Envelope = _UNOPENED
     verdict: Verdict = msgspec.field(default_factory=Verdict)
@@ -59,6 +61,7 @@ class Review(msgspec.Struct, gc=False):
                 envelope.namespace,
                 envelope.user_info.username,
                 count=not envelope.dry_run,
+                stored_only=self.stored_only,
             )
         write, recent = self.verdict.footprint, self.recent_writes
         self.held = (
@@ -109,11 +112,17 @@ class Reviewer:
 
     def _attempt(self, review: Review) -> Response | None:
         """The response, or None if the verdict could change once a cache has caught up."""
-        return None if review.decide().rests_on or review.held else self._conclude(review)
+        verdict = review.decide()
+        return None if verdict.rests_on or verdict.is_provisional or review.held else self._conclude(review)
 
     async def _after_waiting(self, review: Review) -> Response:
         if review.verdict.rests_on:
             await self._wait_for_caches(review)
+        async for _ in self.cache_wait.while_provisional(lambda: review.verdict):
+            await self._decide_again(review)
+        review.stored_only = True
+        if review.verdict.is_provisional:
+            await self._decide_again(review)
         if review.held is not None and self.recent_writes is not None:
             await self.recent_writes.take_turn(review.held, partial(self._decide_again, review))
         return self._conclude(review)

@@ -5,11 +5,16 @@ from __future__ import annotations
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from typing import Any, Protocol
 
 from admission.cluster import Cache
+from admission.cluster.ledger import TALLY_SECONDS
 from admission.evaluator import Verdict
+
+# Admitted work that is never stored expires in this time, and what was admitted in its place then shows.
+_PROVISIONAL_SECONDS = TALLY_SECONDS + 0.5
+_LONGEST_PAUSE_SECONDS = 0.25
 
 
 class Freshness(Protocol):
@@ -54,6 +59,16 @@ class CacheWait:
             verdict = decide_again()
         self.outcomes["expired" if verdict.rests_on else "resolved"] += 1
         return verdict
+
+    async def while_provisional(self, verdict: Callable[[], Verdict]) -> AsyncIterator[None]:
+        """Yield at each moment to decide again, until the verdict rests on stored work or time is up."""
+        if not (self._seconds and verdict().is_provisional):
+            return
+        deadline, pause = time.monotonic() + _PROVISIONAL_SECONDS, 0.005
+        while verdict().is_provisional and time.monotonic() < deadline:
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+            yield
 
     def stale_reason(self, verdict: Verdict) -> str:
         """Why a refusal can't be trusted, if it rests on a stale cache."""

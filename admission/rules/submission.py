@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
-from fnmatch import fnmatchcase
 from itertools import islice
 
 from admission.cluster import ROOT_QUEUE, Cluster
 from admission.cluster.bounds import MAX_NAME_LENGTH
+from admission.cluster.queues import is_listed
+from admission.disclosure import is_reserved
 from admission.findings import Finding, listed, quoted
 from admission.volcano import versions
 
@@ -18,12 +19,6 @@ _MAX_CANDIDATES = 50
 def submissions(count: int) -> str:
     """A count as a phrase for a message, such as "2 unfinished submissions"."""
     return f"{count} unfinished {'submission' if count == 1 else 'submissions'}"
-
-
-def is_listed(namespace: str, allowed: tuple[str, ...]) -> bool:
-    """Whether the namespace matches one of a Queue's allowed-namespaces."""
-    globs = (pattern for pattern in allowed if not set(pattern).isdisjoint("*?["))
-    return namespace in allowed or any(fnmatchcase(namespace, glob) for glob in globs)
 
 
 def _takes_work(name: str, namespace: str, cluster: Cluster) -> bool:
@@ -75,10 +70,11 @@ def open_queue_findings(name: str, path: str, namespace: str, cluster: Cluster) 
         yield Finding(path, f"queue {quoted(name)} is {queue.state}, not Open; open it or use another")
 
 
-def leaf_queue_findings(name: str, path: str, cluster: Cluster) -> Iterator[Finding]:
+def leaf_queue_findings(name: str, path: str, cluster: Cluster, namespace: str = "") -> Iterator[Finding]:
     """A finding at `path` if the queue is root or has children."""
     if name == ROOT_QUEUE:
         yield Finding(path, 'queue "root" only holds other queues; use one that has no children')
     elif children := cluster.children(name):
-        names = listed(child.name for child in children)
+        names = listed(child.name for child in children if not is_reserved(child.name, namespace, cluster))
+        names = names or "see `kubectl get queues`"
         yield Finding(path, f"queue {quoted(name)} has children ({names}); use one that has none")

@@ -17,8 +17,8 @@ from typing import Any
 from starlette.types import Receive, Scope, Send
 
 from admission.cluster import NODES, Cache
-from admission.cluster.api_version import with_kubernetes_version
 from admission.cluster.nodes import CachedNode
+from admission.cluster.releases import with_releases
 from admission.cluster.stores import resource_of
 from admission.review.events import EventRecorder
 from admission.scale_up.caches import PLACEHOLDERS
@@ -154,7 +154,7 @@ class Controller:
         while not all(informer.synced for informer in self._informers.values()):
             self._watch_for_blindness()
             await self._changes.wait(1)
-        view.cluster.settings = await with_kubernetes_version(view.cluster.settings, self._client)
+        view.cluster.settings = await with_releases(view.cluster.settings, self._client)
         while view.is_behind:
             self._refresh(time.monotonic() + _STEP_SECONDS)
             await asyncio.sleep(0)

@@ -11,7 +11,7 @@ from admission.findings import printable, quoted
 from admission.kube.quantity import Amounts, add_to
 from admission.kube.scopes import covers
 from admission.rule import OFF
-from admission.rules.capacity.capability import inherits, root_limits, scheduler_of
+from admission.rules.capacity.capability import inherits, root_limits
 from admission.rules.capacity.guarantees import fits_beside_guarantees
 from admission.scale_up.gangs import Gang
 from admission.scale_up.templates import requests_in
@@ -99,7 +99,7 @@ class Room:
     def _beside_guarantees(self, path: list[CachedQueue], needs: Amounts) -> Iterator[tuple[str, str]]:
         cluster = self._cluster
         guarantees = cluster.ledger.guarantees
-        if not (guarantees.total and path and scheduler_of(cluster).capability):
+        if not (guarantees.total and path and cluster.scheduler.capability):
             return
         if fits_beside_guarantees.rule.mode_under(cluster.settings) is OFF:
             return

@@ -46,7 +46,7 @@ class View:
     """The waiting gangs and what runs, as of the last `refresh` of each. PodGroups go by `namespace/name`."""
 
     def __init__(self, settings: Settings) -> None:
-        self.stores = stores = Stores(settings)
+        self.stores = stores = Stores(settings, is_live=True)
         self.cluster = stores.cluster
         self._obstacles = Obstacles(self.cluster)
         pods = pods_cache(settings)

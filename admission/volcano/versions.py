@@ -22,10 +22,12 @@ class Release(NamedTuple):
 
     version: Version
     patch: int | None = None
+    # Whether the cluster's release could be told. If not, it may be any from OLDEST to `version`.
+    is_known: bool = True
 
     def has(self, since: Since) -> bool:
         """Whether it is certainly that release or a later one."""
-        return (*self.version, self.patch or 0) >= since
+        return (*self.version, self.patch or 0) >= since if self.is_known else since <= OLDEST
 
     def lacks(self, since: Since) -> bool:
         """Whether it is certainly an earlier release."""
@@ -37,7 +39,12 @@ class Release(NamedTuple):
         return self.version > LATEST
 
     def __str__(self) -> str:
+        if not self.is_known:
+            return "unknown"
         return show(self.version) if self.patch is None else f"{show(self.version)}.{self.patch}"
+
+
+UNKNOWN = Release(LATEST, is_known=False)
 
 
 def show(version: Since) -> str:
@@ -88,6 +95,8 @@ JOBS_LABELLED_WITH_FLOW = (1, 10)
 
 # --- The scheduler
 
+# The releases whose scheduler skips an action that it doesn't know. Others reject the whole configuration.
+UNKNOWN_ACTIONS_SKIPPED = ((1, 12), (1, 13))
 # Before it, the scheduler crashes while the guarantees add up to more than the nodes.
 EXCESS_GUARANTEES_TOLERATED = (1, 9)
 CAPACITY_PLUGIN = (1, 9)
@@ -113,6 +122,12 @@ ROOT_CAPS_SINCE = (1, 14, 2)
 UNLIMITED_ROOT_SINCE = (1, 14, 2)
 # An older scheduler would never lift the gate.
 QUEUE_ALLOCATION_GATE = (1, 15)
+
+# The first release that has each action of the scheduler.
+SCHEDULER_ACTIONS: dict[str, Since] = {
+    **dict.fromkeys(("enqueue", "allocate", "backfill", "preempt", "reclaim", "shuffle"), OLDEST),
+    **dict.fromkeys(("gangpreempt", "gangreclaim"), (1, 15)),
+}
 
 # --- Kubernetes: the first version whose API server keeps pod-level resources by default.
 

@@ -28,9 +28,21 @@ NAME = "vc-admission"
 PATHS = tuple(WEBHOOKS)
 SERVE = (sys.executable, "-P", "-m", "admission", "serve")
 
+_STOCK_TIERS = (
+    ("priority", "gang", "conformance"),
+    ("overcommit", "drf", "predicates", "proportion", "nodeorder"),
+)
+# A configuration of the scheduler with the plugins that Volcano's chart turns on.
+STOCK_SCHEDULER = orjson.dumps(
+    {
+        "actions": "enqueue, allocate, backfill",
+        "tiers": [{"plugins": [{"name": name} for name in tier]} for tier in _STOCK_TIERS],
+    }
+).decode()
+
 
 class Sandbox(ControlPlane):
-    """A control plane with Volcano's CRDs, our RBAC and the built-in Queues.
+    """A control plane with Volcano's CRDs, our RBAC, the built-in Queues and the scheduler's ConfigMap.
 
     The CRDs are those in the folder `crds`, or else our stand-ins.
     """
@@ -56,6 +68,7 @@ class Sandbox(ControlPlane):
         self.create_namespace(NAMESPACE)
         for obj in read_manifests(MANIFESTS / "base" / "rbac.yaml"):
             self.api.create(obj).checked()
+        self.configure_scheduler(STOCK_SCHEDULER)
         for name in self._queues:
             self.create_queue(name)
         self.webhook_kubeconfig = self.write_kubeconfig(NAME, self.token(NAMESPACE, NAME))
@@ -67,7 +80,17 @@ class Sandbox(ControlPlane):
         root = f"/apis/{crd_spec['group']}/{crd_spec['versions'][0]['name']}"
         plural = crd_spec["names"]["plural"]
         discovered = [found["name"] for found in self.api.request("GET", root).body.get("resources", [])]
-        return plural in discovered and self.api.request("GET", f"{root}/{plural}").ok
+        if plural not in discovered or not self.api.request("GET", f"{root}/{plural}").ok:
+            return False
+        # The server tells Volcano's release from the schemas, which are published a moment later.
+        published = self.api.request("GET", f"/openapi/v3{root}")
+        return published.ok and any(path.endswith(f"/{plural}") for path in published.body["paths"])
+
+    def configure_scheduler(self, text: str) -> Json:
+        """Store the scheduler's ConfigMap, in place of the one that is there."""
+        metadata = {"name": "volcano-scheduler-configmap", "namespace": NAMESPACE}
+        obj = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}
+        return self.api.apply(obj | {"data": {"volcano-scheduler.conf": text}}).checked()
 
     def create_namespace(self, name: str, **metadata: object) -> Json:
         namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, **metadata}}

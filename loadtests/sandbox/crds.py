@@ -37,6 +37,11 @@ def _crd(of: Kind) -> Json:
     defaults = {path: value for path, value in defaults_of(kind, LATEST).items() if "." not in path}
     anything = {"x-kubernetes-preserve-unknown-fields": True}
     fields = {name: {**anything, "default": value} for name, value in defaults.items()}
+    if kind == "Job":
+        # The field by which the server tells the release.
+        pod = {**anything, "properties": {"workloadRef": anything}}
+        task = {**anything, "properties": {"template": {**anything, "properties": {"spec": pod}}}}
+        fields["tasks"] = {**anything, "items": task}
     spec = {"type": "object", **anything, "properties": fields}
     schema = {"type": "object", **anything, "properties": {"spec": spec}}
     return {

@@ -199,9 +199,13 @@ def test_caches_are_asked_for_if_any_namespace_needs_them():
     off = dict.fromkeys(Settings().modes.keys() - {"field-types"}, "off")
     evaluator = Evaluator([WEBHOOKS["/jobs/validate"]], Judge(policy=policy(rules=off)).stores.cluster)
     by_name = {"namespaces": ["a"], "rules": {"job-counts": "warn"}}
-    assert evaluator.caches() == evaluator.caches(policy(by_name, rules=off)) == []
-    assert evaluator.caches(policy(by_name | {"namespaceSelector": GOLD}, rules=off)) == [NAMESPACES]
-    assert JOBS in evaluator.caches(policy(by_name | {"rules": {"queue-max-jobs": "enforce"}}, rules=off))
+    assert evaluator.caches() == evaluator.caches(Settings(policy=policy(by_name, rules=off))) == []
+    assert evaluator.caches(Settings(policy=policy(by_name | {"namespaceSelector": GOLD}, rules=off))) == [
+        NAMESPACES
+    ]
+    assert JOBS in evaluator.caches(
+        Settings(policy=policy(by_name | {"rules": {"queue-max-jobs": "enforce"}}, rules=off))
+    )
 
 
 async def test_a_refusal_waits_for_the_label_that_would_lift_it():
@@ -217,8 +221,8 @@ async def test_a_refusal_waits_for_the_label_that_would_lift_it():
 def test_a_rule_is_skipped_while_a_cache_that_it_needs_is_filling():
     judge = Judge((*BUILT_IN, SMALL_QUEUE))
     strict = replace(parse(SAMPLE.encode()), rules={"fits-queue": ENFORCE})
-    for filling, mode in ((judge.evaluator.caches(strict), OFF), ((), ENFORCE)):
-        judge.evaluator.use_policy(strict, filling)
+    for filling, mode in ((judge.evaluator.caches(Settings(policy=strict)), OFF), ((), ENFORCE)):
+        judge.evaluator.use_settings(Settings(policy=strict), filling)
         assert mode_shown(judge("/jobs/validate", too_large("x"))) is mode
 
 

@@ -113,7 +113,7 @@ def test_a_line_of_any_shape_is_an_event_or_an_api_error(kind, obj):
         outcome = events.parse_event(event(kind, obj), "test").resource_version
     except ApiError as error:
         outcome = (type(error.status), type(error.retry_after))
-    assert outcome in ("ERROR", "ADDED", "", (int, int))
+    assert outcome in ("ERROR", "ADDED", "", (int, int), (int, type(None)))
 
 
 async def hog(turns, seconds=0.05):

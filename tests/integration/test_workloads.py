@@ -68,7 +68,7 @@ class TestHooked:
 
 @pytest.mark.parametrize("server", ["down", "older"])
 def test_the_hooks_fail_open(sandbox, name, server):
-    objects = [job_template(name), *(build(name) for build in BUILT_IN_KINDS)]
+    objects = [build(name) for build in BUILT_IN_KINDS]
     with (
         sandbox.start_webhook("--enabled-admission=/jobs/validate") as older,
         sandbox.hooked(older.port if server == "older" else free_port()),

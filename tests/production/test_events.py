@@ -12,6 +12,7 @@ from loadtests.sandbox.processes import wait_for
 from tests.production import traffic
 from tests.production.support import hooked_server
 from tests.production.traffic import invalid_job, was_denied
+from tests.workloads import deployment
 
 CONTROLLER = "system:serviceaccount:spark:operator"
 
@@ -21,8 +22,17 @@ def namespace(sandbox):
     return sandbox.create_namespace(f"team-{secrets.token_hex(4)}")["metadata"]["name"]
 
 
-def owned_by(owner, namespace):
-    reference = {"apiVersion": "apps.example/v1", "kind": "App", "name": owner, "uid": f"uid-of-{owner}"}
+def owned_by(sandbox, owner, namespace):
+    """The metadata of an object that belongs to a stored Deployment."""
+    stored = sandbox.api.apply(
+        deployment(owner) | {"metadata": {"name": owner, "namespace": namespace}}
+    ).checked()
+    reference = {
+        "apiVersion": "apps/v1",
+        "kind": "Deployment",
+        "name": owner,
+        "uid": stored["metadata"]["uid"],
+    }
     return {"namespace": namespace, "ownerReferences": [{**reference, "controller": True}]}
 
 
@@ -44,25 +54,35 @@ class TestAtTheDefaultRate:
     def test_repeated_refusals_are_one_event_on_the_owner(self, sandbox, server, namespace):
         for so_far in (3, 6):
             for _ in range(3):
-                job = invalid_job(f"job-{secrets.token_hex(4)}", owned_by("etl", namespace))
+                job = invalid_job(f"job-{secrets.token_hex(4)}", owned_by(sandbox, "etl", namespace))
                 assert was_denied(sandbox.api.create(job))
             wait_for(lambda n=so_far: counts(sandbox, namespace) == [("etl", n)], "the Event's count")
         (event,) = events_in(sandbox, namespace)
         assert (event["type"], event["reason"]) == ("Warning", "AdmissionRefused")
-        assert event["involvedObject"]["uid"] == "uid-of-etl"
+        assert event["involvedObject"]["uid"] == job["metadata"]["ownerReferences"][0]["uid"]
         assert "spec.minAvailable" in event["message"]
 
     def test_a_warning_is_an_event_too(self, sandbox, server, namespace):
-        assert sandbox.api.create(objects.job("lost", owned_by("etl", namespace), queue="nowhere")).warnings
+        assert sandbox.api.create(
+            objects.job("lost", owned_by(sandbox, "etl", namespace), queue="nowhere")
+        ).warnings
         (event,) = wait_for(lambda: events_in(sandbox, namespace), "the Event")
         assert event["reason"] == "AdmissionWarning"
 
     def test_dry_runs_and_people_cause_no_event(self, sandbox, server, namespace):
-        assert was_denied(sandbox.api.create(invalid_job("dry", owned_by("etl", namespace)), dry_run=True))
+        assert was_denied(
+            sandbox.api.create(invalid_job("dry", owned_by(sandbox, "etl", namespace)), dry_run=True)
+        )
         assert was_denied(sandbox.api.create(invalid_job("by-hand", {"namespace": namespace})))
         # Events are written in order, so this one shows that there are none to come before it.
-        server.verdict(invalid_job("ownerless", {"namespace": namespace}), user=CONTROLLER)
-        assert wait_for(lambda: counts(sandbox, namespace), "the Event") == [("ownerless", 1)]
+        server.verdict(invalid_job("last", owned_by(sandbox, "later", namespace)), user=CONTROLLER)
+        assert wait_for(lambda: counts(sandbox, namespace), "the Event") == [("later", 1)]
+
+    def test_a_stored_object_without_an_owner_gets_the_event_itself(self, sandbox, server, namespace):
+        job = objects.job("lost", {"namespace": namespace}, queue="nowhere")
+        stored = sandbox.api.create(job).checked()
+        server.verdict(stored, user=CONTROLLER)
+        assert wait_for(lambda: counts(sandbox, namespace), "the Event") == [("lost", 1)]
 
     def test_a_refusal_is_one_log_line_with_nothing_of_the_body(self, sandbox, server, namespace):
         container = objects.container("Not_A_Name-hunter2", env=[{"name": "PASSWORD", "value": "hunter2"}])
@@ -78,21 +98,26 @@ class TestAtTheDefaultRate:
 def test_no_request_fails_at_one_write_a_second_under_a_flood_of_refusals(sandbox, namespace):
     burst = 10
 
+    owned = owned_by(sandbox, "etl", namespace)
+
+    def with_an_event_of_its_own():
+        return objects.job("job", owned, queue="default", plugins={secrets.token_hex(4): []})
+
     def refused():
-        assert was_denied(sandbox.api.create(invalid_job("job", owned_by(secrets.token_hex(4), namespace))))
+        assert was_denied(sandbox.api.create(with_an_event_of_its_own()))
 
     with hooked_server(sandbox, "--kube-api-qps=1", f"--kube-api-burst={burst}") as server:
         started = time.monotonic()
         with traffic.jobs(sandbox), traffic.Traffic(refused):
-            for number in range(MAX_PENDING + 200):
-                verdict = server.verdict(invalid_job("job", owned_by(f"app-{number}", namespace)))
+            for _ in range(MAX_PENDING + 200):
+                verdict = server.verdict(with_an_event_of_its_own())
                 assert not verdict["allowed"]
             wait_for(lambda: server.metric("api_limiter_wait_seconds_total") > 2, "writes to be held back")
             # The queue is full of one namespace's Events, and another's is still written within seconds.
             quiet = sandbox.create_namespace(f"quiet-{namespace}")["metadata"]["name"]
-            for number in range(20):
-                server.verdict(invalid_job("job", owned_by(f"late-{number}", namespace)))
-            server.verdict(invalid_job("job", owned_by("etl", quiet)))
+            for _ in range(20):
+                server.verdict(with_an_event_of_its_own())
+            server.verdict(invalid_job("job", owned_by(sandbox, "etl", quiet)))
             wait_for(lambda: counts(sandbox, quiet) == [("etl", 1)], "the quiet namespace's Event", 30)
             sandbox.create_queue("in-the-flood")
             job = objects.job("calm", queue="in-the-flood")

@@ -111,7 +111,8 @@ def test_a_pod_sees_its_group_which_follows_its_namespace(check):
     objects = [grouped, pod_group(), namespace("lab", "shut"), stored_queue("shut", "Closed")]
     assert check(objects).found == []
     assert check(objects, "-n", "lab", "--rule=podgroup-queue-open=off").found == [
-        ("worker-0", "pod-queue-open")
+        ("worker-0", "pod-queue-open"),
+        ("gang", "namespace-routing"),
     ]
 
 

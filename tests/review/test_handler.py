@@ -174,7 +174,7 @@ async def test_without_permission_optional_caches_are_done_without():
     ("paths", "rules", "caches"),
     [
         (["/jobs/mutate", "/queues/mutate"], {}, set()),
-        (["/podgroups/mutate"], {}, {NAMESPACES}),
+        (["/podgroups/mutate"], {"namespace-routing": Mode.OFF}, {NAMESPACES}),
         (["/pods/validate"], {}, {POD_GROUPS, QUEUES, SCHEDULER_CONFIGS}),
         (["/pods/validate"], {"pod-queue-open": Mode.OFF, "pod-leaf-queue": Mode.OFF}, set()),
     ],
@@ -293,7 +293,7 @@ async def test_shadow_logs_the_queue_that_a_pod_group_would_be_routed_to(caplog,
     metadata = {"name": "default", "annotations": {"scheduling.volcano.sh/queue-name": "forgotten"}}
     scene.stores.add({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})
     assert "patch" not in await scene.ask("/podgroups/mutate", group)
-    (record,) = caplog.records
+    _, record = caplog.records
     assert (record.message, record.fields["name"]) == ("would patch", "gang")
     assert record.fields["patch"] == [{"path": "/spec/queue", "value": "forgotten"}]
 

@@ -8,12 +8,12 @@ import pytest
 
 from admission import shape_memo
 from admission.config import resource_groups
-from admission.evaluator import Evaluator, Verdict
+from admission.evaluator import Evaluator, Verdict, _sort_out_provisional
 from admission.findings import Finding
 from admission.pacing import pause, steps
 from admission.request import CREATE
 from admission.rule import ENFORCE, OFF, WARN, rule
-from admission.settings import Override, Policy
+from admission.settings import Override, Policy, Settings
 from admission.webhooks import WEBHOOKS
 from informers.store import object_key
 from loadtests import objects
@@ -40,6 +40,7 @@ class World:
         json, namespace = orjson.dumps(job), job["metadata"].get("namespace", "default")
         read = self.evaluator.read(self.webhook, CREATE, json, b"", namespace)
         in_full = read if isinstance(read, Verdict) else self.evaluator.decide(self.webhook, *read)
+        _sort_out_provisional(in_full, stored_only=False)
         verdict = self.evaluator.judge(self.webhook, CREATE, json, b"", namespace, count=count)
         assert (verdict.footprint is not None) <= (count and not verdict.refusals)
         verdict.footprint = None
@@ -131,7 +132,8 @@ def test_a_stream_of_sweeps_while_the_cluster_and_the_policy_change(seed):
                 modes = [
                     {each: dice.pick(OFF, WARN, ENFORCE) for each in dice.sample(rules, 9)} for _ in "12"
                 ]
-                world.evaluator.use_policy(Policy(modes[0], dice.pick((), (Override(modes[1], ("def*",)),))))
+                policy = Policy(modes[0], dice.pick((), (Override(modes[1], ("def*",)),)))
+                world.evaluator.use_settings(Settings(policy=policy))
             world.judge(another_run(dice.choice(sweeps), dice), count=dice.chance(0.5))
         repeats += world.repeats_seen()
     assert repeats > 10

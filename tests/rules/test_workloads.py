@@ -146,7 +146,8 @@ def test_an_mpi_job_takes_its_queue_from_an_annotation_unless_its_policy_names_o
 
 
 def test_a_namespaces_queue_and_quota_and_the_nodes_count():
-    ((_, finding),) = told(deployment(), cluster=[namespace("default", "closed")])
+    (_, finding), (routing, _) = told(deployment(), cluster=[namespace("default", "closed")])
+    assert routing == "namespace-routing"
     assert 'sends these pods to "closed"' in finding.message
     assert rules(deployment(cpu=3), cluster=[quota({"cpu": 2})]) == ["fits-quota"]
     found = dict(told(deployment(own={MIN_MEMBER: "2"}, cpu=3), cluster=[node(cpu=4)]))

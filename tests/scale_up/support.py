@@ -11,8 +11,9 @@ from admission.scale_up.view import View
 from admission.settings import Settings
 from informers.store import object_key
 from loadtests import objects
+from loadtests.sandbox.cluster import STOCK_SCHEDULER
 from loadtests.sandbox.scale_up import OPTED_IN
-from tests.builders import BUILT_IN, GROUP_NAME, job_of, own_group, sized, stored_queue, workers
+from tests.builders import BUILT_IN, GROUP_NAME, config_map, job_of, own_group, sized, stored_queue, workers
 
 QUEUE = "elastic"
 TASK = "volcano.sh/task-spec"
@@ -44,7 +45,7 @@ class World:
         self.view, self.bounds = View(Settings(**settings)), bounds or Bounds()
         self.now, self.records, self.asks = 1000.0, {}, {}
         self._seconds = count()
-        self.put(*BUILT_IN, opted_in(), *objs)
+        self.put(*BUILT_IN, config_map(STOCK_SCHEDULER), opted_in(), *objs)
 
     def _stores(self, obj):
         kind = obj["apiVersion"], obj["kind"]

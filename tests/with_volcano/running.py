@@ -14,7 +14,7 @@ import pytest
 import urllib3
 
 from loadtests.sandbox import peers
-from tests.builders import CAPACITY_TREE, config_map, tiers
+from tests.builders import CAPACITY_TREE, tiers
 from tests.with_volcano.harness import NEW, OLD, Volcano
 
 FINISHES = "finishes"
@@ -41,18 +41,23 @@ CONFIGURATIONS = {
 
 
 class RunningCluster(Volcano):
-    """A context manager. `program` replaces the command that starts our server."""
+    """A context manager. `program` replaces the command that starts our server.
 
-    def __init__(self, configuration, *webhook_flags, version=NEW, program=None):
+    With `is_patient`, the controller gives up as late as it does by default.
+    """
+
+    def __init__(self, configuration, *webhook_flags, version=NEW, program=None, is_patient=False):
         self.configuration, self._program = CONFIGURATIONS[configuration], program
-        flags = {"scheduler_conf": self.configuration, "controller_flags": (QUICK_TO_GIVE_UP,)}
+        flags = {
+            "scheduler_conf": self.configuration,
+            "controller_flags": () if is_patient else (QUICK_TO_GIVE_UP,),
+        }
         super().__init__(version, *webhook_flags, **flags)
         if not (self.binaries / "kube-controller-manager").is_file():
             pytest.skip("KUBEBUILDER_ASSETS has no kube-controller-manager")
 
     def start_webhook(self, *flags, **options):
-        if self.api.get(config_map("")).status == 404:
-            self.create(config_map(self.configuration))
+        self.configure_scheduler(self.configuration)
         return super().start_webhook(
             *flags, **({"program": self._program} if self._program else {}), **options
         )
@@ -77,7 +82,7 @@ class RunningCluster(Volcano):
         self.kubelets = self._cleanup.enter_context(Kubelets(self))
 
     def restart_volcano(self):
-        self.start_controller(QUICK_TO_GIVE_UP)
+        self.start_controller(*self._controller_flags)
         self.start_scheduler(self.configuration)
 
     def crashed(self):

@@ -69,9 +69,16 @@ def other_webhooks(volcano):
 def volcano():
     """Our server only fills in Jobs' defaults, so that work which it would refuse gets stuck too."""
     flags = ("--max-requeue-num=-1", "--worker-threads=16")
+    # To stand in for another webhook, it must not know Volcano's controller, whose pods it would let pass.
+    as_another = (
+        "--webhook-namespace=other",
+        "--scheduler-config=volcano-system/volcano-scheduler-configmap",
+    )
     with ExitStack() as stack:
-        cluster = stack.enter_context(WithAccounts(NEW, scheduler_conf=SCHEDULER, controller_flags=flags))
-        cluster.create(builders.config_map(SCHEDULER))
+        cluster = stack.enter_context(
+            WithAccounts(NEW, *as_another, scheduler_conf=SCHEDULER, controller_flags=flags)
+        )
+        cluster.configure_scheduler(SCHEDULER)
         for name, allocatable in NODES.items():
             cluster.add_node(name, {"pool": name}, **allocatable)
         taint = {"key": "reserved", "effect": "NoSchedule"}
@@ -216,4 +223,4 @@ def test_a_full_ancestor_and_a_queue_that_is_no_leaf(volcano):
     assert cause["summary"].startswith('queue "tree", an ancestor of "right", is full')
     assert cause["evidence"] == ["Held by Job tree/hog (cpu=3)"]
     inner = stage.job(name="inner", queue="tree")
-    assert settled(volcano, inner, "queue-not-leaf").causes == ["queue-not-leaf"]
+    assert settled(volcano, inner, "queue-not-leaf").causes == ["queue-not-leaf", "scheduler-stopped"]

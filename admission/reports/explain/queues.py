@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from admission.cluster import DEFAULT_QUEUE, QUEUE_NAME, QUEUES, ROOT_QUEUE, Json
+from admission.cluster import DEFAULT_QUEUE, QUEUE_NAME, QUEUES, ROOT_QUEUE, Cluster, Json
 from admission.cluster.queues import limits_in
 from admission.findings import quoted
 from admission.kube.quantity import Amounts, amounts, show
@@ -14,7 +14,7 @@ from admission.reports.explain.target import POD_GROUP, QUEUE
 from admission.reports.explain.work import Work
 from admission.reports.kinds import section
 from admission.reports.outcome import Entry
-from admission.rules.capacity.capability import inherits, takes_no_pod_group
+from admission.rules.capacity.capability import holds_queues, inherits
 from admission.rules.capacity.figures import figure
 from admission.rules.job import queue as job_queue
 from admission.rules.pod import checks as pod_checks
@@ -80,7 +80,7 @@ def no_group_allowed(work: Work) -> list[Cause]:
         else work.queue_name
     )
     queue = cluster.queue_for(work.inquiry.namespace, named)
-    if not takes_no_pod_group(queue, cluster):
+    if not (inherits(cluster) and holds_queues(queue, cluster)):
         return []
     summary = f"its PodGroup is refused, because queue {quoted(queue)} holds other queues"
     same = [entry for entry in work.findings if entry.rule in _LEAF_RULES]
@@ -96,7 +96,7 @@ async def stopped_scheduler(work: Work) -> list[Cause]:
         return []
 
     def keep_if_misplaced(group: Json) -> None:
-        if takes_no_pod_group(section(group, "spec").get("queue") or DEFAULT_QUEUE, cluster):
+        if holds_queues(section(group, "spec").get("queue") or DEFAULT_QUEUE, cluster):
             inquiry.judge.stores.add(group)
 
     await inquiry.reader.collect(POD_GROUP.within(""), POD_GROUP.kind, keep_if_misplaced)
@@ -111,10 +111,15 @@ async def stopped_scheduler(work: Work) -> list[Cause]:
     ]
 
 
+def may_hold_to_queues(cluster: Cluster) -> bool:
+    """Whether the scheduler may keep work within its queue's limits. Few tenants can read its ConfigMap."""
+    return cluster.scheduler.capability or not cluster.scheduler.is_known
+
+
 async def full_queue(work: Work, needed: Amounts) -> list[Cause]:
     """The work's queue, or an ancestor, if its capability has no room for `needed` beside what it holds."""
     cluster, names = work.inquiry.cluster, [work.queue_name]
-    if not cluster.scheduler.capability:
+    if not may_hold_to_queues(cluster):
         return []
     if inherits(cluster) and cluster.can_list(QUEUES):
         names = [queue.name for queue in cluster.path_to_root(work.queue_name)]

@@ -178,7 +178,7 @@ async def _share_used(work: Work, needed: Amounts) -> list[Cause]:
     wanted = {
         name: amount for name, amount in needed.items() if amount and is_scheduled(name) and name != PODS
     }
-    if not (wanted and work.inquiry.cluster.scheduler.capability and await queues.is_readable(work)):
+    if not (wanted and queues.may_hold_to_queues(work.inquiry.cluster) and await queues.is_readable(work)):
         return []
     evidence = []
     for resource in wanted:

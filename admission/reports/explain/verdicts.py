@@ -28,7 +28,7 @@ from admission.webhooks import WEBHOOKS
 
 async def judge_for(reader: Reader, settings: Settings, namespace: str) -> Judge:
     """A judge that knows one namespace and the cluster-scoped kinds, as far as the user may read them."""
-    judge = Judge(settings, complete=True)
+    judge = Judge(settings, complete=True, is_live=True)
     for each in dict.fromkeys([*judge.caches(stored_only=True), *judge.caches()]):
         if not await _fill(reader, judge, each, namespace):
             judge.do_without(each, "forbidden")

@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, cast
 from admission.cluster import JOBS, POD_GROUPS, QUEUES, ROOT_QUEUE, CachedQueue, Cluster
 from admission.cluster.bounds import MAX_JOB_PARTS
 from admission.cluster.ledger import Submission
+from admission.cluster.queues import is_listed
+from admission.disclosure import shows_all_names
 from admission.findings import Finding, listed, quoted
 from admission.request import Request
 from admission.rule import ENFORCE, rule
 from admission.rules.accounts import is_controller
 from admission.rules.capacity.gang import JobGang, Work, gang_of, queue_of, submission
 from admission.rules.capacity.ownership import belongs_to_ray_job, continues_earlier_work, revisions_beside
-from admission.rules.submission import is_listed, submissions
+from admission.rules.submission import submissions
 
 if TYPE_CHECKING:
     from admission.rules.podgroup.model import PodGroup
@@ -63,12 +65,20 @@ def access(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
     for guard in _restricted_queues(request, cluster):
         allowed = guard.allowed_namespaces
         if allowed and not is_listed(namespace, allowed) and _is_new_work(request, cluster):
-            yield Finding(
-                "spec.queue",
-                f"{_queue_phrase(guard, queue_of(request, cluster))} takes work from {listed(allowed)} only,"
-                f" not from {quoted(namespace)}; ask its administrator{_other_queue_advice(guard, cluster)}",
-                fault=f"barred from {guard.name}",
-            )
+            queue, advice = queue_of(request, cluster), _other_queue_advice(guard, cluster)
+            if shows_all_names(cluster):
+                message = (
+                    f"{_queue_phrase(guard, queue)} takes work from {listed(allowed)} only,"
+                    f" not from {quoted(namespace)}; ask its administrator{advice}"
+                )
+            else:
+                is_written = queue == request.obj.spec.queue
+                subject = f"queue {quoted(queue)}" if is_written else "the queue that this goes to"
+                message = (
+                    f"{subject} takes no work from {quoted(namespace)}; ask its administrator{advice}"
+                    " (`kubectl describe queues` shows who may use it)"
+                )
+            yield Finding("spec.queue", message, fault=f"barred from {guard.name}", is_screened=True)
 
 
 @rule(
@@ -121,6 +131,7 @@ def cap_findings(
                 f"{_queue_phrase(guard, queue)} has {submissions(unfinished)}, and takes"
                 f" {guard.max_jobs}; {way_out}{_other_queue_advice(guard, cluster)}",
                 fault=f"{guard.name} is full",
+                is_provisional=unfinished - cluster.ledger.unseen_within(guard.name, own) < guard.max_jobs,
             )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from admission.cluster import QUEUES, ROOT_QUEUE, SCHEDULER_CONFIGS, Cluster
 from admission.cluster.queues import limits_in
-from admission.cluster.scheduler import QUEUE_PLUGINS, SchedulerConfig
+from admission.cluster.scheduler import QUEUE_PLUGINS
 from admission.findings import Finding, quoted
 from admission.kube.quantity import Amounts, show
 from admission.request import Request
@@ -15,11 +15,6 @@ from admission.rules.capacity.figures import figure
 from admission.rules.capacity.gang import JobGang, Work, gang_of, is_jobs_own, queue_of, smallest_before
 from admission.rules.updates import as_before
 from admission.volcano import versions
-
-
-def scheduler_of(cluster: Cluster) -> SchedulerConfig:
-    """The scheduler's configuration, as the cluster's release reads it."""
-    return cluster.scheduler.on(cluster.settings.volcano)
 
 
 def knows_nodes(cluster: Cluster) -> bool:
@@ -43,9 +38,22 @@ def inherits(cluster: Cluster) -> bool:
     return cluster.scheduler.hierarchy and cluster.settings.volcano.has(versions.QUEUE_HIERARCHY)
 
 
-def takes_no_pod_group(queue: str, cluster: Cluster) -> bool:
-    """Whether a PodGroup in this queue would stop the scheduler, for every queue."""
-    return inherits(cluster) and (queue == ROOT_QUEUE or bool(cluster.children(queue)))
+def may_inherit(cluster: Cluster) -> bool:
+    """Whether the hierarchy is on, or can't be ruled out. A refusal that prevents a halt goes by this."""
+    scheduler = cluster.scheduler
+    may_be_on = scheduler.hierarchy or not scheduler.is_known
+    return may_be_on and cluster.settings.volcano.has(versions.QUEUE_HIERARCHY)
+
+
+def holds_queues(queue: str, cluster: Cluster) -> bool:
+    """Whether this is root or has children. With the hierarchy on, a PodGroup in it stops the scheduler."""
+    return queue == ROOT_QUEUE or bool(cluster.children(queue))
+
+
+def with_doubt(message: str, cluster: Cluster) -> str:
+    """The message of a refusal that prevents a halt, with a note if the halt is only possible."""
+    note = " (this assumes the worst, as the scheduler's ConfigMap is missing, unreadable or invalid)"
+    return message if cluster.scheduler.is_known else message + note
 
 
 def effective_limits(name: str, cluster: Cluster) -> dict[str, tuple[int, str]]:
@@ -86,7 +94,7 @@ def fits_queue(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
     before = smallest_before(request, cluster) if stays else {}
     # The scheduler checks the capability twice: against the PodGroup's minResources when it enqueues the
     # work, and against the pods when it places them. An updated Job may already be enqueued.
-    scheduler = scheduler_of(cluster)
+    scheduler = cluster.scheduler
     has_gate = not QUEUE_PLUGINS.isdisjoint(scheduler.gates)
     gated = has_gate and request.old is None
     if isinstance(gang, JobGang):

@@ -13,7 +13,7 @@ from admission.kube.usage import PODS
 from admission.pacing import paced
 from admission.request import Request
 from admission.rule import WARN, rule
-from admission.rules.capacity.capability import inherits, knows_nodes, root_limits, scheduler_of
+from admission.rules.capacity.capability import inherits, knows_nodes, root_limits
 from admission.rules.capacity.figures import figure
 from admission.rules.capacity.gang import Gang, JobGang, Work, gang_before, gang_of, is_jobs_own, queue_of
 from admission.rules.updates import as_before
@@ -54,7 +54,7 @@ def room_of(
 
 def _held_to_queue(gang: Gang | None, cluster: Cluster) -> Amounts:
     """The least that the scheduler has to find room for in the queue before the work starts."""
-    scheduler = scheduler_of(cluster)
+    scheduler = cluster.scheduler
     if isinstance(gang, JobGang):
         placed_by_volcano = gang.by_volcano and not any(task.pod.node_name for task in gang.tasks)
         return gang.smallest if placed_by_volcano and scheduler.capability else {}

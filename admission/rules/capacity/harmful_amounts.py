@@ -14,7 +14,7 @@ from admission.pacing import paced
 from admission.request import Request
 from admission.rule import ENFORCE, rule
 from admission.rules.accounts import is_controller
-from admission.rules.capacity.capability import knows_nodes, scheduler_of
+from admission.rules.capacity.capability import knows_nodes, with_doubt
 from admission.rules.capacity.figures import figure
 from admission.rules.capacity.gang import JobGang, Work, gang_before, gang_of, is_jobs_own
 from admission.rules.capacity.guarantees import is_reserved_on_nodes
@@ -64,8 +64,9 @@ def crashing_amount(request: Request[Work], cluster: Cluster) -> Iterator[Findin
     "gang-blocks-cluster",
     ENFORCE,
     added=True,
-    reads=[SCHEDULER_CONFIGS, NODES],
-    follows=[POD_GROUPS],
+    reads=[NODES],
+    consults=[SCHEDULER_CONFIGS],
+    follows=[SCHEDULER_CONFIGS, POD_GROUPS],
     best_effort=True,
     outlasts_work=True,
 )
@@ -75,8 +76,8 @@ def blocks_cluster(request: Request[Work], cluster: Cluster) -> Iterator[Finding
     The overcommit plugin reserves that much for a PodGroup that is Inqueue or Running, and so admits no other
     work in any queue. Ask for less. Leave a new PodGroup's `status` to the scheduler.
     """
-    scheduler = scheduler_of(cluster)
-    if "overcommit" not in scheduler.gates or not knows_nodes(cluster):
+    scheduler = cluster.scheduler
+    if (scheduler.is_known and "overcommit" not in scheduler.gates) or not knows_nodes(cluster):
         return
     if (reserved := _reserved_before(request, cluster)) is None:
         return
@@ -85,11 +86,11 @@ def blocks_cluster(request: Request[Work], cluster: Cluster) -> Iterator[Finding
         nodes = cluster.ledger.registered.get(name, 0)
         is_too_much = amount > max(nodes * scheduler.overcommit_factor, reserved.get(name, 0))
         if is_too_much and is_reserved_on_nodes(name):
-            yield Finding(
-                gang.path,
+            message = (
                 f"the scheduler would reserve {figure(name, amount)} for this gang, of the {show(nodes)} that"
-                " today's nodes have, and admit no other work; ask for less",
+                " today's nodes have, and admit no other work; ask for less"
             )
+            yield Finding(gang.path, with_doubt(message, cluster))
 
 
 def _reserved_before(request: Request[Work], cluster: Cluster) -> Amounts | None:

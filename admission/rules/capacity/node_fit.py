@@ -11,12 +11,13 @@ from msgspec.structs import replace
 from admission.cluster import NODES, QUEUES, SCHEDULER_CONFIGS, Cluster
 from admission.cluster.queues import SCALE_UP
 from admission.cluster.scheduler import QUEUE_PLUGINS
+from admission.disclosure import shows_all_names
 from admission.findings import Finding
 from admission.kube.usage import PODS
 from admission.pacing import paced
 from admission.request import Request
 from admission.rule import WARN, rule
-from admission.rules.capacity.capability import knows_nodes, scheduler_of
+from admission.rules.capacity.capability import knows_nodes
 from admission.rules.capacity.figures import figure
 from admission.rules.capacity.gang import JobGang, gang_of
 from admission.rules.capacity.node_filters import PodNeeds, nodes_for
@@ -56,7 +57,7 @@ def _fit_of(request: Request[Job], cluster: Cluster) -> _Fit:
 
 def _work_out(request: Request[Job], cluster: Cluster) -> _Fit:
     gang, index = cast(JobGang, gang_of(request, cluster)), cluster.ledger.nodes
-    together = scheduler_of(cluster).gang
+    together = cluster.scheduler.gang
     # The scheduler ignores the tasks' minimums if the Job's is below their sum.
     minimums_hold = together and gang.minimum >= sum([task.minimum for task in gang.tasks])
     # Even a Job without a minimum needs one pod that can run.
@@ -120,7 +121,8 @@ def pod_fits_node(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
             n: amount for n, amount in needs.requests.items() if n not in told or amount <= totals.get(n, 0)
         }
         repeats = in_totals if nodes_for(replace(needs, requests=untold), index) else ()
-        if why := why_no_node(needs, index):
+        written = request.obj.spec.tasks[position].template.spec.node_selector
+        if why := why_no_node(needs, index, None if shows_all_names(cluster) else written):
             message = f"no node today can run this pod{_cost_to_others(request, cluster)}: {why}"
             promise = scale_up_promise(request, cluster)
             # A message that ends in "did you mean ...?" is about a slip, which no new node would mend.
@@ -132,7 +134,7 @@ def pod_fits_node(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
 
 def _cost_to_others(request: Request[Job], cluster: Cluster) -> str:
     """A clause for work that the scheduler will enqueue, and then keep over half of some resource for."""
-    if request.old is not None or QUEUE_PLUGINS.isdisjoint(scheduler_of(cluster).gates):
+    if request.old is not None or QUEUE_PLUGINS.isdisjoint(cluster.scheduler.gates):
         return ""
     reserved, totals = gang_of(request, cluster).enqueued_as, cluster.ledger.registered
     pairs = [(amount, totals.get(resource, 0)) for resource, amount in paced(reserved.items())]
@@ -174,7 +176,7 @@ def gang_fits_nodes(request: Request[Job], cluster: Cluster) -> Iterator[Finding
         advisory=bool(promise),
         fault="can't be packed",
         # Where the scheduler is set up for an autoscaler, a gang that waits for nodes is the usual case.
-        refusal_only=scheduler_of(cluster).expects_scale_up,
+        refusal_only=cluster.scheduler.expects_scale_up,
         repeats=_faults_in_totals(request, cluster),
     )
 

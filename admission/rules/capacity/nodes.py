@@ -14,13 +14,7 @@ from admission.kube.usage import PODS
 from admission.pacing import paced
 from admission.request import Request
 from admission.rule import WARN, rule
-from admission.rules.capacity.capability import (
-    effective_limits,
-    inherits,
-    knows_nodes,
-    root_limits,
-    scheduler_of,
-)
+from admission.rules.capacity.capability import effective_limits, inherits, knows_nodes, root_limits
 from admission.rules.capacity.figures import figure
 from admission.rules.capacity.gang import Gang, JobGang, Work, gang_of, is_jobs_own, queue_of, smallest_before
 from admission.volcano import versions
@@ -104,7 +98,7 @@ def _holds_back(plugin: str, resource: str, needed: int, today: int, cluster: Cl
 def _in_the_way(short: list[tuple[str, int, int]], cluster: Cluster) -> list[str]:
     """The plugins that would hold the gang back. A later tier counts once all before it are switched off."""
     plugins = []
-    for tier in scheduler_of(cluster).voters:
+    for tier in cluster.scheduler.voters:
         holding = [
             name for name in tier if any(_holds_back(name, *figures, cluster) for figures in paced(short))
         ]
@@ -137,7 +131,7 @@ def needs_scale_up(request: Request[Work], cluster: Cluster) -> Iterator[Finding
     `vc-admission scale-up` and give the Queue the annotation `vc-admission/scale-up: "true"`, or set
     `enableJobEnqueued: false` on the plugins that the message names.
     """
-    if not (scheduler_of(cluster).voters and knows_nodes(cluster)) or is_jobs_own(request, cluster):
+    if not (cluster.scheduler.voters and knows_nodes(cluster)) or is_jobs_own(request, cluster):
         return
     # The scheduler counts a node whether or not it is Ready.
     gang, nodes = gang_of(request, cluster), cluster.ledger.registered

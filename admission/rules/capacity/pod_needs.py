@@ -11,7 +11,6 @@ from admission.kube.model import Toleration
 from admission.kube.usage import PODS
 from admission.pacing import paced
 from admission.request import Request
-from admission.rules.capacity.capability import scheduler_of
 from admission.rules.capacity.gang import GangTask
 from admission.rules.capacity.node_filters import PodNeeds
 from admission.volcano.devices import is_counted_on_nodes
@@ -36,7 +35,7 @@ def needs_of(request: Request[Job], position: int, task: GangTask, cluster: Clus
         scheduler_name = group.scheduler_name or scheduler_name
     if pod.node_name or scheduler_name not in ours:
         return None
-    scheduler = scheduler_of(cluster)
+    scheduler = cluster.scheduler
     requests = {
         resource: amount
         for resource, amount in paced(task.usage.amounts.items())

@@ -15,7 +15,8 @@ from admission.cluster import (
 )
 from admission.cluster.namespaces import CachedQuota
 from admission.cluster.work import PLAIN_POD_GROUP
-from admission.findings import Finding, quoted
+from admission.disclosure import own_object
+from admission.findings import Finding
 from admission.kube.quantity import show
 from admission.kube.scopes import covers
 from admission.pacing import paced
@@ -30,6 +31,10 @@ _WAIT_CONTAINER_SETS_NONE = (
     " drop --wait-master-enabled, or write your own init container of that name"
 )
 _TERMINATED = "pods that don't fit are refused, and if that lasts the controller terminates the Job"
+
+
+def quota_in_words(quota: CachedQuota, cluster: Cluster) -> str:
+    return own_object("quota", quota.name, "kubectl describe quota", cluster)
 
 
 def _quotas(request: Request[Work], cluster: Cluster) -> Collection[CachedQuota]:
@@ -53,23 +58,23 @@ def fits_quota(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
         for limit in quota.limits:
             if (needed := smallest.get(limit.key, 0)) > max(limit.hard, had.get(limit.key, 0)):
                 message = (
-                    f"{gang.needs} {figure(limit.name, needed)}, and quota {quoted(quota.name)} allows"
-                    f" {show(limit.hard)}; ask for less, or have the quota raised"
+                    f"{gang.needs} {figure(limit.name, needed)}, and {quota_in_words(quota, cluster)}"
+                    f" allows {show(limit.hard)}; ask for less, or have the quota raised"
                 )
                 # Spark states a minResources that is no lower bound.
                 advisory = not isinstance(gang, JobGang)
                 fault = f"{limit.name} above {quota.name}"
                 yield Finding(gang.path, message, advisory, fault, excess=needed - limit.hard)
         if isinstance(gang, JobGang):
-            yield from _unset_values(gang, before, quota, certain=cluster.complete)
+            yield from _unset_values(gang, before, quota, cluster)
 
 
 def _unset_values(
-    gang: JobGang, before: Gang | None, quota: CachedQuota, *, certain: bool
+    gang: JobGang, before: Gang | None, quota: CachedQuota, cluster: Cluster
 ) -> Iterator[Finding]:
     """Tasks that lack a value which the quota demands.
 
-    The findings are not `certain` where a LimitRange that we haven't been shown could fill the value in.
+    The findings only warn where a LimitRange that we haven't been shown could fill the value in.
     """
     # An update can't change a template, so it brings this in only by giving a task its first pods.
     had_pods = {i for i, (count, _) in enumerate(before.pods) if count} if isinstance(before, JobGang) else ()
@@ -80,9 +85,9 @@ def _unset_values(
             plugins_part = _WAIT_CONTAINER_SETS_NONE if index in gang.with_added_container else ""
             yield Finding(
                 f"spec.tasks[{index}].template.spec",
-                f"quota {quoted(quota.name)} refuses pods unless every container, init ones too, sets"
+                f"{quota_in_words(quota, cluster)} refuses pods unless every container, init ones too, sets"
                 f" {' and '.join(demanded)}{plugins_part}",
-                advisory=not certain or gang.replicas - replicas >= gang.members,
+                advisory=not cluster.complete or gang.replicas - replicas >= gang.members,
             )
 
 
@@ -129,22 +134,24 @@ def headroom(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
             if isinstance(gang, JobGang) and needed > limit.hard:
                 yield Finding(
                     "spec.tasks",
-                    f"all {gang.replicas} replicas need {figure(limit.name, needed)}, and quota"
-                    f" {quoted(quota.name)} allows {show(limit.hard)}; the controller tries to create"
-                    " them all, and may terminate the Job when it can't",
+                    f"all {gang.replicas} replicas need {figure(limit.name, needed)}, and"
+                    f" {quota_in_words(quota, cluster)} allows {show(limit.hard)}; the controller tries to"
+                    " create them all, and may terminate the Job when it can't",
                     fault=f"all replicas' {limit.name} above {quota.name}",
                     excess=needed - limit.hard,
                 )
             else:
                 outcome = _outcome(gang, quota, cluster) if request.old is None else _TERMINATED
+                unseen = cluster.ledger.unseen_waiting(request.namespace, quota.scopes, besides)
                 yield Finding(
                     "spec.tasks" if isinstance(gang, JobGang) else gang.path,
-                    f"needs {figure(limit.name, more)}, and of the {show(limit.hard)} in quota"
-                    f" {quoted(quota.name)}, {show(limit.used)} is used and Jobs are waiting for"
+                    f"needs {figure(limit.name, more)}, and of the {show(limit.hard)} in"
+                    f" {quota_in_words(quota, cluster)}, {show(limit.used)} is used and Jobs are waiting for"
                     f" {show(queued)}; {outcome}",
                     # An update is judged on what it adds, which the old object's findings say nothing of.
                     fault=f"no room for {'the' if before is None else 'more'} {limit.name} in {quota.name}",
                     excess=limit.used + queued + more - limit.hard,
+                    is_provisional=limit.used + queued - unseen.get(limit.key, 0) + more <= limit.hard,
                 )
             break
 
@@ -152,6 +159,8 @@ def headroom(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
 def _outcome(gang: Gang, quota: CachedQuota, cluster: Cluster) -> str:
     if not isinstance(gang, JobGang):
         return "its pods may be refused until there is room"
+    if not cluster.scheduler.is_known:
+        return f"unless the scheduler holds it back, {_TERMINATED}"
     # The resourcequota plugin counts only the minimum, without defaults. The rest can still end the Job.
     whole = gang.all_within(quota.scopes)
     if "resourcequota" in cluster.scheduler.gates and all(

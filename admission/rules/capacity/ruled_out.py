@@ -39,8 +39,11 @@ def similar_name(name: str, known: Collection[str], cutoff: float = 0.8) -> str:
     return by_lower_case[matches[0]] if matches else ""
 
 
-def why_no_node(pod: PodNeeds, index: NodeIndex) -> str:
-    """Each node is counted once, under the first condition that it fails."""
+def why_no_node(pod: PodNeeds, index: NodeIndex, written: Collection[str] | None = None) -> str:
+    """Each node is counted once, under the first condition that it fails.
+
+    With `written`, the keys of the pod's own nodeSelector, it quotes nothing that only the nodes have.
+    """
     left, steps = index.all, []
     for kind, subject, passing in filters(pod, index):
         if failing := left & ~passing:
@@ -55,9 +58,26 @@ def why_no_node(pod: PodNeeds, index: NodeIndex) -> str:
     meant = ""
     for kind, subject, failing in steps[-_MAX_REASONS:]:
         reason, meant = _DESCRIBE[kind](pod, index, failing, *subject)
+        if written is not None:
+            reason, meant = (
+                _without_nodes_names(pod, kind, subject[0] if subject else "", written) or reason,
+                "",
+            )
         reasons.append(f"{failing.bit_count()} {reason}")
     way_out = f"did you mean {quoted(meant)}?" if meant else _WAYS_OUT[steps[-1][0]]
+    if written is not None:
+        way_out += "; `vc-admission check --cluster` shows more"
     return f"of {nodes_in_words(index.all)}, {', '.join(reasons)}; {way_out}"
+
+
+def _without_nodes_names(pod: PodNeeds, kind: str, key: str, written: Collection[str]) -> str:
+    """The words for a condition whose usual ones would quote the nodes' labels or taints; else empty."""
+    if kind == "label" and key in written:
+        return f"without the label {quoted(f'{key}={pod.selector[key]}')}"
+    return {
+        "label": "without a label that the RuntimeClass selects",
+        "taint": "with a taint that the pod doesn't tolerate",
+    }.get(kind, "")
 
 
 # Each function below gives the words that follow a count of nodes, and the name that was probably meant.

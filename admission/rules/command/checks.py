@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from admission.cluster import JOBS, NAMESPACES, QUEUES, SCHEDULER_CONFIGS, Cluster
+from admission.disclosure import own_object
 from admission.findings import Finding, quoted
 from admission.kube.model import Model, OwnerReference
 from admission.request import Request
 from admission.rule import ENFORCE, rule
-from admission.rules.capacity.capability import takes_no_pod_group
+from admission.rules.capacity.capability import holds_queues, may_inherit, with_doubt
 
 # The actions after which the controller makes the Job's PodGroup again.
 _STARTS_AGAIN = ("ResumeJob", "RestartJob")
@@ -48,10 +49,11 @@ def resumes_into_unusable_queue(request: Request[Command], cluster: Cluster) -> 
     ended = f"so Volcano would terminate Job {quoted(job.name)}"
     queue = cluster.queue_for(request.namespace, job.queue)
     if cluster.queues.get(job.queue) is None and cluster.complete:
-        message = f"queue {quoted(job.queue)} does not exist, {ended}; have the queue created first"
+        missing = own_object("queue", job.queue, "kubectl get vcjob -o wide", cluster)
+        message = f"{missing} does not exist, {ended}; have the queue created first"
         yield Finding("target.name", message)
-    elif takes_no_pod_group(queue, cluster):
+    elif holds_queues(queue, cluster) and may_inherit(cluster):
         message = (
             f"queue {quoted(queue)} holds other queues, {ended}; have those moved to another parent first"
         )
-        yield Finding("target.name", message)
+        yield Finding("target.name", with_doubt(message, cluster))

@@ -4,6 +4,7 @@ from admission.request import CREATE, UPDATE
 from admission.rule import Kind, Webhook
 from admission.rules import job
 from admission.rules.capacity import access
+from admission.rules.capacity.routing import routing
 from admission.rules.cronjob import checks
 from admission.rules.cronjob.model import CronJob
 from admission.rules.cronjob.template import TEMPLATE, split, template_types
@@ -15,6 +16,7 @@ _SPEC_CHECKS = (checks.schedule, checks.name)
 _TEMPLATE_CHECKS = (
     *TEMPLATE.checks(template_types, (*job.SPEC_CHECKS, *job.POD_CHECKS), job.QUEUE_CHECKS),
     *TEMPLATE.as_submission(access.max_jobs),
+    *TEMPLATE.as_submission(routing),
 )
 _ON_CREATE = (*_SPEC_CHECKS, *_TEMPLATE_CHECKS)
 _ON_UPDATE = (*on_update(*_SPEC_CHECKS), *map(TEMPLATE.if_changed, _TEMPLATE_CHECKS))

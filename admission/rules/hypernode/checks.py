@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from admission.cluster import HYPER_NODES, Cluster
+from admission.disclosure import shows_all_names
 from admission.findings import Finding, quoted
 from admission.pacing import paced
 from admission.request import Request
@@ -101,7 +102,6 @@ def tree(request: Request[HyperNode], cluster: Cluster) -> Iterator[Finding]:
         if match.name in above:
             yield Finding(path, f"{quoted(match.name)} would lie below itself, {stops}; remove this member")
         elif other is not None:
-            message = (
-                f"{quoted(match.name)} would have two parents, {stops}; take it out of {quoted(other)} first"
-            )
+            parent = quoted(other) if shows_all_names(cluster) else "the other (see `kubectl get hn -o yaml`)"
+            message = f"{quoted(match.name)} would have two parents, {stops}; take it out of {parent} first"
             yield Finding(path, message)

@@ -5,6 +5,7 @@ from admission.request import CREATE, UPDATE
 from admission.rule import Checks, Kind, Webhook
 from admission.rules.capacity import access, capability, guarantees, harmful_amounts, node_fit, nodes, quotas
 from admission.rules.capacity.footprint import footprint
+from admission.rules.capacity.routing import routing
 from admission.rules.job import (
     conflicts,
     counts,
@@ -96,6 +97,8 @@ _ON_CREATE: Checks[Job] = (
     *following_routes(nodes.needs_scale_up.reading(consults=_POD_DEFAULTS)),
     quotas.headroom,
     *FIT_CHECKS,
+    *following_routes(queue.falls_into_parent),
+    routing,
 )
 _ON_UPDATE: Checks[Job] = (
     *on_update(counts.counts, counts.too_many_pods),

@@ -104,7 +104,7 @@ def fixed_counts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     if (ttl := spec.ttl_seconds_after_finished or 0) < 0:
         yield _negative("spec.ttlSecondsAfterFinished", ttl)
     for index, task in enumerate(spec.tasks):
-        if task.max_retry < 0 and cluster.settings.volcano_version >= versions.TASK_RETRIES_NOT_NEGATIVE:
+        if task.max_retry < 0 and cluster.settings.volcano.has(versions.TASK_RETRIES_NOT_NEGATIVE):
             yield _negative(f"spec.tasks[{index}].maxRetry", task.max_retry, _ALLOWED_RETRIES)
 
 

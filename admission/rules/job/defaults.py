@@ -123,7 +123,7 @@ def missing_plugins(plugins: Collection[str], cluster: Cluster) -> Iterable[str]
         required: None
         for name in plugins
         for required in _REQUIRED_PLUGINS.get(name, ())
-        if required not in plugins and versions.PLUGINS[name] <= cluster.settings.volcano_version
+        if required not in plugins and not cluster.settings.volcano.lacks(versions.PLUGINS[name])
     }
 
 

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from admission.cluster import LIMIT_RANGES, PRIORITY_CLASSES, QUOTAS, RUNTIME_CLASSES, Cluster
 from admission.cluster.namespaces import CachedQuota
 from admission.cluster.work import JOB_ENDS
-from admission.findings import Finding, quoted
+from admission.findings import Finding
 from admission.kube.quantity import add_to, show
 from admission.kube.scopes import covers
 from admission.pacing import paced
@@ -22,6 +22,7 @@ from admission.request import Request
 from admission.rule import ENFORCE, OFF, Check, rule
 from admission.rules.capacity.figures import figure
 from admission.rules.capacity.gang import JobGang, gang_before, gang_of
+from admission.rules.capacity.quotas import quota_in_words
 from admission.rules.job import namespace_limits, references
 from admission.rules.job.model import Job
 from admission.volcano.pods import priority_class_of
@@ -73,7 +74,7 @@ def _against_quota(request: Request[Job], quota: CachedQuota, cluster: Cluster) 
         field = f"spec.tasks[{index}].replicas" if count > had else "spec.priorityClassName"
         path = path or field
         if demanded := [limit.name for limit in quota.limits if limit.key in usage.unset]:
-            problem = f"quota {quoted(quota.name)} refuses pods unless every container sets"
+            problem = f"{quota_in_words(quota, cluster)} refuses pods unless every container sets"
             yield _fatal(field, f"{problem} {' and '.join(demanded)}; keep the old value")
     status, whole = request.old.status, gang.all_within(quota.scopes)
     # A Job without pods can wait for room, as a new one can.
@@ -84,7 +85,7 @@ def _against_quota(request: Request[Job], quota: CachedQuota, cluster: Cluster) 
             left = max(0, limit.hard - max(limit.used, whole[limit.key] - more))
             yield _fatal(
                 path,
-                f"its new pods need {figure(limit.name, more)}, and quota {quoted(quota.name)} has"
+                f"its new pods need {figure(limit.name, more)}, and {quota_in_words(quota, cluster)} has"
                 f" {show(left)} of its {show(limit.hard)} left; ask for less, or have the quota raised first",
             )
             return

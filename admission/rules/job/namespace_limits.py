@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from msgspec.structs import replace
 
 from admission.cluster import LIMIT_RANGES, NAMESPACES, Cluster
+from admission.disclosure import shows_own_names
 from admission.findings import Finding, inside
 from admission.kube import limit_ranges, pod_security
 from admission.kube.model import PodSpec
@@ -47,6 +48,8 @@ def limit_range(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     ranges = tuple(cluster.limit_ranges.by("namespace", request.namespace))
     if not ranges:
         return
+    if not shows_own_names(cluster):
+        ranges = tuple(replace(each, name="") for each in ranges)
     all_ranges, pod_level = cluster.complete, cluster.settings.pods_keep_pod_resources
     yield from _in_each_pod(
         request,

@@ -8,10 +8,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from admission.cluster import DEFAULT_QUEUE, NAMESPACES, QUEUE_NAME, QUEUES, Cluster
+from admission.cluster import DEFAULT_QUEUE, NAMESPACES, QUEUE_NAME, QUEUES, SCHEDULER_CONFIGS, Cluster
+from admission.disclosure import shows_own_names
 from admission.findings import Finding, quoted
 from admission.request import Request
 from admission.rule import ENFORCE, OFF, Check, rule
+from admission.rules.capacity.capability import may_inherit, with_doubt
 from admission.rules.job.model import Job
 from admission.rules.submission import leaf_queue_findings, open_queue_findings
 
@@ -30,7 +32,7 @@ def queue_open(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
         yield from open_queue_findings(written, "spec.queue", request.namespace, cluster)
     if routed:
         findings = open_queue_findings(routed, "spec.queue", request.namespace, cluster)
-        yield from _explain_routing(findings, request, routed)
+        yield from _explain_routing(findings, request, routed, cluster)
 
 
 @rule("job-leaf-queue", ENFORCE, until={(1, 10): OFF}, reads=[QUEUES])
@@ -40,8 +42,21 @@ def leaf_queue(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     The scheduler gives resources only to leaves. Submit to a queue that has no children.
     """
     if routed := _routed_queue(request, cluster):
-        return _explain_routing(leaf_queue_findings(routed, "spec.queue", cluster), request, routed)
-    return leaf_queue_findings(request.obj.spec.queue, "spec.queue", cluster)
+        return _explain_routing(
+            leaf_queue_findings(routed, "spec.queue", cluster, request.namespace), request, routed, cluster
+        )
+    return leaf_queue_findings(request.obj.spec.queue, "spec.queue", cluster, request.namespace)
+
+
+@leaf_queue.also(reads=[QUEUES], consults=[SCHEDULER_CONFIGS], follows=[SCHEDULER_CONFIGS], best_effort=True)
+def falls_into_parent(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    """A routed Job while `default` has children. During an outage its PodGroup would be stored there."""
+    if cluster.children(DEFAULT_QUEUE) and _routed_queue(request, cluster) and may_inherit(cluster):
+        message = (
+            'queue "default" has children, and this Job would stop scheduling in every queue if it missed'
+            " its namespace's routing; name its queue yourself"
+        )
+        yield Finding("spec.queue", with_doubt(message, cluster), is_screened=True)
 
 
 def _routed_queue(request: Request[Job], cluster: Cluster) -> str:
@@ -51,10 +66,16 @@ def _routed_queue(request: Request[Job], cluster: Cluster) -> str:
     return "" if queue == (written or DEFAULT_QUEUE) else queue
 
 
-def _explain_routing(findings: Iterable[Finding], request: Request[Job], queue: str) -> Iterator[Finding]:
+def _explain_routing(
+    findings: Iterable[Finding], request: Request[Job], queue: str, cluster: Cluster
+) -> Iterator[Finding]:
     for finding in findings:
-        routing = f"the annotation {QUEUE_NAME} of namespace {quoted(request.namespace)}"
-        yield replace(finding, message=f"{routing} sends this Job to {quoted(queue)}, and {finding.message}")
+        routing = f"the annotation {QUEUE_NAME} of namespace {quoted(request.namespace)} sends this Job to"
+        if cluster.queues.get(queue) is None and not shows_own_names(cluster):
+            message = f"{routing} a queue that does not exist; `kubectl describe namespace` shows which"
+        else:
+            message = f"{routing} {quoted(queue)}, and {finding.message}"
+        yield replace(finding, message=message)
 
 
 def following_routes(*checks: Check[Any]) -> list[Check[Any]]:

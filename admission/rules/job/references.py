@@ -12,6 +12,7 @@ from itertools import islice
 from admission.cluster import CLAIMS, PRIORITY_CLASSES, RUNTIME_CLASSES, SERVICE_ACCOUNTS, Cluster
 from admission.cluster.bounds import MAX_NAME_LENGTH
 from admission.cluster.classes import DEFAULT_PREEMPTION_POLICY, CachedPriorityClass, CachedRuntimeClass
+from admission.disclosure import shows_all_names, shows_own_names
 from admission.findings import Finding, inside, key_path, quoted
 from admission.kube.model import PodSpec
 from admission.kube.quantity import amounts
@@ -33,15 +34,21 @@ def _pod_path(index: int) -> str:
     return f"spec.tasks[{index}].template.spec"
 
 
-def _missing(path: str, kind: str, name: str, consequence: str, existing: Iterable[str]) -> Finding:
-    """The finding for a name that nothing has. It suggests a similar one of the `existing` names."""
+def _missing(
+    path: str, kind: str, name: str, consequence: str, existing: Iterable[str], lister: str = ""
+) -> Finding:
+    """The finding for a name that nothing has. It suggests a similar one of the `existing` names.
+
+    With `lister`, those names may not be shown, and it gives that command instead.
+    """
     # A single typing error leaves one half of a name as it was.
     halves = name[: len(name) // 2], name[len(name) // 2 + 1 :]
-    scanned = islice(existing, _MAX_NAMES_SCANNED if len(name) <= MAX_NAME_LENGTH else 0)
+    scanned = islice(existing, _MAX_NAMES_SCANNED if len(name) <= MAX_NAME_LENGTH and not lister else 0)
     alike = [other for other in scanned if other.startswith(halves[0]) or other.endswith(halves[1])]
     meant = get_close_matches(name, alike[:_MAX_NAMES_COMPARED], n=1, cutoff=0.75)
     pause()
     way_out = f"did you mean {quoted(meant[0])}?" if meant else "create it, or name one that exists"
+    way_out += f" (see `{lister}`)" if lister else ""
     return Finding(
         path, f"{kind} {quoted(name)} does not exist, {consequence}; {way_out}", fault=f"no {name}"
     )
@@ -99,21 +106,24 @@ def runtime_class(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
             continue
         found = cluster.runtime_classes.get(name) if name else CachedRuntimeClass({}, {}, ())
         if found is not None:
-            yield from (inside(_pod_path(index), each) for each in _against_runtime_class(pod, found))
+            yield from (
+                inside(_pod_path(index), each) for each in _against_runtime_class(pod, found, cluster)
+            )
         elif name and cluster.complete:
             path = f"{_pod_path(index)}.runtimeClassName"
             yield _missing(path, "RuntimeClass", name, _REFUSED, cluster.runtime_classes.keys())
 
 
-def _against_runtime_class(pod: PodSpec, found: CachedRuntimeClass) -> Iterator[Finding]:
+def _against_runtime_class(pod: PodSpec, found: CachedRuntimeClass, cluster: Cluster) -> Iterator[Finding]:
     if pod.overhead and amounts(pod.overhead) != found.overhead:
         yield Finding("overhead", f"is not that of the pod's RuntimeClass, {_REFUSED}; remove it")
     for label, value in found.node_selector.items():
         if (own := pod.node_selector.get(label, value)) != value:
+            selected = quoted(value) if shows_all_names(cluster) else "another value"
             yield Finding(
                 key_path("nodeSelector", label),
                 f"is {quoted(own)}, but RuntimeClass {quoted(pod.runtime_class_name)} selects"
-                f" {quoted(value)}, {_REFUSED}; remove it",
+                f" {selected}, {_REFUSED}; remove it",
             )
 
 
@@ -133,7 +143,8 @@ def service_account(request: Request[Job], cluster: Cluster) -> Iterator[Finding
         if cluster.service_accounts.get(f"{request.namespace}/{name}") is None:
             field = "serviceAccountName" if pod.service_account_name else "serviceAccount"
             existing = (each.name for each in cluster.service_accounts.by("namespace", request.namespace))
-            yield _missing(f"{_pod_path(index)}.{field}", "ServiceAccount", name, _REFUSED, existing)
+            lister = "" if shows_own_names(cluster) else "kubectl get serviceaccounts"
+            yield _missing(f"{_pod_path(index)}.{field}", "ServiceAccount", name, _REFUSED, existing, lister)
 
 
 @rule("volume-claim", WARN, added=True, reads=[CLAIMS], best_effort=True, warning_waits=True)
@@ -167,4 +178,5 @@ def _missing_claim(
     path: str, name: str, consequence: str, request: Request[Job], cluster: Cluster
 ) -> Finding:
     existing = (each.name for each in cluster.claims.by("namespace", request.namespace))
-    return _missing(path, "claim", name, consequence, existing)
+    lister = "" if shows_own_names(cluster) else "kubectl get pvc"
+    return _missing(path, "claim", name, consequence, existing, lister)

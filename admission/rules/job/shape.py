@@ -22,6 +22,7 @@ from admission.rule import Shaping, Split
 from admission.rules.capacity import access, capability, guarantees, harmful_amounts, node_fit, nodes, quotas
 from admission.rules.capacity.gang import gang_of
 from admission.rules.capacity.pod_needs import JOB_NAME
+from admission.rules.capacity.routing import routing
 from admission.rules.job import (
     conflicts,
     counts,
@@ -127,7 +128,7 @@ _BY_SHAPE = (
     *(slips.scheduler_name, slips.no_pods, slips.ignored_minimums),
     *(namespace_limits.security, namespace_limits.limit_range),
     *(references.priority_class, references.runtime_class, references.service_account),
-    *(queue.queue_open, queue.leaf_queue, access.access, capability.fits_queue),
+    *(queue.queue_open, queue.leaf_queue, queue.falls_into_parent, access.access, capability.fits_queue),
     *(harmful_amounts.crashing_amount, nodes.fits_cluster, nodes.fits_share_of_nodes, nodes.needs_scale_up),
     *(node_fit.pod_fits_node, node_fit.gang_fits_nodes, guarantees.fits_beside_guarantees),
 )
@@ -135,6 +136,7 @@ _BY_SHAPE = (
 _BY_OUTLINE = (
     *(tasks.task_names, derived_names.derived_names, conflicts.volume_names, slips.ignored_queue),
     *(slips.budget, references.volume_claim, access.max_jobs, quotas.fits_quota, quotas.headroom),
+    routing,
 )
 
 SHAPING = Shaping(

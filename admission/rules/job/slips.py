@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from admission.cluster import DEFAULT_QUEUE, QUEUE_NAME, Cluster
+from admission.disclosure import routed_queue
 from admission.findings import Finding, key_path, quoted
 from admission.request import Request
 from admission.rule import WARN, rule
@@ -84,7 +85,8 @@ def ignored_queue(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     if named and named != (used := cluster.queue_for(request.namespace, DEFAULT_QUEUE)):
         yield Finding(
             key_path(f"{owner}metadata.annotations", QUEUE_NAME),
-            f"a Job ignores this, and runs in queue {quoted(used)}; write spec.queue: {quoted(named)}",
+            f"a Job ignores this, and runs in {routed_queue(used, request.namespace, cluster)};"
+            f" write spec.queue: {quoted(named)}",
             fault=f"ignores {named}",
         )
 

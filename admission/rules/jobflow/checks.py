@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from itertools import islice
 
 from admission.cluster import JOB_TEMPLATES, Cluster
+from admission.disclosure import shows_own_names
 from admission.findings import Finding, quoted
 from admission.pacing import paced
 from admission.request import Request
@@ -67,11 +68,16 @@ def template_exists(request: Request[JobFlow], cluster: Cluster) -> Iterator[Fin
     namespace = request.namespace
     for index, flow in enumerate(paced(request.obj.spec.flows)):
         if cluster.job_templates.get(f"{namespace}/{flow.name}") is None:
-            meant = _similar_template(flow.name, namespace, cluster) if index < _MAX_HINTS else None
+            if not shows_own_names(cluster):
+                way_out = "create it first (see `kubectl get jobtemplates`)"
+            elif index < _MAX_HINTS and (meant := _similar_template(flow.name, namespace, cluster)):
+                way_out = f"did you mean {quoted(meant)}?"
+            else:
+                way_out = "create it first"
             yield Finding(
                 f"spec.flows[{index}].name",
                 f"there is no JobTemplate {quoted(flow.name)} in namespace {quoted(namespace)}, so this flow"
-                f" gets no Job; {f'did you mean {quoted(meant)}?' if meant else 'create it first'}",
+                f" gets no Job; {way_out}",
                 fault=f"{flow.name} is missing",
             )
 

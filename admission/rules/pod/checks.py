@@ -8,12 +8,13 @@ from msgspec import ValidationError
 from msgspec.structs import replace
 
 from admission.cluster import POD_GROUPS, QUEUE_NAME, QUEUES, SCHEDULER_CONFIGS, Cluster
+from admission.disclosure import shows_own_names
 from admission.findings import Finding, key_path, quoted
 from admission.kube.quantity import amounts
 from admission.request import SOURCE_JSON, Request, decode
 from admission.rule import ENFORCE, OFF, WARN, rule
 from admission.rules.accounts import is_controller
-from admission.rules.capacity.capability import takes_no_pod_group
+from admission.rules.capacity.capability import holds_queues, inherits
 from admission.rules.capacity.harmful_amounts import crashing_amount, uncountable
 from admission.rules.pod.model import Pod, SizedPod
 from admission.rules.submission import open_queue_findings
@@ -96,6 +97,9 @@ def queue_open(request: Request[Pod], cluster: Cluster) -> Iterator[Finding]:
     if name := annotations.get(_GROUP_NAME):
         if (group := cluster.pod_groups.get(f"{request.namespace}/{name}")) is not None:
             findings = open_queue_findings(group.queue, _GROUP_PATH, request.namespace, cluster)
+            if cluster.queues.get(group.queue) is None and not shows_own_names(cluster):
+                message = "its PodGroup's queue does not exist; `kubectl get podgroups -o wide` shows which"
+                findings = (replace(finding, message=message) for finding in findings)
             # Only warn the controller: its pods belong to a Job that was admitted, and a refusal would end
             # it.
             if is_controller(request.user, cluster):
@@ -123,7 +127,7 @@ def leaf_queue(request: Request[Pod], cluster: Cluster) -> Iterator[Finding]:
     annotations = request.obj.metadata.annotations
     if (named := annotations.get(QUEUE_NAME)) and not annotations.get(_GROUP_NAME):
         queue = cluster.queue_for(request.namespace, named)
-        if takes_no_pod_group(queue, cluster):
+        if inherits(cluster) and holds_queues(queue, cluster):
             message = (
                 f"queue {quoted(queue)} holds other queues, so this pod gets no PodGroup and never starts"
             )

@@ -6,6 +6,7 @@ from admission.rule import Checks, Kind, Webhook
 from admission.rules.accounts import is_scheduler
 from admission.rules.capacity import access, capability, guarantees, harmful_amounts, nodes, quotas
 from admission.rules.capacity.footprint import footprint
+from admission.rules.capacity.routing import routing
 from admission.rules.podgroup import checks, defaults
 from admission.rules.podgroup.model import PodGroup, PodGroupDraft
 from admission.rules.updates import on_update
@@ -57,7 +58,7 @@ KIND = Kind(
         API_VERSION,
         "PodGroup",
         PodGroupDraft,
-        {CREATE: (), UPDATE: ()},
+        {CREATE: (routing,), UPDATE: ()},
         defaults=defaults.defaults,
         restore=defaults.restore,
         defaults_read=(NAMESPACES,),

@@ -11,7 +11,7 @@ from admission.findings import Finding, quoted
 from admission.request import Request
 from admission.rule import ENFORCE, OFF, WARN, rule
 from admission.rules.accounts import is_controller, is_scheduler
-from admission.rules.capacity.capability import takes_no_pod_group
+from admission.rules.capacity.capability import holds_queues, may_inherit, with_doubt
 from admission.rules.capacity.ownership import belongs_to_job
 from admission.rules.podgroup.model import PodGroup
 from admission.rules.submission import leaf_queue_findings, open_queue_findings
@@ -51,7 +51,7 @@ def leaf_queue(request: Request[PodGroup], cluster: Cluster) -> Iterator[Finding
     A scheduler with the hierarchy on gives resources only to leaves. Use a queue that has no children.
     """
     if not belongs_to_job(request, cluster):
-        for finding in leaf_queue_findings(request.obj.queue, "spec.queue", cluster):
+        for finding in leaf_queue_findings(request.obj.queue, "spec.queue", cluster, request.namespace):
             yield replace(finding, repeats=(_STOPS_SCHEDULER,))
 
 
@@ -72,11 +72,13 @@ def stops_scheduler(request: Request[PodGroup], cluster: Cluster) -> Iterator[Fi
     whoever writes it, Volcano's controller included. Use a queue that has no children.
     """
     queue = request.obj.queue
-    if (request.old is None or request.old.queue != queue) and takes_no_pod_group(queue, cluster):
+    enters = request.old is None or request.old.queue != queue
+    if enters and holds_queues(queue, cluster) and may_inherit(cluster):
         message = (
             f"queue {quoted(queue)} holds other queues, so a PodGroup in it stops scheduling in every queue"
         )
-        yield Finding("spec.queue", f"{message}; use one that has no children", fault=_STOPS_SCHEDULER)
+        message = with_doubt(f"{message}; use one that has no children", cluster)
+        yield Finding("spec.queue", message, fault=_STOPS_SCHEDULER)
 
 
 @rule("podgroup-topology", ENFORCE)

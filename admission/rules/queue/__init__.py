@@ -44,6 +44,7 @@ _LIMIT_CHECKS = (
 # On an update, each of these reports by itself only what is new or higher.
 _CHANGE_CHECKS = (
     tree.parent_has_work,
+    tree.default_stays_leaf,
     resource_names.resource_names,
     guarantees.guarantee_starves,
     guarantees.guarantee_fits,

@@ -22,7 +22,7 @@ def in_use(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
     work end before you delete it.
     """
     name = request.obj.name
-    has_root = cluster.settings.volcano_version >= versions.ROOT_IS_BUILT_IN
+    has_root = cluster.settings.volcano.has(versions.ROOT_IS_BUILT_IN)
     if name == DEFAULT_QUEUE or (name == ROOT_QUEUE and has_root):
         yield Finding("metadata.name", f"queue {quoted(name)} is built in, and can't be deleted")
     elif cluster.settings.queue_allocated_pods_check and (

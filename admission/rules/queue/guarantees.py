@@ -24,7 +24,7 @@ from admission.kube.usage import PODS
 from admission.pacing import paced
 from admission.request import Request
 from admission.rule import ENFORCE, WARN, rule
-from admission.rules.capacity.capability import inherits, knows_nodes, scheduler_of
+from admission.rules.capacity.capability import inherits, knows_nodes, with_doubt
 from admission.rules.capacity.guarantees import is_reserved_on_nodes, room_of
 from admission.rules.queue import strict_tree
 from admission.rules.queue.model import RESOURCE_PATHS, Queue
@@ -35,9 +35,9 @@ _NEEDED_BY_ALL = ("cpu", "memory")
 
 
 def _raised(request: Request[Queue], cluster: Cluster) -> Amounts:
-    """The guaranteed amounts that are new or higher, if this cluster's scheduler holds them back."""
-    queue, old, scheduler = request.obj, request.old, scheduler_of(cluster)
-    reserves = scheduler.capability or not QUEUE_PLUGINS.isdisjoint(scheduler.gates)
+    """The guaranteed amounts that are new or higher, if this cluster's scheduler may hold them back."""
+    queue, old, scheduler = request.obj, request.old, cluster.scheduler
+    reserves = not scheduler.is_known or scheduler.capability or not QUEUE_PLUGINS.isdisjoint(scheduler.gates)
     if not queue.spec.guarantee.resource or queue.name == ROOT_QUEUE or not reserves:
         return {}
     # In a tree, a queue that moves takes its guarantee from other siblings.
@@ -80,7 +80,7 @@ def guarantee_fits(request: Request[Queue], cluster: Cluster) -> Iterator[Findin
     nodes.
     """
     # On a release whose scheduler stops at such a tree, queue-root-capability says so.
-    if inherits(cluster) and strict_tree.is_strict(cluster):
+    if not cluster.scheduler.is_known or strict_tree.is_strict(cluster):
         return
     effect = "it can't be honoured" if inherits(cluster) else "a queue without a guarantee gets none of it"
     effect = _CRASH if _crashes(cluster) else effect
@@ -95,8 +95,9 @@ def guarantee_fits(request: Request[Queue], cluster: Cluster) -> Iterator[Findin
     "queue-guarantee-starves",
     ENFORCE,
     added=True,
-    reads=[SCHEDULER_CONFIGS, NODES, QUEUES],
-    consults=[JOBS, POD_GROUPS],
+    reads=[NODES, QUEUES],
+    consults=[SCHEDULER_CONFIGS, JOBS, POD_GROUPS],
+    follows=[SCHEDULER_CONFIGS],
     best_effort=True,
 )
 def guarantee_starves(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
@@ -105,7 +106,9 @@ def guarantee_starves(request: Request[Queue], cluster: Cluster) -> Iterator[Fin
     A guarantee is held back even while it is unused, so that work could never start another pod. Volcano
     1.8's scheduler crashes while the guarantees add up to more than the nodes. Lower it, or add nodes first.
     """
-    if not (raised := _raised(request, cluster)):
+    # What a guarantee means in a tree depends on the release.
+    is_unclear = cluster.scheduler.hierarchy and not cluster.settings.volcano.is_known
+    if is_unclear or not (raised := _raised(request, cluster)):
         return
     queue = request.obj
     written = CachedQueue(
@@ -114,15 +117,15 @@ def guarantee_starves(request: Request[Queue], cluster: Cluster) -> Iterator[Fin
     guarantees = cluster.ledger.guarantees.after(cluster.queues.get(queue.name), written)
     for resource, amount in raised.items():
         if _crashes(cluster) and (crashes := list(_above_nodes(request, resource, amount, _CRASH, cluster))):
-            yield from crashes
+            yield from (replace(each, message=with_doubt(each.message, cluster)) for each in crashes)
         elif starved := _starved_queue(queue, resource, guarantees, cluster):
             name, whole = starved
-            yield Finding(
-                key_path(RESOURCE_PATHS["guarantee"], resource),
+            message = (
                 f"{show(amount)} would leave queue {quoted(name)} none of the {show(whole)} that it can get"
-                " today, and it has unfinished work; lower it, or give that queue a guarantee first",
-                fault=f"too much {resource}",
+                " today, and it has unfinished work; lower it, or give that queue a guarantee first"
             )
+            path = key_path(RESOURCE_PATHS["guarantee"], resource)
+            yield Finding(path, with_doubt(message, cluster), fault=f"too much {resource}")
 
 
 def _starved_queue(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from admission.cluster import NODES, Cluster
+from admission.disclosure import shows_all_names
 from admission.findings import Finding, key_path, quoted
 from admission.kube.resource_names import is_scheduled
 from admission.request import Request
@@ -17,6 +18,7 @@ _STANDARD = ("cpu", "memory", "ephemeral-storage", "pods")
 _SHORT_NAMES = {"mem": "memory", "ram": "memory", "cores": "cpu", "storage": "ephemeral-storage"}
 # Only so many names of one Queue are compared with the nodes' resources, which is slow.
 _MAX_COMPARISONS = 32
+_SIMILAR = "`kubectl describe nodes` shows a similar name"
 
 
 @rule("queue-resource-names", WARN, added=True, consults=[NODES], best_effort=True)
@@ -42,13 +44,15 @@ def resource_names(request: Request[Queue], cluster: Cluster) -> Iterator[Findin
             elif name not in index.resources and is_counted_on_nodes(name):
                 comparisons += 1
                 if comparisons <= _MAX_COMPARISONS and (meant := similar_resource(name, index)):
-                    message = f"no node today has {quoted(name)}; did you mean {quoted(meant)}?"
+                    hint = f"did you mean {quoted(meant)}?" if shows_all_names(cluster) else _SIMILAR
+                    message = f"no node today has {quoted(name)}; {hint}"
                     yield Finding(key_path(path, name), message, advisory=True)
 
 
 def _meant(name: str, cluster: Cluster) -> str:
     bare = name.removeprefix("requests.").removeprefix("limits.").removeprefix("count/")
-    known = [*_STANDARD, *filter(is_scheduled, cluster.ledger.nodes.resources)]
+    on_nodes = cluster.ledger.nodes.resources if shows_all_names(cluster) else ()
+    known = [*_STANDARD, *filter(is_scheduled, on_nodes)]
     if bare in known or (name.startswith("requests.") and is_scheduled(bare)):
         return bare
     # A device without its vendor, such as `gpu`.

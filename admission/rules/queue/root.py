@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from admission.cluster import QUEUES, ROOT_QUEUE, SCHEDULER_CONFIGS, Cluster
 from admission.cluster.queues import limits_in
+from admission.disclosure import shows_all_names
 from admission.findings import Finding, key_path, quoted
 from admission.kube.quantity import Amounts, show
 from admission.kube.resource_names import is_scheduled
@@ -68,7 +69,13 @@ def _root_findings(own: Amounts, cluster: Cluster) -> Iterator[Finding]:
                     fault=f"below {child.name}",
                     excess=amount - limit,
                 )
-    yield from _omitted_resource_findings(own, wanted, "under root that counts as 0")
+    effect = "under root that counts as 0"
+    for finding in _omitted_resource_findings(own, wanted, effect):
+        if shows_all_names(cluster) or "/" not in finding.message:
+            yield finding
+        else:
+            message = f"leaves out a device that `kubectl describe nodes` or a Queue shows; {effect}"
+            yield Finding(finding.path, message, fault=finding.message)
 
 
 def _omitted_resource_findings(own: Amounts, wanted: Iterable[str], effect: str) -> Iterator[Finding]:

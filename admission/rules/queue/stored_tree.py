@@ -69,7 +69,7 @@ def _broken_links(cluster: Cluster) -> Iterator[TreeFault]:
 
 
 def _bad_nesting(cluster: Cluster) -> Iterator[TreeFault]:
-    strict = is_strict(cluster)
+    strict = is_strict(cluster) and inherits(cluster)
     checks_sums = nesting.children_sums.rule.mode_under(cluster.settings) is ENFORCE
     checks_capability = strict or nesting.nested_capability.rule.mode_under(cluster.settings) is ENFORCE
     # Each queue comes with the nearest ancestor that limits each resource.

@@ -15,6 +15,7 @@ from admission.cluster import ROOT_QUEUE, CachedQueue, Cluster
 from admission.findings import Finding, key_path, quoted
 from admission.kube.quantity import Amounts, show
 from admission.kube.resource_names import is_scheduled
+from admission.rules.capacity.capability import may_inherit, with_doubt
 from admission.rules.queue.model import Queue
 from admission.volcano import versions
 
@@ -48,19 +49,14 @@ def summed_deserved(child: Member, resource: str, ceiling: int, cluster: Cluster
 
 
 def is_strict(cluster: Cluster) -> bool:
-    """Whether a badly nested tree stops this cluster's scheduler."""
-    volcano = cluster.settings.volcano
-    return (
-        volcano.lacks(versions.BAD_NESTING_TOLERATED)
-        and volcano.has(versions.QUEUE_HIERARCHY)
-        and cluster.scheduler.hierarchy
-    )
+    """Whether a badly nested tree stops this cluster's scheduler, or may do so for all that we know."""
+    return cluster.settings.volcano.lacks(versions.BAD_NESTING_TOLERATED) and may_inherit(cluster)
 
 
 def stops_scheduler(finding: Finding, cluster: Cluster) -> Finding:
     """The finding made non-advisory, with a note that the scheduler would stop."""
     consequence = f"Volcano {cluster.settings.volcano} would then schedule nothing in any queue"
-    return replace(finding, message=f"{finding.message}; {consequence}", advisory=False)
+    return replace(finding, message=with_doubt(f"{finding.message}; {consequence}", cluster), advisory=False)
 
 
 class _Ceiling(NamedTuple):

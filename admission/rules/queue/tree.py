@@ -5,19 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from admission.cluster import (
+    DEFAULT_QUEUE,
     JOBS,
     NAMESPACES,
     POD_GROUPS,
+    QUEUE_NAME,
     QUEUES,
     ROOT_QUEUE,
     SCHEDULER_CONFIGS,
     CachedQueue,
     Cluster,
 )
+from admission.disclosure import is_reserved, shows_all_names
 from admission.findings import Finding, listed, quoted
 from admission.request import Request
 from admission.rule import ENFORCE, OFF, WARN, rule
-from admission.rules.capacity.capability import inherits
+from admission.rules.capacity.capability import may_inherit, with_doubt
 from admission.rules.queue.changes import is_placed_anew, is_placed_or_resized
 from admission.rules.queue.model import Queue
 from admission.rules.submission import missing_queue
@@ -33,7 +36,7 @@ def _new_ancestors(request: Request[Queue], cluster: Cluster) -> list[CachedQueu
 
 def _holds_work(queue: CachedQueue, cluster: Cluster) -> bool:
     """Whether the queue has work that stands in the way of a first child."""
-    if queue.has_pods or not inherits(cluster):
+    if queue.has_pods or not may_inherit(cluster):
         return queue.has_pods
     name = queue.name
     return bool(
@@ -50,7 +53,7 @@ def _can_adopt(candidate: str, name: str, cluster: Cluster) -> bool:
         ancestors[-1].parent == ROOT_QUEUE
         and len(ancestors) < cluster.settings.max_queue_depth
         and all(ancestor.name != name for ancestor in ancestors)
-        and not ancestors[0].deleting
+        and not (ancestors[0].deleting or is_reserved(candidate, "", cluster))
         and not (_holds_work(ancestors[0], cluster) and not cluster.children(candidate))
     )
 
@@ -81,9 +84,9 @@ def parent(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
             )
         top, lax = ancestors[-1].parent, not cluster.settings.volcano.has(versions.WHOLE_TREE_CHECKED)
         if top not in (ROOT_QUEUE, name) and cluster.complete and cluster.queues.get(top) is None:
-            yield Finding(
-                _PARENT, f"the ancestor {quoted(top)} does not exist; create it first", advisory=lax
-            )
+            gone = f"the ancestor {quoted(top)}" if shows_all_names(cluster) else "an ancestor"
+            lister = "" if shows_all_names(cluster) else " (see `kubectl get queues`)"
+            yield Finding(_PARENT, f"{gone} does not exist; create it first{lister}", advisory=lax)
         elif top != ROOT_QUEUE and top in (names := [q.name for q in ancestors]) and name not in names:
             yield Finding(_PARENT, f"its ancestors form a cycle ({listed(names, ' -> ')}); mend that first")
         elif (depth := len(ancestors) + 1) > (limit := cluster.settings.max_queue_depth):
@@ -112,9 +115,10 @@ def parent_has_work(request: Request[Queue], cluster: Cluster) -> Iterator[Findi
 
     The scheduler schedules nothing in any queue while a PodGroup, even a Completed one, is in a queue that
     has children. Choose another parent, or empty this one first. Deleting a Job deletes its claims.
+    `default` gets no child while a namespace routes work, since that work lands there during an outage.
     """
     wanted = request.obj.parent
-    if wanted in (ROOT_QUEUE, request.obj.name) or not (is_placed_anew(request) and inherits(cluster)):
+    if wanted in (ROOT_QUEUE, request.obj.name) or not (is_placed_anew(request) and may_inherit(cluster)):
         return
     if cluster.queues.get(wanted) is None or cluster.children(wanted):
         return
@@ -123,11 +127,32 @@ def parent_has_work(request: Request[Queue], cluster: Cluster) -> Iterator[Findi
     counts = ((len(jobs), "unfinished Job"), (len(groups), "PodGroup"))
     if held := " and ".join(f"{count} {noun}{'s' * (count > 1)}" for count, noun in counts if count):
         claims = " (deleting a Job deletes its claims)" if jobs else ""
-        yield Finding(
-            _PARENT,
+        message = (
             f"queue {quoted(wanted)} holds {held}, so giving it a child would stop scheduling in every queue;"
-            f" choose another parent, or first move or delete that work{claims}",
+            f" choose another parent, or first move or delete that work{claims}"
         )
+        yield Finding(_PARENT, with_doubt(message, cluster))
+
+
+@parent_has_work.also(
+    reads=[QUEUES, NAMESPACES],
+    consults=[SCHEDULER_CONFIGS],
+    follows=[SCHEDULER_CONFIGS],
+    new_work_only=True,
+    applies=lambda settings: settings.namespace_queues,
+)
+def default_stays_leaf(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+    """The first child of `default` while a namespace routes work, which lands there when no hook answers."""
+    if request.obj.parent != DEFAULT_QUEUE or not is_placed_anew(request) or cluster.children(DEFAULT_QUEUE):
+        return
+    routes = (each.queue not in ("", DEFAULT_QUEUE) for each in cluster.namespaces.values())
+    if may_inherit(cluster) and cluster.follows_namespace(DEFAULT_QUEUE) and any(routes):
+        message = (
+            f"a namespace routes its work with {QUEUE_NAME}. During an outage of this webhook that work goes"
+            ' to "default", and with a child there it would stop scheduling in every queue; choose another'
+            " parent"
+        )
+        yield Finding(_PARENT, with_doubt(message, cluster), is_screened=True)
 
 
 def _higher_parent_advice(levels: int) -> str:

@@ -7,7 +7,9 @@ from admission.request import CREATE, UPDATE
 from admission.rule import Checks, Kind, Webhook
 from admission.rules import job
 from admission.rules.capacity import access, capability, nodes, quotas
+from admission.rules.capacity.routing import routing
 from admission.rules.job.model import Job
+from admission.rules.job.queue import falls_into_parent
 from admission.rules.updates import on_update
 from admission.rules.workloads import builtin, checks, operators, ray_cap, spark
 from admission.rules.workloads.as_job import Reader, needs_no_review, on_plan, on_workload
@@ -21,10 +23,15 @@ _SHARED: Checks[Job] = (
     nodes.fits_cluster,
     nodes.needs_scale_up,
     *job.FIT_CHECKS,
+    routing,
 )
 _SHARED_RULES = {check.rule for check in _SHARED}
 # They are taken from the Job's own list, where each has the caches that it needs for a Job.
-_JOB_CHECKS = [check for check in job.KIND.validate.checks[CREATE] if check.rule in _SHARED_RULES]
+_JOB_CHECKS = [
+    check
+    for check in job.KIND.validate.checks[CREATE]
+    if check.rule in _SHARED_RULES and check.find is not falls_into_parent.find
+]
 
 
 def _kind(api_version: str, kind: str, read: Reader, path_prefix: str = "") -> Kind:

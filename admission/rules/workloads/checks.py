@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from admission.cluster import QUEUE_NAME, SCHEDULER_CONFIGS, Cluster
+from admission.disclosure import routed_queue
 from admission.findings import Finding, quoted
 from admission.request import Request
 from admission.rule import WARN, rule
@@ -59,7 +60,8 @@ def ignored(request: Request[Plan], cluster: Cluster) -> Iterator[Finding]:
     ):
         yield Finding(
             queue.path,
-            f"Volcano reads this only on pods, so they go to queue {quoted(used)}, not {quoted(queue.text)};"
+            f"Volcano reads this only on pods, so they go to"
+            f" {routed_queue(used, request.namespace, cluster)}, not {quoted(queue.text)};"
             " move it to the pod template",
         )
     misplaced = plan.pods[0].template["metadata.annotations"].entry(MIN_MEMBER)

@@ -16,7 +16,7 @@ import msgspec
 from admission.findings import Finding, key_path, quoted
 from admission.kube import quantity
 from admission.pacing import paced, pause
-from admission.request import parse
+from admission.request import parse, without_managed_fields
 from admission.volcano.gosyntax import duration, timestamp
 from admission.volcano.schema.description import field_types
 from admission.volcano.schema.paths import Steps
@@ -161,7 +161,7 @@ class GoValues:
             document = parse(self._view, json)
         except msgspec.ValidationError:
             # A null, or a list where an object belongs. What is wrong with those is not found here.
-            document = parse(object, json)
+            document = parse(object, without_managed_fields(json))
         pause()
         for part, of in self._fields.items() if isinstance(document, dict) else ():
             yield from _faults(document.get(part), of, (part,), part)
@@ -182,9 +182,9 @@ class GoValues:
         """
         if not (faults := list(self._faults(old))):
             return old
-        document = parse(object, old)
+        document = parse(object, without_managed_fields(old))
         pause()
-        new = parse(object, json)
+        new = parse(object, without_managed_fields(json))
         for fault in paced(faults):
             _adopt(document, new, fault.steps)
         return msgspec.json.encode(document)

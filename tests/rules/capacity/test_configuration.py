@@ -3,6 +3,7 @@
 from fractions import Fraction
 from types import SimpleNamespace
 
+import msgspec
 import pytest
 
 from admission.cli.parser import Parser, UsageError
@@ -12,7 +13,7 @@ from admission.cluster.scheduler import DEFAULT_SCHEDULER, SchedulerConfig
 from admission.cluster.stores import Stores, resource_of
 from admission.evaluator import Evaluator
 from admission.kube.quantity import UNIT
-from admission.settings import RootCapacity
+from admission.settings import RootCapacity, Settings
 from admission.webhooks import WEBHOOKS
 from tests.builders import (
     BUILT_IN,
@@ -100,7 +101,8 @@ def test_only_the_named_config_map_is_watched_and_read():
 
 @pytest.mark.parametrize("key", ["volcano-scheduler.conf", "volcano-scheduler-ci.conf"])
 def test_nulls_and_unknown_settings_are_read_as_the_scheduler_reads_them(key):
-    assert SCHEDULER_CONFIGS.project({"data": {key: IN_YAML}}) == DEFAULT_SCHEDULER
+    read = SCHEDULER_CONFIGS.project({"data": {key: IN_YAML}})
+    assert read == msgspec.structs.replace(DEFAULT_SCHEDULER, actions=("enqueue", "allocate"))
 
 
 @pytest.mark.parametrize(
@@ -112,7 +114,7 @@ def test_nulls_and_unknown_settings_are_read_as_the_scheduler_reads_them(key):
     ],
 )
 def test_a_configuration_that_can_t_be_read_predicts_nothing(data):
-    assert SCHEDULER_CONFIGS.project({"data": data}) == SchedulerConfig()
+    assert SCHEDULER_CONFIGS.project({"data": data}).on(Settings().volcano) == SchedulerConfig()
 
 
 @pytest.mark.parametrize(("written", "factor"), [(3, 3), (1.5, 1.5), (0.5, 1.2), ("2", 1.2), (True, 1.2)])

@@ -175,8 +175,15 @@ def test_other_queues_guarantees_hold_a_gang_back_and_its_twin_starts(scene):
 def test_a_guarantee_above_the_cluster_stops_the_other_queues(scene, volcano):
     scene.add_nodes(machine(cpu=16))
     consequence = "crashes" if volcano.version == OLD else "without a guarantee gets none"
-    await_warning(scene.api, guaranteed("all", cpu=500), GUARANTEE, consequence)
-    scene.add_queue("all", **guarantee(cpu=500))
+    if volcano.version == OLD:
+        wait_for(
+            lambda: consequence in scene.api.create(guaranteed("all", cpu=500), dry_run=True).message,
+            "a refusal",
+        )
+    else:
+        await_warning(scene.api, guaranteed("all", cpu=500), GUARANTEE, consequence)
+    with volcano.unhooked():
+        scene.add_queue("all", **guarantee(cpu=500))
     job = scene.warned(cpus(1), BESIDE, '"default" 0 of')
     if volcano.version == OLD:
         wait_for(lambda: "panic" in volcano.scheduler.output(), "the scheduler to crash", 30)

@@ -133,7 +133,18 @@ def test_a_missing_permission_switches_its_rules_off_with_one_line_and_a_metric(
         metrics = pool.request("GET", f"http://{LOOPBACK}:{port}/metrics").data.decode().splitlines()
         webhook.process.wait_until(lambda: '"ready"' in webhook.process.output())
         (line,) = (line for line in webhook.process.output().splitlines() if "off until" in line)
-    off = sorted(("fits-cluster", "gang-needs-scale-up", POD, GANG, BESIDE, GUARANTEE))
+    off = sorted(
+        (
+            "fits-cluster",
+            "gang-needs-scale-up",
+            POD,
+            GANG,
+            BESIDE,
+            GUARANTEE,
+            "gang-blocks-cluster",
+            "queue-guarantee-starves",
+        )
+    )
     assert f"nodes can be read: {', '.join(off)}" in line
     assert {m for m in metrics if m.startswith("vc_admission_rule_unavailable") and m.endswith(" 1.0")} == {
         f'vc_admission_rule_unavailable{{rule="{rule}"}} 1.0' for rule in off

@@ -12,6 +12,7 @@ from loadtests.sandbox.cluster import NAMESPACE, Sandbox
 from loadtests.sandbox.peers import kubeconfig_for
 from loadtests.sandbox.processes import wait_for
 from tests.builders import CLAIM, HIERARCHY, QUEUE_NAME, WEIGHTS, cron_job
+from tests.rules.safety_examples import priority_class
 from tests.rules.updates.sending import mutating_on, send
 
 WAYS = ["apply", "forced", "replace"]
@@ -119,6 +120,7 @@ def assert_create_could_leave(sandbox, spec):
 @pytest.mark.parametrize("operations", [("CREATE", "UPDATE"), ("CREATE",)], ids=["hook", "no hook"])
 def test_no_update_leaves_a_job_that_create_could_not_have_left(sandbox, name, operations):
     rng, refused = random.Random(len(operations)), 0
+    sandbox.api.apply(priority_class("high")).checked()
     with mutating_on(sandbox, *operations):
         for number in range(150):
             written, way = generated_job(rng, f"{name}-{number}"), rng.choice(WAYS)
@@ -212,7 +214,7 @@ def test_a_pod_groups_spec_is_judged_on_update(sandbox, name):
     assert grown.warnings[0].endswith("[fits-queue]")
 
 
-def test_the_schedulers_writes_and_status_changes_never_reach_the_server(sandbox, name):
+def test_the_schedulers_writes_and_new_labels_never_reach_the_server(sandbox, name):
     group = sandbox.api.create(pod_group(name)).checked()
     kubeconfig_for(sandbox, "volcano-scheduler")
     scheduler = sandbox.client(sandbox.token(NAMESPACE, "volcano-scheduler"))
@@ -220,9 +222,7 @@ def test_the_schedulers_writes_and_status_changes_never_reach_the_server(sandbox
     try:
         respelled = {"spec": {"queue": "other", "minMember": 2}, "status": {"phase": "Running"}}
         assert wait_for(lambda: scheduler.patch(group, respelled).ok, "the scheduler's write")
-        assert sandbox.api.patch(
-            group, {"status": {"phase": "Pending"}, "metadata": {"labels": {"a": ""}}}
-        ).ok
+        assert sandbox.api.patch(group, {"metadata": {"labels": {"a": ""}}}).ok
         assert "failed calling webhook" in sandbox.api.patch(group, {"spec": {"minMember": 3}}).message
     finally:
         sandbox.webhook = sandbox.start_webhook(port=sandbox.webhook.port)

@@ -1,0 +1,45 @@
+"""The warning for work that its namespace sends to another queue than the one it names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from admission.cluster import DEFAULT_QUEUE, NAMESPACES, QUEUE_NAME, QUEUES, Cluster
+from admission.disclosure import routed_queue
+from admission.findings import Finding
+from admission.request import Request
+from admission.rule import WARN, rule
+from admission.rules.accounts import is_controller
+
+
+@rule(
+    "namespace-routing",
+    WARN,
+    added=True,
+    can_enforce=False,
+    reads=[NAMESPACES, QUEUES],
+    best_effort=True,
+    new_work_only=True,
+    applies=lambda settings: settings.namespace_queues,
+)
+def routing(request: Request[Any], cluster: Cluster) -> Iterator[Finding]:
+    """Work for the default queue, which its namespace sends to another.
+
+    The Namespace has the annotation `scheduling.volcano.sh/queue-name`, so the work gets that queue's share
+    and limits, although a Job still says `default`. Name the queue yourself.
+    """
+    written, namespace = request.obj.spec.queue, request.namespace
+    queue = cluster.queue_for(namespace, written)
+    # What the controller makes was submitted by someone who has been told.
+    if queue == (written or DEFAULT_QUEUE) or is_controller(request.user, cluster):
+        return
+    target = routed_queue(queue, namespace, cluster)
+    yield Finding(
+        "spec.queue",
+        f'this runs in {target}, not in "default", as the namespace has the annotation {QUEUE_NAME};'
+        " name the queue yourself",
+        fault="routed",
+        is_screened=True,
+        repeats=(f"{queue} is missing",),
+    )
