@@ -7,12 +7,13 @@ images:
   - name: vc-admission
     newName: vc-admission  # where you pushed the image
     newTag: 0.2.0
-patches:
-  - target: {kind: Deployment, name: "vc-admission|vc-admission-scale-up"}
-    patch: |
-      - op: add
-        path: /spec/template/spec/containers/0/args/-
-        value: --volcano-version=1.15
+# The server tells Volcano's minor release from the CRDs. To name a release yourself:
+#patches:
+#  - target: {kind: Deployment, name: "vc-admission|vc-admission-scale-up"}
+#    patch: |
+#      - op: add
+#        path: /spec/template/spec/containers/0/args/-
+#        value: --volcano-version=1.15
 components:
 #  - components/policy
 #  - components/pods-mutate

@@ -54,11 +54,15 @@ spec:
           verbs: [list, watch]
           clusterScope: true
         - apiGroups: [flow.volcano.sh]
-          resources: [jobtemplates]
+          resources: [jobtemplates, jobflows]
           verbs: [list, watch]
           clusterScope: true
         - apiGroups: [topology.volcano.sh]
           resources: [hypernodes]
+          verbs: [list, watch]
+          clusterScope: true
+        - apiGroups: [apiextensions.k8s.io]
+          resources: [customresourcedefinitions]
           verbs: [list, watch]
           clusterScope: true
         - apiGroups: [""]

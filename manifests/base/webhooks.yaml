@@ -6,6 +6,7 @@ kind: MutatingWebhookConfiguration
 metadata:
   name: vc-admission
   annotations:
+    admissions.enforcer/disabled: "true"
     cert-manager.io/inject-ca-from: volcano-system/vc-admission
 webhooks:
   # On UPDATE, these put back what sending a file again drops.
@@ -18,6 +19,11 @@ webhooks:
         resources: [jobs]
         operations: [CREATE, UPDATE]
         scope: "*"
+    matchConditions:
+      - name: not-volcanos-own
+        expression: >-
+          !(request.userInfo.username.startsWith("system:serviceaccount:volcano-system:") &&
+          request.userInfo.username.endsWith("-controllers") && request.operation == "UPDATE")
     namespaceSelector:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
@@ -35,6 +41,11 @@ webhooks:
         operations: [CREATE, UPDATE]
         scope: "*"
     matchConditions:
+      - name: not-volcanos-own
+        expression: >-
+          !(request.userInfo.username.startsWith("system:serviceaccount:volcano-system:") &&
+          request.userInfo.username.endsWith("-controllers") &&
+          (!object.metadata.name.startsWith("podgroup-") || (has(object.spec) && has(object.spec.minTaskMember))))
       - name: not-the-scheduler
         expression: >-
           request.operation == "CREATE" ||
@@ -61,16 +72,97 @@ webhooks:
         resources: [queues]
         operations: [CREATE, UPDATE]
         scope: "*"
+    matchConditions:
+      - name: not-volcanos-own
+        expression: >-
+          !(request.userInfo.username.startsWith("system:serviceaccount:volcano-system:") &&
+          request.operation == "UPDATE" &&
+          (request.userInfo.username.endsWith("-controllers") || request.userInfo.username.endsWith("-scheduler")))
     admissionReviewVersions: [v1]
     failurePolicy: Fail
     sideEffects: NoneOnDryRun
     timeoutSeconds: 10
+  # The twins of the hooks above. They take the writes of Volcano's own programs and fail open, so that an
+  # outage ends no Job.
+  - name: own.mutate.jobs.vc-admission.volcano.sh
+    clientConfig:
+      service: {namespace: volcano-system, name: vc-admission, path: /jobs/mutate, port: 443}
+    rules:
+      - apiGroups: [batch.volcano.sh]
+        apiVersions: [v1alpha1]
+        resources: [jobs]
+        operations: [CREATE, UPDATE]
+        scope: "*"
+    matchConditions:
+      - name: volcanos-own
+        expression: >-
+          request.userInfo.username.startsWith("system:serviceaccount:volcano-system:") &&
+          request.userInfo.username.endsWith("-controllers") && request.operation == "UPDATE"
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 5
+  - name: own.mutate.podgroups.vc-admission.volcano.sh
+    clientConfig:
+      service: {namespace: volcano-system, name: vc-admission, path: /podgroups/mutate, port: 443}
+    rules:
+      - apiGroups: [scheduling.volcano.sh]
+        apiVersions: [v1beta1]
+        resources: [podgroups]
+        operations: [CREATE, UPDATE]
+        scope: "*"
+    matchConditions:
+      - name: volcanos-own
+        expression: >-
+          request.userInfo.username.startsWith("system:serviceaccount:volcano-system:") &&
+          request.userInfo.username.endsWith("-controllers") &&
+          (!object.metadata.name.startsWith("podgroup-") || (has(object.spec) && has(object.spec.minTaskMember)))
+      - name: not-the-scheduler
+        expression: >-
+          request.operation == "CREATE" ||
+          !(request.userInfo.username.startsWith("system:serviceaccount:volcano-system:") &&
+          request.userInfo.username.endsWith("-scheduler"))
+      - name: new-or-loses-something
+        expression: >-
+          request.operation == "CREATE" || (has(oldObject.status) && !has(object.status)) ||
+          (has(oldObject.spec) && has(oldObject.spec.queue) &&
+          !(has(object.spec) && has(object.spec.queue) && object.spec.queue == oldObject.spec.queue))
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 5
+  - name: own.mutate.queues.vc-admission.volcano.sh
+    clientConfig:
+      service: {namespace: volcano-system, name: vc-admission, path: /queues/mutate, port: 443}
+    rules:
+      - apiGroups: [scheduling.volcano.sh]
+        apiVersions: [v1beta1]
+        resources: [queues]
+        operations: [CREATE, UPDATE]
+        scope: "*"
+    matchConditions:
+      - name: volcanos-own
+        expression: >-
+          request.userInfo.username.startsWith("system:serviceaccount:volcano-system:") &&
+          request.operation == "UPDATE" &&
+          (request.userInfo.username.endsWith("-controllers") || request.userInfo.username.endsWith("-scheduler"))
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 5
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: vc-admission
   annotations:
+    admissions.enforcer/disabled: "true"
     cert-manager.io/inject-ca-from: volcano-system/vc-admission
 webhooks:
   - name: validate.jobs.vc-admission.volcano.sh
@@ -82,6 +174,11 @@ webhooks:
         resources: [jobs]
         operations: [CREATE, UPDATE]
         scope: "*"
+    matchConditions:
+      - name: not-volcanos-own
+        expression: >-
+          !(request.userInfo.username.startsWith("system:serviceaccount:volcano-system:") &&
+          request.userInfo.username.endsWith("-controllers") && request.operation == "UPDATE")
     namespaceSelector:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
@@ -98,6 +195,12 @@ webhooks:
         resources: [podgroups]
         operations: [CREATE]
         scope: "*"
+    matchConditions:
+      - name: not-volcanos-own
+        expression: >-
+          !(request.userInfo.username.startsWith("system:serviceaccount:volcano-system:") &&
+          request.userInfo.username.endsWith("-controllers") &&
+          (!object.metadata.name.startsWith("podgroup-") || (has(object.spec) && has(object.spec.minTaskMember))))
     namespaceSelector:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
@@ -117,6 +220,11 @@ webhooks:
         operations: [UPDATE]
         scope: "*"
     matchConditions:
+      - name: not-volcanos-own
+        expression: >-
+          !(request.userInfo.username.startsWith("system:serviceaccount:volcano-system:") &&
+          request.userInfo.username.endsWith("-controllers") &&
+          (!object.metadata.name.startsWith("podgroup-") || (has(object.spec) && has(object.spec.minTaskMember))))
       - name: not-the-scheduler
         expression: >-
           !(request.userInfo.username.startsWith("system:serviceaccount:volcano-system:") &&
@@ -141,6 +249,12 @@ webhooks:
         resources: [queues]
         operations: [CREATE, UPDATE, DELETE]
         scope: "*"
+    matchConditions:
+      - name: not-volcanos-own
+        expression: >-
+          !(request.userInfo.username.startsWith("system:serviceaccount:volcano-system:") &&
+          request.operation == "UPDATE" &&
+          (request.userInfo.username.endsWith("-controllers") || request.userInfo.username.endsWith("-scheduler")))
     admissionReviewVersions: [v1]
     failurePolicy: Fail
     sideEffects: NoneOnDryRun
@@ -156,6 +270,10 @@ webhooks:
         scope: "*"
     # Other schedulers' pods never depend on this server. Keep the list equal to --scheduler-name.
     matchConditions:
+      - name: not-volcanos-own
+        expression: >-
+          !(request.userInfo.username.startsWith("system:serviceaccount:volcano-system:") &&
+          request.userInfo.username.endsWith("-controllers"))
       - name: volcano-pods-only
         expression: has(object.spec.schedulerName) && object.spec.schedulerName in ["volcano"]
     # The server needs cert-manager, so cert-manager's pods must not need the server.
@@ -398,3 +516,122 @@ webhooks:
     failurePolicy: Ignore
     sideEffects: NoneOnDryRun
     timeoutSeconds: 3
+  # The twins of the hooks above. They take the writes of Volcano's own programs and fail open, so that an
+  # outage ends no Job.
+  - name: own.validate.jobs.vc-admission.volcano.sh
+    clientConfig:
+      service: {namespace: volcano-system, name: vc-admission, path: /jobs/validate, port: 443}
+    rules:
+      - apiGroups: [batch.volcano.sh]
+        apiVersions: [v1alpha1]
+        resources: [jobs]
+        operations: [CREATE, UPDATE]
+        scope: "*"
+    matchConditions:
+      - name: volcanos-own
+        expression: >-
+          request.userInfo.username.startsWith("system:serviceaccount:volcano-system:") &&
+          request.userInfo.username.endsWith("-controllers") && request.operation == "UPDATE"
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 5
+  - name: own.validate.podgroups.vc-admission.volcano.sh
+    clientConfig:
+      service: {namespace: volcano-system, name: vc-admission, path: /podgroups/validate, port: 443}
+    rules:
+      - apiGroups: [scheduling.volcano.sh]
+        apiVersions: [v1beta1]
+        resources: [podgroups]
+        operations: [CREATE]
+        scope: "*"
+    matchConditions:
+      - name: volcanos-own
+        expression: >-
+          request.userInfo.username.startsWith("system:serviceaccount:volcano-system:") &&
+          request.userInfo.username.endsWith("-controllers") &&
+          (!object.metadata.name.startsWith("podgroup-") || (has(object.spec) && has(object.spec.minTaskMember)))
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 5
+  - name: own.move.podgroups.vc-admission.volcano.sh
+    clientConfig:
+      service: {namespace: volcano-system, name: vc-admission, path: /podgroups/validate, port: 443}
+    rules:
+      - apiGroups: [scheduling.volcano.sh]
+        apiVersions: [v1beta1]
+        resources: [podgroups]
+        operations: [UPDATE]
+        scope: "*"
+    matchConditions:
+      - name: volcanos-own
+        expression: >-
+          request.userInfo.username.startsWith("system:serviceaccount:volcano-system:") &&
+          request.userInfo.username.endsWith("-controllers") &&
+          (!object.metadata.name.startsWith("podgroup-") || (has(object.spec) && has(object.spec.minTaskMember)))
+      - name: not-the-scheduler
+        expression: >-
+          !(request.userInfo.username.startsWith("system:serviceaccount:volcano-system:") &&
+          request.userInfo.username.endsWith("-scheduler"))
+      - name: spec-or-status-changes
+        expression: >-
+          (has(object.spec) ? (!has(oldObject.spec) || object.spec != oldObject.spec) : has(oldObject.spec)) ||
+          (has(object.status) && (!has(oldObject.status) || object.status != oldObject.status))
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [volcano-system, kube-system]}
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 5
+  - name: own.validate.queues.vc-admission.volcano.sh
+    clientConfig:
+      service: {namespace: volcano-system, name: vc-admission, path: /queues/validate, port: 443}
+    rules:
+      - apiGroups: [scheduling.volcano.sh]
+        apiVersions: [v1beta1]
+        resources: [queues]
+        operations: [CREATE, UPDATE, DELETE]
+        scope: "*"
+    matchConditions:
+      - name: volcanos-own
+        expression: >-
+          request.userInfo.username.startsWith("system:serviceaccount:volcano-system:") &&
+          request.operation == "UPDATE" &&
+          (request.userInfo.username.endsWith("-controllers") || request.userInfo.username.endsWith("-scheduler"))
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 5
+  - name: own.validate.pods.vc-admission.volcano.sh
+    clientConfig:
+      service: {namespace: volcano-system, name: vc-admission, path: /pods/validate, port: 443}
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [pods]
+        operations: [CREATE]
+        scope: "*"
+    matchConditions:
+      - name: volcanos-own
+        expression: >-
+          request.userInfo.username.startsWith("system:serviceaccount:volcano-system:") &&
+          request.userInfo.username.endsWith("-controllers")
+      - name: volcano-pods-only
+        expression: has(object.spec.schedulerName) && object.spec.schedulerName in ["volcano"]
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: [volcano-system, kube-system, cert-manager]
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 5

@@ -3,7 +3,8 @@
 ## Volcano
 
 # The cluster's Volcano, from 1.8, such as "1.14" or "1.14.2". It sets the rules that differ by version.
-volcanoVersion: "1.15"
+# Without one, the server tells the minor release from the CRDs, and follows an upgrade.
+volcanoVersion: ""
 # The namespace of Volcano's scheduler and controller. It need not be the release's.
 volcanoNamespace: volcano-system
 # The scheduler's ConfigMap in that namespace. Volcano's chart names it after its release.
@@ -39,10 +40,19 @@ queueAllocatedPodsCheck: false
 # Further flags for the server, such as `[--cache-wait=1s]`. A flag that has a value of its own is refused.
 extraArgs: []
 
+## Callers
+
+# The CA, in PEM, of the client certificate that your API server shows to webhooks. Nobody else can then call
+# the server, and replies name the objects in the submitter's own namespace.
+clientCA: ""
+# Let replies name anything in the cluster. Any pod can then learn those names, unless `clientCA` is set.
+showAllNames: false
+
 ## Hooks
 
 hooks:
-  # `closed`: a write fails if we don't answer. `open`: it passes then. `none`: nothing is sent to us.
+  # `closed`: a write fails if we don't answer. `open`: it passes then, as a step of a change.
+  # `beside-volcano`: the same for good, with Volcano's webhook left on. `none`: nothing is sent to us.
   stage: closed
   # Send us every pod of our schedulers and every update, also those that no rule in force can refuse.
   reviewEverything: false

@@ -169,7 +169,8 @@ TYPES = {
     "rootCapacity": text("infinite|actual|[0-9.]+ ?%|.+=.+"),
     "maxQueueDepth": whole(1, 1000),
     "extraArgs": list_of(STRING),
-    "hooks.stage": {"enum": ["closed", "open", "none"]},
+    "clientCA": {"type": "string", "pattern": "^$|-----BEGIN CERTIFICATE-----"},
+    "hooks.stage": {"enum": ["closed", "open", "beside-volcano", "none"]},
     "hooks.exemptNamespaces": list_of(NAMESPACE),
     "hooks.namespaceSelector": ref("selector"),
     "hooks.overrides": closed(**{hook["name"]: ref("hook") for hook in HOOKS}),
@@ -248,6 +249,7 @@ def _tables():
     lines += ["", "## The hooks' names", "", "| Hook | Path | Fails | Added by |", "|---|---|---|---|"]
     for hook in HOOKS:
         fails, added_by = "open" if hook.get("failsOpen") else "closed", hook.get("addedBy")
+        fails += ", but [not for Volcano's own writes](outages.md)" if "twin" in hook else ""
         lines.append(
             f"| `{hook['name']}` | {hook['path']} | {fails} | {f'`{added_by}`' if added_by else ''} |"
         )

@@ -41,6 +41,7 @@ def test_one_command_does_for_a_new_cluster_and_one_ends_an_outage(reader):
     cluster = reader.cluster
     reader.write("values.yaml", VALUES + "replicas: 1\n")
     notes = reader.follow("install.md", "On a new cluster")
+    wait_for(lambda: "now fail closed" in cluster.servers(NAME)[0].process.output(), "the hooks to close")
     assert_it_judges_with_all_that_it_needs(cluster, NAME)
     trial = notes[notes.index("kubectl create") : notes.index("\nEOF\n") + 5]
     assert "validate.jobs.vc-admission.volcano.sh" in reader.attempt(trial).stderr

@@ -11,11 +11,13 @@ from admission.cli import serve
 from admission.cli.parser import Parser
 from admission.config import policy, resource_groups
 from admission.rule import OFF
+from certs.issuing import new_ca
 from loadtests.sandbox.cluster import MANIFESTS, NAME
 from tests.deploy import generated
 from tests.deploy.helm import ALL_COMPONENTS, CHART, MAJORS, SAME_AS, helm, merged, template
 from tests.deploy.rendering import COMPONENTS, container, hooks, render
 
+PEM = new_ca("clients").certificate_pem.decode()
 EVERYTHING = {"hooks": {"reviewEverything": True}}
 EACH_COMPONENT = ["components/scale-up", *COMPONENTS]
 DEFAULTS = [("scope", "*"), ("protocol", "TCP"), ("matchPolicy", "Equivalent")]
@@ -54,12 +56,31 @@ def forget_what_an_overlay_adds(scale_up):
     scale_up["spec"]["template"]["metadata"].pop("annotations", None)
 
 
+def forget_who_keeps_the_ca(obj):
+    """With kustomize that is cert-manager. The chart leaves it to the server, and has its idle hooks too."""
+    if "webhooks" in obj:
+        obj["webhooks"] = in_use(obj["webhooks"])
+        assert obj["metadata"].pop("annotations")["admissions.enforcer/disabled"] == "true"
+    elif obj["kind"] == "Deployment":
+        flags = ("--ca-cert-file", "--webhook-configuration")
+        container(obj)["args"] = [flag for flag in container(obj)["args"] if not flag.startswith(flags)]
+    elif obj["kind"] == "ClusterRole":
+        obj["rules"] = [
+            rule for rule in obj["rules"] if rule["apiGroups"] != ["admissionregistration.k8s.io"]
+        ]
+
+
+def in_use(hooks):
+    return sorted((hook for hook in hooks if "rules" in hook), key=lambda hook: hook["name"])
+
+
 def comparable(manifests):
     """The objects by kind and name, without Helm's labels, the order of flags or the layout of files."""
     found = {}
-    for obj in without_defaults(manifests):
+    for obj in without_defaults([obj for obj in manifests if obj["kind"] != "PodTemplate"]):
         for label in HELMS_LABELS:
             obj["metadata"].get("labels", {}).pop(label, None)
+        forget_who_keeps_the_ca(obj)
         if obj["kind"] == "Deployment":
             container(obj)["args"].sort()
             # The shadow component needs this as the source of a replacement.
@@ -83,7 +104,15 @@ def test_reviewing_everything_is_the_base(tmp_path):
 
 def test_for_an_old_volcano_only_updates_are_narrowed(tmp_path):
     expected = hooks(render(tmp_path, "components/narrow/updates"))
-    assert hooks(template({"volcanoVersion": "1.11"})) == expected
+    assert in_use(hooks(template({"volcanoVersion": "1.11"}))) == in_use(expected)
+
+
+def test_an_old_volcano_is_told_by_the_apis_that_helm_sees():
+    old = ["--api-versions=batch.volcano.sh/v1alpha1"]
+    assert "--pod-hook-narrowed" not in arguments(template({}, *old))
+    assert "--pod-hook-narrowed" in arguments(
+        template({}, *old, "--api-versions=topology.volcano.sh/v1alpha1")
+    )
 
 
 @pytest.mark.parametrize("components", [*([name] for name in EACH_COMPONENT), EACH_COMPONENT], ids=" ".join)
@@ -110,12 +139,10 @@ def test_lint_passes_and_every_rendering_is_the_same(major, values):
     assert sorted(map(str, template(values, major=major))) == sorted(map(str, template(values)))
 
 
-def test_nothing_depends_on_the_cluster_or_on_chance():
+def test_nothing_depends_on_chance_or_on_the_revision():
     source = "".join(path.read_text() for path in (CHART / "templates").rglob("*.*"))
     actions = " ".join(re.findall(r"\{\{-? (?!/\*)(.*?)\}\}", source, re.S))
-    assert not re.findall(
-        r"\b(lookup|rand\w+|uuidv4|now|gen[A-Z]\w+|Capabilities|Revision|IsUpgrade)\b", actions
-    )
+    assert not re.findall(r"\b(rand\w+|uuidv4|now|gen[A-Z]\w+|Revision|IsInstall|IsUpgrade)\b", actions)
 
 
 def test_the_release_and_volcano_each_have_their_namespace():
@@ -134,7 +161,7 @@ def test_the_release_and_volcano_each_have_their_namespace():
         in hook(manifests, "move.podgroups")["matchConditions"][0]["expression"]
     )
     assert named(manifests, "Certificate", name)["spec"]["dnsNames"] == [f"{name}.hooks.svc"]
-    for found in hooks(manifests):
+    for found in in_use(hooks(manifests)):
         assert found["clientConfig"]["service"].items() >= {"namespace": "hooks", "name": name}.items()
         if found["rules"][0]["resources"] not in (["queues"], ["hypernodes"]):
             exempt = found["namespaceSelector"]["matchExpressions"][0]["values"]
@@ -155,8 +182,8 @@ def test_a_schedulers_name_reaches_the_flag_and_every_condition():
         "--scheduler-name=123",
     ]
     conditions = [c["expression"] for found in hooks(manifests) for c in found.get("matchConditions", ())]
-    lists = [listed for text in conditions for listed in re.findall(r" in (\[.*?\])", text)]
-    assert lists == ['["gpu","123"]'] * 8
+    lists = [listed for text in conditions for listed in re.findall(r"[sS]cheduler.{0,7} in (\[.*?\])", text)]
+    assert lists == ['["gpu","123"]'] * 9
 
 
 def test_the_server_reads_every_setting_as_it_was_meant():
@@ -235,7 +262,7 @@ def test_an_edit_of_the_policy_replaces_only_the_pod_that_does_not_reload_it():
 )
 def test_pods_are_skipped_only_where_no_rule_in_force_needs_them(values, narrowed):
     manifests = template(values)
-    assert len(hook(manifests, "validate.pods")["matchConditions"]) == 1 + narrowed
+    assert len(hook(manifests, "validate.pods")["matchConditions"]) == 2 + narrowed
     assert ("--pod-hook-narrowed" in arguments(manifests)) == narrowed
 
 
@@ -322,6 +349,56 @@ def test_the_stage_wins_over_a_hooks_own_settings():
     ]
     assert pod_hook("open") == closed | {"failurePolicy": "Ignore"}
     assert "rules" not in pod_hook("none")
+
+
+def test_the_same_hooks_are_rendered_whatever_is_on():
+    names = [[found["name"] for found in hooks(template(values))] for values in ({}, ALL_COMPONENTS)]
+    assert names[0] == names[1]
+
+
+def test_beside_volcano_every_hook_fails_open():
+    manifests = template({"hooks": {"stage": "beside-volcano"}})
+    assert {found["failurePolicy"] for found in hooks(manifests)} == {"Ignore"}
+    assert hook(manifests, "validate.jobs")["rules"]
+
+
+def test_a_release_in_the_namespace_default_exempts_only_its_own_pods():
+    manifests = template(ALL_COMPONENTS | {"shadow": False}, namespace="default")
+    exempt = (found["namespaceSelector"] for found in hooks(manifests) if "namespaceSelector" in found)
+    assert not any("default" in selector["matchExpressions"][0]["values"] for selector in exempt)
+    assert "not-our-own" in [each["name"] for each in hook(manifests, "mutate.pods")["matchConditions"]]
+
+
+@pytest.mark.parametrize("namespace", ["hooks", "n" * 63])
+def test_another_issuer_gets_a_common_name_that_fits(namespace):
+    manifests = template({"certificate": {"issuerRef": {"name": "vault"}}}, namespace=namespace)
+    spec = named(manifests, "Certificate")["spec"]
+    assert len(spec["commonName"]) <= 64
+    assert {spec["commonName"], f"{NAME}.{namespace}.svc"} == set(spec["dnsNames"])
+
+
+def test_argo_cd_waits_for_the_server_before_closed_hooks_and_for_nothing_to_take_them_off():
+    def annotations(stage):
+        manifests = template({"hooks": {"stage": stage}, "certificate": {"source": "generated"}})
+        found = named(manifests, "ValidatingWebhookConfiguration"), named(manifests, "Job", f"{NAME}-certs")
+        return found[0]["metadata"]["annotations"] | found[1]["metadata"]["annotations"]
+
+    assert {k: v for k, v in annotations("closed").items() if "argo" in k} == {
+        "argocd.argoproj.io/sync-wave": "1"
+    }
+    assert {k: v for k, v in annotations("none").items() if "argo" in k} == {
+        "argocd.argoproj.io/hook": "Skip"
+    }
+
+
+@pytest.mark.parametrize(
+    ("values", "shown"),
+    [({}, "NONE"), ({"clientCA": PEM}, "OWN_NAMESPACE"), ({"showAllNames": True}, "ALL")],
+)
+def test_which_names_the_server_shows(values, shown):
+    parser = Parser("serve", None)
+    serve.add_arguments(parser)
+    assert serve.options_from(parser.parse(arguments(template(values)))).settings.names_shown.name == shown
 
 
 def test_the_manuals_values_are_accepted():

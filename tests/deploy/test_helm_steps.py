@@ -23,7 +23,6 @@ VOLCANO_OFF = "5. Turn Volcano's webhook off"
 VOLCANO_ON = ("1. Turn Volcano's webhook on, failing open", "2. Close its hooks")
 (VALUES,) = blocks("install.md", "Before you start", "yaml")
 (POLICY,) = blocks("upgrade.md", "Change a value", "yaml")
-(HOOK_OFF,) = blocks("upgrade.md", "Take an optional hook away", "yaml")
 WITH_CERT_MANAGER = VALUES.partition("certificate:")[0]
 GROUPS = "resourceGroups: [{resourceGroup: gpu, labels: {accelerator: h100}}]\n"
 KINDS = (
@@ -45,9 +44,8 @@ def reader(request, volcano_data):
 
 def job_hook_policies(cluster, prefix):
     hooks = (hook for found in configurations(cluster, prefix) for hook in found["webhooks"])
-    return {
-        hook["failurePolicy"] for hook in hooks if hook["clientConfig"]["service"]["path"][:6] == "/jobs/"
-    }
+    of_jobs = (hook for hook in hooks if hook["clientConfig"]["service"]["path"][:6] == "/jobs/")
+    return {hook["failurePolicy"] for hook in of_jobs if not hook["name"].startswith("own.")}
 
 
 def check_and_close(reader):
@@ -142,31 +140,37 @@ def test_move_from_kustomize_and_change_the_hooks(reader):
         reader.follow("install.md", CHECK)
         reader.run(close)
         turn_volcano_off(reader)
-        certificate = bundles(cluster, NAME)
+        certificate = set(bundles(cluster, NAME))
 
         reader.follow("kustomize.md", "Move to the Helm chart")
         check_and_close(reader)
-        assert bundles(cluster, NAME) == certificate
+        assert set(bundles(cluster, NAME)) == certificate
         assert_no_drift(reader)
 
         reader.write("values.yaml", WITH_CERT_MANAGER + POLICY + GROUPS)
         reader.follow("upgrade.md", "Changes that take two steps")
         check_and_close(reader)
         assert steers_a_pod(cluster)
-        reader.write("values.yaml", WITH_CERT_MANAGER + POLICY + GROUPS + HOOK_OFF)
+        reader.write("values.yaml", WITH_CERT_MANAGER)
         reader.follow("upgrade.md", "Change a value")
         cluster.await_configurations()
         assert not steers_a_pod(cluster)
-
-        # To remove the hook altogether, Helm 4 needs the flag that the manual gives for this message.
-        reader.write("values.yaml", WITH_CERT_MANAGER)
-        (upgrade,) = blocks("upgrade.md", "Change a value")
-        if reader.major == 4:
-            assert "sideEffects: Required value" in reader.attempt(upgrade).stderr
-            upgrade = f"{upgrade.strip()} --server-side=false"
-        reader.run(upgrade)
-        assert bundles(cluster, NAME) == certificate
+        assert set(bundles(cluster, NAME)) == certificate
         assert_no_drift(reader)
 
         turn_volcano_on(reader)
         uninstall(reader)
+
+
+def test_beside_volcano_an_outage_of_ours_costs_no_request_and_no_default(reader):
+    cluster = reader.cluster
+    reader.write("values.yaml", VALUES + "replicas: 1\n")
+    with traffic.jobs(cluster) as jobs:
+        reader.follow("install.md", "Stay beside Volcano")
+        assert "denied the request" in reader.follow("install.md", CHECK)
+        reader.run(f"kubectl scale deployment/{NAME} -n {NAMESPACE} --replicas=0")
+        wait_for(lambda: not cluster.servers(NAME), "our pods to go")
+        jobs.flow()
+        assert cluster.api.create(objects.job(), dry_run=True).checked()["spec"]["minAvailable"] == 1
+        reader.follow("uninstall.md", "4. Uninstall")
+        assert_nothing_is_left(reader)

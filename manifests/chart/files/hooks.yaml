@@ -1,33 +1,61 @@
 # Every hook that the chart can render, in order. templates/_conditions.tpl has their matchConditions.
 #   clusterScoped: its kind has no namespace, so nothing is exempt.
 #   failsOpen: it fails open, and soon, in every stage.
+#   twin: the writes of Volcano's own programs that go to a second hook instead, which fails open.
 #   addedBy: it is optional, and this value adds it.
-- {name: mutate-jobs, path: /jobs/mutate, api: batch.volcano.sh/v1alpha1, resource: jobs}
-- {name: mutate-podgroups, path: /podgroups/mutate, api: scheduling.volcano.sh/v1beta1, resource: podgroups}
+- name: mutate-jobs
+  path: /jobs/mutate
+  api: batch.volcano.sh/v1alpha1
+  resource: jobs
+  twin: job-updates
+- name: mutate-podgroups
+  path: /podgroups/mutate
+  api: scheduling.volcano.sh/v1beta1
+  resource: podgroups
+  twin: jobs-podgroups
 - name: mutate-queues
   path: /queues/mutate
   api: scheduling.volcano.sh/v1beta1
   resource: queues
   clusterScoped: true
-- {name: mutate-pods, path: /pods/mutate, api: /v1, resource: pods, operations: [CREATE], addedBy: resourceGroups}
-- {name: validate-jobs, path: /jobs/validate, api: batch.volcano.sh/v1alpha1, resource: jobs}
+  twin: queue-updates
+- name: mutate-pods
+  path: /pods/mutate
+  api: /v1
+  resource: pods
+  operations: [CREATE]
+  addedBy: resourceGroups
+  twin: jobs-pods
+- name: validate-jobs
+  path: /jobs/validate
+  api: batch.volcano.sh/v1alpha1
+  resource: jobs
+  twin: job-updates
 - name: validate-podgroups
   path: /podgroups/validate
   api: scheduling.volcano.sh/v1beta1
   resource: podgroups
   operations: [CREATE]
+  twin: jobs-podgroups
 - name: move-podgroups
   path: /podgroups/validate
   api: scheduling.volcano.sh/v1beta1
   resource: podgroups
   operations: [UPDATE]
+  twin: jobs-podgroups
 - name: validate-queues
   path: /queues/validate
   api: scheduling.volcano.sh/v1beta1
   resource: queues
   operations: [CREATE, UPDATE, DELETE]
   clusterScoped: true
-- {name: validate-pods, path: /pods/validate, api: /v1, resource: pods, operations: [CREATE]}
+  twin: queue-updates
+- name: validate-pods
+  path: /pods/validate
+  api: /v1
+  resource: pods
+  operations: [CREATE]
+  twin: jobs-pods
 - {name: validate-cronjobs, path: /cronjobs/validate, api: batch.volcano.sh/v1alpha1, resource: cronjobs}
 - {name: validate-jobflows, path: /jobflows/validate, api: flow.volcano.sh/v1alpha1, resource: jobflows}
 - name: validate-hypernodes

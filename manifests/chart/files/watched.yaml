@@ -5,5 +5,6 @@
 - {apiGroups: [node.k8s.io], resources: [runtimeclasses]}
 - {apiGroups: [""], resources: [persistentvolumeclaims, serviceaccounts]}
 - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses]}
-- {apiGroups: [flow.volcano.sh], resources: [jobtemplates]}
+- {apiGroups: [flow.volcano.sh], resources: [jobtemplates, jobflows]}
 - {apiGroups: [topology.volcano.sh], resources: [hypernodes]}
+- {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions]}

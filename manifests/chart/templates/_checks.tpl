@@ -46,6 +46,7 @@
   "scheduler-config" "schedulerConfigMap"
   "scheduler-name" "schedulerNames"
   "shadow" "shadow"
+  "show-all-names" "showAllNames"
   "tls-cert-file" "certificate"
   "tls-private-key-file" "certificate"
   "volcano-version" "volcanoVersion"

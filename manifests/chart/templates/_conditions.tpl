@@ -8,6 +8,11 @@ on or pod-queue-open is enforced. Up to Volcano 1.11 they are by default.
 {{- $policy := include "vc-admission.policy" . | fromYaml -}}
 {{- $version := include "vc-admission.volcanoVersion" . -}}
 {{- $everyPod := or .Values.hooks.reviewEverything (regexMatch `^v?1\.(8|9|10|11)(\.|$)` $version) -}}
+{{- /* Without a version, Helm can still see a Volcano from before HyperNodes, which came in 1.12. */ -}}
+{{- $apis := .Capabilities.APIVersions -}}
+{{- if and (not $version) ($apis.Has "batch.volcano.sh/v1alpha1") (not ($apis.Has "topology.volcano.sh/v1alpha1")) -}}
+{{- $everyPod = true -}}
+{{- end -}}
 {{- $inForce := list (merge (include "vc-admission.modes" .Values.rules | fromJson) $policy.rules) -}}
 {{- range $policy.overrides }}{{ $inForce = append $inForce .rules }}{{ end -}}
 {{- range $inForce -}}
@@ -16,6 +21,27 @@ on or pod-queue-open is enforced. Up to Volcano 1.11 they are by default.
 {{- end -}}
 {{- end -}}
 {{- if not $everyPod }}true{{ end -}}
+{{- end }}
+
+{{/*
+The expression for the writes that a hook leaves to its twin. Takes `root`, and `twin` from files/hooks.yaml.
+
+The controller also makes a PodGroup for a plain pod, with owners that are copied from the pod, and names it
+podgroup-<the owner's uid>. Only a Job's has `minTaskMember`, which no tenant can make it write.
+*/}}
+{{- define "vc-admission.twinsWrites" -}}
+{{- $accounts := printf "system:serviceaccount:%s:" .root.Values.volcanoNamespace | toJson -}}
+request.userInfo.username.startsWith({{ $accounts }}) &&
+{{- if eq .twin "queue-updates" }}
+request.operation == "UPDATE" &&
+(request.userInfo.username.endsWith("-controllers") || request.userInfo.username.endsWith("-scheduler"))
+{{- else }}
+request.userInfo.username.endsWith("-controllers")
+{{- end }}
+{{- if eq .twin "job-updates" }} && request.operation == "UPDATE"{{ end }}
+{{- if eq .twin "jobs-podgroups" }} &&
+(!object.metadata.name.startsWith("podgroup-") || (has(object.spec) && has(object.spec.minTaskMember)))
+{{- end }}
 {{- end }}
 
 {{/* The conditions of the hook `name`, as the items of a YAML list. Takes `root` too. */}}
@@ -100,6 +126,15 @@ on or pod-queue-open is enforced. Up to Volcano 1.11 they are by default.
   expression: >-
     !has(object.metadata.labels) ||
     !("ray.io/scheduler-name" in object.metadata.labels || "volcano.sh/queue-name" in object.metadata.labels)
+{{- end }}
+
+{{- /* In the namespace default, which is not exempt, the server's own pods still have to start without it. */ -}}
+{{- if and (has .name (list "mutate-pods" "validate-pods")) (eq .root.Release.Namespace "default") }}
+{{- $name := include "vc-admission.name" .root }}
+- name: not-our-own
+  expression: >-
+    request.namespace != "default" || !has(object.spec.serviceAccountName) ||
+    !(object.spec.serviceAccountName in {{ list $name (print $name "-certs") | toJson }})
 {{- end }}
 
 {{- /* An update that the server would admit unchanged, such as a label or a finalizer, is not sent. */ -}}

@@ -4,18 +4,47 @@
 {{- if or .Values.resourceGroups .Values.queueAllocationGate $asked }}true{{ end -}}
 {{- end }}
 
-{{/*
-One hook, as an item of `webhooks`. Takes `root`, and `hook`, an entry of files/hooks.yaml.
+{{/* A hook's full name. Takes `hook`, an entry of files/hooks.yaml, and `isTwin`. */}}
+{{- define "vc-admission.hookName" -}}
+{{ if .isTwin }}own.{{ end }}{{ replace "-" "." .hook.name }}.vc-admission.volcano.sh
+{{- end }}
 
-It has no caBundle. cert-manager or the server fills that in, and Helm, Argo CD and Flux leave alone a field
-that they never set. Defaults inside an atomic list, such as `scope`, are spelt out here and in the other
-templates, because server-side apply takes a list without them for a different one.
+{{/* "true" if a hook is to fail closed, and else "". Takes `root` and `hook`. */}}
+{{- define "vc-admission.failsClosed" -}}
+{{- $values := .root.Values -}}
+{{- $policy := dig .hook.name "failurePolicy" (.hook.failsOpen | default false | ternary "Ignore" "Fail") ($values.hooks.overrides | default dict) -}}
+{{- if and (eq $policy "Fail") (not $values.shadow) (has $values.hooks.stage (list "closed" "none")) }}true{{ end -}}
+{{- end }}
+
+{{/*
+"true" if this is an install into a real cluster, or its hooks have never been answered, and else "". The
+hooks then start failing open, and the server closes them once a review has reached it. So a failed install
+blocks nobody. Without a cluster, as under `helm template` and Argo CD, `lookup` finds nothing at all.
+*/}}
+{{- define "vc-admission.startsOpen" -}}
+{{- $all := lookup "admissionregistration.k8s.io/v1" "ValidatingWebhookConfiguration" "" "" -}}
+{{- $startsOpen := and $all (eq .Values.hooks.stage "closed") (not .Values.shadow) -}}
+{{- range $all.items -}}
+{{- $isOurs := eq .metadata.name (include "vc-admission.name" $) -}}
+{{- if and $isOurs (not (hasKey (.metadata.annotations | default dict) "vc-admission/close-once-answered")) -}}
+{{- $startsOpen = false -}}
+{{- end -}}
+{{- end -}}
+{{- if $startsOpen }}true{{ end -}}
+{{- end }}
+
+{{/*
+One hook, as an item of `webhooks`. Takes `root`, `hook`, `isOn`, `startsOpen` and `isTwin`.
+
+It has no caBundle. The server fills that in, and Helm, Argo CD and Flux leave alone a field that they never
+set. Defaults inside an atomic list, such as `scope`, are spelt out here and in the other templates, because
+server-side apply takes a list without them for a different one.
 */}}
 {{- define "vc-admission.hook" -}}
 {{- $values := .root.Values -}}
 {{- $hook := .hook -}}
 {{- $override := get ($values.hooks.overrides | default dict) $hook.name | default dict -}}
-- name: {{ replace "-" "." $hook.name }}.vc-admission.volcano.sh
+- name: {{ include "vc-admission.hookName" . }}
   clientConfig:
     service:
       namespace: {{ .root.Release.Namespace | quote }}
@@ -23,7 +52,7 @@ templates, because server-side apply takes a list without them for a different o
       path: {{ $hook.path }}
       port: 443
   {{- /* A hook that is switched off only loses its rules. It keeps its CA, so it can come back in one step. */}}
-  {{- if and (ne $values.hooks.stage "none") (dig "enabled" true $override) }}
+  {{- if and .isOn (ne $values.hooks.stage "none") }}
   rules:
     - apiGroups: [{{ splitList "/" $hook.api | first | quote }}]
       apiVersions: [{{ splitList "/" $hook.api | last }}]
@@ -31,9 +60,16 @@ templates, because server-side apply takes a list without them for a different o
       operations: {{ $hook.operations | default (list "CREATE" "UPDATE") | toJson }}
       scope: "*"
   {{- end }}
-  {{- with include "vc-admission.conditions" (dict "root" .root "name" $hook.name) | trim }}
+  {{- $conditions := include "vc-admission.conditions" (dict "root" .root "name" $hook.name) | trim }}
+  {{- if or $conditions $hook.twin }}
   matchConditions:
-    {{- . | nindent 4 }}
+    {{- if $hook.twin }}
+    - name: {{ .isTwin | ternary "volcanos-own" "not-volcanos-own" }}
+      expression: >-
+        {{- $writes := include "vc-admission.twinsWrites" (dict "root" .root "twin" $hook.twin) }}
+        {{- .isTwin | ternary $writes (printf "!(%s)" $writes) | nindent 8 }}
+    {{- end }}
+    {{- with $conditions }}{{ . | nindent 4 }}{{ end }}
   {{- end }}
   {{- if not $hook.clusterScoped }}
   namespaceSelector:
@@ -43,13 +79,10 @@ templates, because server-side apply takes a list without them for a different o
   objectSelector: {{ toJson . }}
   {{- end }}
   admissionReviewVersions: [v1]
-  {{- if or $values.shadow (eq $values.hooks.stage "open") }}
-  failurePolicy: Ignore
-  {{- else }}
-  failurePolicy: {{ $override.failurePolicy | default ($hook.failsOpen | default false | ternary "Ignore" "Fail") }}
-  {{- end }}
+  failurePolicy: {{ if and (include "vc-admission.failsClosed" .) (not (or .isTwin .startsOpen)) }}Fail{{ else }}Ignore{{ end }}
   sideEffects: NoneOnDryRun
-  timeoutSeconds: {{ $override.timeoutSeconds | default ($hook.failsOpen | default false | ternary 3 10) }}
+  {{- $waitsLess := or .isTwin (eq $values.hooks.stage "beside-volcano") }}
+  timeoutSeconds: {{ $override.timeoutSeconds | default ($hook.failsOpen | default false | ternary 3 ($waitsLess | ternary 5 10)) }}
 {{- end }}
 
 {{/* A hook's namespaceSelector. The values' selectors only ever narrow it, so none can undo an exemption. */}}

@@ -53,8 +53,11 @@ certificate of cert-manager's, which nobody would renew.
 {{- get $names .Values.certificate.source -}}
 {{- end }}
 
-{{/* The namespaces that no hook covers, as a JSON list. Ours is one, so the server's pods can always start. */}}
+{{/*
+The namespaces that no hook covers, as a JSON list. Ours is one, so the server's pods can always start, unless
+it is `default`, where people submit work.
+*/}}
 {{- define "vc-admission.exemptNamespaces" -}}
-{{- $always := list .Release.Namespace .Values.volcanoNamespace "kube-system" -}}
+{{- $always := concat (without (list .Release.Namespace) "default") (list .Values.volcanoNamespace "kube-system") -}}
 {{- concat $always (.Values.hooks.exemptNamespaces | default list) | uniq | toJson -}}
 {{- end }}

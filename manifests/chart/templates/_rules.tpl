@@ -1,10 +1,10 @@
 {{/* The settings that decide verdicts. */}}
 
-{{/* Volcano's version as text. YAML reads an unquoted 1.10 as the number 1.1, and we know no Volcano 1.1. */}}
+{{/* Volcano's version as text, or "" for the server to find it. YAML reads an unquoted 1.10 as the number 1.1, and we know no Volcano 1.1. */}}
 {{- define "vc-admission.volcanoVersion" -}}
-{{- $version := toString .Values.volcanoVersion -}}
+{{- $version := .Values.volcanoVersion | default "" | toString -}}
 {{- if and (not (kindIs "string" .Values.volcanoVersion)) (eq $version "1.1") }}{{ $version = "1.10" }}{{ end -}}
-{{- if not (regexMatch `^v?(1\.([89]|[1-9][0-9]{1,2})|[2-9]\.[0-9]{1,3})(\.[0-9]{1,9}([^0-9].*)?)?$` $version) -}}
+{{- if and $version (not (regexMatch `^v?(1\.([89]|[1-9][0-9]{1,2})|[2-9]\.[0-9]{1,3})(\.[0-9]{1,9}([^0-9].*)?)?$` $version)) -}}
 {{- fail (printf "volcanoVersion: %q is not a version from 1.8 on; write it in quotes, such as \"1.14\" or \"1.14.2\"" $version) -}}
 {{- end -}}
 {{- $version -}}
@@ -33,7 +33,9 @@ version: 1
 {{/* The flags that decide verdicts, as the items of a YAML list. A flag at its default is left out. */}}
 {{- define "vc-admission.ruleFlags" -}}
 {{- $values := .Values -}}
-- {{ print "--volcano-version=" (include "vc-admission.volcanoVersion" .) | quote }}
+{{- with include "vc-admission.volcanoVersion" . }}
+- {{ print "--volcano-version=" . | quote }}
+{{- end }}
 {{- if ne $values.volcanoNamespace "volcano-system" }}
 - --webhook-namespace={{ $values.volcanoNamespace }}
 {{- end }}

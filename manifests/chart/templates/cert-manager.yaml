@@ -39,7 +39,15 @@ kind: Certificate
 metadata:
   {{- include "vc-admission.metadata" (dict "root" .) | nindent 2 }}
 spec:
-  dnsNames: [{{ $name }}.{{ .Release.Namespace }}.svc]
+  {{- $host := printf "%s.%s.svc" $name .Release.Namespace }}
+  {{- if .Values.certificate.issuerRef }}
+  {{- /* Some issuers demand a common name, which has to be one of the DNS names and fit in 64 bytes. */}}
+  {{- $commonName := le (len $host) 64 | ternary $host $name }}
+  commonName: {{ $commonName }}
+  dnsNames: {{ list $host $commonName | uniq | toJson }}
+  {{- else }}
+  dnsNames: [{{ $host }}]
+  {{- end }}
   secretName: {{ include "vc-admission.secretName" . }}
   duration: 2160h0m0s
   renewBefore: 720h0m0s

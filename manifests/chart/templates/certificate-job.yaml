@@ -10,6 +10,8 @@ upgrade, rollback or uninstall replaces or deletes the certificate that pods are
 {{- $annotations := dict
   "helm.sh/hook" (eq .Values.hooks.stage "none" | ternary "pre-install" "pre-install,pre-upgrade")
   "helm.sh/hook-delete-policy" "before-hook-creation,hook-succeeded" }}
+{{- /* Argo CD runs a pre-install hook before every sync. */}}
+{{- if eq .Values.hooks.stage "none" }}{{ $_ := set $annotations "argocd.argoproj.io/hook" "Skip" }}{{ end }}
 ---
 apiVersion: v1
 kind: ServiceAccount

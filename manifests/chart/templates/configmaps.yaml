@@ -1,4 +1,4 @@
-{{- /* The server reloads both files, so their names are fixed and an edit restarts no pod. */ -}}
+{{- /* The server reloads these files, so their names are fixed and an edit restarts no pod. */ -}}
 {{- if .Values.policy }}
 ---
 apiVersion: v1
@@ -18,4 +18,13 @@ metadata:
 data:
   admission.conf: |
     {{- dict "resourceGroups" (.Values.resourceGroups | default list) | toYaml | nindent 4 }}
+{{- end }}
+{{- with .Values.clientCA }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "vc-admission.metadata" (dict "root" $ "suffix" "-client-ca") | nindent 2 }}
+data:
+  ca.crt: {{ quote . }}
 {{- end }}

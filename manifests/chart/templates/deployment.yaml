@@ -67,9 +67,13 @@ spec:
             - --healthz-address=:{{ int $ports.probes }}
             - --metrics-address=:{{ int $ports.metrics }}
             {{- include "vc-admission.ruleFlags" . | nindent 12 }}
-            {{- if ne .Values.certificate.source "cert-manager" }}
             - --ca-cert-file=/etc/vc-admission/tls/ca.crt
             - --webhook-configuration={{ $name }}
+            {{- if .Values.clientCA }}
+            - --client-ca-file=/etc/vc-admission/client-ca/ca.crt
+            {{- end }}
+            {{- if .Values.showAllNames }}
+            - --show-all-names
             {{- end }}
             {{- if include "vc-admission.mutatesPods" . }}
             - --admission-conf=/etc/vc-admission/conf/admission.conf
@@ -102,6 +106,9 @@ spec:
           # A subPath mount would never see a renewed certificate or an edited file.
           volumeMounts:
             - {name: tls, mountPath: /etc/vc-admission/tls, readOnly: true}
+            {{- if .Values.clientCA }}
+            - {name: client-ca, mountPath: /etc/vc-admission/client-ca, readOnly: true}
+            {{- end }}
             {{- if include "vc-admission.mutatesPods" . }}
             - {name: conf, mountPath: /etc/vc-admission/conf, readOnly: true}
             {{- end }}
@@ -111,6 +118,9 @@ spec:
       volumes:
         - name: tls
           secret: {secretName: {{ include "vc-admission.secretName" . | quote }}}
+        {{- if .Values.clientCA }}
+        - {name: client-ca, configMap: {name: {{ $name }}-client-ca}}
+        {{- end }}
         {{- if include "vc-admission.mutatesPods" . }}
         - {name: conf, configMap: {name: {{ quote $name }}}}
         {{- end }}

@@ -17,13 +17,34 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
-  {{- if ne .Values.certificate.source "cert-manager" }}
-  # The server keeps its CA in its own two configurations.
+  # To make a JobFlow go on after an outage.
+  - apiGroups: [batch.volcano.sh]
+    resources: [jobs]
+    verbs: [create, patch]
+  # To see that the object which a review names is stored, before it gets an Event.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get]
+  - apiGroups: [apps]
+    resources: [deployments, replicasets, statefulsets, daemonsets]
+    verbs: [get]
+  - apiGroups: [batch, batch.volcano.sh]
+    resources: [jobs, cronjobs]
+    verbs: [get]
+  - apiGroups: [scheduling.volcano.sh, flow.volcano.sh, topology.volcano.sh]
+    resources: [queues, podgroups, jobflows, jobtemplates, hypernodes]
+    verbs: [get]
+  - apiGroups: [kubeflow.org]
+    resources: [pytorchjobs, tfjobs, xgboostjobs, paddlejobs, jaxjobs, mpijobs]
+    verbs: [get]
+  - apiGroups: [ray.io, sparkoperator.k8s.io]
+    resources: [rayclusters, rayjobs, sparkapplications]
+    verbs: [get]
+  # The server keeps its CA in its own two configurations, and closes their hooks after an install.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     resourceNames: [{{ quote $name }}]
     verbs: [get, list, watch, update]
-  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

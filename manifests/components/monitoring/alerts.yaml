@@ -10,7 +10,6 @@ spec:
     - name: vc-admission
       # Every alert has the label `namespace`, by which an AlertmanagerConfig picks the alerts that it routes.
       rules:
-        # These two fire after a minute, since Volcano terminates a Job after about three of failed writes.
         # Every replica exports vc_admission_shadow, so it counts them under any job name.
         - alert: VcAdmissionDown
           expr: absent(vc_admission_shadow)
@@ -96,6 +95,36 @@ spec:
             summary: >-
               The tree of Queues is broken ({{ $labels.fault }}), which can stop all scheduling. To repair it,
               {{ $labels.repair }}. The Event QueueTreeBroken names the queue.
+        - alert: VcAdmissionWorkUnrouted
+          expr: max by (namespace) (vc_admission_unrouted_jobs) > 0
+          for: 1m
+          labels: {severity: warning}
+          annotations:
+            summary: Jobs run in the queue default although their namespace routes work. See the Events RoutingMissed.
+        - alert: VcAdmissionReleaseUnknown
+          expr: max by (namespace) (vc_admission_volcano_release_info{source="unknown"}) == 1
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: Volcano's release can't be told, so only the rules that hold on every release are on.
+        - alert: VcAdmissionPodsUnreviewed
+          expr: max by (namespace, rule) (vc_admission_rule_misses_pods) == 1
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: "Volcano's release, or your policy, needs {{ $labels.rule }} for pods that the hook skips."
+        - alert: VcAdmissionSchedulerConfigUnknown
+          expr: max by (namespace) (vc_admission_scheduler_config_unknown) == 1
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: The scheduler's ConfigMap is missing, unreadable or invalid, so some warnings are off.
+        - alert: VcAdmissionHooksOpen
+          expr: max by (namespace) (vc_admission_hooks_open) == 1
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: The hooks fail open or are off, as after a rollback, so a Job could be stored with no defaults.
         - alert: VcAdmissionTaskRestarting
           expr: increase(vc_admission_task_restarts_total[15m]) > 0
           labels: {severity: warning}

@@ -1,9 +1,37 @@
-"""A stand-in for cert-manager: it fills each Certificate's Secret, and injects the CA where asked."""
+"""cert-manager for a live cluster: the real one if it is at hand, and else a stand-in.
 
+The stand-in fills each Certificate's Secret, and injects the CA where asked.
+"""
+
+import os
 from base64 import b64encode
+from pathlib import Path
 
 from certs.issuing import new_ca, new_leaf
+from loadtests.sandbox.processes import LOOPBACK, free_port
 from tests.production.support import configurations
+
+# The folder with the real `controller` and `cainjector`, and their CRDs in crds/.
+REAL = Path(folder) if (folder := os.environ.get("CERT_MANAGER_BIN")) else None
+# Those that issue from a CA of the cluster's own. The others would call out to the network.
+_CONTROLLERS = (
+    "issuers,certificates-trigger,certificates-key-manager,certificates-request-manager,certificates-issuing,"
+    "certificates-readiness,certificaterequests-approver,certificaterequests-issuer-ca,"
+    "certificaterequests-issuer-selfsigned"
+)
+
+
+def start_real(sandbox):
+    always = (f"--kubeconfig={sandbox.kubeconfig}", "--leader-elect=false")
+    sandbox.spawn("cainjector", REAL / "cainjector", *always, "--metrics-listen-address=0")
+    sandbox.spawn(
+        "cert-manager",
+        REAL / "controller",
+        *always,
+        f"--controllers={_CONTROLLERS}",
+        f"--metrics-listen-address={LOOPBACK}:{free_port()}",
+        f"--internal-healthz-listen-address={LOOPBACK}:{free_port()}",
+    )
 
 
 def sync(sandbox):

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from loadtests.sandbox.cluster import MANIFESTS, Sandbox
-from loadtests.sandbox.crds import read_manifests
+from loadtests.sandbox.crds import crds_in, read_manifests
+from tests.builders import config_map
 from tests.deploy.live import cert_manager
 from tests.deploy.live.pods import Pod
 from tests.deploy.live.services import Services
@@ -24,7 +25,13 @@ class LiveCluster(Sandbox):
         super().__init__(queues=("root", "default") if has_volcano else ())
         if not has_volcano:
             self._crds = []
-        self._crds += [open_crd(kind, group, "v1") for kind, group in OTHERS_KINDS.items()]
+        real = crds_in(cert_manager.REAL / "crds") if cert_manager.REAL else []
+        groups = {crd["spec"]["group"] for crd in real}
+        self._crds += real + [
+            open_crd(kind, of, "v1") for kind, of in OTHERS_KINDS.items() if of not in groups
+        ]
+        # An image's tag -> the folder with the source that its pods run, if that is not this clone's.
+        self.sources = {}
         # Every pod that there has been, by its UID.
         self.pods = {}
         self._over = threading.Event()
@@ -38,6 +45,8 @@ class LiveCluster(Sandbox):
         super()._start()
         for obj in read_manifests(MANIFESTS / "base" / "rbac.yaml"):
             self.api.delete(obj).checked()
+        if not self._queues:
+            self.api.delete(config_map("")).checked()
         self.spawn(
             "kube-controller-manager",
             self.binaries / "kube-controller-manager",
@@ -46,6 +55,8 @@ class LiveCluster(Sandbox):
             "--leader-elect=false",
             "--secure-port=0",
         )
+        if cert_manager.REAL:
+            cert_manager.start_real(self)
         self._cleanup.callback(self._kill_pods)
         thread = threading.Thread(target=self._keep_in_sync)
         thread.start()
@@ -61,7 +72,8 @@ class LiveCluster(Sandbox):
         while not self._over.wait(0.3):
             self._sync_pods()
             self._sync_services()
-            cert_manager.sync(self)
+            if not cert_manager.REAL:
+                cert_manager.sync(self)
 
     def _sync_pods(self):
         listed = self.api.request("GET", "/api/v1/pods").checked()["items"]

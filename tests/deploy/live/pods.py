@@ -106,6 +106,8 @@ class Pod:
         else:
             command = self._server_command([*arguments, f"--kubeconfig={kubeconfig}"])
         env = {"KUBECONFIG": str(kubeconfig), "PATH": SCRIPTS + os.pathsep + os.environ["PATH"]}
+        if source := sandbox.sources.get(self._container["image"].rpartition(":")[2]):
+            env["PYTHONPATH"] = str(source)
         return Child(command, self._folder / "log", env)
 
     def _server_command(self, arguments):
