@@ -121,14 +121,13 @@ def test_audit_finds_a_damaged_job_and_its_mend_brings_the_data_back(volcano):
         assert done.returncode == 0, done.stderr
     spec = volcano.api.get(gang).body["spec"]
     assert (spec["minAvailable"], spec["tasks"][0]["minAvailable"]) == (3, 3)
-    (left,) = damage(volcano, "damaged-gang")
-    assert "new pods go to Kubernetes' default scheduler" in left
+    assert damage(volcano, "damaged-gang") == []
     gone = volcano.pods(gang)[0]
     volcano.api.delete(gone).checked()
     wait_for(lambda: volcano.api.get(gone).ok, "the pod to be made again")
     assert mounted(volcano, gang) == {original}
     schedulers = sorted(pod["spec"]["schedulerName"] for pod in volcano.pods(gang))
-    assert schedulers == ["default-scheduler", "volcano", "volcano"]
+    assert schedulers == ["volcano"] * 3
     assert wait_for(lambda: volcano.owned_by(whole)[0]["spec"].get("minMember") == 3, "the gang")
 
 
@@ -155,4 +154,4 @@ def test_audit_finds_a_job_whose_pods_go_to_the_default_scheduler(volcano):
     added = volcano.kubectl(
         "patch", "vcjob", "stray", "--type=merge", '-p={"spec":{"schedulerName":"volcano"}}'
     )
-    assert "spec.schedulerName" in added.stderr
+    assert (added.returncode, damage(volcano, "stray")) == (0, [])

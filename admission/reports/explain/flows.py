@@ -22,6 +22,10 @@ from admission.reports.outcome import Entry
 from admission.rules.accounts import controller_account
 
 _JOBS_GO_TOO = "Deleting a JobFlow deletes its Jobs and their claims, so give the new one another name."
+_WOKEN = (
+    "The server then wakes a flow that has waited for under a day. If it has not gone on after five"
+    f" minutes, submit it again. {_JOBS_GO_TOO}"
+)
 
 
 async def diagnose_flow(inquiry: Inquiry, flow: Json) -> Explanation:
@@ -84,8 +88,7 @@ async def _without_job(inquiry: Inquiry, flow: Json, step: str, findings: list[E
     if template is Absent.MISSING:
         same = [e for e in reading(findings, JOB_TEMPLATE.kind) if quoted(step) in e.finding.message]
         summary = f"the JobTemplate {quoted(step)} does not exist in namespace {inquiry.namespace}"
-        way_out = "Create the JobTemplate. If the flow has waited for minutes, submit it again too."
-        return [Cause("jobtemplate-missing", summary, f"{way_out} {_JOBS_GO_TOO}", findings=same)]
+        return [Cause("jobtemplate-missing", summary, f"Create the JobTemplate. {_WOKEN}", findings=same)]
     # The controller reports a refusal only after minutes of retries, so ask the rules what they would say.
     metadata = {"name": f"{name_of(flow)}-{step}", "namespace": inquiry.namespace}
     job = {
@@ -111,7 +114,7 @@ async def _stalled(inquiry: Inquiry, flow: Json, due: list[str], jobs: dict[str,
     for event in events or ():
         if event.is_warning and event.last_seen >= since:
             summary = f"the controller can't create its Jobs: {plain(event.message)}"
-            way_out = f"Mend what the message names, and submit it again. {_JOBS_GO_TOO}"
+            way_out = f"Mend what the message names. {_WOKEN}"
             return [Cause("creation-failed", summary, way_out)]
     if (idle := time.time() - since) < inquiry.grace:
         return []

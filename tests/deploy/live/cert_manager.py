@@ -23,7 +23,9 @@ _CONTROLLERS = (
 
 def start_real(sandbox):
     always = (f"--kubeconfig={sandbox.kubeconfig}", "--leader-elect=false")
-    sandbox.spawn("cainjector", REAL / "cainjector", *always, "--metrics-listen-address=0")
+    # The injector takes its kubeconfig only from the environment.
+    injector = ("env", f"KUBECONFIG={sandbox.kubeconfig}", REAL / "cainjector")
+    sandbox.spawn("cainjector", *injector, *always, "--metrics-listen-address=0")
     sandbox.spawn(
         "cert-manager",
         REAL / "controller",
