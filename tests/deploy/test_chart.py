@@ -71,11 +71,17 @@ def test_it_admits_with_the_stock_arguments_and_role(sandbox, chart, release):
             sandbox.api.create(objects.pod_group(queue="default"), dry_run=True).checked()
             sandbox.api.create(objects.pod(), dry_run=True).checked()
 
-            owner = {"apiVersion": "v1", "kind": "ConfigMap", "name": "owner", "uid": "1"}
+            # The stock role can at best confirm a Queue as the subject of an Event.
+            uid = sandbox.api.get(objects.queue("first")).body["metadata"]["uid"]
+            owner = {
+                "apiVersion": "scheduling.volcano.sh/v1beta1",
+                "kind": "Queue",
+                "name": "first",
+                "uid": uid,
+            }
             for _ in range(2):
-                assert traffic.was_denied(
-                    sandbox.api.create(traffic.invalid_job("x", {"ownerReferences": [owner]}))
-                )
+                child = objects.queue("x", {"ownerReferences": [owner]}, weight=-1)
+                assert not server.webhook.review("/queues/validate", objects.review(child))["allowed"]
             wait_for(lambda: server.log("no permission to create events"), "the line about Events")
 
         lines = (line["message"] for line in server.log("no permission to"))
@@ -109,8 +115,10 @@ def test_it_admits_with_the_swap(sandbox, chart, release, tmp_path):
             checks.only_a_change_to_a_pod_groups_spec_or_status_is_reviewed(sandbox, server)
         lost = sandbox.api.create(objects.pod_group(queue="nowhere"))
         assert traffic.was_denied(lost) or lost.warnings
-        # The CRDs at hand for 1.8 lack JobTemplate.
-        assert {line["level"] for line in server.log() if "jobtemplates" not in line["message"]} == {"info"}
+        # The CRDs at hand for 1.8 lack JobTemplate and JobFlow.
+        assert {line["level"] for line in server.log() if "flow.volcano.sh" not in line["message"]} == {
+            "info"
+        }
         assert not server.metric("api_calls_total", code="403")
 
 
@@ -127,6 +135,10 @@ def test_the_swap_loses_nothing_of_a_chart(volcano_data, tmp_path, name):
     stock, swapped = read_manifests(chart), render(tmp_path, "chart-swap", chart=chart)
     added = [("/jobs/mutate", "UPDATE"), ("/podgroups/validate", "CREATE"), ("/podgroups/validate", "UPDATE")]
     added += [(path, "UPDATE") for path, _ in calls(stock) if path in ("/queues/mutate", "/podgroups/mutate")]
+    added += [
+        (f"/{kind}/validate", each) for kind in ("jobflows", "jobtemplates") for each in ("CREATE", "UPDATE")
+    ]
+    added += [("/commands/validate", "CREATE")]
     assert calls(swapped) == calls(stock) | Counter(added)
     namespaced = [hook for hook in hooks(swapped) if hook["rules"][0]["resources"] != ["hypernodes"]]
     assert all(hook["namespaceSelector"] == hooks(stock)[0]["namespaceSelector"] for hook in namespaced)

@@ -75,7 +75,10 @@ def assert_admitted(sandbox, manifests):
         answer = sandbox.api.request(
             "POST", f"{sandbox.api.collection_path(obj)}?dryRun=All&fieldValidation=Strict", obj
         )
-        assert (answer.status, answer.warnings) == (201, []), f"{answer.message}\n{text}"
+        # The hook of a rollback is there to draw a warning.
+        assert (answer.status, bool(answer.warnings)) == (201, obj["kind"] == "PodTemplate"), (
+            f"{answer.message}\n{text}"
+        )
 
 
 def test_each_combination_of_the_main_values(sandbox):

@@ -130,8 +130,13 @@ class Trial:
                 said = {
                     each.get("message", "") for pod in pods for each in pod["status"].get("conditions", ())
                 }
+                groups = (
+                    [(g["spec"], g.get("status")) for g in self.cluster.owned_by(stored[key])]
+                    if phase == "Restarting"
+                    else []
+                )
                 waiting.append(
-                    f"Job {key[1]} is {phase}, with {running} of its {replicas} pods running {said}"
+                    f"Job {key[1]} is {phase}, with {running} of its {replicas} pods running {said} {groups}"
                 )
         for key in (key for scene in scenes for key in scene.suspended):
             if stored[key]["status"]["state"]["phase"] != "Aborted":

@@ -16,6 +16,9 @@ template:
     annotations:
       container.seccomp.security.alpha.kubernetes.io/after-this-rollback-the-hooks-{{ . }}: runtime/default
   spec:
+    {{- include "vc-admission.podSpec" $ | nindent 4 }}
     containers:
-      - {name: after-this-rollback-the-hooks-{{ . }}, image: never-run}
+      # It never runs.
+      - name: after-this-rollback-the-hooks-{{ . }}
+        {{- include "vc-admission.container" $ | nindent 8 }}
 {{- end }}
