@@ -43,9 +43,8 @@ def main():
                 harmed = True
                 print(f"{name}: {harm}")
         outcomes = ", ".join(f"{count} {outcome}" for outcome, count in sorted(trial.outcomes.items()))
-        print(
-            f"{name}: {outcomes}; {trial.restarts} restarts, {time.monotonic() - started:.0f} s", flush=True
-        )
+        restarts = f"{trial.restarts} restarts, and {trial.stalls} for a stall of the controller's own"
+        print(f"{name}: {outcomes}; {restarts}; {time.monotonic() - started:.0f} s", flush=True)
     return int(harmed)
 
 

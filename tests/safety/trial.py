@@ -21,6 +21,7 @@ _ROUNDS_BETWEEN_RESTARTS = 5
 _NODES = 4
 _NODE = {"cpu": 64, "memory": 256 * 2**30, "pods": 250}
 _KINDS = ("Job", "CronJob", "JobTemplate", "JobFlow", "PodGroup", "Queue", "HyperNode")
+_STALLED = "Restarting with no PodGroup"
 _ENDED = ("Completing", "Completed", "Terminating", "Terminated", "Failed")
 
 
@@ -35,7 +36,7 @@ class Trial:
         self.cluster, self.dice, self.patience = cluster, Dice(seed), patience
         # What became of the writes: "admitted", "refused" by us, or "invalid" to the API server.
         self.outcomes = Counter()
-        self.restarts = 0
+        self.restarts = self.stalls = 0
         self._history = []
         crds = {crd["spec"]["names"]["kind"]: crd for crd in crds_in(peers.crds(cluster.version))}
         fields = {kind: Fields(crds[kind]) for kind in _KINDS if kind in crds}
@@ -130,13 +131,10 @@ class Trial:
                 said = {
                     each.get("message", "") for pod in pods for each in pod["status"].get("conditions", ())
                 }
-                groups = (
-                    [(g["spec"], g.get("status")) for g in self.cluster.owned_by(stored[key])]
-                    if phase == "Restarting"
-                    else []
-                )
+                is_stalled = phase == "Restarting" and not self.cluster.owned_by(stored[key])
+                state = _STALLED if is_stalled else phase
                 waiting.append(
-                    f"Job {key[1]} is {phase}, with {running} of its {replicas} pods running {said} {groups}"
+                    f"Job {key[1]} is {state}, with {running} of its {replicas} pods running {said}"
                 )
         for key in (key for scene in scenes for key in scene.suspended):
             if stored[key]["status"]["state"]["phase"] != "Aborted":
@@ -145,7 +143,13 @@ class Trial:
 
     def _await(self, what, problems):
         deadline = time.monotonic() + self.patience
+        nudge_at = time.monotonic() + self.patience / 3
         while found := problems():
+            # With or without a webhook, the controller now and then loses track of a Job that it restarts.
+            # It finds the Job again when it starts. If we are the cause, that doesn't help.
+            if time.monotonic() > nudge_at and any(_STALLED in each for each in found):
+                self.cluster.restart_volcano()
+                self.stalls, nudge_at = self.stalls + 1, deadline
             if crash := self.cluster.crashed():
                 raise self._harm(crash)
             if time.monotonic() > deadline:
