@@ -1,7 +1,5 @@
 """What must hold alike for our own manifests and for the chart with the swap."""
 
-from itertools import product
-
 from loadtests import objects
 from loadtests.sandbox.cluster import NAMESPACE
 from tests.deploy.rendering import only
@@ -31,16 +29,10 @@ def a_second_apply_keeps_the_defaults(sandbox):
 
 
 def the_flow_schema_covers_the_roles(manifests):
-    def calls(rules):
-        return {
-            call for rule in rules for call in product(rule["apiGroups"], rule["resources"], rule["verbs"])
-        }
-
-    roles = [obj for obj in manifests if obj["kind"] in ("Role", "ClusterRole")]
-    ours = [role for role in roles if role["metadata"]["name"].startswith("vc-admission")]
     (rule,) = only(manifests, "FlowSchema")["spec"]["rules"]
-    assert len(ours) == 2
-    assert calls(rule for role in ours for rule in role["rules"]) <= calls(rule["resourceRules"])
+    (calls,) = rule["resourceRules"]
+    assert calls["apiGroups"] == calls["resources"] == calls["verbs"] == calls["namespaces"] == ["*"]
+    assert calls["clusterScope"]
     spec = only(manifests, "Deployment")["spec"]["template"]["spec"]
     account = {"namespace": NAMESPACE, "name": spec.get("serviceAccountName") or spec["serviceAccount"]}
     assert [subject["serviceAccount"] for subject in rule["subjects"]] == [account]

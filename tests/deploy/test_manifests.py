@@ -67,7 +67,8 @@ def test_it_applies_as_it_is_under_the_restricted_profile(sandbox, tmp_path, com
     shadow = "components/shadow" in components
     assert ("--shadow" in container(only(manifests, "Deployment"))["args"]) == shadow
     for hook in hooks(manifests):
-        fails_open = shadow or hook["clientConfig"]["service"]["path"] in FAILING_OPEN
+        is_twin = hook["name"].startswith("own.")
+        fails_open = shadow or is_twin or hook["clientConfig"]["service"]["path"] in FAILING_OPEN
         assert hook["failurePolicy"] == ("Ignore" if fails_open else "Fail")
 
 

@@ -26,54 +26,8 @@ spec:
     - subjects:
         - kind: ServiceAccount
           serviceAccount: {namespace: volcano-system, name: volcano-admission}
+      # Every call of that account. RBAC says which it may make.
       nonResourceRules:
-        - {nonResourceURLs: [/version], verbs: [get]}
+        - {nonResourceURLs: ["*"], verbs: ["*"]}
       resourceRules:
-        - apiGroups: [scheduling.volcano.sh]
-          resources: [queues, podgroups]
-          verbs: [list, watch]
-          clusterScope: true
-        - apiGroups: [batch.volcano.sh]
-          resources: [jobs]
-          verbs: [list, watch]
-          clusterScope: true
-        - apiGroups: [""]
-          resources: [namespaces, resourcequotas, limitranges, nodes]
-          verbs: [list, watch]
-          clusterScope: true
-        - apiGroups: [node.k8s.io]
-          resources: [runtimeclasses]
-          verbs: [list, watch]
-          clusterScope: true
-        - apiGroups: [""]
-          resources: [persistentvolumeclaims, serviceaccounts]
-          verbs: [list, watch]
-          clusterScope: true
-        - apiGroups: [scheduling.k8s.io]
-          resources: [priorityclasses]
-          verbs: [list, watch]
-          clusterScope: true
-        - apiGroups: [flow.volcano.sh]
-          resources: [jobtemplates, jobflows]
-          verbs: [list, watch]
-          clusterScope: true
-        - apiGroups: [topology.volcano.sh]
-          resources: [hypernodes]
-          verbs: [list, watch]
-          clusterScope: true
-        - apiGroups: [apiextensions.k8s.io]
-          resources: [customresourcedefinitions]
-          verbs: [list, watch]
-          clusterScope: true
-        - apiGroups: [""]
-          resources: [configmaps]
-          verbs: [list, watch]
-          namespaces: ["*"]
-        - apiGroups: [""]
-          resources: [events]
-          verbs: [create, patch]
-          namespaces: ["*"]
-        - apiGroups: [admissionregistration.k8s.io]
-          resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
-          verbs: [get, list, watch, update]
-          clusterScope: true
+        - {apiGroups: ["*"], resources: ["*"], verbs: ["*"], clusterScope: true, namespaces: ["*"]}

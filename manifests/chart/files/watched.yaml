@@ -1,4 +1,4 @@
-# What the server lists and watches in the whole cluster, for its role and its FlowSchema.
+# What the server lists and watches in the whole cluster, for its role.
 - {apiGroups: [scheduling.volcano.sh], resources: [queues, podgroups]}
 - {apiGroups: [batch.volcano.sh], resources: [jobs]}
 - {apiGroups: [""], resources: [namespaces, resourcequotas, limitranges, nodes]}

@@ -27,26 +27,8 @@ spec:
     - subjects:
         - kind: ServiceAccount
           serviceAccount: {namespace: {{ quote .Release.Namespace }}, name: {{ quote $name }}}
+      # Every call of that account. RBAC says which it may make.
       nonResourceRules:
-        - {nonResourceURLs: [/version], verbs: [get]}
+        - {nonResourceURLs: ["*"], verbs: ["*"]}
       resourceRules:
-        {{- range .Files.Get "files/watched.yaml" | fromYamlArray }}
-        - apiGroups: {{ toJson .apiGroups }}
-          resources: {{ toJson .resources }}
-          verbs: [list, watch]
-          clusterScope: true
-        {{- end }}
-        - apiGroups: [""]
-          resources: [configmaps]
-          verbs: [list, watch]
-          namespaces: ["*"]
-        - apiGroups: [""]
-          resources: [events]
-          verbs: [create, patch]
-          namespaces: ["*"]
-        {{- if ne .Values.certificate.source "cert-manager" }}
-        - apiGroups: [admissionregistration.k8s.io]
-          resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
-          verbs: [get, list, watch, update]
-          clusterScope: true
-        {{- end }}
+        - {apiGroups: ["*"], resources: ["*"], verbs: ["*"], clusterScope: true, namespaces: ["*"]}

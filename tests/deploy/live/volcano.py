@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 
+from loadtests.sandbox.cluster import STOCK_SCHEDULER
 from loadtests.sandbox.processes import wait_for
 
 # A version -> the variable that names the folder with its real chart, and its CRDs among Volcano's data.
@@ -18,6 +19,7 @@ def install(reader, volcano_data, version="1.15.1"):
     else:
         _chart_from_rendering(reader, volcano_data / "chart" / f"{version}-default.yaml", version)
         shutil.copytree(volcano_data / crds, reader.folder / "volcano" / "crds")
+        reader.cluster.configure_scheduler(STOCK_SCHEDULER)
     reader.run("helm install volcano ./volcano -n volcano-system --wait")
     await_webhook(reader.cluster)
     for name in ("root", "default"):
