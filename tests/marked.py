@@ -48,6 +48,7 @@ def marked_cluster():
     tainted["metadata"]["labels"] = {"pool": f"pool-{MARK}"}
     tainted["spec"] = {"taints": [{"key": f"key-{MARK}", "value": MARK, "effect": "NoSchedule"}]}
     hierarchy = {"volcano.sh/hierarchy": f"root/eng/{MARK}", "volcano.sh/hierarchy-weights": "1/1/1"}
+    scales_up = {"annotations": _RESERVED["annotations"] | {"vc-admission/scale-up": "true"}}
     claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
     runtime = {"handler": "runc", "scheduling": {"nodeSelector": {"sandbox": f"sandbox-{MARK}"}}}
     return (
@@ -57,7 +58,7 @@ def marked_cluster():
         namespace(f"team-{MARK}"),
         namespace("routed", f"research-{MARK}"),
         stored_queue("org", capability={"cpu": 8}),
-        stored_queue(f"research-{MARK}", parent="org", capability={"cpu": 6}, metadata=_RESERVED),
+        stored_queue(f"research-{MARK}", parent="org", capability={"cpu": 6}, metadata=scales_up),
         stored_queue("barred", capability={"cpu": 1}, metadata=_RESERVED),
         stored_queue(f"drf-{MARK}", metadata={"annotations": _RESERVED["annotations"] | hierarchy}),
         stored_queue("capped", metadata=annotated(MAX_JOBS, "1")),

@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from admission.cluster import NODES, QUEUES, SCHEDULER_CONFIGS, Cluster
 from admission.cluster.queues import SCALE_UP
+from admission.disclosure import is_reserved
 from admission.findings import Finding, quoted
 from admission.kube.quantity import MILLI, show
 from admission.kube.resource_names import is_scheduled
@@ -113,7 +114,10 @@ def scale_up_promise(request: Request[Work], cluster: Cluster) -> str:
     queue = cluster.queues.get(queue_of(request, cluster))
     if queue is None or not queue.scale_up:
         return ""
-    return f"nodes will be asked for, as queue {quoted(queue.name)} has {SCALE_UP}"
+    named = (
+        "its queue" if is_reserved(queue.name, request.namespace, cluster) else f"queue {quoted(queue.name)}"
+    )
+    return f"nodes will be asked for, as {named} has {SCALE_UP}"
 
 
 @rule(
