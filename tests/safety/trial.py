@@ -145,8 +145,8 @@ class Trial:
         deadline = time.monotonic() + self.patience
         nudge_at = time.monotonic() + self.patience / 3
         while found := problems():
-            # With or without a webhook, the controller now and then loses track of a Job that it restarts.
-            # It finds the Job again when it starts. If we are the cause, that doesn't help.
+            # On a busy machine, the controller can still see in its cache the PodGroup that it has just
+            # deleted, and then never makes the next. A restart mends that, but not a write that we refuse.
             if time.monotonic() > nudge_at and any(_STALLED in each for each in found):
                 self.cluster.restart_volcano()
                 self.stalls, nudge_at = self.stalls + 1, deadline
