@@ -25,13 +25,15 @@ class NarrowingCheck:
         self._narrowed = narrowed
         # Rule ID -> whether it misses pods under the settings that were checked last.
         self.misses_pods = {rule.id: False for rule in NEEDS_EVERY_POD}
+        self._causes: dict[str, str] = {}
 
     def check(self, settings: Settings) -> None:
-        """Update `misses_pods`, and log a warning for each rule that does."""
+        """Update `misses_pods`, and log a warning for each rule that newly does."""
         for rule, modes in NEEDS_EVERY_POD.items():
             cause = _cause(rule, modes, settings) if self._narrowed else ""
             self.misses_pods[rule.id] = bool(cause)
-            if cause:
+            is_new, self._causes[rule.id] = cause != self._causes.get(rule.id), cause
+            if cause and is_new:
                 log.warning(
                     "%s, but the narrowed pod hook skips most pods that name a PodGroup, so the rule misses"
                     " them; have every pod reviewed (see docs/narrowing.md), or set the rule to %s",

@@ -72,7 +72,7 @@ def chart_hooks(sandbox: Sandbox, paths: Sequence[str]) -> list[Json]:
     for configuration in configurations:
         # The chart hooks no update of a PodGroup, mutates only on create, and has no conditions.
         hooks = configuration["webhooks"]
-        hooks[:] = [hook for hook in hooks if not hook["name"].startswith("move.")]
+        hooks[:] = [hook for hook in hooks if not hook["name"].startswith(("move.", "own."))]
         for hook in hooks:
             hook.pop("matchConditions", None)
             if hook["name"].startswith("mutate."):

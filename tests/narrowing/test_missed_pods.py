@@ -30,7 +30,7 @@ def overrides(*rules):
     [
         (Settings(), {}),
         (Settings(volcano_version=(1, 12)), {}),
-        (Settings(volcano_version=(1, 11)), dict.fromkeys((EXISTS, OPEN), "--volcano-version=1.11")),
+        (Settings(volcano_version=(1, 11)), dict.fromkeys((EXISTS, OPEN), "Volcano 1.11")),
         (Settings(volcano_version=(1, 8), rule_overrides={EXISTS: OFF, OPEN: OFF}), {}),
         (Settings(rule_overrides={OPEN: ENFORCE}), {OPEN: "--rule"}),
         (with_policy(f"rules: {{{EXISTS}: warn, {OPEN}: warn}}"), {EXISTS: "the policy"}),
