@@ -69,6 +69,8 @@ def marked_cluster():
         job_template(f"preprocess-the-customer-data-{OWN_MARK}"),
         group("orphan", queue=f"gone-{OWN_MARK}"),
         stored(cpus(1, name="lost", queue=f"gone-{OWN_MARK}"), "Aborted"),
+        stored(cpus(1, name=f"job-{MARK}", namespace=f"team-{MARK}", queue="barred"), "Running", running=1),
+        group(f"gang-{MARK}", f"team-{MARK}", queue="barred"),
         above(f"spine-{MARK}", "rack"),
         {
             "apiVersion": "node.k8s.io/v1",

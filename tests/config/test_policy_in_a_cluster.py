@@ -88,7 +88,7 @@ def test_a_rule_waits_for_the_caches_that_a_reload_starts_and_the_server_stays_r
     paths = ("/jobs/mutate", "/jobs/validate")
     flags = (f"--policy={tmp_path}/policy.yaml", f"--enabled-admission={','.join(paths)}")
     with Server(sandbox, *flags, "--shutdown-delay=0s") as server, sandbox.hooked(server.port, paths):
-        assert not server.log("listed ")
+        assert server.log("listed ") == server.log("listed customresourcedefinitions")
         # Queues are the one cache that an enforced rule answers 503 for. Keep it from filling.
         others = [rule for rule in rules if "queues" not in rule["resources"]]
         sandbox.api.patch(ROLE, {"rules": others}).checked()

@@ -10,6 +10,7 @@ from loadtests import objects
 from loadtests.sandbox.cluster import Sandbox
 from loadtests.sandbox.crds import read_manifests
 from loadtests.sandbox.processes import free_port, wait_for
+from tests.builders import MAX_JOBS
 from tests.deploy import checks, kubelet
 from tests.deploy.rendering import container, hooks, only, render
 from tests.production import traffic
@@ -80,8 +81,8 @@ def test_it_admits_with_the_stock_arguments_and_role(sandbox, chart, release):
                 "uid": uid,
             }
             for _ in range(2):
-                child = objects.queue("x", {"ownerReferences": [owner]}, weight=-1)
-                assert not server.webhook.review("/queues/validate", objects.review(child))["allowed"]
+                child = objects.queue("x", {"ownerReferences": [owner], "annotations": {MAX_JOBS: "many"}})
+                assert traffic.was_denied(sandbox.api.create(child))
             wait_for(lambda: server.log("no permission to create events"), "the line about Events")
 
         lines = (line["message"] for line in server.log("no permission to"))

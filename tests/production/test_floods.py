@@ -55,7 +55,6 @@ async def test_many_connections_stay_under_the_cap_whatever_they_send(server, tl
     for name, form in FORMS.items():
         senders = [send(server.port, tls, *form, MIB) for _ in range(200)]
         assert await is_answering_beside(server, senders), name
-    print("peak MiB", peak_memory(server) // MIB)
     assert peak_memory(server) < CAP // 2
 
 
@@ -66,5 +65,4 @@ async def test_more_connections_than_the_limit_make_room_for_a_review(server, tl
     senders = [send(server.port, None if start is None else tls, start or b"") for _ in range(3000)]
     assert await is_answering_beside(server, senders)
     assert server.metric("connections_dropped_total") >= 1500
-    print("peak MiB", peak_memory(server) // MIB)
     assert peak_memory(server) < CAP // 2

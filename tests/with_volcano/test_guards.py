@@ -53,7 +53,7 @@ def await_new_pod(volcano, job, old):
 
 
 @pytest.mark.parametrize(
-    ("guard", "text"), [((ALLOWED, "ml"), "takes work from"), ((MAX_JOBS, "0"), "takes 0")]
+    ("guard", "text"), [((ALLOWED, "ml"), "takes no work from"), ((MAX_JOBS, "0"), "takes 0")]
 )
 def test_a_running_job_restarts_after_its_queue_is_tightened(volcano, guard, text):
     if guard[0] == MAX_JOBS and not volcano.watches_jobs:
