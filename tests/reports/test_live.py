@@ -44,7 +44,8 @@ PLANTED = [
     *((name, "queue-nested-capability") for name in ("small", "large")),
     ("lost", "job-queue-open"),
     ("greedy", "job-counts"),
-    ("stray", "job-damaged"),
+    # Its scheduler, and its own and its task's minimum.
+    *[("stray", "job-damaged")] * 3,
     ("high", "podgroup-leaf-queue"),
     ("budgeted", "pod-budget"),
     ("often", "cronjob-schedule"),

@@ -106,7 +106,13 @@ EXAMPLES = [
         "spec.maxRetry: is missing",
     ),
     damaged(updated(gang(schedulerName="")), NO_SCHEDULER),
-    damaged(updated(job(schedulerName=""), generation=1), NO_SCHEDULER),
+    damaged(
+        updated(job(schedulerName=""), generation=1),
+        "spec.tasks[0].minAvailable",
+        "spec.minAvailable",
+        "spec.maxRetry",
+        NO_SCHEDULER,
+    ),
     damaged(updated(job(schedulerName="", tasks=[OWN_SCHEDULER]), generation=1)),
     damaged(updated(job(schedulerName="", tasks=[OWN_SCHEDULER, task("idle", 0)]), generation=1)),
     damaged(

@@ -149,9 +149,7 @@ def test_audit_finds_a_job_whose_pods_go_to_the_default_scheduler(volcano):
         volcano.create(stray)
     (pod,) = wait_for(lambda: volcano.pods(stray), "its pod")
     assert pod["spec"]["schedulerName"] == "default-scheduler"
-    (message,) = damage(volcano, "stray")
-    assert "pods go to Kubernetes' default scheduler" in message
-    added = volcano.kubectl(
-        "patch", "vcjob", "stray", "--type=merge", '-p={"spec":{"schedulerName":"volcano"}}'
-    )
-    assert (added.returncode, damage(volcano, "stray")) == (0, [])
+    assert "pods go to Kubernetes' default scheduler" in "\n".join(damage(volcano, "stray"))
+    for mend in mends(volcano, "stray"):
+        assert volcano.kubectl(*mend).returncode == 0
+    assert damage(volcano, "stray") == []

@@ -26,7 +26,8 @@ def lost_defaults(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
 
     An update dropped them, or the Job was created while no hook was in place. Run the commands that the
     messages give. Don't delete the Job, because that deletes its claims. Only `audit` and `check` run this
-    rule. A Job that was never updated is told of its minimums only if one of them would hold pods back.
+    rule. A Job that was never updated is told of its minimums only if one of them would hold pods back, or
+    if it needs another repair.
     """
     job, spec = request.obj, request.obj.spec
     awaited = {name for task in spec.tasks if task.depends_on for name in task.depends_on.name}
@@ -35,7 +36,8 @@ def lost_defaults(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
         task.min_available is None and task.name in awaited for task in spec.tasks
     )
     # A repair is an update too, so a Job that needs one gets all of them at once.
-    if job.metadata.generation <= 1 and not starts_too_early:
+    lacks_more = any(no_scheduler.find(request, cluster)) or any(no_plugin.find(request, cluster))
+    if job.metadata.generation <= 1 and not (starts_too_early or lacks_more):
         return
     for index, task in enumerate(spec.tasks):
         if task.min_available is None:

@@ -36,7 +36,9 @@ ONE = {"cpu": 1}
 
 @pytest.fixture(scope="module", params=[NEW, OLD])
 def volcano(request):
-    with Volcano(request.param, scheduler_conf=STOCK, controller_flags=["--worker-threads=16"]) as cluster:
+    with Volcano(
+        request.param, "--show-all-names", scheduler_conf=STOCK, controller_flags=["--worker-threads=16"]
+    ) as cluster:
         cluster.configuration = STOCK
         yield cluster
 
@@ -182,8 +184,9 @@ def test_a_guarantee_above_the_cluster_stops_the_other_queues(scene, volcano):
         )
     else:
         await_warning(scene.api, guaranteed("all", cpu=500), GUARANTEE, consequence)
+    scene.add_queue("all", **guarantee(cpu=1))
     with volcano.unhooked():
-        scene.add_queue("all", **guarantee(cpu=500))
+        scene.api.patch(queue("all"), {"spec": guarantee(cpu=500)}).checked()
     job = scene.warned(cpus(1), BESIDE, '"default" 0 of')
     if volcano.version == OLD:
         wait_for(lambda: "panic" in volcano.scheduler.output(), "the scheduler to crash", 30)
