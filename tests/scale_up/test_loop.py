@@ -377,7 +377,7 @@ def test_the_component_renders_with_flags_that_the_command_takes(sandbox, tmp_pa
     name, *arguments = container(deployment)["args"]
     command.add_arguments(parser := Parser(name, None))
     assert parser.parse(arguments).placeholder_namespace == only(own, "Namespace")["metadata"]["name"]
-    assert any(flag.startswith("--volcano-version") for flag in arguments)
+    assert parser.parse(arguments).volcano_version is None
     labels = deployment["spec"]["template"]["metadata"]["labels"]
     assert [obj for obj in rendered if obj["kind"] == "Service" and obj["spec"]["selector"] == labels] == [
         service

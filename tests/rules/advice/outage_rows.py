@@ -13,3 +13,10 @@ ROWS = [
         UNDER_DEFAULT, "choose another parent", {HERE: "root"}, cluster=(*ROUTED, WITH_HIERARCHY)
     ),
 ]
+
+# These only name a command that shows what a reply leaves out.
+NEEDS_NO_ROW = [
+    "`kubectl describe namespace` shows",
+    "`kubectl get podgroups",
+    "`vc-admission check --cluster` shows",
+]
