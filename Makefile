@@ -14,7 +14,7 @@ demo: .venv/.demo
 	$(BIN)/vc-admission demo $(ARGS)
 
 test: .venv/.dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
 
 fuzz: .venv/.dev
 	$(BIN)/python -m tests.fuzz $(ARGS)
@@ -23,11 +23,11 @@ safety: .venv/.dev
 	$(BIN)/python -m tests.safety $(ARGS)
 
 test-quick: .venv/.dev
-	$(BIN)/pytest --quick -rf $(ARGS)
+	$(BIN)/pytest -n 2 -m "not (api_server or peers or slow)" -rf $(ARGS)
 
 docs: .venv/.dev
 	$(BIN)/python -m tests.docs.reference
-	$(BIN)/python -m tests.deploy.generated
+	$(BIN)/python -m tests.manifests.generated
 
 bench: .venv/.load
 	$(BIN)/python -m loadtests.bench $(ARGS)

@@ -1,5 +1,1 @@
 """Admission webhooks for Volcano, answered from memory."""
-
-from admission.compat import aliases
-
-aliases.install()

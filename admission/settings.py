@@ -1,21 +1,30 @@
 """The flags and the policy that a verdict can depend on."""
 
-from __future__ import annotations
-
 import fnmatch
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 from fractions import Fraction
 from functools import cached_property
 from typing import Literal
 
 from admission.kube import selectors
 from admission.kube.model import LabelSelector
-from admission.rule import Mode
 from admission.volcano import versions
+from admission.volcano.resource_groups import ResourceGroup
 from admission.volcano.versions import LATEST, Release, Version
+
+
+class Mode(StrEnum):
+    """What is done with a rule's findings."""
+
+    OFF = "off"
+    WARN = "warn"
+    ENFORCE = "enforce"
+
+
+OFF, WARN, ENFORCE = Mode.OFF, Mode.WARN, Mode.ENFORCE
 
 
 class NamesShown(IntEnum):
@@ -114,6 +123,8 @@ class Settings:
     # Whether a PodGroup for the default queue goes to the queue that its Namespace's annotation names.
     namespace_queues: bool = True
     policy: Policy = field(default_factory=Policy)
+    # The content of `--admission-conf`.
+    resource_groups: tuple[ResourceGroup, ...] = ()
     names_shown: NamesShown = NamesShown.ALL
 
     @cached_property
@@ -131,11 +142,3 @@ class Settings:
     def controller_counts_pod_resources(self) -> bool:
         """Whether Volcano's controller counts pod-level resources when it sizes a PodGroup."""
         return self.volcano.has(versions.CONTROLLER_COUNTS_POD_RESOURCES)
-
-    @cached_property
-    def modes(self) -> Mapping[str, Mode]:
-        """The top-level mode of every rule, which holds wherever no override of the policy matches."""
-        # The rules import this module, so importing them at the top would be a cycle.
-        from admission.config.catalog import modes_under
-
-        return modes_under(self)

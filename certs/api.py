@@ -1,12 +1,10 @@
 """The interface that this package needs from a Kubernetes API client."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, Protocol
 
 
-class Request(Protocol):
+class ApiCall(Protocol):
     """A function that makes one API call.
 
     It fails with an exception whose `status` is the HTTP code, or 0 if no answer came.

@@ -4,8 +4,6 @@
 of `PLURALS`, the caller fills a store with the results of `project`, and passes each change to `observe`.
 """
 
-from __future__ import annotations
-
 import asyncio
 import base64
 import logging
@@ -17,8 +15,9 @@ from typing import Any
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_random_exponential
 
-from certs.api import Request, status_of
+from certs.api import ApiCall, status_of
 from certs.pem import CertificateError, blocks, certificates, has_expired, read_file, required_certificates
+from certs.polling import poll
 
 logger = logging.getLogger(__name__)
 
@@ -69,7 +68,7 @@ class BundleKeeper:
     """
 
     def __init__(
-        self, ca_file: Path, request: Request, names: Collection[str], *, interval: float = 0.5
+        self, ca_file: Path, request: ApiCall, names: Collection[str], *, interval: float = 0.5
     ) -> None:
         self._ca_file, self._request, self._names = ca_file, request, frozenset(names)
         self._interval = interval
@@ -150,20 +149,20 @@ class BundleKeeper:
         self._changed.set()
 
     async def _poll_ca_file(self) -> None:
-        problem = ""
-        while True:
-            await asyncio.sleep(self._interval)
+        def read() -> bytes | str:
             try:
-                ca = await asyncio.to_thread(self._read)
+                return self._read()
             except CertificateError as error:
-                if problem != str(error):
-                    problem = str(error)
-                    logger.error("keeping the last good CA: %s", problem)
-                continue
-            problem = ""
-            if ca != self._ca:
+                return str(error)
+
+        previous: bytes | str = self._ca
+        async for found in poll(read, self._interval, settled=False):
+            if isinstance(found, str) and found != previous:
+                logger.error("keeping the last good CA: %s", found)
+            elif isinstance(found, bytes) and found != self._ca:
                 logger.info("reloaded %s", self._ca_file)
-                self._use_ca(ca)
+                self._use_ca(found)
+            previous = found
 
     async def _check_all(self) -> None:
         """Update every configuration that needs it. A failure is raised only after all have been tried."""

@@ -4,8 +4,6 @@ The API server never resumes a TLS session, so every connection costs a signatur
 many times faster than RSA.
 """
 
-from __future__ import annotations
-
 import ipaddress
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +19,7 @@ _CLOCK_SKEW = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
-class Identity:
+class KeyPair:
     """A certificate with its private key."""
 
     certificate: x509.Certificate
@@ -45,14 +43,14 @@ def service_names(service: str, namespace: str) -> list[str]:
     return [f"{service}.{namespace}.svc", f"{service}.{namespace}", service]
 
 
-def new_ca(name: str, lifetime: timedelta = TEN_YEARS) -> Identity:
+def new_ca(name: str, lifetime: timedelta = TEN_YEARS) -> KeyPair:
     """A new self-signed CA."""
     key = ec.generate_private_key(ec.SECP256R1())
     builder = _builder(name, key, lifetime, is_ca=True).issuer_name(_subject(name))
-    return Identity(builder.sign(key, hashes.SHA256()), key)
+    return KeyPair(builder.sign(key, hashes.SHA256()), key)
 
 
-def new_leaf(ca: Identity, hosts: Sequence[str], lifetime: timedelta = TEN_YEARS) -> Identity:
+def new_leaf(ca: KeyPair, hosts: Sequence[str], lifetime: timedelta = TEN_YEARS) -> KeyPair:
     """A new certificate for these host names and IP addresses, valid for a server or a client."""
     key = ec.generate_private_key(ec.SECP256R1())
     usages = x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH])
@@ -65,7 +63,7 @@ def new_leaf(ca: Identity, hosts: Sequence[str], lifetime: timedelta = TEN_YEARS
             x509.AuthorityKeyIdentifier.from_issuer_public_key(ca.key.public_key()), critical=False
         )
     )
-    return Identity(builder.sign(ca.key, hashes.SHA256()), key)
+    return KeyPair(builder.sign(ca.key, hashes.SHA256()), key)
 
 
 def _builder(

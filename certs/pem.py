@@ -1,7 +1,5 @@
 """Reads PEM certificates and keys as people save them: with CRLF, in chains, or with text around them."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from datetime import UTC, datetime

@@ -1,7 +1,5 @@
 """Makes sure that a Secret holds a working CA and serving certificate for a Service."""
 
-from __future__ import annotations
-
 import base64
 from collections.abc import Mapping
 from contextlib import suppress
@@ -11,7 +9,7 @@ from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.x509.oid import ExtendedKeyUsageOID
 from tenacity import retry, retry_if_exception, stop_after_attempt
 
-from certs.api import Request, status_of
+from certs.api import ApiCall, status_of
 from certs.bundle import merged
 from certs.issuing import new_ca, new_leaf, service_names
 from certs.pem import CertificateError, certificates, has_expired, paired_leaf, required_certificates
@@ -22,7 +20,7 @@ _SERVING_USAGES = {ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.ANY_EXTE
 
 # A 409 means that another run wrote the Secret first. The next attempt finds its certificate.
 @retry(retry=retry_if_exception(lambda e: status_of(e) == 409), stop=stop_after_attempt(5), reraise=True)
-async def ensure_secret(request: Request, *, service: str, namespace: str, secret: str) -> str:
+async def ensure_secret(request: ApiCall, *, service: str, namespace: str, secret: str) -> str:
     """Create or repair the Secret, using only get, create and patch. Returns a line on what was done."""
     collection = f"/api/v1/namespaces/{namespace}/secrets"
     hosts = service_names(service, namespace)

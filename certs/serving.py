@@ -1,7 +1,5 @@
 """The certificate that the listener presents, replaced without a restart when its files change."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import ssl
@@ -13,6 +11,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding
 
 from certs.pem import CertificateError, has_expired, paired_leaf, read_file, required_certificates
+from certs.polling import poll
 
 __all__ = ["CertificateError", "ServingCertificate"]
 
@@ -50,17 +49,12 @@ class ServingCertificate:
 
     async def run(self) -> None:
         """Poll the files until cancelled."""
-        previous: _Files | str = self._served
         reported: _Files | str | None = None
-        while True:
-            await asyncio.sleep(self._interval)
-            found = await asyncio.to_thread(self._read_or_error)
-            # The files can change between the reads of one poll, so they are loaded only when two polls
-            # agree. The wait also lets a CA that came with the certificate reach the API server first.
-            settled, previous = found == previous, found
+        # The wait for a second read also lets a CA that came with the certificate reach the API server first.
+        async for found in poll(self._read_or_error, self._interval):
             if found == self._served:
                 reported = None
-            elif settled:
+            else:
                 problem = found if isinstance(found, str) else await self._switch(found)
                 if problem and found != reported:
                     self.reload_failures += 1

@@ -1,7 +1,5 @@
 """Measures how far the reader of a watch is behind the data that has arrived for it."""
 
-from __future__ import annotations
-
 import asyncio
 import time
 from collections.abc import AsyncIterator

@@ -1,8 +1,8 @@
 """A signal for waiting until any of several informers has a change."""
 
-from __future__ import annotations
-
 import asyncio
+import math
+from collections.abc import Callable
 
 
 class Changes:
@@ -19,6 +19,13 @@ class Changes:
         if self._next is not None:
             self._next.set()
             self._next = None
+
+    async def wait_until(self, is_done: Callable[[], object], timeout: float = math.inf) -> None:
+        """Wait up to `timeout` seconds until `is_done`, which is asked again after each change."""
+        now = asyncio.get_running_loop().time
+        deadline = now() + timeout
+        while not is_done() and (left := deadline - now()) > 0:
+            await self.wait(min(left, 60))
 
     async def wait(self, timeout: float) -> bool:
         """Wait up to `timeout` seconds for a change, and return whether there was one."""

@@ -1,7 +1,5 @@
 """The client for the API server. Its calls are authenticated, rate-limited, counted and timed out."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections import Counter
@@ -24,6 +22,7 @@ from informers.timings import Timings
 __all__ = ["ApiClient", "ApiError"]
 
 _JSON = "application/json"
+_MERGE_PATCH = "application/merge-patch+json"
 _VERBS = {"POST": "create", "PUT": "update"}
 _MAX_ATTEMPTS = 10
 # Compression is off, because decompressing a page would block the event loop for longer than parsing it does.
@@ -83,10 +82,13 @@ class ApiClient:
         body: object = None,
         *,
         query: Mapping[str, str] = {},
-        content_type: str = _JSON,
+        content_type: str = "",
     ) -> dict[str, Any]:
         """Make one call, and return its parsed answer. It is retried where that is safe and may help."""
-        headers = {"Accept": _JSON, "Content-Type": content_type}
+        headers = {
+            "Accept": _JSON,
+            "Content-Type": content_type or (_MERGE_PATCH if method == "PATCH" else _JSON),
+        }
         content = None if body is None else orjson.dumps(body)
         verb = _VERBS.get(method, method.lower())
         call = _Call(verb, method, path, query, headers, self.timings.answer, content)

@@ -1,7 +1,5 @@
 """The API server's address and our credentials for it, kept current as tokens and certificates rotate."""
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import os
@@ -16,7 +14,7 @@ from pathlib import Path
 from yarl import URL
 
 from informers.errors import CredentialsError, KubeconfigError
-from informers.kubeconfig import Cluster, Context, User, read_context
+from informers.kubeconfig import ClusterEntry, Context, User, read_context
 from informers.login import Login, bearer, impersonation_headers, stored_login
 from informers.plugin import cluster_info, run_plugin
 from informers.proxies import checked_proxy, proxy_from_environment
@@ -130,7 +128,7 @@ class Credentials:
         return access, renew_at
 
     def _find_context(self) -> Context:
-        no_login = Context("", "", Cluster(), User())
+        no_login = Context("", "", ClusterEntry(), User())
         if self._kubeconfig:
             paths = [os.path.expanduser(path) for path in self._kubeconfig.split(os.pathsep)]
             if not (self._may_use_account or any(map(os.path.exists, paths))):
@@ -164,9 +162,9 @@ class Credentials:
             with suppress(FileNotFoundError):
                 file = self._service_account / "namespace"
                 namespace = os.environ.get("POD_NAMESPACE") or file.read_text().strip()
-        return Context("", namespace, Cluster(server, certificate_authority=ca), User(token_file=token))
+        return Context("", namespace, ClusterEntry(server, certificate_authority=ca), User(token_file=token))
 
-    async def _log_in(self, cluster: Cluster, user: User) -> tuple[Access, float]:
+    async def _log_in(self, cluster: ClusterEntry, user: User) -> tuple[Access, float]:
         server = cluster.server = _server_url(self._server or cluster.server)
         impersonation, proxy = impersonation_headers(user), self._proxy(cluster)
         ca, login, lifetime = b"", None, self._reread
@@ -186,7 +184,7 @@ class Credentials:
         name = cluster.tls_server_name or None
         return Access(server, login.authorization, tls, name, proxy, impersonation), time.time() + lifetime
 
-    def _proxy(self, cluster: Cluster) -> str | None:
+    def _proxy(self, cluster: ClusterEntry) -> str | None:
         if cluster.proxy_url:
             return checked_proxy("the kubeconfig's proxy-url", cluster.proxy_url)
         # A pod's proxy variables are meant for traffic that leaves its cluster. That holds for an interactive

@@ -4,8 +4,6 @@ Anyone who may write an object can store up to 10,000 levels of nesting in its `
 that are not UTF-8. One such object must not fail every list of its collection.
 """
 
-from __future__ import annotations
-
 import gc
 import re
 from collections.abc import Iterator

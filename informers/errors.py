@@ -1,7 +1,5 @@
 """The errors that callers are expected to handle. Each message is one line."""
 
-from __future__ import annotations
-
 _MAX_LENGTH = 400
 
 

@@ -1,7 +1,5 @@
 """Splits the stream of a watch into lines, and parses them into events."""
 
-from __future__ import annotations
-
 from collections.abc import AsyncIterable, AsyncIterator
 from typing import Any, NamedTuple
 
@@ -12,7 +10,7 @@ from informers.errors import ApiError
 MAX_LINE_BYTES = 32 * 2**20
 
 
-class Event(NamedTuple):
+class WatchEvent(NamedTuple):
     """A watch event, whose `type` is ADDED, MODIFIED, DELETED or BOOKMARK."""
 
     type: str
@@ -34,12 +32,12 @@ async def line_batches(chunks: AsyncIterable[bytes]) -> AsyncIterator[list[bytes
             raise ApiError(0, f"a line of a watch is longer than {MAX_LINE_BYTES // 2**20} MiB")
 
 
-def parse_event(line: bytes, source: str) -> Event:
+def parse_event(line: bytes, source: str) -> WatchEvent:
     """The event on a line. An ERROR event is raised as an ApiError, with the code of its Status."""
     return event_of(decode(line, source), source)
 
 
-def event_of(line: dict[str, Any], source: str) -> Event:
+def event_of(line: dict[str, Any], source: str) -> WatchEvent:
     """The same as `parse_event`, for a line that is already parsed."""
     match line:
         case {"type": "ERROR", "object": dict(status)}:
@@ -49,7 +47,7 @@ def event_of(line: dict[str, Any], source: str) -> Event:
             message = text if isinstance(text := status.get("message"), str) else "no message"
             raise ApiError(code, f"{source}: error {code}: {message}", retry_after)
         case {"type": str(kind), "object": {"metadata": {"resourceVersion": str(version)}}}:
-            return Event(kind, line["object"], version)
+            return WatchEvent(kind, line["object"], version)
     raise ApiError(0, f"{source}: a line is not a watch event")
 
 

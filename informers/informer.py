@@ -23,8 +23,6 @@ The consistency contract:
   changes with time alone: `last_contact`, `lag`, and being stale through slowness.
 """
 
-from __future__ import annotations
-
 import asyncio
 import logging
 import math

@@ -4,8 +4,6 @@ The loader of the kubernetes package is not used: it drops impersonation, prefer
 kubectl does, and refreshes OIDC tokens without checking the issuer's certificate.
 """
 
-from __future__ import annotations
-
 import base64
 import os
 from collections.abc import Iterable
@@ -26,7 +24,7 @@ class Extension(msgspec.Struct):
     extension: Any = None
 
 
-class Cluster(msgspec.Struct, rename="kebab"):
+class ClusterEntry(msgspec.Struct, rename="kebab"):
     """A kubeconfig's `cluster` section."""
 
     server: str = ""
@@ -105,20 +103,20 @@ class _Context(msgspec.Struct):
     namespace: str = ""
 
 
-class _Entry(msgspec.Struct):
+class _NamedEntry(msgspec.Struct):
     """An item of `clusters`, `users` or `contexts`."""
 
     name: str = ""
-    cluster: Cluster = msgspec.field(default_factory=Cluster)
+    cluster: ClusterEntry = msgspec.field(default_factory=ClusterEntry)
     user: User = msgspec.field(default_factory=User)
     context: _Context = msgspec.field(default_factory=_Context)
 
 
-class _File(msgspec.Struct, rename="kebab"):
+class _KubeconfigFile(msgspec.Struct, rename="kebab"):
     current_context: str = ""
-    clusters: list[_Entry] = []
-    users: list[_Entry] = []
-    contexts: list[_Entry] = []
+    clusters: list[_NamedEntry] = []
+    users: list[_NamedEntry] = []
+    contexts: list[_NamedEntry] = []
 
 
 @dataclass(frozen=True, repr=False)
@@ -127,7 +125,7 @@ class Context:
 
     name: str
     namespace: str
-    cluster: Cluster
+    cluster: ClusterEntry
     user: User
 
 
@@ -147,7 +145,7 @@ def read_context(paths: Iterable[str], name: str = "") -> Context | None:
     if (context := contexts.get(name)) is None:
         known = ", ".join(map(repr, sorted(contexts))) or "none"
         raise KubeconfigError(f"there is no context {name!r}; it has {known}")
-    cluster, user = clusters.get(context.cluster, Cluster()), users.get(context.user, User())
+    cluster, user = clusters.get(context.cluster, ClusterEntry()), users.get(context.user, User())
     return Context(name, context.namespace, cluster, user)
 
 
@@ -159,10 +157,10 @@ for _tag in ("timestamp", "value"):
     _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
 
 
-def _read(path: Path) -> _File:
+def _read(path: Path) -> _KubeconfigFile:
     try:
         document = next(yaml.load_all(path.read_bytes(), _Loader), None)
-        file = msgspec.convert(_without_nulls(document or {}), _File)
+        file = msgspec.convert(_without_nulls(document or {}), _KubeconfigFile)
     except yaml.MarkedYAMLError as error:
         # The error's own text can quote the line, and so a token.
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -193,7 +191,7 @@ def _without_nulls(value: Any) -> Any:
     return value
 
 
-def _make_paths_absolute(cluster: Cluster, user: User, folder: Path) -> None:
+def _make_paths_absolute(cluster: ClusterEntry, user: User, folder: Path) -> None:
     def absolute(path: str) -> str:
         return path and os.path.abspath(folder / path)
 

@@ -1,7 +1,5 @@
 """The token bucket behind `--kube-api-qps` and `--kube-api-burst`."""
 
-from __future__ import annotations
-
 import asyncio
 import time
 from collections import defaultdict

@@ -4,8 +4,6 @@ The API server pages by count, and doesn't say how large the next objects are. S
 the previous page, and a page that turns out too large is dropped and requested again with a lower count.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace

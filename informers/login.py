@@ -1,7 +1,5 @@
 """Turns a kubeconfig's user into what each call carries, choosing among credentials as kubectl does."""
 
-from __future__ import annotations
-
 import base64
 import re
 import time

@@ -3,8 +3,6 @@
 The kubernetes package has a runner too, but it cannot stop a plugin that hangs, and only logs a failure.
 """
 
-from __future__ import annotations
-
 import asyncio
 import base64
 import math
@@ -22,7 +20,7 @@ import msgspec
 import orjson
 
 from informers.errors import CredentialsError
-from informers.kubeconfig import Cluster, Exec
+from informers.kubeconfig import ClusterEntry, Exec
 
 _PLUGIN_EXTENSION = "client.authentication.k8s.io/exec"
 _STDIN, _STDERR = 0, 2
@@ -40,7 +38,7 @@ class Issued:
     expires: float
 
 
-def cluster_info(cluster: Cluster) -> dict[str, Any]:
+def cluster_info(cluster: ClusterEntry) -> dict[str, Any]:
     """What a plugin with `provideClusterInfo` is told about the cluster."""
     settings = {
         "server": cluster.server,

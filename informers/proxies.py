@@ -3,8 +3,6 @@
 The standard library doesn't understand CIDR ranges in NO_PROXY, and an API server's address is often in one.
 """
 
-from __future__ import annotations
-
 import os
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 

@@ -1,7 +1,5 @@
 """The identity of a Kubernetes collection to list and watch."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 

@@ -1,7 +1,5 @@
 """The informers' share of the event loop, so that neither they nor the loop's other work starve."""
 
-from __future__ import annotations
-
 import asyncio
 import time
 from collections.abc import AsyncIterator, Iterable

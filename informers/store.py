@@ -26,6 +26,7 @@ class Store(Generic[T]):
         self._indexers = dict(indexers or {})
         self._indexes: dict[str, dict[str, dict[str, T]]] = {name: {} for name in self._indexers}
         self._observers: list[Observer[T]] = []
+        self._snapshot: Store[T] | None = None
         # A review looks up dozens of keys, so this is the dictionary's own method and not a wrapper.
         self.get: Callable[[str], T | None] = self._items.get
 
@@ -43,6 +44,15 @@ class Store(Generic[T]):
         found = self._indexes[index].get(value)
         return found.values() if found else ()
 
+    def snapshot(self) -> Store[T]:
+        """A copy that nothing changes, for another thread to read. It is made once for each change."""
+        if self._snapshot is None:
+            self._snapshot = Store()
+            self._snapshot._items.update(self._items)
+            for name, index in self._indexes.items():
+                self._snapshot._indexes[name] = {value: dict(items) for value, items in index.items()}
+        return self._snapshot
+
     def observe(self, observer: Observer[T]) -> None:
         """Call `observer` after each later change. Writing an equal item is no change."""
         self._observers.append(observer)
@@ -59,6 +69,7 @@ class Store(Generic[T]):
             self._changed(key, old, None)
 
     def _changed(self, key: str, old: T | None, new: T | None) -> None:
+        self._snapshot = None
         for name, indexer in self._indexers.items():
             index = self._indexes[name]
             if old is not None:
@@ -71,3 +82,10 @@ class Store(Generic[T]):
                     index.setdefault(value, {})[key] = new
         for observer in self._observers:
             observer(old, new)
+
+
+def either(old: T | None, new: T | None) -> T:
+    """The item that an observer is told of: the new one, unless it is gone."""
+    changed = new if new is not None else old
+    assert changed is not None
+    return changed

@@ -1,7 +1,5 @@
 """Every interval and deadline of the client and the informer, in seconds."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from tenacity import RetryCallState, wait_exponential, wait_random

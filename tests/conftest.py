@@ -1,3 +1,4 @@
+import asyncio
 import logging
 import os
 import signal
@@ -6,26 +7,10 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from admission.logs import QueuedLines
-from loadtests.sandbox import peers
+from admission.process.logs import QueuedLines
+from loadtests.sandbox import binaries, peers
 from loadtests.sandbox.control_plane import ControlPlane
-
-# The tests that take seconds each without a cluster, by the start of their IDs.
-SLOW = (
-    "tests/cases/test_older_releases.py",
-    "tests/deploy/",
-    "tests/fuzz/",
-    "tests/informers/",
-    "tests/kube/test_model.py",
-    "tests/loadtests/",
-    "tests/reports/test_check.py::test_a_wrong_type_anywhere",
-    "tests/reports/test_ci.py",
-    "tests/review/test_large_inputs.py",
-    "tests/rules/advice/test_followed.py",
-    "tests/rules/test_properties.py",
-    "tests/rules/test_undecodable.py",
-    "tests/server/",
-)
+from tests.virtual_clock import VirtualClockLoop
 
 # A shell starts background jobs with SIGINT ignored, which the programs that tests interrupt would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -64,24 +49,50 @@ def volcano_program():
     return find
 
 
-def pytest_addoption(parser):
-    parser.addoption(
-        "--quick", action="store_true", help="leave out the tests that need a cluster or are slow"
-    )
+def pytest_asyncio_loop_factories(config, item):
+    is_virtual = item.get_closest_marker("virtual_clock")
+    return {"loop": VirtualClockLoop if is_virtual else asyncio.new_event_loop}
 
 
-def pytest_collection_modifyitems(config, items):
-    if config.getoption("--quick"):
-        items[:] = [item for item in items if not item.nodeid.startswith(SLOW)]
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks the tests whose need shows in a shared fixture."""
+    for item in items:
+        if "volcano_program" in item.fixturenames:
+            item.add_marker("peers")
+        if "control_plane" in item.fixturenames:
+            item.add_marker("api_server")
 
 
-@pytest.fixture(autouse=True, scope="session")
-def no_cluster_when_quick(request):
-    """Under --quick, starting a control plane skips the test, or the fixture, that does so."""
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Fails a test that would download or start a program without the mark which says so."""
+
+    def refuse(*arguments):
+        pytest.fail("this test needs etcd, kube-apiserver, kubectl or Helm; mark it `api_server`")
+
     with pytest.MonkeyPatch.context() as patch:
-        if request.config.getoption("--quick"):
-            patch.setattr(ControlPlane, "__enter__", lambda self: pytest.skip("--quick starts no cluster"))
-        yield
+        if not (item.get_closest_marker("api_server") or item.get_closest_marker("peers")):
+            patch.setattr(binaries, "fetched", refuse)
+        return (yield)
+
+
+class _Fail(logging.Handler):
+    def emit(self, record):
+        # This is no `Exception`, so nothing that keeps a server running can swallow it.
+        pytest.fail(logging.Formatter().format(record))
+
+
+@pytest.fixture(autouse=True)
+def no_rule_fails_quietly():
+    """The evaluator only logs a bug in a rule that warns, and a check that reads more than it declares.
+
+    Here either fails the test. The fixture's value lets a test that expects one remove it.
+    """
+    logger, handler = logging.getLogger("admission.engine.evaluator"), _Fail()
+    logger.addHandler(handler)
+    yield lambda: logger.removeHandler(handler)
+    logger.removeHandler(handler)
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,7 @@
 """The flags with which our server refuses only what Volcano's webhook does."""
 
-from admission.config.catalog import RULES
-from admission.rule import Mode
+from admission.judge.catalog import RULES
+from admission.settings import Mode
 
 ONLY_VOLCANOS_RULES = [
     f"--rule={rule.id}=warn"

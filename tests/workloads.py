@@ -1,6 +1,6 @@
 """Builders of other projects' workloads, in the shapes that their published schemas give them."""
 
-from admission.webhooks import KINDS
+from admission.judge.catalog import KINDS
 from tests.builders import QUEUE_NAME, sized
 
 MIN_MEMBER = "scheduling.volcano.sh/group-min-member"

@@ -1,7 +1,5 @@
 """The `vc-admission` command. Each subcommand is a module with `add_arguments` and `run`."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Sequence

@@ -1,12 +1,10 @@
 """The argparse types of the flags that say where to listen."""
 
-from __future__ import annotations
-
 from argparse import ArgumentTypeError
 
+from admission.documents import numbers
 from admission.findings import quoted
-from admission.server.listener import Address
-from admission.volcano.gosyntax import numbers
+from admission.process.http.listener import Address
 
 
 def port(text: str) -> int:

@@ -1,7 +1,5 @@
 """Run the rules over the objects that a cluster holds already. It only reads."""
 
-from __future__ import annotations
-
 import asyncio
 import sys
 from argparse import Namespace
@@ -11,26 +9,21 @@ from contextlib import contextmanager
 from rich import progress
 from rich.console import Console
 
+from admission.check import output
+from admission.check.audit import audit
+from admission.check.outcome import Outcome
+from admission.check.tables import audit_lines
 from admission.cli.api_flags import add_api_flags, connect
-from admission.cli.check import namespace_name
-from admission.cli.parser import Parser
+from admission.cli.parser import Parser, namespace_name
 from admission.cli.rule_flags import add_rule_flags, settings_from
-from admission.cluster.releases import with_releases
-from admission.reports import output
-from admission.reports.audit import audit
-from admission.reports.live import Progress, no_progress
-from admission.reports.outcome import Outcome
-from admission.reports.tables import audit_lines
+from admission.judge.identity import subject_fields
+from admission.judge.reader import Progress, Reader
+from admission.judge.releases import with_releases
+from admission.terminal import wants_colour, write
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_argument(
-        "-o",
-        "--output",
-        choices=("text", "json"),
-        default="text",
-        help="the format of the output (default text)",
-    )
+    parser.add_output("json")
     parser.add_argument(
         "-n",
         "--namespace",
@@ -47,12 +40,12 @@ def add_arguments(parser: Parser) -> None:
 def run(flags: Namespace) -> int:
     outcome = asyncio.run(_audit(flags))
     if flags.output == "json":
-        moves = [output.subject_fields(subject) | {"queue": queue} for subject, queue in outcome.moves]
-        output.write(output.as_json(outcome, moves=moves), sys.stdout)
+        moves = [subject_fields(subject) | {"queue": queue} for subject, queue in outcome.moves]
+        write(output.as_json(outcome, moves=moves), sys.stdout)
     else:
         output.write_remarks(outcome)
-        for line in audit_lines(outcome, each=flags.each, colour=output.wants_colour(sys.stdout)):
-            output.write(line, sys.stdout)
+        for line in audit_lines(outcome, each=flags.each, colour=wants_colour(sys.stdout)):
+            write(line, sys.stdout)
     return outcome.exit_status(strict=flags.strict)
 
 
@@ -61,13 +54,13 @@ async def _audit(flags: Namespace) -> Outcome:
         settings = await with_releases(settings_from(flags), client)
         # The bar starts after the login, or it would draw over a plugin's prompt.
         with _progress_bar() as show:
-            return await audit(client, settings, show, flags.namespace or "")
+            return await audit(Reader(client, show), settings, flags.namespace or "")
 
 
 @contextmanager
-def _progress_bar() -> Iterator[Progress]:
+def _progress_bar() -> Iterator[Progress | None]:
     if not sys.stderr.isatty():
-        yield no_progress
+        yield None
         return
     columns = (progress.TextColumn("{task.description}"), progress.BarColumn(), progress.MofNCompleteColumn())
     with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:

@@ -1,7 +1,5 @@
 """Put a new CA and serving certificate into a Secret, unless it holds a valid one already."""
 
-from __future__ import annotations
-
 import asyncio
 from argparse import Namespace
 

@@ -1,42 +1,33 @@
 """Give manifests the verdicts that the server would, without submitting them."""
 
-from __future__ import annotations
-
 import sys
-from argparse import ArgumentTypeError, Namespace
-from collections.abc import Callable, Mapping
+from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
+from admission.check import output
+from admission.check.dump import as_yaml
+from admission.check.inputs import Manifest, read_inputs
+from admission.check.manifests import CheckRun
+from admission.check.outcome import Fault, Outcome
+from admission.check.sarif import as_sarif
 from admission.cli.api_flags import add_api_flags, connect
-from admission.cli.parser import Parser, UsageError
+from admission.cli.parser import Parser, UsageError, namespace_name
 from admission.cli.rule_flags import add_rule_flags, settings_from
-from admission.cluster import Json
-from admission.config import resource_groups
-from admission.findings import quoted
-from admission.kube import names
-from admission.reports import crds, output
-from admission.reports.check import CheckRun
-from admission.reports.dump import as_yaml
-from admission.reports.inputs import Manifest, read_inputs
-from admission.reports.judge import Judge
-from admission.reports.kinds import Identity
-from admission.reports.outcome import Fault, Outcome
-from admission.reports.sarif import as_sarif
+from admission.documents.errors import ConfigurationError, read_file
+from admission.judge.objects import Judge
 from admission.settings import Settings
+from admission.terminal import write
+from admission.volcano import resource_groups
 from admission.volcano.schema import MalformedSchema
+from admission.volcano.schema import sources as crds
 
 
 def add_arguments(parser: Parser) -> None:
     parser.usage = "%(prog)s [FLAGS] PATH..."
     add = parser.add_argument
     add("paths", nargs="+", metavar="PATH", help="a YAML or JSON file, a folder, or - for standard input")
-    add(
-        "-o",
-        "--output",
-        choices=("text", "json", "github", "sarif"),
-        default="text",
-        help="the format of the output (default text)",
-    )
+    parser.add_output("json", "github", "sarif")
     add(
         "-n",
         "--namespace",
@@ -76,20 +67,18 @@ def run(flags: Namespace) -> int:
         )
     settings, outcome = settings_from(flags), Outcome()
     schemas = _schemas_in(flags.crds)
-    groups = () if flags.admission_conf is None else _resource_groups(flags.admission_conf)
-
-    def judge_under(settings: Settings) -> Judge:
-        judge = Judge(settings, complete=flags.cluster or flags.complete, is_live=flags.cluster)
-        judge.stores.cluster.resource_groups = groups
-        return judge
-
+    if flags.admission_conf is not None:
+        settings = replace(settings, resource_groups=_resource_groups(flags.admission_conf))
     manifests = list(read_inputs(flags.paths, outcome))
-    if manifests and flags.cluster:
-        _check_against_cluster(flags, settings, judge_under, manifests, schemas, outcome)
-    elif manifests:
-        judge = judge_under(settings)
-        _finish(CheckRun(judge, manifests, flags.namespace or "default", outcome, offline=True), {}, schemas)
-    elif not (outcome.faults or flags.allow_empty):
+    try:
+        if manifests and flags.cluster:
+            _check_against_cluster(flags, settings, manifests, schemas, outcome)
+        elif manifests:
+            judge = Judge(settings, complete=flags.complete)
+            CheckRun(judge, manifests, flags.namespace or "default", outcome, offline=True).run({}, schemas)
+    except MalformedSchema as error:
+        raise UsageError(str(error)) from None
+    if not (manifests or outcome.faults or flags.allow_empty):
         outcome.faults.append(
             Fault("", 0, "nothing to check: the input has no object with apiVersion and kind")
         )
@@ -98,32 +87,24 @@ def run(flags: Namespace) -> int:
 
 
 def _check_against_cluster(
-    flags: Namespace,
-    settings: Settings,
-    judge_under: Callable[[Settings], Judge],
-    manifests: list[Manifest],
-    schemas: crds.Schemas,
-    outcome: Outcome,
+    flags: Namespace, settings: Settings, manifests: list[Manifest], schemas: crds.Schemas, outcome: Outcome
 ) -> None:
     # These are imported here, so that an offline run starts sooner.
     import asyncio
 
-    from admission.cluster.releases import with_releases
-    from admission.reports import live
+    from admission.check.in_cluster import read_cluster
+    from admission.judge.reader import Reader
+    from admission.judge.releases import with_releases
 
     async def check() -> None:
         async with connect(flags, interactive=True) as client:
-            judge = judge_under(await with_releases(settings, client))
-            namespace = flags.namespace or client.credentials.namespace or "default"
-            checking = CheckRun(judge, manifests, namespace, outcome)
-            reviewed = [subject for subject, _ in checking.subjects() if subject.reviewed_as is not None]
-            namespaces = sorted({each.namespace for each in reviewed if names.is_dns_label(each.namespace)})
-            outcome.notes += await live.fill(client, judge, judge.caches(), namespaces=namespaces)
-            outcome.rules_left_out = judge.rules_left_out
-            kinds = {(subject.api_version, subject.kind) for subject in reviewed} - schemas.keys()
-            served = await live.schemas(client, kinds, outcome.notes)
-            existing = await live.existing(client, checking.subjects(), outcome.notes)
-        _finish(checking, existing, served | schemas)
+            judge = Judge(await with_releases(settings, client), complete=True, is_live=True)
+            checking = CheckRun(
+                judge, manifests, flags.namespace or client.credentials.namespace or "default", outcome
+            )
+            found = await read_cluster(Reader(client), judge, checking.subjects(), schemas, outcome.notes)
+        outcome.rules_left_out = judge.rules_left_out
+        checking.run(*found)
 
     asyncio.run(check())
 
@@ -142,21 +123,14 @@ def _schemas_in(paths: list[str]) -> crds.Schemas:
     return schemas
 
 
-def _finish(checking: CheckRun, existing: Mapping[Identity, Json], schemas: crds.Schemas) -> None:
-    try:
-        checking.run(existing, schemas)
-    except MalformedSchema as error:
-        raise UsageError(str(error)) from None
-
-
 def _report(outcome: Outcome, flags: Namespace) -> None:
     if flags.output == "json":
         objects = {"objects": outcome.patched} if flags.show_patched else {}
-        output.write(output.as_json(outcome, **objects), sys.stdout)
+        write(output.as_json(outcome, **objects), sys.stdout)
     elif flags.output == "sarif":
-        output.write(as_sarif(outcome), sys.stdout)
+        write(as_sarif(outcome), sys.stdout)
     elif flags.output == "github":
-        output.write("\n".join(output.github_lines(outcome)), sys.stdout)
+        write("\n".join(output.github_lines(outcome)), sys.stdout)
     elif flags.show_patched:
         print(as_yaml(outcome.patched), flush=True)
         output.write_text(outcome, sys.stderr)
@@ -166,15 +140,6 @@ def _report(outcome: Outcome, flags: Namespace) -> None:
 
 def _resource_groups(path: Path) -> tuple[resource_groups.ResourceGroup, ...]:
     try:
-        return resource_groups.parse(path.read_bytes())
-    except OSError as error:
-        raise UsageError(f"{path}: can't be read: {error.strerror}") from None
-    except resource_groups.ConfigurationError as error:
+        return resource_groups.parse(read_file(path))
+    except ConfigurationError as error:
         raise UsageError(f"{path}: {error}") from None
-
-
-def namespace_name(text: str) -> str:
-    """The type of an argument that names a namespace."""
-    if not names.is_dns_label(text):
-        raise ArgumentTypeError(f"{quoted(text)} must be {names.DNS_LABEL}")
-    return text

@@ -1,7 +1,5 @@
 """Start a real etcd and kube-apiserver with the webhook behind them, and submit Jobs and a burst of pods."""
 
-from __future__ import annotations
-
 import signal
 from argparse import Namespace
 from importlib.util import find_spec

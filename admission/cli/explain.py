@@ -3,8 +3,6 @@
 Exits 1 if something holds the work back, 0 if nothing does, and 2 if it could not find out.
 """
 
-from __future__ import annotations
-
 import asyncio
 import sys
 from argparse import Namespace
@@ -12,14 +10,14 @@ from argparse import Namespace
 from admission.cli.api_flags import add_api_flags, connect
 from admission.cli.parser import Parser, UsageError, seconds
 from admission.cli.rule_flags import add_rule_flags, settings_from
-from admission.cluster.releases import with_releases
+from admission.explain.output import as_json, text_lines
+from admission.explain.result import Explanation
+from admission.explain.run import explain
+from admission.explain.target import TargetError, parse_target
 from admission.findings import quoted
+from admission.judge.releases import with_releases
 from admission.kube import names
-from admission.reports.explain.output import as_json, text_lines
-from admission.reports.explain.result import Explanation
-from admission.reports.explain.run import explain
-from admission.reports.explain.target import TargetError, parse_target
-from admission.reports.output import wants_colour, write
+from admission.terminal import wants_colour, write
 
 
 def add_arguments(parser: Parser) -> None:
@@ -32,13 +30,7 @@ def add_arguments(parser: Parser) -> None:
         help="such as vcjob/train, pg/NAME, pod/NAME or jobflow/NAME",
     )
     add("-n", "--namespace", metavar="NAME", help="default: the context's, else default")
-    add(
-        "-o",
-        "--output",
-        choices=("text", "json"),
-        default="text",
-        help="the format of the output (default text)",
-    )
+    parser.add_output("json")
     add(
         "--grace",
         type=seconds,

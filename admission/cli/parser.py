@@ -1,14 +1,13 @@
 """The command-line parser, which accepts Go's spellings of flags and reports an error on one line."""
 
-from __future__ import annotations
-
 import argparse
 from collections.abc import Sequence
 from typing import NoReturn
 
+from admission.documents import numbers
 from admission.findings import quoted
 from admission.kube import names
-from admission.volcano.gosyntax import duration, numbers
+from admission.volcano.gosyntax import duration
 
 
 class UsageError(Exception):
@@ -29,6 +28,11 @@ class Parser(argparse.ArgumentParser):
         """Add a boolean flag, which is true when given bare and takes a value only after `=`."""
         self._switches.add(flag)
         self.add_argument(flag, type=boolean, default=default, metavar="[=BOOL]", help=help)
+
+    def add_output(self, *formats: str) -> None:
+        """Add `-o`, which chooses one of these formats or the default, text."""
+        meaning = "the format of the output (default text)"
+        self.add_argument("-o", "--output", choices=("text", *formats), default="text", help=meaning)
 
     def parse(self, arguments: Sequence[str]) -> argparse.Namespace:
         # Volcano's chart ends its arguments with a shell redirection that no shell ever sees.
@@ -68,4 +72,11 @@ def object_name(text: str) -> str:
     """The type of a flag that names a Kubernetes object."""
     if not names.is_dns_subdomain(text):
         raise argparse.ArgumentTypeError(f"{quoted(text)} must be {names.DNS_SUBDOMAIN}")
+    return text
+
+
+def namespace_name(text: str) -> str:
+    """The type of an argument that names a namespace."""
+    if not names.is_dns_label(text):
+        raise argparse.ArgumentTypeError(f"{quoted(text)} must be {names.DNS_LABEL}")
     return text

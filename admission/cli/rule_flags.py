@@ -1,7 +1,5 @@
 """The flags that decide verdicts, which every command that runs rules takes alike."""
 
-from __future__ import annotations
-
 import logging
 import re
 from argparse import ArgumentTypeError, Namespace
@@ -9,15 +7,14 @@ from fractions import Fraction
 from pathlib import Path
 
 from admission.cli.parser import Parser, UsageError, boolean, positive
-from admission.config import policy
-from admission.config.catalog import mode_problem, rule_problem
-from admission.config.errors import ConfigurationError, read_file
+from admission.documents.errors import ConfigurationError, read_file
 from admission.findings import quoted
+from admission.judge import policy
+from admission.judge.catalog import mode_problem, rule_problem
 from admission.kube import names, quantity
 from admission.kube.checks.metadata import label_findings
 from admission.kube.resource_names import is_scheduled
-from admission.rule import Mode
-from admission.settings import Policy, RootCapacity, Settings
+from admission.settings import Mode, Policy, RootCapacity, Settings
 from admission.volcano import versions
 
 log = logging.getLogger(__name__)

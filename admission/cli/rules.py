@@ -1,7 +1,5 @@
 """List every rule with the mode that these flags and the policy give it, or describe one rule."""
 
-from __future__ import annotations
-
 import sys
 from argparse import Namespace
 
@@ -12,23 +10,17 @@ from rich.text import Text
 
 from admission.cli.parser import Parser, UsageError
 from admission.cli.rule_flags import add_rule_flags, labels, rule_id, settings_from
-from admission.config.catalog import RULES, modes_under
 from admission.findings import quoted
+from admission.judge.catalog import RULES, modes_under
+from admission.judge.reference import description, markdown
 from admission.kube import names
-from admission.reports.rule_reference import description, markdown
-from admission.rule import Mode
+from admission.settings import Mode
 
 
 def add_arguments(parser: Parser) -> None:
     parser.usage = "%(prog)s [FLAGS] [ID]"
     parser.add_argument("id", nargs="?", type=rule_id, metavar="ID", help="a rule to describe in full")
-    parser.add_argument(
-        "-o",
-        "--output",
-        choices=("text", "json", "markdown"),
-        default="text",
-        help="the format of the output (default text)",
-    )
+    parser.add_output("json", "markdown")
     parser.add_argument("-n", "--namespace", metavar="NAME", help="show the modes in this namespace")
     parser.add_argument(
         "--namespace-labels",

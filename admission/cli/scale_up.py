@@ -3,26 +3,24 @@
 It serves the Queues with the annotation vc-admission/scale-up: "true".
 """
 
-from __future__ import annotations
-
 from argparse import ArgumentTypeError, Namespace
 
 import uvloop
 
-from admission import logs
 from admission.cli.addresses import address
 from admission.cli.api_flags import add_api_flags, connect
 from admission.cli.parser import Parser, UsageError, positive, seconds
 from admission.cli.rule_flags import add_rule_flags, settings_from
 from admission.findings import quoted
 from admission.kube.names import is_dns_label
-from admission.scale_up.controller import Controller, Options
-from admission.scale_up.decision import Bounds
-from admission.server.listener import ListenError
+from admission.process import logs
+from admission.process.http.listener import ListenError
+from admission.scale_up.controller import Controller, ControllerOptions
+from admission.scale_up.decision import DecisionBounds
 
 
 def add_arguments(parser: Parser) -> None:
-    add, defaults = parser.add_argument, Bounds()
+    add, defaults = parser.add_argument, DecisionBounds()
     add(
         "--placeholder-namespace",
         type=_namespace,
@@ -76,18 +74,20 @@ def add_arguments(parser: Parser) -> None:
 
 def run(flags: Namespace) -> int:
     logs.configure()
-    options = Options(
+    options = ControllerOptions(
         namespace=flags.placeholder_namespace,
         image=flags.placeholder_image,
         settings=settings_from(flags),
-        bounds=Bounds(flags.max_placeholders, flags.give_up_after, flags.retry_after, flags.settle_time),
+        bounds=DecisionBounds(
+            flags.max_placeholders, flags.give_up_after, flags.retry_after, flags.settle_time
+        ),
         metrics_address=flags.metrics_address,
     )
     uvloop.run(_control(options, flags))
     return 0
 
 
-async def _control(options: Options, flags: Namespace) -> None:
+async def _control(options: ControllerOptions, flags: Namespace) -> None:
     async with connect(flags) as client:
         try:
             controller = Controller(options, client)

@@ -1,34 +1,32 @@
 """Serve Volcano's admission webhooks over TLS. Every flag of vc-webhook-manager is accepted."""
 
-from __future__ import annotations
-
-import resource
+import sys
 from argparse import SUPPRESS, ArgumentTypeError, Namespace
-from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import version
 
 import uvloop
 
-from admission import logs
-from admission.app import App, Options
 from admission.cli.addresses import address, port
 from admission.cli.api_flags import add_api_flags, connect
 from admission.cli.parser import Parser, UsageError, object_name, seconds
 from admission.cli.rule_flags import add_rule_flags, optional_file, settings_from
 from admission.findings import quoted
-from admission.server.listener import Address, ListenError
+from admission.judge.catalog import WEBHOOKS
+from admission.process import logs
+from admission.process.http.listener import Address, ListenError, raise_file_limit
+from admission.server.app import App, ServerOptions
 from admission.settings import NamesShown
-from admission.webhooks import WEBHOOKS
 from certs.pem import CertificateError
 
 _DEFAULT_PATHS = (
     "/jobs/mutate,/jobs/validate,/podgroups/mutate,/pods/validate,/pods/mutate,"
     "/queues/mutate,/queues/validate"
 )
+# How long a worker thread may go on while the event loop waits for it. The loop waits so after each read
+# and each write, so Python's 5 ms would add up to tens of milliseconds for a small review.
+_SWITCH_SECONDS = 0.0002
 _DEFAULT_HEALTHZ = Address("", 11251)
-# macOS has no hard limit, but refuses a soft one that is much higher than this.
-_MACOS_MAX_FILES = 10_240
 # Flags of vc-webhook-manager that change no verdict there, and nothing here.
 _IGNORED = (
     *("webhook-service-name", "webhook-url", "ignored-namespaces", "vmodule", "stderrthreshold"),
@@ -146,19 +144,12 @@ def run(flags: Namespace) -> int:
     logs.configure()
     options = options_from(flags)
     raise_file_limit()
+    sys.setswitchinterval(_SWITCH_SECONDS)
     uvloop.run(_serve(options, flags))
     return 0
 
 
-def raise_file_limit() -> None:
-    """Allow as many open files as the hard limit does. Each request in flight has a connection of its own."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = max(soft, _MACOS_MAX_FILES) if hard == resource.RLIM_INFINITY else hard
-    with suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
-
-
-async def _serve(options: Options, flags: Namespace) -> None:
+async def _serve(options: ServerOptions, flags: Namespace) -> None:
     async with connect(flags) as client:
         try:
             app = App(options, client)
@@ -167,7 +158,7 @@ async def _serve(options: Options, flags: Namespace) -> None:
         await app.run()
 
 
-def options_from(flags: Namespace) -> Options:
+def options_from(flags: Namespace) -> ServerOptions:
     """The server's options for the parsed flags. Raises `UsageError`."""
     if flags.tls_cert_file is None or flags.tls_private_key_file is None:
         raise UsageError("serve needs --tls-cert-file and --tls-private-key-file; see `vc-admission --help`")
@@ -177,7 +168,7 @@ def options_from(flags: Namespace) -> Options:
     if probes is None:
         probes = flags.healthz_address is not None or flags.client_ca_file is not None
     shown = NamesShown.NONE if flags.client_ca_file is None else NamesShown.OWN_NAMESPACE
-    return Options(
+    return ServerOptions(
         settings=replace(settings_from(flags), names_shown=NamesShown.ALL if flags.show_all_names else shown),
         paths=flags.enabled_admission,
         address=Address(flags.listen_address.strip("[]"), flags.port),

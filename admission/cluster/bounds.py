@@ -1,7 +1,5 @@
 """Limits on how much of one object a cache keeps. Real objects stay far below them."""
 
-from __future__ import annotations
-
 from heapq import nsmallest
 from sys import intern
 from typing import Any

@@ -1,15 +1,14 @@
 """The declaration of a cache, and the read-only table through which rules read it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, TypeVar
 
+from admission.kinds import ApiKind
+from admission.kube.decoding import Json
+
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
-
-Json = dict[str, Any]
 
 
 class Table(Protocol[T_co]):
@@ -24,11 +23,9 @@ class Table(Protocol[T_co]):
 
 @dataclass(frozen=True, eq=False)
 class Cache(Generic[T]):
-    """The declaration of a cache: which resource to watch, and what `project` keeps of each object."""
+    """The declaration of a cache: which kind to watch, and what `project` keeps of each object."""
 
-    api_version: str
-    kind: str
-    plural: str
+    kind: ApiKind
     project: Callable[[Json], T | None]
     indexes: Mapping[str, Callable[[T], Iterable[str]]] = field(default_factory=dict)
     metadata_only: bool = False
@@ -36,18 +33,5 @@ class Cache(Generic[T]):
     optional: bool = True
 
 
-class _EmptyTable:
-    def get(self, key: str) -> None:
-        return None
-
-    def keys(self) -> tuple[()]:
-        return ()
-
-    def values(self) -> tuple[()]:
-        return ()
-
-    def by(self, index: str, value: str) -> tuple[()]:
-        return ()
-
-
-NOTHING: Table[Any] = _EmptyTable()
+# The indexes of a cache that is looked through by namespace.
+BY_NAMESPACE: Mapping[str, Callable[[Any], Iterable[str]]] = {"namespace": lambda found: (found.namespace,)}

@@ -1,39 +1,27 @@
 """What is kept of RuntimeClasses and PriorityClasses."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from itertools import islice
 
 import msgspec
 from msgspec.structs import replace
 
+from admission import kinds
 from admission.cluster.bounds import MAX_ENTRIES, bounded_amounts
-from admission.cluster.cache import Cache, Json
+from admission.cluster.cache import Cache
+from admission.kube.decoding import Json, decode
 from admission.kube.model import Model, PodSpec, Toleration
 from admission.kube.quantity import Amounts
-from admission.request import decode
 
 DEFAULT_PREEMPTION_POLICY = "PreemptLowerPriority"
 
 
-@dataclass(frozen=True)
-class CachedRuntimeClass(Mapping[str, int]):
-    """What a RuntimeClass adds to its pods. As a mapping it is the overhead, for `runtime_overheads`."""
+class CachedRuntimeClass(msgspec.Struct, frozen=True, gc=False):
+    """What a RuntimeClass adds to its pods."""
 
     overhead: Amounts
     node_selector: Mapping[str, str]
     tolerations: tuple[Toleration, ...]
-
-    def __getitem__(self, resource: str) -> int:
-        return self.overhead[resource]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.overhead)
-
-    def __len__(self) -> int:
-        return len(self.overhead)
 
     def applied_to(self, pod: PodSpec) -> PodSpec:
         """The pod with this class's node selector and tolerations."""
@@ -78,11 +66,9 @@ def _project_priority_class(obj: Json) -> CachedPriorityClass:
     )
 
 
-RUNTIME_CLASSES = Cache("node.k8s.io/v1", "RuntimeClass", "runtimeclasses", _project_runtime_class)
+RUNTIME_CLASSES = Cache(kinds.RUNTIME_CLASS, _project_runtime_class)
 PRIORITY_CLASSES: Cache[CachedPriorityClass] = Cache(
-    "scheduling.k8s.io/v1",
-    "PriorityClass",
-    "priorityclasses",
+    kinds.PRIORITY_CLASS,
     _project_priority_class,
     {"default": lambda found: ("true",) if found.global_default else ()},
 )

@@ -1,14 +1,13 @@
 """What is kept of an unfinished JobFlow, and which of its steps should have a Job and have none."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import msgspec
 
 from admission.cluster.bounds import MAX_NAME_LENGTH
-from admission.cluster.cache import Json, Table
+from admission.cluster.cache import Table
 from admission.cluster.work import CachedJob
+from admission.kube.decoding import Json
 
 # A flow with more steps and dependencies than this is left alone.
 _MAX_PARTS = 1000

@@ -1,13 +1,13 @@
 """What is kept of a HyperNode: the HyperNodes directly below it."""
 
-from __future__ import annotations
-
 from itertools import islice
 
 import msgspec
 
+from admission import kinds
 from admission.cluster.bounds import bounded_name
-from admission.cluster.cache import Cache, Json
+from admission.cluster.cache import Cache
+from admission.kube.decoding import Json
 
 _MAX_CHILDREN = 2000
 
@@ -27,9 +27,5 @@ def _project(obj: Json) -> CachedHyperNode | None:
 
 
 HYPER_NODES: Cache[CachedHyperNode] = Cache(
-    "topology.volcano.sh/v1alpha1",
-    "HyperNode",
-    "hypernodes",
-    _project,
-    {"child": lambda found: found.children},
+    kinds.HYPER_NODE, _project, {"child": lambda found: found.children}
 )

@@ -1,31 +1,25 @@
-"""Running totals over the caches, kept up at each change so that no review has to add anything up."""
+"""Running totals of work, kept up at each change so that no review has to add anything up."""
 
 from __future__ import annotations
 
 import time
-from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
-from math import inf
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
+from cachetools import TTLCache
 
-from admission.cluster.guarantees import Guarantees
 from admission.cluster.namespaces import CachedLimitRange, CachedNamespace
-from admission.cluster.node_index import NodeIndex
-from admission.cluster.nodes import CachedNode
-from admission.cluster.queues import CachedQueue
-from admission.cluster.totals import add_all
 from admission.cluster.work import CachedJob, CachedPodGroup, job_key_of
-from admission.kube.quantity import Amounts
+from admission.kube.quantity import Amounts, add_all
 from admission.kube.scopes import Scope, Traits, covers
 from admission.kube.usage import Demand, demand_of
-from admission.pacing import without_pauses
+from admission.volcano.scheduler.queues import CachedQueue
+from informers.store import either
 
 if TYPE_CHECKING:
     from admission.cluster.view import Cluster
 
-T = TypeVar("T")
 
 # How long an admitted object is counted before the watch delivers it. It is short because another webhook
 # may have refused the object, which then never arrives.
@@ -36,9 +30,11 @@ _RECOUNT_STEP = 500
 
 # A kind, and an object's `namespace/name`.
 Submission = tuple[str, str]
+# A namespace -> the demand of its Jobs that have no pods yet.
+_ByNamespace = dict[str, dict[Traits, dict[str, int]]]
 
 
-class _Entry(msgspec.Struct, frozen=True, gc=False):
+class _LedgerEntry(msgspec.Struct, frozen=True, gc=False):
     queue: str
     namespace: str = ""
     # What the pods need that no quota has been charged for yet.
@@ -51,50 +47,44 @@ class _Entry(msgspec.Struct, frozen=True, gc=False):
     is_unseen: bool = False
 
 
-class _Tally:
-    """The submissions that were admitted a moment ago. It calls `forget` for each that expires.
+class AdmittedWork(NamedTuple):
+    """A Job or a PodGroup that has been admitted, or that a controller is about to make."""
 
-    All live equally long, so they expire in order. A general TTL cache costs several times as much.
-    """
+    submission: Submission
+    namespace: str
+    queue: str
+    uid: str = ""
+    demand: Demand | None = None
+
+
+class _Tally(TTLCache[Submission, None]):
+    """The submissions that were admitted a moment ago. It calls `forget` for each that it drops."""
 
     def __init__(self, forget: Callable[[Submission], None], clock: Callable[[], float]) -> None:
-        self._deadlines: OrderedDict[Submission, float] = OrderedDict()
-        self._forget, self._clock = without_pauses(forget), clock
-        # No submission expires before this time.
-        self._earliest = -inf
+        super().__init__(_TALLY_SIZE, TALLY_SECONDS, clock)
+        self._forget = forget
 
-    def __len__(self) -> int:
-        return len(self._deadlines)
+    def expire(self, time: float | None = None) -> list[tuple[Submission, None]]:
+        expired = super().expire(time)
+        for submission, _ in expired:
+            self._forget(submission)
+        return expired
 
-    def __contains__(self, submission: Submission) -> bool:
-        return self._clock() < self._deadlines.get(submission, -inf)
-
-    def add(self, submission: Submission) -> None:
-        self.expire()
-        if len(self._deadlines) >= _TALLY_SIZE:
-            self._forget(self._deadlines.popitem(last=False)[0])
-        self._deadlines[submission] = self._clock() + TALLY_SECONDS
-
-    def discard(self, submission: Submission) -> None:
-        self._deadlines.pop(submission, None)
-
-    def expire(self) -> None:
-        deadlines, now = self._deadlines, self._clock()
-        while now >= self._earliest and deadlines:
-            self._earliest = next(iter(deadlines.values()))
-            if now >= self._earliest:
-                self._forget(deadlines.popitem(last=False)[0])
+    def popitem(self) -> tuple[Submission, None]:
+        oldest = super().popitem()
+        self._forget(oldest[0])
+        return oldest
 
 
 class Ledger:
-    """The running totals of unfinished work, of the nodes and of the guarantees.
+    """The running totals of unfinished work.
 
     It has one entry for each unfinished Job or stand-alone PodGroup: stored, or admitted a moment ago.
     """
 
     def __init__(self, cluster: Cluster, clock: Callable[[], float] = time.monotonic) -> None:
         self._cluster = cluster
-        self._entries: dict[Submission, _Entry] = {}
+        self._entries: dict[Submission, _LedgerEntry] = {}
         self._tally = _Tally(self._recount, clock)
         self._unfinished: dict[str, int] = {}
         # Queue -> its unfinished submissions and its descendants'. Emptied when the tree changes.
@@ -103,16 +93,20 @@ class Ledger:
         self._revisions: dict[tuple[str, str], int] = {}
         # The keys of the Jobs that `catch_up` has yet to recount.
         self._outdated: set[str] = set()
-        self._waiting: dict[str, dict[Traits, dict[str, int]]] = {}
+        self._waiting: _ByNamespace = {}
         # The parts of `_unfinished` and `_waiting` that the watch has yet to show.
         self._unseen: dict[str, int] = {}
-        self._unseen_waiting: dict[str, dict[Traits, dict[str, int]]] = {}
-        # The total allocatable of the Ready nodes.
-        self.ready: dict[str, int] = {}
-        # The total of all nodes, Ready or not, as the scheduler counts it.
-        self.registered: dict[str, int] = {}
-        self.nodes = NodeIndex()
-        self.guarantees = Guarantees()
+        self._unseen_waiting: _ByNamespace = {}
+
+    def copy_for(self, snapshot: Cluster) -> Ledger:
+        """The totals as they are now, for a snapshot of the stores. Nothing in the copy expires."""
+        self._tally.expire()
+        twin = Ledger(snapshot)
+        twin._entries, twin._revisions = dict(self._entries), dict(self._revisions)
+        twin._unfinished, twin._within = dict(self._unfinished), dict(self._within)
+        twin._unseen = dict(self._unseen)
+        twin._waiting, twin._unseen_waiting = _copied(self._waiting), _copied(self._unseen_waiting)
+        return twin
 
     def unfinished_within(self, queue: str, besides: Submission) -> int:
         """The number of unfinished submissions in the queue and its descendants, not counting `besides`."""
@@ -177,15 +171,9 @@ class Ledger:
         entry = self._entries.get(("Job", job_key))
         return None if entry is None else (entry.group_key, entry.queue)
 
-    def admitted(
-        self,
-        submission: Submission,
-        uid: str,
-        namespace: str,
-        queue: str,
-        demand: Demand,
-    ) -> None:
+    def admitted(self, work: AdmittedWork) -> None:
         """Count a submission from now until the watch shows it."""
+        submission, namespace, queue, uid, demand = work
         kind, key = submission
         if (self._cluster.jobs if kind == "Job" else self._cluster.pod_groups).get(key) is not None:
             return
@@ -193,19 +181,19 @@ class Ledger:
             self._tally.expire()
         # Of two creates with one name, it is the first that gets stored.
         if submission not in self._entries:
-            self._tally.add(submission)
+            self._tally[submission] = None
             group_key = f"{key}-{uid}" if kind == "Job" else ""
-            self._enter(submission, _Entry(queue, namespace, demand, group_key, is_unseen=True))
+            self._enter(submission, _LedgerEntry(queue, namespace, demand, group_key, is_unseen=True))
 
     def job_changed(self, old: CachedJob | None, new: CachedJob | None) -> None:
-        self._seen(("Job", _either(old, new).key))
+        self._seen(("Job", either(old, new).key))
         for group_key in {job.group_key for job in (old, new) if job is not None}:
             group = ("PodGroup", group_key)
             if group not in self._tally or self._cluster.is_jobs_own(group_key, self._entries[group].queue):
                 self._seen(group)
 
     def pod_group_changed(self, old: CachedPodGroup | None, new: CachedPodGroup | None) -> None:
-        key = _either(old, new).key
+        key = either(old, new).key
         self._seen(("PodGroup", key))
         job = self._cluster.jobs.get(job_key_of(key))
         if job is not None and job.group_key == key:
@@ -213,18 +201,14 @@ class Ledger:
 
     def namespace_changed(self, old: CachedNamespace | None, new: CachedNamespace | None) -> None:
         if (old and old.queue) or (new and new.queue):
-            self._recount_jobs("routable", [_either(old, new).name])
+            self._recount_jobs("routable", [either(old, new).name])
 
     def queue_changed(self, old: CachedQueue | None, new: CachedQueue | None) -> None:
-        self.guarantees.changed(old, new)
         if old is None or new is None or old.parent != new.parent:
             self._within.clear()
 
     def limit_range_changed(self, old: CachedLimitRange | None, new: CachedLimitRange | None) -> None:
-        self._recount_jobs("waiting", [_either(old, new).namespace])
-
-    def runtime_class_changed(self, old: Amounts | None, new: Amounts | None) -> None:
-        self.recount_waiting()
+        self._recount_jobs("waiting", [either(old, new).namespace])
 
     def recount_waiting(self) -> None:
         """Size every waiting Job again, after a change that can affect them in any namespace."""
@@ -235,15 +219,8 @@ class Ledger:
         self._within.clear()
         self._outdated.update(self._cluster.jobs.keys())
 
-    def node_changed(self, old: CachedNode | None, new: CachedNode | None) -> None:
-        self.nodes.changed(old, new)
-        for node, sign in ((old, -1), (new, 1)):
-            if node is not None:
-                add_all(self.registered, node.schedulable, sign)
-                add_all(self.ready, node.allocatable, sign if node.ready else 0)
-
     def _seen(self, submission: Submission) -> None:
-        self._tally.discard(submission)
+        self._tally.pop(submission, None)
         self._recount(submission)
 
     def _recount(self, submission: Submission) -> None:
@@ -274,26 +251,26 @@ class Ledger:
                 queue = group.queue
             else:
                 queue = cluster.queue_for(job.namespace, job.queue)
-            entry = _Entry(queue, job.namespace, demand_of(cluster.usages(job.namespace, job.waiting)))
+            entry = _LedgerEntry(queue, job.namespace, demand_of(cluster.usages(job.namespace, job.waiting)))
         self._enter(("Job", key), entry)
 
     def _count_group(self, key: str) -> None:
         group, entry = self._cluster.pod_groups.get(key), None
         if group is not None and not group.finished and not self._cluster.is_jobs_own(key, group.queue):
-            entry = _Entry(group.queue, deployment=group.deployment)
+            entry = _LedgerEntry(group.queue, deployment=group.deployment)
         self._enter(("PodGroup", key), entry)
 
     def _add_within(self, queue: str, count: int) -> None:
         add_all(self._within, {each.name: 1 for each in self._cluster.path_to_root(queue)}, count)
 
-    def _enter(self, submission: Submission, entry: _Entry | None) -> None:
+    def _enter(self, submission: Submission, entry: _LedgerEntry | None) -> None:
         if (old := self._entries.pop(submission, None)) is not None:
             self._add(old, -1)
         if entry is not None:
             self._entries[submission] = entry
             self._add(entry, 1)
 
-    def _add(self, entry: _Entry, sign: int) -> None:
+    def _add(self, entry: _LedgerEntry, sign: int) -> None:
         # Only a Deployment's first PodGroup to come, and its last to go, change the count.
         others = self.revisions(entry.queue, entry.deployment) - (sign < 0) if entry.deployment else 0
         if entry.deployment:
@@ -308,7 +285,11 @@ class Ledger:
             _add_demand(self._unseen_waiting, entry, sign)
 
 
-def _add_demand(by_namespace: dict[str, dict[Traits, dict[str, int]]], entry: _Entry, sign: int) -> None:
+def _copied(totals: _ByNamespace) -> _ByNamespace:
+    return {name: {traits: dict(each) for traits, each in demand.items()} for name, demand in totals.items()}
+
+
+def _add_demand(by_namespace: _ByNamespace, entry: _LedgerEntry, sign: int) -> None:
     if entry.demand:
         totals = by_namespace.setdefault(entry.namespace, {})
         for traits, amounts in entry.demand.items():
@@ -328,9 +309,3 @@ def _charged(
             if not scopes or covers(scopes, traits):
                 add_all(charged, amounts if keys is None else {k: amounts.get(k, 0) for k in keys}, sign)
     return charged
-
-
-def _either(old: T | None, new: T | None) -> T:
-    changed = new if new is not None else old
-    assert changed is not None
-    return changed

@@ -1,20 +1,19 @@
 """What is kept of Namespaces, and of the ResourceQuotas and LimitRanges in them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from heapq import nsmallest
 
 import msgspec
 
+from admission import kinds
 from admission.cluster.bounds import MAX_ENTRIES, bounded_amounts, bounded_name
-from admission.cluster.cache import Cache, Json
+from admission.cluster.cache import BY_NAMESPACE, Cache
+from admission.kube.decoding import Json
 from admission.kube.limit_ranges import CLAIM, CONTAINER, POD, Bounds
 from admission.kube.quantity import Amounts
 from admission.kube.scopes import Scope
 from admission.kube.usage import ContainerDefaults, usage_key
-
-QUEUE_NAME = "scheduling.volcano.sh/queue-name"
+from admission.volcano.names import QUEUE_NAME
 
 
 class CachedNamespace(msgspec.Struct, frozen=True, gc=False):
@@ -114,16 +113,10 @@ def _least(candidates: Iterable[Amounts]) -> Amounts:
 
 
 NAMESPACES: Cache[CachedNamespace] = Cache(
-    "v1",
-    "Namespace",
-    "namespaces",
+    kinds.NAMESPACE,
     _project_namespace,
     {"queue": lambda found: (found.queue,) if found.queue else ()},
     metadata_only=True,
 )
-QUOTAS: Cache[CachedQuota] = Cache(
-    "v1", "ResourceQuota", "resourcequotas", _project_quota, {"namespace": lambda quota: (quota.namespace,)}
-)
-LIMIT_RANGES: Cache[CachedLimitRange] = Cache(
-    "v1", "LimitRange", "limitranges", _project_limit_range, {"namespace": lambda found: (found.namespace,)}
-)
+QUOTAS: Cache[CachedQuota] = Cache(kinds.QUOTA, _project_quota, BY_NAMESPACE)
+LIMIT_RANGES: Cache[CachedLimitRange] = Cache(kinds.LIMIT_RANGE, _project_limit_range, BY_NAMESPACE)

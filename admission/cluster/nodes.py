@@ -1,16 +1,15 @@
 """What is kept of Nodes: their size, labels and lasting taints, and nothing that a heartbeat changes."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from sys import intern
 
-import msgspec
-
+from admission import kinds
 from admission.cluster.bounds import bounded_amounts, bounded_name
-from admission.cluster.cache import Cache, Json
-from admission.kube.quantity import UNIT, Amounts, parse
+from admission.cluster.cache import Cache
+from admission.kube.decoding import Json
+from admission.kube.quantity import UNIT, parse
 from admission.kube.taints import Taint, is_lasting
+from admission.volcano.scheduler.node_index import CachedNode
 
 # The keys and values of one Node's labels together. Hardware discovery can add some 10,000.
 _MAX_LABEL_CHARACTERS = 24_000
@@ -20,26 +19,6 @@ _OVERSUBSCRIPTION = {
     "cpu": ("volcano.sh/oversubscription-cpu", 1000),
     "memory": ("volcano.sh/oversubscription-memory", 1),
 }
-
-
-class CachedNode(msgspec.Struct, frozen=True, gc=False):
-    allocatable: Amounts
-    ready: bool
-    name: str = ""
-    # The labels, as two parallel tuples so that similar Nodes share the keys. None if there are too many.
-    label_keys: tuple[str, ...] | None = ()
-    label_values: tuple[str, ...] = ()
-    taints: tuple[Taint, ...] = ()
-    # What the scheduler may hand out beyond the allocatable.
-    oversubscribed: tuple[tuple[str, int], ...] = ()
-
-    @property
-    def schedulable(self) -> Amounts:
-        """The Node's size as the scheduler sees it."""
-        if not self.oversubscribed:
-            return self.allocatable
-        raised = {name: self.allocatable.get(name, 0) + extra for name, extra in self.oversubscribed}
-        return {**self.allocatable, **raised}
 
 
 @lru_cache(maxsize=64)
@@ -85,4 +64,4 @@ def _project_node(obj: Json) -> CachedNode:
     )
 
 
-NODES = Cache("v1", "Node", "nodes", _project_node)
+NODES = Cache(kinds.NODE, _project_node)

@@ -1,69 +1,21 @@
-"""The cache of Queues, and the parsers of our annotations on them."""
-
-from __future__ import annotations
+"""The caches of Queues and of the scheduler's ConfigMap, and the parsers of our annotations on Queues."""
 
 from fnmatch import fnmatchcase
 
-import msgspec
-
+from admission import kinds
 from admission.cluster.bounds import MAX_NAMESPACE_PATTERNS, bounded_amounts, bounded_name
-from admission.cluster.cache import Cache, Json
-from admission.kube.quantity import Amounts
-from admission.kube.resource_names import is_scheduled
-from admission.kube.usage import PODS
-from admission.pacing import paced_split
-from admission.volcano.gosyntax import numbers
-from admission.volcano.names import ROOT_QUEUE
-
-HIERARCHY = "volcano.sh/hierarchy"
-OUR_ANNOTATIONS = "vc-admission/"
-ALLOWED_NAMESPACES = f"{OUR_ANNOTATIONS}allowed-namespaces"
-MAX_JOBS = f"{OUR_ANNOTATIONS}max-jobs"
-SCALE_UP = f"{OUR_ANNOTATIONS}scale-up"
-
-
-class CachedQueue(msgspec.Struct, frozen=True, gc=False):
-    """The fields of a Queue that rules read."""
-
-    name: str
-    # Empty only for the root queue.
-    parent: str
-    # Empty until Volcano's controller has seen the Queue.
-    state: str
-    capability: Amounts
-    # The entries of `capability` that the scheduler enforces.
-    limits: Amounts
-    deserved: Amounts
-    guarantee: Amounts
-    has_pods: bool
-    hierarchy: str
-    # Namespace names and globs. Empty if every namespace is allowed.
-    allowed_namespaces: tuple[str, ...]
-    max_jobs: int | None
-    # Whether `vc-admission scale-up` asks for nodes for the gangs in this queue.
-    scale_up: bool = False
-    uid: str = ""
-    generation: int = 0
-    # Whether it has been deleted, and only waits for a finalizer.
-    deleting: bool = False
-
-
-def limits_in(capability: Amounts) -> Amounts:
-    """The entries of a capability that the scheduler enforces.
-
-    To the scheduler, 0 of cpu or memory means unset, but 0 of anything else is a limit.
-    """
-    limits = {
-        name: amount
-        for name, amount in capability.items()
-        if (amount > 0 or name not in ("cpu", "memory")) and name != PODS and is_scheduled(name)
-    }
-    return capability if limits == capability else limits
+from admission.cluster.cache import Cache
+from admission.documents import numbers
+from admission.kube.decoding import Json
+from admission.names import ALLOWED_NAMESPACES, MAX_JOBS, SCALE_UP
+from admission.volcano.names import HIERARCHY, ROOT_QUEUE
+from admission.volcano.scheduler.config import read_config_map
+from admission.volcano.scheduler.queues import CachedQueue, limits_in
 
 
 def namespace_patterns(annotation: str) -> tuple[str, ...]:
     """The names and globs in an allowed-namespaces annotation."""
-    return tuple(item.strip() for item in paced_split(annotation, ",") if item.strip())
+    return tuple(item.strip() for item in annotation.split(",") if item.strip())
 
 
 def is_listed(namespace: str, allowed: tuple[str, ...]) -> bool:
@@ -111,10 +63,8 @@ def _project(obj: Json) -> CachedQueue:
 # Queues are required: every RBAC role that Volcano ships for its webhook may list them, and few rules work
 # without them.
 QUEUES: Cache[CachedQueue] = Cache(
-    "scheduling.volcano.sh/v1beta1",
-    "Queue",
-    "queues",
-    _project,
-    {"parent": lambda queue: (queue.parent,)},
-    optional=False,
+    kinds.QUEUE, _project, {"parent": lambda queue: (queue.parent,)}, optional=False
 )
+
+
+SCHEDULER_CONFIGS = Cache(kinds.CONFIG_MAP, read_config_map)

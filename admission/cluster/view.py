@@ -2,73 +2,73 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable
 from itertools import chain
-from typing import TYPE_CHECKING, Any
 
-from admission.cluster.accounts import CachedServiceAccount
-from admission.cluster.cache import NOTHING, Cache, Table
-from admission.cluster.claims import CachedClaim
+import msgspec
+from msgspec.structs import astuple
+
+from admission.cluster.cache import Table
 from admission.cluster.classes import CachedPriorityClass, CachedRuntimeClass
 from admission.cluster.hyper_nodes import CachedHyperNode
 from admission.cluster.ledger import Ledger
 from admission.cluster.namespaces import CachedLimitRange, CachedNamespace, CachedQuota, least_defaults
-from admission.cluster.nodes import CachedNode
-from admission.cluster.queues import CachedQueue
-from admission.cluster.scheduler import DEFAULT_SCHEDULER, UNKNOWN_SCHEDULER, SchedulerConfig
-from admission.cluster.templates import CachedJobTemplate
+from admission.cluster.references import CachedJobTemplate, CachedName
+from admission.cluster.unseen import UNSEEN
 from admission.cluster.work import CachedJob, CachedPodGroup, job_key_of
-from admission.kube.quantity import Amounts
 from admission.kube.usage import NO_DEFAULTS, PodShape, Usage, pod_usage
-from admission.pacing import paced
 from admission.settings import Settings
 from admission.volcano import versions
 from admission.volcano.names import DEFAULT_QUEUE, ROOT_QUEUE
+from admission.volcano.scheduler.config import DEFAULT_SCHEDULER, UNKNOWN_SCHEDULER, SchedulerConfig
+from admission.volcano.scheduler.model import Scheduler
+from admission.volcano.scheduler.node_index import CachedNode, NodeIndex
+from admission.volcano.scheduler.queues import CachedQueue, Guarantees, lineage
 
-if TYPE_CHECKING:
-    from admission.config.resource_groups import ResourceGroup
 
-
-@dataclass(slots=True)
-class Cluster:
+class Cluster(msgspec.Struct):
     """The flags and the cached objects that a verdict can depend on."""
 
     settings: Settings
+    # False when the view holds only some of the cluster's objects, so that absence proves nothing.
+    complete: bool
+    # Whether the view is of a real cluster, and not of files.
+    is_live: bool
+
+    # What changes seldom. `generation` counts its changes.
     queues: Table[CachedQueue]
-    pod_groups: Table[CachedPodGroup]
-    jobs: Table[CachedJob]
     namespaces: Table[CachedNamespace]
-    quotas: Table[CachedQuota]
     limit_ranges: Table[CachedLimitRange]
     nodes: Table[CachedNode]
-    runtime_overheads: Table[Amounts]
     scheduler_configs: Table[SchedulerConfig]
-    resource_groups: tuple[ResourceGroup, ...] = ()
-    # False when the view holds only some of the cluster's objects, so that absence proves nothing.
-    complete: bool = True
-    # Whether the view is of a real cluster, and not of files.
-    is_live: bool = False
-    claims: Table[CachedClaim] = NOTHING
-    job_templates: Table[CachedJobTemplate] = NOTHING
-    # Whether a cache is filled from the cluster. It is not if no rule needs it, or we lack the permission.
-    can_list: Callable[[Cache[Any]], bool] = lambda cache: True
-    runtime_classes: Table[CachedRuntimeClass] = NOTHING
-    priority_classes: Table[CachedPriorityClass] = NOTHING
-    service_accounts: Table[CachedServiceAccount] = NOTHING
-    hyper_nodes: Table[CachedHyperNode] = NOTHING
-    # The number of changes so far to the stores of `SLOW_CACHES`. None if nothing counts them.
-    generation: int | None = None
-    ledger: Ledger = field(init=False)
+    runtime_classes: Table[CachedRuntimeClass]
+    priority_classes: Table[CachedPriorityClass]
+    service_accounts: Table[CachedName]
+    node_index: NodeIndex
+    guarantees: Guarantees
+    generation: int
 
-    def __post_init__(self) -> None:
-        self.ledger = Ledger(self)
+    # What changes all the time. These are hidden from a check that sees only a shape.
+    jobs: Table[CachedJob] = UNSEEN
+    pod_groups: Table[CachedPodGroup] = UNSEEN
+    quotas: Table[CachedQuota] = UNSEEN
+    claims: Table[CachedName] = UNSEEN
+    job_templates: Table[CachedJobTemplate] = UNSEEN
+    hyper_nodes: Table[CachedHyperNode] = UNSEEN
+    ledger: Ledger = UNSEEN
+
+    def slow_part(self) -> Cluster:
+        """The same view without what `generation` doesn't cover, which is each field that has a default."""
+        return Cluster(*astuple(self)[: -len(self.__struct_defaults__)])
 
     @property
-    def scheduler(self) -> SchedulerConfig:
-        """The scheduler's configuration, as the cluster's release reads it."""
-        found = self.scheduler_configs.get(self.settings.scheduler_config)
-        return (found or (UNKNOWN_SCHEDULER if self.is_live else DEFAULT_SCHEDULER)).on(self.settings.volcano)
+    def scheduler(self) -> Scheduler:
+        """The model of this cluster's scheduler. No Node at all means unknown ones, as in a federation."""
+        release = self.settings.volcano
+        config = self.scheduler_configs.get(self.settings.scheduler_config)
+        config = config or (UNKNOWN_SCHEDULER if self.is_live else DEFAULT_SCHEDULER)
+        nodes = self.node_index if self.complete and self.nodes.keys() else None
+        return Scheduler(config.on(release), release, self.queues.get, self.guarantees, nodes)
 
     @property
     def default_priority_class(self) -> CachedPriorityClass | None:
@@ -79,13 +79,12 @@ class Cluster:
     def children(self, queue: str) -> Collection[CachedQueue]:
         return self.queues.by("parent", queue)
 
+    def holds_queues(self, queue: str) -> bool:
+        """Whether this is root or has children. In a hierarchy, a PodGroup in it stops the scheduler."""
+        return queue == ROOT_QUEUE or bool(self.children(queue))
+
     def lineage(self, name: str) -> list[CachedQueue]:
-        """The queue and its ancestors, nearest first. It ends below root, or at a gap or a repeat."""
-        found: dict[str, CachedQueue] = {}
-        while name != ROOT_QUEUE and name not in found and (queue := self.queues.get(name)) is not None:
-            found[name] = queue
-            name = queue.parent
-        return list(found.values())
+        return lineage(name, self.queues.get)
 
     def path_to_root(self, name: str) -> list[CachedQueue]:
         """The queue and its ancestors, nearest first and root last, whatever gap or cycle lies between."""
@@ -147,10 +146,10 @@ class Cluster:
         """What each of these pods will count for, once the API server has defaulted it in the namespace."""
         ranges = self.limit_ranges.by("namespace", namespace)
         defaults = least_defaults(ranges) if ranges else NO_DEFAULTS
-        overhead, pod_level = self.runtime_overheads.get, self.settings.pods_keep_pod_resources
-        return tuple(
-            [
-                (n, pod_usage(pod, defaults, overhead(pod.runtime_class), pod_level=pod_level))
-                for n, pod in paced(pods)
-            ]
-        )
+        usages, pod_level = [], self.settings.pods_keep_pod_resources
+        for count, pod in pods:
+            found = self.runtime_classes.get(pod.runtime_class)
+            usages.append(
+                (count, pod_usage(pod, defaults, found.overhead if found else None, pod_level=pod_level))
+            )
+        return tuple(usages)

@@ -1,7 +1,5 @@
 """What is kept of Jobs and PodGroups. Both are many and busy, so it is only what changes seldom."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from sys import intern
@@ -9,12 +7,13 @@ from typing import Any
 
 import msgspec
 
+from admission import kinds
 from admission.cluster.bounds import MAX_JOB_PARTS, MAX_NAME_LENGTH, MAX_RESOURCE_NAME_LENGTH, bounded_name
-from admission.cluster.cache import Cache, Json
+from admission.cluster.cache import Cache
+from admission.kube.decoding import Json, decode
 from admission.kube.model import Model, OwnerReference, PodTemplate
 from admission.kube.resource_names import is_scheduled
 from admission.kube.usage import PODS, PodShape, shape_of
-from admission.request import decode
 from admission.volcano.names import DEFAULT_QUEUE
 
 # An Aborted Job is only suspended, and can be resumed.
@@ -189,9 +188,7 @@ def _project_pod_group(obj: Json) -> CachedPodGroup:
 
 
 JOBS: Cache[CachedJob] = Cache(
-    "batch.volcano.sh/v1alpha1",
-    "Job",
-    "jobs",
+    kinds.JOB,
     _project_job,
     {
         "waiting": lambda job: (job.namespace,) if job.waiting else (),
@@ -200,9 +197,5 @@ JOBS: Cache[CachedJob] = Cache(
     },
 )
 POD_GROUPS: Cache[CachedPodGroup] = Cache(
-    "scheduling.volcano.sh/v1beta1",
-    "PodGroup",
-    "podgroups",
-    _project_pod_group,
-    {"queue": lambda group: (group.queue,)},
+    kinds.POD_GROUP, _project_pod_group, {"queue": lambda group: (group.queue,)}
 )

@@ -30,17 +30,19 @@ class Place(msgspec.Struct, frozen=True, gc=False):
                 for steps, line in part.repeated_keys():
                     yield (step, *steps), line
 
+    def way_to(self, path: str) -> Iterator[tuple[str | int, Place]]:
+        """Each key or index on the way to a field, with its place, as far as the field is written."""
+        parts = self.parts or {}
+        for index, key, name in _STEP.findall(path):
+            # Quoting cuts long keys short, so the keys are quoted and compared, not unquoted.
+            step = (
+                next((known for known in parts if quoted(known) == key), None) if key else name or int(index)
+            )
+            if step is None or step not in parts:
+                return
+            yield step, parts[step]
+            parts = parts[step].parts or {}
+
     def line_of(self, path: str) -> int:
         """The line of the field, or of its nearest parent that is written."""
-        place = self
-        for index, key, name in _STEP.findall(path):
-            parts = place.parts or {}
-            if key:
-                # Quoting cuts long keys short, so the keys are quoted and compared, not unquoted.
-                part = next((part for known, part in parts.items() if quoted(known) == key), None)
-            else:
-                part = parts.get(name or int(index))
-            if part is None:
-                break
-            place = part
-        return place.line
+        return [self, *(place for _, place in self.way_to(path))][-1].line

@@ -1,7 +1,5 @@
 """Reads YAML and JSON into documents, and names the cause when that fails."""
 
-from __future__ import annotations
-
 import codecs
 import json
 import re

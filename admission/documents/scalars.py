@@ -1,14 +1,12 @@
 """What a YAML scalar means to kubectl, whose parser follows neither YAML 1.1 nor 1.2 to the letter."""
 
-from __future__ import annotations
-
 import base64
 import math
 import re
 import struct
 
+from admission.documents import numbers
 from admission.findings import quoted
-from admission.volcano.gosyntax import numbers
 
 Scalar = str | int | float | bool | None
 

@@ -1,7 +1,5 @@
 """Builds documents from a parser's events, as kubectl would. It doesn't recurse, and it bounds sizes."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 

@@ -1,13 +1,10 @@
 """What the API server would say against the pods of a Pod, a Deployment, or a batch/v1 Job or CronJob."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
-from admission.findings import Finding, inside, key_path, quoted
+from admission.findings import Finding, Findings, inside, key_path, quoted
 from admission.kube.checks.messages import missing, out_of_range
 from admission.kube.checks.metadata import selector_findings
 from admission.kube.model import LabelSelector, PodTemplate
@@ -23,7 +20,7 @@ _TEMPLATES = {
 }
 
 
-def pod_findings(obj: dict[str, Any]) -> Iterator[Finding]:
+def pod_findings(obj: dict[str, Any]) -> Findings:
     """The problems of a new object. There are none for another kind, or past a field of the wrong type."""
     kind = obj["apiVersion"], obj["kind"]
     try:
@@ -37,20 +34,20 @@ def pod_findings(obj: dict[str, Any]) -> Iterator[Finding]:
                 template = template[step]
             yield from (inside(path, found) for found in _of_template(template))
             if (policy := template["spec"].get("restartPolicy") or "Always") not in policies:
-                message = f"a {obj['kind']} can't have {quoted(policy)}; use {' or '.join(policies)}"
-                yield Finding(f"{path}.spec.restartPolicy", message)
+                problem = f"a {obj['kind']} can't have {quoted(policy)}"
+                yield Finding(f"{path}.spec.restartPolicy", problem, f"use {' or '.join(policies)}")
             if obj["kind"] == "Deployment":
                 yield from _of_deployment(obj["spec"])
     except (KeyError, TypeError, msgspec.ValidationError):
         return
 
 
-def _of_template(written: object) -> Iterator[Finding]:
+def _of_template(written: object) -> Findings:
     template = msgspec.convert(written, PodTemplate)
     return without_unknown_kinds(template_findings(template), template, lambda: written)
 
 
-def _of_deployment(spec: dict[str, Any]) -> Iterator[Finding]:
+def _of_deployment(spec: dict[str, Any]) -> Findings:
     if spec.get("replicas", 0) < 0:
         yield out_of_range("spec.replicas", spec["replicas"], 0)
     selector = msgspec.convert(spec.get("selector", {}), LabelSelector)
@@ -60,5 +57,5 @@ def _of_deployment(spec: dict[str, Any]) -> Iterator[Finding]:
     labels = spec["template"].get("metadata", {}).get("labels", {})
     for key, value in selector.match_labels.items():
         if labels.get(key) != value:
-            message = f"the pod template has no such label with the value {quoted(value)}; make them agree"
-            yield Finding(key_path("spec.selector.matchLabels", key), message)
+            problem = f"the pod template has no such label with the value {quoted(value)}"
+            yield Finding(key_path("spec.selector.matchLabels", key), problem, "make them agree")

@@ -1,22 +1,21 @@
 """A LimitRange's minimums, maximums and ratios, and the pods and claims that they refuse.
 
-A message is what is wrong, a semicolon, and the way out. Its path is relative to the pod template.
+A finding's path is relative to the pod template.
 """
 
-from __future__ import annotations
-
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import Protocol
 
 import msgspec
 
-from admission.findings import Finding, key_path, printable, quoted
+from admission import kinds
+from admission.findings import Finding, Findings, Subject, Wording, key_path, printable, quoted
 from admission.kube.model import PersistentVolumeClaimSpec, PodSpec, ResourceRequirements
 from admission.kube.quantity import MILLI, UNIT, Amounts, amounts, show
 from admission.kube.resource_names import is_extended, is_hugepages
 from admission.kube.usage import ContainerDefaults, pod_totals, shape_of
-from admission.pacing import paced
 
+_LIMIT_RANGES = Subject(kinds.LIMIT_RANGE)
 CONTAINER, POD, CLAIM = "Container", "Pod", "PersistentVolumeClaim"
 # The words for a LimitRange that is given without its name.
 UNNAMED = "a LimitRange (see `kubectl describe limits`)"
@@ -45,7 +44,7 @@ class LimitRange(Protocol):
 
 def pod_violations(
     pod: PodSpec, ranges: Sequence[LimitRange], *, all_ranges: bool, pod_level: bool
-) -> Iterator[Finding]:
+) -> Findings:
     """Each reason for which the pod is sure to be refused in a namespace with these LimitRanges.
 
     Without `all_ranges`, one that we can't see may have defaults, so only written values are judged.
@@ -55,7 +54,7 @@ def pod_violations(
     # The resources whose amount in some container depends on which LimitRange is applied first.
     unknown_in_pod: set[str] = set()
     for field, containers in (("initContainers", pod.init_containers), ("containers", pod.containers)):
-        for index, container in enumerate(paced(containers)):
+        for index, container in enumerate(containers):
             path = f"spec.{field}[{index}].resources"
             requests, limits = _defaulted(container.resources, defaults)
             unknown = {name for name in disputed if name not in container.resources.limits}
@@ -63,12 +62,12 @@ def pod_violations(
             yield from _against_default_limits(path, container.resources, limits, unknown)
             if all_ranges:
                 yield from _default_requests_without_limit(path, defaults, limits)
-            for each in paced(ranges):
+            for each in ranges:
                 if (bounds := each.bounds.get(CONTAINER)) is not None:
                     judged = _Judged(path, each.name, "container", requests, limits)
                     yield from judged.against(bounds, unknown, all_ranges=all_ranges)
     totals = None
-    for each in paced(ranges):
+    for each in ranges:
         if (bounds := each.bounds.get(POD)) is not None:
             totals = totals or pod_totals(shape_of(pod), defaults, pod_level=pod_level)
             judged = _Judged(
@@ -80,10 +79,10 @@ def pod_violations(
             yield from judged.against(bounds, unknown_in_pod, all_ranges=all_ranges)
 
 
-def claim_violations(claim: PersistentVolumeClaimSpec, ranges: Sequence[LimitRange]) -> Iterator[Finding]:
+def claim_violations(claim: PersistentVolumeClaimSpec, ranges: Sequence[LimitRange]) -> Findings:
     """Each reason for which a new claim would be refused. The path is relative to the claim's spec."""
     requests = amounts(claim.resources.requests)
-    for each in paced(ranges):
+    for each in ranges:
         if (bounds := each.bounds.get(CLAIM)) is not None and "storage" in requests:
             yield from _Judged("resources", each.name, "claim", requests, {}).against(
                 bounds, (), all_ranges=False
@@ -96,7 +95,7 @@ def _merged_defaults(ranges: Sequence[LimitRange]) -> tuple[ContainerDefaults, C
         return ranges[0].defaults, ()
     merged: tuple[dict[str, int], dict[str, int]] = {}, {}
     disputed = set()
-    for each in paced(ranges):
+    for each in ranges:
         for known, more in zip(merged, (each.defaults.requests, each.defaults.limits), strict=True):
             disputed |= {name for name, amount in more.items() if known.setdefault(name, amount) != amount}
     return ContainerDefaults(*merged), disputed
@@ -104,7 +103,7 @@ def _merged_defaults(ranges: Sequence[LimitRange]) -> tuple[ContainerDefaults, C
 
 def _in_millis(exact: Amounts) -> Amounts:
     """The API server rounds each amount in a pod up to a thousandth."""
-    return {name: amount + -amount % MILLI for name, amount in paced(exact.items())}
+    return {name: amount + -amount % MILLI for name, amount in exact.items()}
 
 
 def _defaulted(written: ResourceRequirements, defaults: ContainerDefaults) -> tuple[Amounts, Amounts]:
@@ -119,22 +118,22 @@ def _needs_equal_limit(resource: str) -> bool:
     return is_extended(resource) or is_hugepages(resource)
 
 
-def _default_requests_without_limit(
-    path: str, defaults: ContainerDefaults, limits: Amounts
-) -> Iterator[Finding]:
+def _default_requests_without_limit(path: str, defaults: ContainerDefaults, limits: Amounts) -> Findings:
     """Devices that a LimitRange's `min` or `defaultRequest` asks for, and that nothing gives a limit."""
     for name, request in defaults.requests.items():
         if name not in limits and _needs_equal_limit(name):
             yield Finding(
                 key_path(f"{path}.limits", name),
                 f"the namespace's LimitRange fills in a request of {show(request)}, which is not valid"
-                f" without a limit; set the limit to {show(request)}",
+                " without a limit",
+                f"set the limit to {show(request)}",
+                subject=_LIMIT_RANGES,
             )
 
 
 def _against_default_limits(
     path: str, written: ResourceRequirements, limits: Amounts, unknown: Collection[str]
-) -> Iterator[Finding]:
+) -> Findings:
     """Requests that become invalid beside the limit that a LimitRange fills in."""
     if written.requests.keys() <= written.limits.keys():
         return
@@ -145,7 +144,9 @@ def _against_default_limits(
             yield Finding(
                 key_path(f"{path}.requests", name),
                 f"{show(request)} is not valid beside {show(limit)}, the default limit from the namespace's"
-                f" LimitRange; set the limit to {show(request)}",
+                " LimitRange",
+                f"set the limit to {show(request)}",
+                subject=_LIMIT_RANGES,
             )
 
 
@@ -158,7 +159,7 @@ class _Judged(msgspec.Struct, frozen=True, gc=False):
     requests: Amounts
     limits: Amounts
 
-    def against(self, bounds: Bounds, unknown: Collection[str], *, all_ranges: bool) -> Iterator[Finding]:
+    def against(self, bounds: Bounds, unknown: Collection[str], *, all_ranges: bool) -> Findings:
         """At most one finding for each resource. A missing value is one only with `all_ranges`."""
         for name in {**bounds.min, **bounds.max, **bounds.ratio}:
             if name in unknown:
@@ -166,37 +167,41 @@ class _Judged(msgspec.Struct, frozen=True, gc=False):
             problem = self._out_of_bounds(name, bounds) or (all_ranges and self._lacks_value(name, bounds))
             if problem:
                 named = f"LimitRange {quoted(self.limit_range)}" if self.limit_range else UNNAMED
-                yield Finding(self.path, f"{named} {problem}")
+                yield Finding(self.path, f"{named} {problem[0]}", problem[1], subject=_LIMIT_RANGES)
 
-    def _out_of_bounds(self, name: str, bounds: Bounds) -> str:
+    def _out_of_bounds(self, name: str, bounds: Bounds) -> Wording | None:
         request, limit = self.requests.get(name), self.limits.get(name)
         for kind, amount in (("request", request), ("limit", limit)):
             if amount is None:
                 continue
             if amount < bounds.min.get(name, amount):
-                return f"demands at least {show(bounds.min[name])} {self._has(name, kind, amount)}; raise it"
+                return (
+                    f"demands at least {show(bounds.min[name])} {self._has(name, kind, amount)}",
+                    "raise it",
+                )
             if amount > bounds.max.get(name, amount):
-                return f"allows at most {show(bounds.max[name])} {self._has(name, kind, amount)}; lower it"
+                return f"allows at most {show(bounds.max[name])} {self._has(name, kind, amount)}", "lower it"
         if name in bounds.ratio and request is not None and limit is not None:
             ratio = bounds.ratio[name]
             if not (request and limit) or _exceeds(limit, request, ratio):
                 return (
                     f"allows a {self.noun}'s {printable(name)} limit to be {ratio / UNIT:g} times its"
-                    f" request, and this has {show(limit)} for {show(request)}; bring them closer, above 0"
+                    f" request, and this has {show(limit)} for {show(request)}",
+                    "bring them closer, above 0",
                 )
-        return ""
+        return None
 
     def _has(self, name: str, kind: str, amount: int) -> str:
         return f"{printable(name)} for a {self.noun}, and this one's {kind} is {show(amount)}"
 
-    def _lacks_value(self, name: str, bounds: Bounds) -> str:
+    def _lacks_value(self, name: str, bounds: Bounds) -> Wording | None:
         for kind, values, bound in (
             ("request", self.requests, bounds.min),
             ("limit", self.limits, bounds.max),
         ):
             if name not in values and (name in bound or name in bounds.ratio):
-                return f"demands a {printable(name)} {kind} of each {self.noun}, and this has none; set one"
-        return ""
+                return f"demands a {printable(name)} {kind} of each {self.noun}, and this has none", "set one"
+        return None
 
 
 def _exceeds(limit: int, request: int, ratio: int) -> bool:

@@ -6,12 +6,9 @@ megabytes. A length check in front of a library's cache costs a Python call on e
 `cachetools.LRUCache` (in process, about 150 microseconds a Job, medians of 41 alternating rounds, two runs).
 """
 
-from __future__ import annotations
-
+import threading
 from collections.abc import Callable
 from typing import TypeVar
-
-from admission.pacing import is_in_steps
 
 T = TypeVar("T")
 
@@ -27,8 +24,8 @@ class _Memo(dict[str, T]):
 
     def __missing__(self, text: str) -> T:
         result = self._function(text)
-        # Keys that are scattered through a large object would keep Python from freeing its memory.
-        if len(text) <= _MAX_KEY_LENGTH and not is_in_steps():
+        # Large objects are judged on other threads. Keys scattered through one would pin its memory.
+        if len(text) <= _MAX_KEY_LENGTH and threading.current_thread() is threading.main_thread():
             if len(self) >= _MAX_ENTRIES:
                 self.clear()
             self[text] = result

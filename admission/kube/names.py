@@ -1,7 +1,5 @@
 """Validators for Kubernetes' name formats, each with a phrase that tells a user how to write one."""
 
-from __future__ import annotations
-
 import re
 
 from admission.kube.memo import memoized

@@ -1,21 +1,19 @@
 """The Pod Security Standards: what the levels `baseline` and `restricted` forbid, in each version.
 
-A message is what is wrong, a semicolon, and the way out. Its path is relative to the pod template.
+A finding's path is relative to the pod template.
 """
 
-from __future__ import annotations
-
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec import structs
 
-from admission.findings import Finding, inside, key_path, listed, quoted
+from admission import kinds
+from admission.findings import Finding, Findings, Subject, inside, key_path, listed, quoted
 from admission.kube.model import Container, PodSpec, Volume
 from admission.kube.model.security import PodSecurityContext, SecurityContext
-from admission.pacing import paced
 
 ENFORCE_LABEL = "pod-security.kubernetes.io/enforce"
 VERSION_LABEL = f"{ENFORCE_LABEL}-version"
@@ -94,7 +92,12 @@ class Standard(NamedTuple):
         return self.level == RESTRICTED
 
     def forbids(self, path: str, what: str, way_out: str = "remove it") -> Finding:
-        return Finding(path, f"the namespace's Pod Security level, {self.level}, forbids {what}; {way_out}")
+        return Finding(
+            path,
+            f"the namespace's Pod Security level, {self.level}, forbids {what}",
+            way_out,
+            subject=Subject(kinds.NAMESPACE),
+        )
 
 
 def enforced_standard(labels: Mapping[str, str], kubernetes: tuple[int, int] | None) -> Standard | None:
@@ -107,13 +110,13 @@ def enforced_standard(labels: Mapping[str, str], kubernetes: tuple[int, int] | N
     return Standard(level, min(int(pinned[1]), server) if pinned else server, server)
 
 
-def violations(pod: PodSpec, annotations: Mapping[str, str], standard: Standard) -> Iterator[Finding]:
+def violations(pod: PodSpec, annotations: Mapping[str, str], standard: Standard) -> Findings:
     """Each reason for which the API server would refuse the pod under the standard."""
     yield from _pod_violations(pod, standard)
     if annotations:
         yield from _annotation_violations(pod, annotations, standard)
     for field, containers in (("initContainers", pod.init_containers), ("containers", pod.containers)):
-        for index, container in enumerate(paced(containers)):
+        for index, container in enumerate(containers):
             for finding in _container_violations(container, pod, standard):
                 yield inside(f"spec.{field}[{index}]", finding)
 
@@ -123,7 +126,7 @@ def _may_be_root(pod: PodSpec, standard: Standard) -> bool:
     return pod.host_users is False and standard.server > _NEWEST_TESTED
 
 
-def _pod_violations(pod: PodSpec, standard: Standard) -> Iterator[Finding]:
+def _pod_violations(pod: PodSpec, standard: Standard) -> Findings:
     for field, shared in (
         ("hostNetwork", pod.host_network),
         ("hostPID", pod.host_pid),
@@ -131,7 +134,7 @@ def _pod_violations(pod: PodSpec, standard: Standard) -> Iterator[Finding]:
     ):
         if shared:
             yield standard.forbids(f"spec.{field}", "sharing the node's namespaces")
-    for index, volume in enumerate(paced(pod.volumes)):
+    for index, volume in enumerate(pod.volumes):
         if not any(_other_sources(volume)):
             continue
         for name, spelled in _OTHER_VOLUMES if standard.restricted else (("host_path", "hostPath"),):
@@ -156,12 +159,10 @@ def _allows(allowed_since: Mapping[str, int], value: str, standard: Standard) ->
     return value in allowed_since and allowed_since[value] <= standard.version
 
 
-def _annotation_violations(
-    pod: PodSpec, annotations: Mapping[str, str], standard: Standard
-) -> Iterator[Finding]:
+def _annotation_violations(pod: PodSpec, annotations: Mapping[str, str], standard: Standard) -> Findings:
     seccomp_keys = set()
     if standard.version < _SECCOMP_FIELD_SINCE:
-        containers = paced((*pod.init_containers, *pod.containers))
+        containers = (*pod.init_containers, *pod.containers)
         seccomp_keys = {_POD_SECCOMP, *(_SECCOMP_PREFIX + container.name for container in containers)}
     for key, value in annotations.items():
         if value == "runtime/default" or value.startswith("localhost/"):
@@ -174,7 +175,7 @@ def _annotation_violations(
 
 def _context_violations(
     context: SecurityContext | PodSecurityContext, pod: PodSpec, standard: Standard
-) -> Iterator[Finding]:
+) -> Findings:
     """The violations in the fields that a pod's and a container's security context both have."""
     if context.windows_options is not None and context.windows_options.host_process:
         yield standard.forbids("windowsOptions.hostProcess", "host processes")
@@ -197,7 +198,7 @@ def _context_violations(
             yield standard.forbids("runAsUser", "running as root", "use another user, such as 1000")
 
 
-def _container_violations(container: Container, pod: PodSpec, standard: Standard) -> Iterator[Finding]:
+def _container_violations(container: Container, pod: PodSpec, standard: Standard) -> Findings:
     for index, port in enumerate(container.ports):
         if port.host_port:
             yield standard.forbids(f"ports[{index}].hostPort", f"host ports, such as {port.host_port}")
@@ -227,7 +228,7 @@ def _container_violations(container: Container, pod: PodSpec, standard: Standard
         yield standard.forbids("securityContext", "this container as it is", f"set {', '.join(lacking)}")
 
 
-def _probe_violations(container: Container, standard: Standard) -> Iterator[Finding]:
+def _probe_violations(container: Container, standard: Standard) -> Findings:
     hooks = container.lifecycle
     for field, handler in (
         ("livenessProbe", container.liveness_probe),

@@ -1,12 +1,11 @@
 """Resource quantities such as `500m` or `2Gi`, parsed as Kubernetes does, into whole nano-units."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
+from admission.findings import printable
 from admission.kube.memo import memoized
-from admission.pacing import paced
 
 # A quantity in JSON, where it may be a bare number.
 Quantity = str | int | float
@@ -14,8 +13,11 @@ Quantity = str | int | float
 # Resource name -> nano-units.
 Amounts = Mapping[str, int]
 
+K = TypeVar("K")
+
 UNIT = 10**9
 MILLI = 10**6
+HOW_TO_WRITE = "write it like 2, 500m or 4Gi"
 
 _SYNTAX = re.compile(r"([+-]?)([0-9]*)(?:\.([0-9]*))?(?:([KMGTPE])i|([numkMGTPE])|[eE]([+-]?[0-9]+))?")
 _BINARY = {prefix: 1024 ** (power + 1) for power, prefix in enumerate("KMGTPE")}
@@ -43,8 +45,18 @@ def amounts(quantities: Mapping[str, Quantity] | None) -> dict[str, int]:
 
 def add_to(total: dict[str, int], more: Amounts, times: int = 1) -> None:
     """Add `more`, multiplied by `times`, to `total` in place."""
-    for name, amount in paced(more.items()):
+    for name, amount in more.items():
         total[name] = total.get(name, 0) + times * amount
+
+
+def add_all(totals: dict[K, int], amounts: Mapping[K, int], sign: int) -> dict[K, int]:
+    """Add amounts to totals, in place. A total of zero is removed, so that what is gone takes no memory."""
+    for key, amount in amounts.items():
+        if total := totals.get(key, 0) + sign * amount:
+            totals[key] = total
+        else:
+            totals.pop(key, None)
+    return totals
 
 
 @memoized
@@ -98,3 +110,34 @@ def show(nanos: int) -> str:
         fitting = [f"{units // size}{suffix}" for suffix, size in spellings if units % size == 0]
         return min([*fitting, str(units)], key=len)
     return str(units)
+
+
+def figure(resource: str, amount: int) -> str:
+    """A resource and its amount as flags and kubectl write them, such as `nvidia.com/gpu=8`."""
+    return f"{printable(resource[:120])}={show(amount)}"
+
+
+def total(pods: Sequence[tuple[int, Amounts]]) -> dict[str, int]:
+    sums: dict[str, int] = {}
+    for count, each in pods:
+        add_to(sums, each, count)
+    return sums
+
+
+def cheapest(pods: Sequence[tuple[int, Amounts]], members: int) -> Amounts:
+    """A lower bound on what any `members` of these pods need, worked out for each resource by itself."""
+    spare = sum([count for count, _ in pods]) - members
+    if spare <= 0:
+        return total(pods)
+    prices: dict[str, list[tuple[int, int]]] = {}
+    for count, each in pods:
+        for key, amount in each.items():
+            prices.setdefault(key, []).append((amount, count))
+    least = {}
+    for key, offers in prices.items():
+        least[key], to_leave_out = 0, spare
+        for amount, count in sorted(offers, reverse=True):
+            left_out = min(count, to_leave_out)
+            to_leave_out -= left_out
+            least[key] += (count - left_out) * amount
+    return least

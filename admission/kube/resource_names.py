@@ -1,7 +1,5 @@
 """Kubernetes' classes of resource names: native, extended, huge pages and so on."""
 
-from __future__ import annotations
-
 from admission.kube.memo import memoized
 from admission.kube.names import is_qualified_name
 

@@ -1,7 +1,5 @@
 """Which pods a scoped ResourceQuota covers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

@@ -1,10 +1,9 @@
 """Matching of labels against a Kubernetes label selector."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
-from admission.kube.model.meta import LabelSelector, LabelSelectorRequirement
+from admission.kube.model import LabelSelector
+from admission.kube.model.meta import LabelSelectorRequirement
 
 
 def matches(selector: LabelSelector, labels: Mapping[str, str]) -> bool:

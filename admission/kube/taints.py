@@ -1,7 +1,5 @@
 """Taints that keep pods off a node, and which of them are there to stay."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 NO_SCHEDULE, NO_EXECUTE = "NoSchedule", "NoExecute"

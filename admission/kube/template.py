@@ -4,11 +4,7 @@ Where Kubernetes versions or feature gates differ, the most lenient one decides:
 valid template is the hot path, so an empty field costs one test, and paths are built only for findings.
 """
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-
-from admission.findings import Finding, inside
+from admission.findings import Findings, inside
 from admission.kube.checks.affinity import affinity_findings
 from admission.kube.checks.containers import container_findings
 from admission.kube.checks.dns import dns_findings
@@ -23,15 +19,18 @@ from admission.kube.checks.volumes import volume_findings
 from admission.kube.model import PodTemplate
 
 
-def template_findings(template: PodTemplate) -> Iterator[Finding]:
-    """Each problem, with its path in the template. What only newer Kubernetes refuses is advisory."""
+def template_findings(template: PodTemplate, *, is_shape: bool = False) -> Findings:
+    """Each problem, with its path in the template. What only newer Kubernetes refuses is advisory.
+
+    With `is_shape`, the labels, images and variables are not looked at.
+    """
     metadata, spec = template.metadata, template.spec
-    if metadata.labels:
+    if not is_shape and metadata.labels:
         yield from label_findings(metadata.labels, "metadata.labels")
     if metadata.annotations:
         yield from annotation_findings(metadata.annotations, "metadata.annotations")
         yield from pod_annotation_findings(metadata.annotations, spec)
-    yield from container_findings(spec)
+    yield from container_findings(spec, is_shape)
     yield from setting_findings(spec)
     if spec.volumes:
         yield from volume_findings(spec.volumes)

@@ -3,15 +3,13 @@
 Decoding drops unknown fields, so both look empty. Only the JSON as it was sent can tell them apart.
 """
 
-from __future__ import annotations
-
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from msgspec import Struct
 
-from admission.findings import Finding
+from admission.findings import Finding, Findings
 
 # The `fault` of a finding about a part that sets none of the kinds that we know.
 NO_KNOWN_KIND = "sets no known kind"
@@ -19,9 +17,7 @@ NO_KNOWN_KIND = "sets no known kind"
 _path_steps = re.compile(r"\w+").findall
 
 
-def without_unknown_kinds(
-    findings: Iterable[Finding], view: Struct, document: Callable[[], Any]
-) -> Iterator[Finding]:
+def without_unknown_kinds(findings: Iterable[Finding], view: Struct, document: Callable[[], Any]) -> Findings:
     """The findings, without each "sets none of" finding whose part has a field that the view lacks.
 
     The findings' paths start at `view`. `document` gives the parsed JSON that it was decoded from, and is

@@ -4,8 +4,6 @@ Amounts have one key for each thing that is counted: a request goes by the resou
 `limits.<name>`, and the pod itself by `pods`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 
 import msgspec
@@ -15,7 +13,6 @@ from admission.kube.model import Affinity, PodSpec, ResourceRequirements
 from admission.kube.quantity import UNIT, Amounts, add_to, amounts
 from admission.kube.resource_names import is_extended, is_hugepages
 from admission.kube.scopes import Traits
-from admission.pacing import paced
 
 PODS = "pods"
 _COMPUTE = ("cpu", "memory")
@@ -72,7 +69,7 @@ Demand = Mapping[Traits, Amounts]
 
 def demand_of(pods: Iterable[tuple[int, Usage]]) -> Demand:
     demand: dict[Traits, dict[str, int]] = {}
-    for count, usage in paced(pods):
+    for count, usage in pods:
         add_to(demand.setdefault(usage.traits, {}), usage.amounts, count)
     return demand
 
@@ -91,11 +88,11 @@ def usage_key(name: str) -> str:
 
 def shape_of(pod: PodSpec, default_priority_class: str = "") -> PodShape:
     containers = []
-    for container in paced(pod.init_containers):
+    for container in pod.init_containers:
         containers.append(
             _parsed(_SIDECAR if container.restart_policy == "Always" else _INIT, container.resources)
         )
-    for container in paced(pod.containers):
+    for container in pod.containers:
         containers.append(_parsed(_APP, container.resources))
     return PodShape(
         tuple(containers),
@@ -138,7 +135,7 @@ def pod_usage(
     """
     containers, own = pod.containers, pod.pod_level if pod_level else None
     each_requests, each_limits, unset = [], [], set()
-    for container in paced(containers):
+    for container in containers:
         each_requests.append(requests := {**defaults.requests, **container.limits, **container.requests})
         each_limits.append(limits := {**defaults.limits, **container.limits})
         for name in _COMPUTE:
@@ -171,8 +168,8 @@ def pod_usage(
 def pod_totals(pod: PodShape, defaults: ContainerDefaults, *, pod_level: bool) -> tuple[Amounts, Amounts]:
     """The defaulted pod's requests and limits without its overhead, which a LimitRange for pods judges."""
     containers, own = pod.containers, pod.pod_level if pod_level else None
-    requests = _peak(containers, [{**defaults.requests, **c.limits, **c.requests} for c in paced(containers)])
-    limits = _peak(containers, [{**defaults.limits, **c.limits} for c in paced(containers)])
+    requests = _peak(containers, [{**defaults.requests, **c.limits, **c.requests} for c in containers])
+    limits = _peak(containers, [{**defaults.limits, **c.limits} for c in containers])
     if own is not None:
         for totals, replacing in zip((requests, limits), _pod_level(own, containers), strict=True):
             totals.update({name: replacing[name] for name in _COMPUTE if name in replacing})
@@ -216,7 +213,7 @@ def _peak(containers: Iterable[_Resources], each: list[dict[str, int]]) -> dict[
         return each[0]
     running: dict[str, int] = {}
     peak: dict[str, int] = {}
-    for container, needs in paced(zip(containers, each, strict=True)):
+    for container, needs in zip(containers, each, strict=True):
         if container.role != _INIT:
             add_to(running, needs)
             continue

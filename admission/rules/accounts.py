@@ -1,7 +1,5 @@
 """The service accounts of Volcano's own programs, as its chart names them."""
 
-from __future__ import annotations
-
 from admission.cluster import Cluster
 
 _ACCOUNT_PREFIX = "system:serviceaccount:"

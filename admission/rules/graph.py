@@ -1,11 +1,9 @@
 """Checks of the `dependsOn` graph of a Job's tasks or a JobFlow's flows."""
 
-from __future__ import annotations
+from collections.abc import Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
 
-from collections.abc import Iterator, Mapping, Sequence
-
-from admission.findings import Finding, listed, quoted
-from admission.pacing import paced, pause
+from admission.findings import Finding, Findings, listed, quoted
 
 
 def _other_targets_advice(name: str, indexes: Mapping[str, int], noun: str) -> str:
@@ -15,47 +13,40 @@ def _other_targets_advice(name: str, indexes: Mapping[str, int], noun: str) -> s
 
 
 def _a_cycle(graph: Mapping[str, Sequence[str]]) -> list[str]:
-    """The members of one cycle, each waiting for the next; empty if there is none.
-
-    graphlib can't be paused, and holds the event loop for 0.2 s on the largest graph that the limits allow.
-    """
-    cleared: set[str] = set()
-    for start in paced(graph):
-        # The names on the way from `start`, each with the targets that are left to visit.
-        path = {} if start in cleared else {start: iter(graph[start])}
-        while path:
-            pause()
-            name, targets = path.popitem()
-            target = next((each for each in targets if each in graph and each not in cleared), None)
-            if target is None:
-                cleared.add(name)
-                continue
-            path[name] = targets
-            if target in path:
-                names = list(path)
-                return names[names.index(target) :]
-            path[target] = iter(graph[target])
+    """The members of one cycle, each waiting for the next; empty if there is none."""
+    # To graphlib, a name's targets come after it here, so that it follows them in the order of the spec.
+    sorter: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(graph, ()))
+    for name, targets in graph.items():
+        for target in targets:
+            sorter.add(target, name)
+    try:
+        sorter.prepare()
+    except CycleError as error:
+        return list(error.args[1][:-1])
     return []
 
 
 def dependency_findings(
     graph: Mapping[str, Sequence[str]], indexes: Mapping[str, int], noun: str, field: str
-) -> Iterator[Finding]:
+) -> Findings:
     """A finding for each dependency that doesn't exist, and one for a cycle.
 
     `graph` maps each name to its `dependsOn.<field>`, and `indexes` maps it to its index in `spec.<noun>s`.
     """
-    for name, targets in paced(graph.items()):
+    for name, targets in graph.items():
         for position, target in enumerate(targets):
             if target not in indexes:
-                message = f"there is no {noun} {quoted(target)}; {_other_targets_advice(name, indexes, noun)}"
+                problem = f"there is no {noun} {quoted(target)}"
                 path = f"spec.{noun}s[{indexes[name]}].dependsOn.{field}[{position}]"
-                yield Finding(path, message, fault=f"no {target}")
+                yield Finding(path, problem, _other_targets_advice(name, indexes, noun), fault=f"no {target}")
     if members := _a_cycle(graph):
         # Start at the member that the spec lists first, wherever the search entered the cycle.
         start = members.index(min(members, key=indexes.__getitem__))
         cycle = [*members[start:], *members[: start + 1]]
-        message = f"these {noun}s wait for each other in a cycle: {listed(cycle, ' -> ')}; remove one link"
+        problem = f"these {noun}s wait for each other in a cycle: {listed(cycle, ' -> ')}"
         yield Finding(
-            f"spec.{noun}s[{indexes[cycle[0]]}].dependsOn", message, fault=f"cycle {sorted(members)}"
+            f"spec.{noun}s[{indexes[cycle[0]]}].dependsOn",
+            problem,
+            "remove one link",
+            fault=f"cycle {sorted(members)}",
         )

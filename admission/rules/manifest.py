@@ -1,22 +1,20 @@
 """The rules that only `check` runs. In a cluster, kubectl and the API server do this work."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import msgspec
 
-from admission.cluster import Cluster, Json
+from admission.cluster import Cluster
 from admission.documents.places import Place
-from admission.findings import Finding
+from admission.engine import CREATE, ENFORCE, WARN, Request, Webhook, rule
+from admission.findings import Finding, Findings
+from admission.kinds import ApiKind
 from admission.kube import names
 from admission.kube.checks.messages import bad_name, missing
 from admission.kube.checks.metadata import annotation_findings, label_findings
 from admission.kube.controllers import pod_findings
+from admission.kube.decoding import Json
 from admission.kube.model import ObjectMeta
-from admission.request import CREATE, Request
-from admission.rule import ENFORCE, WARN, Webhook, rule
 from admission.volcano.schema import Schema
 from admission.volcano.schema.paths import path_of
 from admission.volcano.schema.structure import Unknown
@@ -25,7 +23,7 @@ from admission.volcano.versions import show
 
 
 @dataclass(frozen=True, slots=True)
-class Submission:
+class SentManifest:
     """A manifest on its way through the API server."""
 
     schema: Schema
@@ -39,8 +37,8 @@ class Submission:
     stored: Json | None = None
 
 
-@rule("unknown-field", ENFORCE, added=True)
-def unknown_field(request: Request[Submission], cluster: Cluster) -> Iterator[Finding]:
+@rule("unknown-field", ENFORCE)
+def unknown_field(request: Request[SentManifest], cluster: Cluster) -> Findings:
     """In `check` only: a field that is misspelt, misplaced, or newer than the cluster's Volcano.
 
     kubectl refuses the object, and clients that don't ask for strict validation lose the field in silence.
@@ -51,19 +49,19 @@ def unknown_field(request: Request[Submission], cluster: Cluster) -> Iterator[Fi
         yield unknown_finding(field, request.obj.schema)
 
 
-@rule("duplicate-key", WARN, added=True)
-def duplicate_key(request: Request[Submission], cluster: Cluster) -> Iterator[Finding]:
+@rule("duplicate-key", WARN)
+def duplicate_key(request: Request[SentManifest], cluster: Cluster) -> Findings:
     """In `check` only: a key that is written twice in one map.
 
     kubectl takes the last value and drops the first in silence. Remove one, or add the `- ` that is missing
     between two items of a list.
     """
     for steps, line in request.obj.place.repeated_keys():
-        yield Finding(path_of(steps), f"is also written on line {line}, whose value is lost; keep one")
+        yield Finding(path_of(steps), f"is also written on line {line}, whose value is lost", "keep one")
 
 
-@rule("field-schema", ENFORCE, added=True)
-def field_schema(request: Request[Submission], cluster: Cluster) -> Iterator[Finding]:
+@rule("field-schema", ENFORCE)
+def field_schema(request: Request[SentManifest], cluster: Cluster) -> Findings:
     """In `check` only: a value that breaks the CRD's schema, or a kind that the cluster's Volcano lacks.
 
     The API server refuses a wrong type, a missing required field, a repeated list key, and a value outside
@@ -84,8 +82,8 @@ def field_schema(request: Request[Submission], cluster: Cluster) -> Iterator[Fin
             yield msgspec.structs.replace(finding, advisory=True) if uncertain else finding
 
 
-@rule("object-metadata", ENFORCE, added=True)
-def object_metadata(request: Request[Submission], cluster: Cluster) -> Iterator[Finding]:
+@rule("object-metadata", ENFORCE)
+def object_metadata(request: Request[SentManifest], cluster: Cluster) -> Findings:
     """In `check` only: an invalid namespace, label, annotation, finalizer or owner of an object.
 
     The API server refuses the object. Write the form that the message names.
@@ -108,8 +106,8 @@ def object_metadata(request: Request[Submission], cluster: Cluster) -> Iterator[
             yield missing(f"metadata.ownerReferences[{index}].{field}", f"the owner's {field}")
 
 
-@rule("pod-spec", ENFORCE, added=True)
-def pod_spec(request: Request[Submission], cluster: Cluster) -> Iterator[Finding]:
+@rule("pod-spec", ENFORCE)
+def pod_spec(request: Request[SentManifest], cluster: Cluster) -> Findings:
     """In `check` only: a new Pod, Deployment or batch/v1 Job or CronJob whose pods Kubernetes would refuse.
 
     These are the checks that `job-pod-template` makes of a task's template, with a workload's restart policy
@@ -120,11 +118,9 @@ def pod_spec(request: Request[Submission], cluster: Cluster) -> Iterator[Finding
         yield from pod_findings(request.obj.obj)
 
 
-# No server serves this path. It lets `check` run the rules through the evaluator, which applies their modes.
+# No server serves this. It lets `check` run the rules through the evaluator, which applies their modes.
 MANIFESTS = Webhook(
-    "manifests",
-    "",
-    "",
-    Submission,
+    ApiKind("", "", "manifests"),
+    SentManifest,
     {CREATE: (unknown_field, duplicate_key, field_schema, object_metadata, pod_spec)},
 )

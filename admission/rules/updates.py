@@ -5,22 +5,19 @@ because Volcano's programs send objects back re-encoded. Decoding into a typed v
 value equal to an absent one, and has dropped the fields that we don't know.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import msgspec
 
 from admission.cluster import Cluster
-from admission.findings import Finding, key_path
+from admission.engine import Check, Request
+from admission.engine.rule import Find
+from admission.findings import Finding, Findings, key_path
 from admission.kube import quantity
-from admission.pacing import paced, pause
-from admission.request import Request
-from admission.rule import Check, Find
 from admission.volcano.gosyntax import duration
 
 T = TypeVar("T")
@@ -48,7 +45,6 @@ def differences(new_view: msgspec.Struct, old_view: msgspec.Struct, root: str = 
     """The path of each value whose meaning differs between two views of one type, in document order."""
     pending: list[tuple[str, str, Any, Any]] = [(root, "", new_view, old_view)]
     while pending:
-        pause()
         path, field, new, old = pending.pop()
         if new == old:
             continue
@@ -59,10 +55,10 @@ def differences(new_view: msgspec.Struct, old_view: msgspec.Struct, root: str = 
                 if (part := getattr(new, name)) != (old_part := getattr(old, name)):
                     pending.append((f"{path}.{spelled}", name, part, old_part))
         elif isinstance(new, tuple) and isinstance(old, tuple) and len(new) == len(old):
-            changed = (i for i in paced(reversed(range(len(new)))) if new[i] != old[i])
+            changed = (i for i in reversed(range(len(new))) if new[i] != old[i])
             pending += [(f"{path}[{i}]", field, new[i], old[i]) for i in changed]
         elif isinstance(new, dict) and isinstance(old, dict):
-            for key in paced(reversed([*new, *(key for key in old if key not in new)])):
+            for key in reversed([*new, *(key for key in old if key not in new)]):
                 if (part := new.get(key, _ABSENT)) != (old_part := old.get(key, _ABSENT)):
                     pending.append((key_path(path, key), field, part, old_part))
         elif not _same_meaning(field, new, old):
@@ -87,8 +83,10 @@ def spec_unchanged(request: Request[Any], cluster: Cluster) -> bool:
 def as_before(request: Request[T]) -> Request[T]:
     """A request to create the object as it was before an update."""
     assert request.old is not None
-    before: Request[T] = Request(request.old, None, request.namespace, request.user)
-    return cast("Request[T]", request.derived.setdefault("before", before))
+    before: Request[T] = request.derived.setdefault(
+        as_before, Request(request.old, None, request.namespace, request.user)
+    )
+    return before
 
 
 def brought_in(find: Find[T], *, lists_can_shift: bool = False) -> Find[T]:
@@ -98,10 +96,10 @@ def brought_in(find: Find[T], *, lists_can_shift: bool = False) -> Find[T]:
     """
 
     def identity(finding: Finding) -> tuple[str, str]:
-        path, fault = finding.path, finding.fault or finding.message
-        return (_LIST_INDEX.sub("", path), _LIST_INDEX.sub("", fault)) if lists_can_shift else (path, fault)
+        path = _LIST_INDEX.sub("", finding.path) if lists_can_shift else finding.path
+        return path, finding.fault or finding.message
 
-    def find_new(request: Request[T], cluster: Cluster) -> Iterator[Finding]:
+    def find_new(request: Request[T], cluster: Cluster) -> Findings:
         old_findings = iter(find(as_before(request), cluster))
         # The old object is checked lazily, only until each new finding has been matched with an old one.
         unmatched: dict[tuple[str, str], list[Finding]] = {}

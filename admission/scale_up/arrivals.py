@@ -4,28 +4,26 @@ The scheduler binds such a gang in its next cycle. Its pods then take the room t
 packed into, and an autoscaler that looked at that moment would buy nodes for those a second time.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import lru_cache
 
 import msgspec
 
 from admission.cluster import Cluster
-from admission.rules.capacity.node_filters import PodNeeds, nodes_for
-from admission.scale_up.gangs import Gang
+from admission.scale_up.gangs import WaitingGang
 from admission.scale_up.members import ANYWHERE, Member, Placement
 from admission.scale_up.templates import requests_in
+from admission.volcano.scheduler.node_filters import PodNeeds, nodes_for
 
 
 class Arrivals:
     """The room on the new nodes, for one decision."""
 
     def __init__(self, cluster: Cluster, names: Iterable[str]) -> None:
-        self._index = cluster.ledger.nodes
+        self._index = cluster.node_index
         self._free = {name: node.allocatable for name in names if (node := cluster.nodes.get(name))}
 
-    def complete(self, gang: Gang) -> bool:
+    def complete(self, gang: WaitingGang) -> bool:
         """Whether the members that had no node fit on the new ones. If so, they take that room."""
         if not (self._free and gang.group.admitted and gang.unschedulable):
             return False

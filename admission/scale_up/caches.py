@@ -1,39 +1,28 @@
 """What the controller keeps of PodGroups, Jobs, tenants' pods and its own placeholders."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Mapping
-from datetime import datetime
 from enum import IntEnum
 from sys import intern
 
 import msgspec
 import orjson
 
-from admission.cluster import DEFAULT_QUEUE, Cache, Json
+from admission import kinds
+from admission.cluster import DEFAULT_QUEUE, Cache
 from admission.cluster.bounds import MAX_ENTRIES, MAX_NAME_LENGTH, bounded_amounts, bounded_name
+from admission.kube.decoding import Json, decode
 from admission.kube.model import Int32, Model, PodSpec
+from admission.kube.objects import condition_of, created_at, phase_of
 from admission.kube.quantity import Amounts, Quantity
 from admission.kube.usage import Usage, pod_usage, shape_of
-from admission.request import decode
-from admission.rules.job import API_VERSION as JOB_API_VERSION
-from admission.rules.podgroup import API_VERSION as GROUP_API_VERSION
+from admission.names import GANG_LABEL
 from admission.scale_up.members import Member, member_of, shared_usage
-from admission.scale_up.names import GANG_LABEL
 from admission.settings import Settings
+from admission.volcano.names import GROUP_NAME, QUEUE_GATE, TASK_NAME
 
 # The most that is kept of a waiting Job's spec. It bounds the time that the rules take over one Job, too.
 MAX_JOB_BYTES = 256 * 2**10
-TASK_NAME = "volcano.sh/task-spec"
-_GROUP_NAME = "scheduling.k8s.io/group-name"
-# Volcano's scheduler lifts this gate itself.
-_QUEUE_GATE = "scheduling.volcano.sh/queue-allocation-gate"
-
-
-def _created(metadata: Json) -> float:
-    written = metadata.get("creationTimestamp")
-    return datetime.fromisoformat(written).timestamp() if written else 0
 
 
 class Group(msgspec.Struct, frozen=True, gc=False):
@@ -70,8 +59,7 @@ class _GroupSpec(Model):
 
 
 def _project_group(obj: Json) -> Group | None:
-    metadata, status = obj["metadata"], obj.get("status")
-    phase = (status.get("phase") if isinstance(status, dict) else None) or "Pending"
+    metadata, phase = obj["metadata"], phase_of(obj) or "Pending"
     if phase not in ("Pending", "Inqueue", "Running", "Unknown") or "deletionTimestamp" in metadata:
         return None
     try:
@@ -84,14 +72,14 @@ def _project_group(obj: Json) -> Group | None:
         namespace=intern(metadata["namespace"]),
         name=metadata["name"],
         uid=metadata["uid"],
-        created=_created(metadata),
+        created=created_at(obj),
         phase=intern(phase),
         queue=bounded_name(spec.queue or DEFAULT_QUEUE),
         priority_class=bounded_name(spec.priority_class_name),
         min_member=max(spec.min_member, 0),
         task_minimums={bounded_name(task): count for task, count in minimums.items() if count > 0},
         min_resources=bounded_amounts(spec.min_resources),
-        owned_by_job=any((o["apiVersion"], o["kind"]) == (JOB_API_VERSION, "Job") for o in owners),
+        owned_by_job=any((o["apiVersion"], o["kind"]) == kinds.JOB.key for o in owners),
     )
 
 
@@ -111,9 +99,7 @@ class StoredJob(msgspec.Struct, frozen=True, gc=False):
 
 
 def _project_job(obj: Json) -> StoredJob:
-    metadata, status = obj["metadata"], obj.get("status")
-    state = status.get("state") if isinstance(status, dict) else None
-    phase = str((state.get("phase") if isinstance(state, dict) else None) or "Pending")
+    metadata, phase = obj["metadata"], phase_of(obj) or "Pending"
     spec = msgspec.json.encode(obj.get("spec") or {}) if phase == "Pending" else b""
     return StoredJob(
         intern(metadata["namespace"]),
@@ -141,7 +127,7 @@ class PodState(IntEnum):
     OUT_OF_REACH = 5
 
 
-class Pod(msgspec.Struct, frozen=True, gc=False):
+class MemberPod(msgspec.Struct, frozen=True, gc=False):
     # The key of its PodGroup, or an empty string.
     group: str
     task: str
@@ -153,17 +139,16 @@ class Pod(msgspec.Struct, frozen=True, gc=False):
 
 
 def _verdict(pod: Json) -> PodState:
-    for condition in (pod.get("status") or {}).get("conditions") or ():
-        if condition.get("type") == "PodScheduled":
-            refused = (condition.get("status"), condition.get("reason")) == ("False", "Unschedulable")
-            return PodState.UNSCHEDULABLE if refused else PodState.HELD
-    return PodState.UNSEEN
+    if not (condition := condition_of(pod, "PodScheduled")):
+        return PodState.UNSEEN
+    refused = (condition.get("status"), condition.get("reason")) == ("False", "Unschedulable")
+    return PodState.UNSCHEDULABLE if refused else PodState.HELD
 
 
-def _project_pod(obj: Json, settings: Settings) -> Pod | None:
+def _project_pod(obj: Json, settings: Settings) -> MemberPod | None:
     metadata, is_bound = obj["metadata"], bool(obj["spec"].get("nodeName"))
     annotations, namespace = metadata.get("annotations") or {}, metadata["namespace"]
-    name = annotations.get(_GROUP_NAME)
+    name = annotations.get(GROUP_NAME)
     has_ended = (obj.get("status") or {}).get("phase") in ("Succeeded", "Failed")
     # A pod outside any gang matters only for what it takes of --root-capacity.
     has_ceiling = settings.root_capacity.share or settings.root_capacity.figures
@@ -172,23 +157,21 @@ def _project_pod(obj: Json, settings: Settings) -> Pod | None:
     group = f"{namespace}/{name[: MAX_NAME_LENGTH + 1]}" if name else ""
     task = bounded_name(annotations.get(TASK_NAME, ""))
     if has_ended:
-        return Pod(group, task, PodState.BOUND, None, None) if is_bound else None
+        return MemberPod(group, task, PodState.BOUND, None, None) if is_bound else None
     spec = decode(PodSpec, orjson.dumps(obj["spec"]))
     usage = pod_usage(shape_of(spec))
     if is_bound:
-        return Pod(group, task, PodState.BOUND, shared_usage(usage), None)
-    is_gated = any(gate.name != _QUEUE_GATE for gate in spec.scheduling_gates)
+        return MemberPod(group, task, PodState.BOUND, shared_usage(usage), None)
+    is_gated = any(gate.name != QUEUE_GATE for gate in spec.scheduling_gates)
     if is_gated or spec.scheduler_name not in settings.scheduler_names:
-        return Pod(group, task, PodState.OUT_OF_REACH, None, None)
+        return MemberPod(group, task, PodState.OUT_OF_REACH, None, None)
     labels = metadata.get("labels") or {}
-    return Pod(group, task, _verdict(obj), None, member_of(spec, usage, namespace, labels))
+    return MemberPod(group, task, _verdict(obj), None, member_of(spec, usage, namespace, labels))
 
 
-def pods_cache(settings: Settings) -> Cache[Pod]:
+def pods_cache(settings: Settings) -> Cache[MemberPod]:
     """The cache of all tenants' pods. A member that names another scheduler must not look absent."""
-    return Cache(
-        "v1", "Pod", "pods", lambda obj: _project_pod(obj, settings), {"group": lambda pod: (pod.group,)}
-    )
+    return Cache(kinds.POD, lambda obj: _project_pod(obj, settings), {"group": lambda pod: (pod.group,)})
 
 
 class Placeholder(msgspec.Struct, frozen=True, gc=False):
@@ -209,17 +192,13 @@ def project_placeholder(obj: Json) -> Placeholder | None:
     if (gang := (metadata.get("labels") or {}).get(GANG_LABEL)) is None:
         return None
     marked, terminating = _verdict(obj) is PodState.UNSCHEDULABLE, "deletionTimestamp" in metadata
-    return Placeholder(metadata["name"], metadata["uid"], gang, _created(metadata), marked, terminating)
+    return Placeholder(metadata["name"], metadata["uid"], gang, created_at(obj), marked, terminating)
 
 
 GROUPS: Cache[Group] = Cache(
-    GROUP_API_VERSION,
-    "PodGroup",
-    "podgroups",
+    kinds.POD_GROUP,
     _project_group,
     {"namespace": lambda group: (group.namespace,), "queue": lambda group: (group.queue,)},
 )
-STORED_JOBS: Cache[StoredJob] = Cache(JOB_API_VERSION, "Job", "jobs", _project_job)
-PLACEHOLDERS: Cache[Placeholder] = Cache(
-    "v1", "Pod", "pods", project_placeholder, {"gang": lambda pod: (pod.gang,)}
-)
+STORED_JOBS: Cache[StoredJob] = Cache(kinds.JOB, _project_job)
+PLACEHOLDERS: Cache[Placeholder] = Cache(kinds.POD, project_placeholder, {"gang": lambda pod: (pod.gang,)})

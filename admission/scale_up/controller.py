@@ -1,7 +1,5 @@
 """The running controller: its informers, the loop that decides after each change, its probes and metrics."""
 
-from __future__ import annotations
-
 import asyncio
 import gc
 import logging
@@ -14,22 +12,23 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from starlette.types import Receive, Scope, Send
+from starlette.routing import Router
 
+from admission import kinds
 from admission.cluster import NODES, Cache
-from admission.cluster.nodes import CachedNode
-from admission.cluster.releases import with_releases
 from admission.cluster.stores import resource_of
-from admission.review.events import EventRecorder
+from admission.judge.releases import with_releases
+from admission.process.events import EventRecorder
+from admission.process.http.listener import Address, Listener
+from admission.process.metrics import Metrics
+from admission.process.probes import probe_routes
 from admission.scale_up.caches import PLACEHOLDERS
-from admission.scale_up.decision import Bounds, Decision, Snapshot, State, decide
+from admission.scale_up.decision import Decision, DecisionBounds, GangState, Snapshot, decide
 from admission.scale_up.reporter import Reporter
 from admission.scale_up.view import View
 from admission.scale_up.writer import Writer
-from admission.server.endpoints import router
-from admission.server.listener import Address, Listener
-from admission.server.metrics import Metrics
 from admission.settings import Settings
+from admission.volcano.scheduler.node_index import CachedNode
 from informers.changes import Changes
 from informers.client import ApiClient
 from informers.informer import Informer
@@ -47,29 +46,30 @@ _WITHDRAW_SECONDS = 25
 
 
 @dataclass(frozen=True)
-class Options:
+class ControllerOptions:
     """The flags of `scale-up`, parsed."""
 
     namespace: str
     image: str
     settings: Settings = field(default_factory=Settings)
-    bounds: Bounds = field(default_factory=Bounds)
+    bounds: DecisionBounds = field(default_factory=DecisionBounds)
     metrics_address: Address | None = None
 
 
 class Controller:
     """The controller. Building it opens its port, and can raise `ListenError`."""
 
-    def __init__(self, options: Options, client: ApiClient, clock: Callable[[], float] = time.time) -> None:
+    def __init__(
+        self, options: ControllerOptions, client: ApiClient, clock: Callable[[], float] = time.time
+    ) -> None:
         self._options, self._client, self._clock = options, client, clock
         self._view = view = View(options.settings)
         self._changes, self._share = Changes(), LoopShare()
         self._informers = {
-            cache.plural: self._informer(cache, resource_of(cache, options.settings)) for cache in view.caches
+            cache.kind.plural: self._informer(cache, resource_of(cache, options.settings))
+            for cache in view.caches
         }
-        self._informers["placeholders"] = self._informer(
-            PLACEHOLDERS, Resource("v1", "pods", options.namespace)
-        )
+        self._informers["placeholders"] = self._informer(PLACEHOLDERS, kinds.POD.within(options.namespace))
         self._placeholders = view.stores[PLACEHOLDERS]
         self._events = EventRecorder(client, yielding=True)
         self._reporter = Reporter(self._events, options.bounds, view.has_started)
@@ -89,7 +89,10 @@ class Controller:
         view.stores[NODES].observe(self._node_changed)
         self._current_at = time.monotonic()
         self._is_blind = False
-        self._listener = self._listen(options.metrics_address) if options.metrics_address else None
+        self._listener = None
+        if options.metrics_address:
+            routes = Router(probe_routes(self.why_unready), default=self._metrics().application())
+            self._listener = Listener(routes, options.metrics_address, None)
 
     def _informer(self, cache: Cache[Any], resource: Resource) -> Informer[Any]:
         store = self._view.stores[cache]
@@ -205,14 +208,6 @@ class Controller:
         if old is None or not old.ready or (old.allocatable, old.taints) != (new.allocatable, new.taints):
             self._arrivals[new.name] = self._clock()
 
-    def _listen(self, address: Address) -> Listener:
-        metrics, probes = self._metrics().application(), router({}, self.why_unready)
-
-        async def application(scope: Scope, receive: Receive, send: Send) -> None:
-            await (probes if scope["path"] in ("/healthz", "/readyz") else metrics)(scope, receive, send)
-
-        return Listener(application, address, None)
-
     def _metrics(self) -> Metrics:
         metrics, client, writer = Metrics(()), self._client, self._writer
 
@@ -220,7 +215,7 @@ class Controller:
             counts = (
                 Counter(record.state for record in self._decision.records.values()) if self._decision else {}
             )
-            return {state.value: counts.get(state, 0) for state in State}
+            return {state.value: counts.get(state, 0) for state in GangState}
 
         def export(name: str, meaning: str, labels: str, read: Callable[[], Any]) -> None:
             metrics.export(f"scale_up_{name}", meaning, labels, read)

@@ -4,8 +4,6 @@ It is a pure function. A placeholder beside its real pod buys a node, while one 
 the number falls at once, and rises only after the gang has stood still for a while.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -19,8 +17,8 @@ from admission.cluster import Cluster
 from admission.findings import quoted
 from admission.kube.quantity import Amounts
 from admission.scale_up.arrivals import Arrivals
-from admission.scale_up.gangs import Gang
-from admission.scale_up.room import Room
+from admission.scale_up.gangs import WaitingGang
+from admission.scale_up.room import RoomTally
 from admission.scale_up.templates import Template
 
 # A gang with a pod that the scheduler has not looked at has to stand still for this many times as long.
@@ -30,7 +28,7 @@ _MAX_DOUBLINGS = 4
 
 
 @dataclass(frozen=True)
-class Bounds:
+class DecisionBounds:
     """The flags that bound the decision. Times are in seconds."""
 
     max_placeholders: int = 2000
@@ -45,7 +43,7 @@ class Snapshot:
 
     cluster: Cluster
     # The waiting gangs of the queues that have opted in, and the admitted ones of any other.
-    gangs: Collection[Gang]
+    gangs: Collection[WaitingGang]
     # A queue -> what its bound pods hold.
     used: Mapping[str, Amounts] = field(default_factory=dict)
     # The names of the nodes that have become usable within the settle time.
@@ -56,7 +54,7 @@ class Snapshot:
     failing: Collection[str] = ()
 
 
-class State(StrEnum):
+class GangState(StrEnum):
     # It has changed a moment ago, so nothing is created for it yet.
     SETTLING = "settling"
     ASKING = "asking"
@@ -70,8 +68,8 @@ class State(StrEnum):
 class Record(msgspec.Struct, frozen=True, gc=False):
     """What was decided for a gang, and the times that the next decision goes on from."""
 
-    gang: Gang
-    state: State = State.SETTLING
+    gang: WaitingGang
+    state: GangState = GangState.SETTLING
     # For a blocked gang, the reason.
     why: str = ""
     # When its placeholders or its progress last changed.
@@ -100,13 +98,15 @@ class Decision(NamedTuple):
     due_at: float
 
 
-def decide(snapshot: Snapshot, previous: Mapping[str, Record], bounds: Bounds, now: float) -> Decision:
+def decide(
+    snapshot: Snapshot, previous: Mapping[str, Record], bounds: DecisionBounds, now: float
+) -> Decision:
     cluster = snapshot.cluster
     records = [
         _carried_over(gang, previous.get(gang.group.uid), snapshot, bounds, now) for gang in snapshot.gangs
     ]
     records.sort(key=lambda record: _rank(record, snapshot, now))
-    room, arrivals = Room(cluster, snapshot.used), Arrivals(cluster, snapshot.new_nodes)
+    room, arrivals = RoomTally(cluster, snapshot.used), Arrivals(cluster, snapshot.new_nodes)
     # The scheduler keeps room for the gangs that it has admitted, whatever the priority of the others.
     admitted = {}
     for record in records:
@@ -121,12 +121,12 @@ def decide(snapshot: Snapshot, previous: Mapping[str, Record], bounds: Bounds, n
         if (queue := cluster.queues.get(gang.group.queue)) is None or not queue.scale_up:
             continue
         if now < record.retry_at:
-            decided[uid] = replace(record, state=State.GIVEN_UP, why="")
+            decided[uid] = replace(record, state=GangState.GIVEN_UP, why="")
             continue
         count = sum(gang.templates.values())
         why = admitted[uid] if uid in admitted else _why_not(gang, cluster, room)
         if why := why or _over_the_cap(count, left, bounds):
-            decided[uid] = replace(record, state=State.BLOCKED, why=why, asked_at=None)
+            decided[uid] = replace(record, state=GangState.BLOCKED, why=why, asked_at=None)
             continue
         left -= count
         if uid not in admitted:
@@ -135,13 +135,13 @@ def decide(snapshot: Snapshot, previous: Mapping[str, Record], bounds: Bounds, n
             record = _withdrawn(record, bounds, now)
         decided[uid] = record = _served(record, bounds, now)
         if count and now >= record.withdrawn_until:
-            asks[uid] = Ask(gang.templates, create=record.state is State.ASKING)
+            asks[uid] = Ask(gang.templates, create=record.state is GangState.ASKING)
     due = (at for record in decided.values() for at in _deadlines(record, bounds) if at > now)
     return Decision(asks, decided, min(due, default=math.inf))
 
 
 def _carried_over(
-    gang: Gang, record: Record | None, snapshot: Snapshot, bounds: Bounds, now: float
+    gang: WaitingGang, record: Record | None, snapshot: Snapshot, bounds: DecisionBounds, now: float
 ) -> Record:
     """The gang's record, brought up to date with its changes and with the time."""
     if record is None:
@@ -161,7 +161,7 @@ def _carried_over(
     return record
 
 
-def _withdrawn(record: Record, bounds: Bounds, now: float) -> Record:
+def _withdrawn(record: Record, bounds: DecisionBounds, now: float) -> Record:
     # It ends before creating resumes, so that a second copy of the controller deletes none of the new ones.
     return replace(record, changed_at=now, withdrawn_until=now + bounds.settle_time * 0.75)
 
@@ -174,7 +174,7 @@ def _rank(record: Record, snapshot: Snapshot, now: float) -> tuple[bool, int, fl
     return steps_aside, -found.value if found else 0, group.created, group.key
 
 
-def _why_not(gang: Gang, cluster: Cluster, room: Room) -> str:
+def _why_not(gang: WaitingGang, cluster: Cluster, room: RoomTally) -> str:
     """Why the gang would not start even with more nodes, or an empty string."""
     queue = cluster.queues.get(gang.group.queue)
     if queue is None or queue.state != "Open":
@@ -182,32 +182,32 @@ def _why_not(gang: Gang, cluster: Cluster, room: Room) -> str:
     return gang.obstacle or room.shortage(gang)
 
 
-def _over_the_cap(count: int, left: int, bounds: Bounds) -> str:
+def _over_the_cap(count: int, left: int, bounds: DecisionBounds) -> str:
     if count > bounds.max_placeholders:
         return f"it needs {count} placeholders, and --max-placeholders is {bounds.max_placeholders}"
     return "the gangs ahead of it leave too few of --max-placeholders" if count > left else ""
 
 
-def _served(record: Record, bounds: Bounds, now: float) -> Record:
+def _served(record: Record, bounds: DecisionBounds, now: float) -> Record:
     """The record of a gang that has room."""
     if not record.gang.templates:
-        return replace(record, state=State.VISIBLE, why="")
+        return replace(record, state=GangState.VISIBLE, why="")
     if now < _settled_at(record, bounds):
-        return replace(record, state=State.SETTLING, why="")
+        return replace(record, state=GangState.SETTLING, why="")
     return replace(
-        record, state=State.ASKING, why="", asked_at=now if record.asked_at is None else record.asked_at
+        record, state=GangState.ASKING, why="", asked_at=now if record.asked_at is None else record.asked_at
     )
 
 
-def _settled_at(record: Record, bounds: Bounds) -> float:
+def _settled_at(record: Record, bounds: DecisionBounds) -> float:
     return record.changed_at + bounds.settle_time * (UNSEEN_FACTOR if record.gang.progress.unseen else 1)
 
 
-def is_settled(record: Record, bounds: Bounds, now: float) -> bool:
+def is_settled(record: Record, bounds: DecisionBounds, now: float) -> bool:
     """Whether the gang has stood still for long enough to be reported on."""
     return now >= _settled_at(record, bounds)
 
 
-def _deadlines(record: Record, bounds: Bounds) -> tuple[float, ...]:
+def _deadlines(record: Record, bounds: DecisionBounds) -> tuple[float, ...]:
     gives_up_at = 0 if record.asked_at is None else record.asked_at + bounds.give_up_after
     return _settled_at(record, bounds), record.retry_at, gives_up_at

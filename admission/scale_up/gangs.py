@@ -1,7 +1,5 @@
 """A waiting gang, worked out from its PodGroup, its pods and its Job."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
@@ -9,10 +7,9 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from admission.kube.quantity import Amounts, add_to
+from admission.kube.quantity import Amounts, add_to, total
 from admission.kube.usage import Demand, demand_of
-from admission.rules.capacity.gang import total
-from admission.scale_up.caches import Group, Pod, PodState, StoredJob
+from admission.scale_up.caches import Group, MemberPod, PodState, StoredJob
 from admission.scale_up.jobs import JobPlan
 from admission.scale_up.members import Member
 from admission.scale_up.shares import rest_of, shares_of
@@ -26,7 +23,7 @@ _UNKNOWN_COUNT = (
 )
 
 
-class Progress(NamedTuple):
+class GangProgress(NamedTuple):
     """How far a gang has come. When one of these rises, its pods are about to be seen or to take room."""
 
     admitted: bool
@@ -35,12 +32,12 @@ class Progress(NamedTuple):
     bound: int
 
 
-class Gang(msgspec.Struct, frozen=True, gc=False):
+class WaitingGang(msgspec.Struct, frozen=True, gc=False):
     """A gang of which fewer members than its minimum are bound."""
 
     group: Group
     job: StoredJob | None
-    progress: Progress
+    progress: GangProgress
     # What the members of the smallest gang that are not bound need in their queue.
     needs: Amounts = {}
     # What those without a pod will be charged in quotas.
@@ -53,7 +50,7 @@ class Gang(msgspec.Struct, frozen=True, gc=False):
     obstacle: str = ""
 
 
-class _Members(NamedTuple):
+class _EqualMembers(NamedTuple):
     """A number of equal members."""
 
     state: PodState
@@ -62,7 +59,7 @@ class _Members(NamedTuple):
     member: Member | None
 
 
-def has_started(group: Group, pods: Collection[Pod]) -> bool:
+def has_started(group: Group, pods: Collection[MemberPod]) -> bool:
     """Whether the gang's minimum is bound, or was and has left no pod that waits."""
     bound = Counter(pod.task for pod in pods if pod.state is PodState.BOUND)
     if bound.total() == len(pods) and group.phase == "Running":
@@ -72,18 +69,20 @@ def has_started(group: Group, pods: Collection[Pod]) -> bool:
     return bound.total() >= minimum and all(bound[task] >= floor for task, floor in floors.items())
 
 
-def holdings(pods: Collection[Pod]) -> Amounts:
+def holdings(pods: Collection[MemberPod]) -> Amounts:
     """What the pods hold on their nodes."""
     return total([(1, pod.holds.amounts) for pod in pods if pod.holds is not None])
 
 
-def gang_of(group: Group, pods: Collection[Pod], job: StoredJob | None, plan: JobPlan | None) -> Gang:
+def waiting_gang(
+    group: Group, pods: Collection[MemberPod], job: StoredJob | None, plan: JobPlan | None
+) -> WaitingGang:
     """The gang of a group that has not started. Only a Pending Job has a `plan`."""
     states = Counter(pod.state for pod in pods)
-    progress = Progress(group.admitted, len(pods), states[PodState.UNSEEN], states[PodState.BOUND])
-    gang = Gang(group, job, progress)
+    progress = GangProgress(group.admitted, len(pods), states[PodState.UNSEEN], states[PodState.BOUND])
+    gang = WaitingGang(group, job, progress)
     minimum, floors = max(group.min_member, 1), group.task_minimums
-    candidates = [_Members(pod.state, pod.task, 1, pod.member) for pod in pods]
+    candidates = [_EqualMembers(pod.state, pod.task, 1, pod.member) for pod in pods]
     if plan is not None:
         if plan.obstacle:
             return replace(gang, obstacle=plan.obstacle)
@@ -101,13 +100,15 @@ def gang_of(group: Group, pods: Collection[Pod], job: StoredJob | None, plan: Jo
         taken = total([(1, held), *((1, pod.member.usage.amounts) for pod in pods if pod.member)])
         rest = rest_of(group.min_resources, taken)
         if missing and rest:
-            picked += [_Members(PodState.ABSENT, "", *share) for share in shares_of(rest, missing)]
+            picked += [_EqualMembers(PodState.ABSENT, "", *share) for share in shares_of(rest, missing)]
         elif missing or rest:
             return replace(gang, obstacle=_UNKNOWN_SIZE if missing else _UNKNOWN_COUNT)
     return _sized(gang, picked, [each.member for each in candidates if each.member], held)
 
 
-def _sized(gang: Gang, picked: list[_Members], everyone: Sequence[Member], held: Amounts) -> Gang:
+def _sized(
+    gang: WaitingGang, picked: list[_EqualMembers], everyone: Sequence[Member], held: Amounts
+) -> WaitingGang:
     """The gang with what the picked members need, and with their placeholders."""
     group = gang.group
     unbound = [(each.state, each.number, each.member) for each in picked if each.member is not None]
@@ -129,26 +130,28 @@ def _sized(gang: Gang, picked: list[_Members], everyone: Sequence[Member], held:
     return replace(gang, templates=templates, unschedulable=seen)
 
 
-def _absent(plan: JobPlan, pods: Collection[Pod]) -> list[_Members]:
+def _absent(plan: JobPlan, pods: Collection[MemberPod]) -> list[_EqualMembers]:
     """The Job's replicas that have no pod. Those that will name their node are as good as bound."""
     made = Counter(pod.task for pod in pods)
     return [
-        _Members(PodState.BOUND, task.name, count, None)
+        _EqualMembers(PodState.BOUND, task.name, count, None)
         if task.pinned
-        else _Members(PodState.ABSENT, task.name, count, task.member)
+        else _EqualMembers(PodState.ABSENT, task.name, count, task.member)
         for task in plan.tasks
         if (count := task.replicas - made[task.name]) > 0
     ]
 
 
-def _floors_in_force(floors: Mapping[str, int], minimum: int, pods: Collection[Pod]) -> Mapping[str, int]:
+def _floors_in_force(
+    floors: Mapping[str, int], minimum: int, pods: Collection[MemberPod]
+) -> Mapping[str, int]:
     """The tasks' minimums. They don't count if they exceed the gang's, or if a pod doesn't name its task."""
     return floors if sum(floors.values()) <= minimum and all(pod.task for pod in pods) else {}
 
 
 def _smallest(
-    candidates: list[_Members], minimum: int, floors: Mapping[str, int]
-) -> tuple[list[_Members], int]:
+    candidates: list[_EqualMembers], minimum: int, floors: Mapping[str, int]
+) -> tuple[list[_EqualMembers], int]:
     """The members of the smallest gang, and the number that it lacks.
 
     Each task gives its own minimum, and the rest comes from any task. Members that need no placeholder come

@@ -1,7 +1,5 @@
 """The members that Volcano's controller will make for a Job."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,12 +7,14 @@ from typing import NamedTuple
 import msgspec
 
 from admission.cluster import Cluster
-from admission.request import Request, decode
+from admission.engine import Request
+from admission.kube.decoding import decode
 from admission.rules.capacity.gang import JobGang
-from admission.rules.job.model import Job, JobMeta, JobSpec, Task
-from admission.scale_up.caches import MAX_JOB_BYTES, TASK_NAME, StoredJob
+from admission.scale_up.caches import MAX_JOB_BYTES, StoredJob
 from admission.scale_up.members import Member, member_of
 from admission.scale_up.obstacles import Obstacles
+from admission.volcano.job import Job, JobMeta, JobSpec, Task
+from admission.volcano.names import JOB_NAME, TASK_NAME
 
 
 class JobTask(NamedTuple):
@@ -36,7 +36,7 @@ class JobPlan(NamedTuple):
     obstacle: str = ""
 
 
-def plan_of(stored: StoredJob, cluster: Cluster, obstacles: Obstacles) -> JobPlan:
+def job_plan(stored: StoredJob, cluster: Cluster, obstacles: Obstacles) -> JobPlan:
     if not stored.spec:
         return JobPlan(obstacle=f"the Job's spec is larger than {MAX_JOB_BYTES // 2**10} KiB")
     try:
@@ -44,7 +44,8 @@ def plan_of(stored: StoredJob, cluster: Cluster, obstacles: Obstacles) -> JobPla
     except msgspec.ValidationError:
         return JobPlan(obstacle="a field of the Job has the wrong type [field-types]")
     job = Job(JobMeta(stored.name, namespace=stored.namespace, uid=stored.uid), spec)
-    gang = JobGang(job, stored.namespace, cluster)
+    request = Request(job, None, stored.namespace)
+    gang = JobGang(request, cluster)
     if not gang.by_volcano:
         return JobPlan(obstacle="its pods go to a scheduler that is not in --scheduler-name")
     ranked = []
@@ -58,14 +59,14 @@ def plan_of(stored: StoredJob, cluster: Cluster, obstacles: Obstacles) -> JobPla
             (rank, JobTask(task.name, sized.replicas, sized.minimum, member, bool(sized.pod.node_name)))
         )
     tasks = [task for _, task in sorted(ranked, key=lambda item: item[0])]
-    return JobPlan(gang.minimum, tasks, obstacles.of_job(Request(job, None, stored.namespace)))
+    return JobPlan(gang.minimum, tasks, obstacles.of_job(request))
 
 
 def _labels(job: Job, task: Task) -> dict[str, str]:
     """The labels of the task's pods, apart from each one's index."""
     return {
         **task.template.metadata.labels,
-        "volcano.sh/job-name": job.metadata.name,
+        JOB_NAME: job.metadata.name,
         "volcano.sh/job-namespace": job.metadata.namespace,
         "volcano.sh/queue-name": job.spec.queue,
         TASK_NAME: task.name,

@@ -1,7 +1,5 @@
 """One member of a gang: what it counts for, and what decides which nodes it can use."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 

@@ -1,41 +1,21 @@
 """Runs those of our rules which say that work can't start, however many nodes there are."""
 
-from __future__ import annotations
-
-from dataclasses import replace
 from typing import Any
 
 from admission.cluster import Cache, Cluster
-from admission.evaluator import Evaluator
+from admission.engine import CREATE, Request, Webhook
+from admission.engine.evaluator import Evaluator
+from admission.findings import Stage
 from admission.kube.model import ObjectMeta
-from admission.request import CREATE, Request
-from admission.rule import Webhook
 from admission.rules import job, podgroup
-from admission.rules.job.model import Job
-from admission.rules.podgroup.model import PodGroup, PodGroupSpec
 from admission.scale_up.caches import Group
+from admission.volcano.job import Job
+from admission.volcano.podgroup import PodGroup, PodGroupSpec
 
-# The rules on capability and on --root-capacity are not here, because `room` also counts what runs.
-JOB_RULES = frozenset(
-    {
-        *("job-names", "job-plugins", "job-plugin-fatal", "job-derived-names", "job-scheduler-name"),
-        *("job-dependencies", "job-cannot-finish", "job-pod-template", "job-pod-conflict"),
-        *("pod-security", "limit-range", "fits-quota"),
-        *("priority-class", "runtime-class", "service-account", "volume-claim"),
-    }
-)
-# A Job's queue is judged on its PodGroup too, which is in the queue that it really runs in.
-GROUP_RULES = frozenset({"podgroup-leaf-queue", "queue-access"})
-# A Job with this fault runs, and fails only at its end.
-_STARTS_ALL_THE_SAME = "spec.minSuccess"
-
-
-def _only(webhook: Webhook[Any], rules: frozenset[str]) -> Webhook[Any]:
-    checks = [check for check in webhook.checks[CREATE] if check.rule.id in rules]
-    return replace(webhook, checks={CREATE: checks}, exempt=None)
-
-
-_JOBS, _GROUPS = _only(job.KIND.validate, JOB_RULES), _only(podgroup.KIND.validate, GROUP_RULES)
+# The checks of a queue's room and of the nodes are not among these, because `room` also counts what runs.
+_JOBS = job.KIND.validate.for_creates(lambda check: check.blocks is Stage.PODS)
+# A Job's queue is judged on its PodGroup, which is in the queue that it really runs in.
+_GROUPS = podgroup.KIND.validate.for_creates(lambda check: check.blocks is Stage.ENTRY)
 
 
 class Obstacles:
@@ -57,7 +37,7 @@ class Obstacles:
 
     def _first(self, webhook: Webhook[Any], request: Request[Any]) -> str:
         verdict = self._evaluator.decide(webhook, CREATE, request)
-        for rule, finding in (*verdict.refusals, *verdict.warnings):
-            if not finding.advisory and finding.path != _STARTS_ALL_THE_SAME:
+        for rule, finding, _ in (*verdict.refusals, *verdict.warnings):
+            if finding.blocks:
                 return f"{finding} [{rule}]"
         return ""

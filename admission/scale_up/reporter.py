@@ -1,16 +1,15 @@
 """Tells people what happens to each gang: an Event on its Job or PodGroup, a log line and a count."""
 
-from __future__ import annotations
-
 import logging
 from collections import Counter
 from collections.abc import Callable, Mapping
 
-from admission.review.events import EventKey, EventRecorder
-from admission.scale_up.caches import GROUPS, STORED_JOBS, Group
-from admission.scale_up.decision import Bounds, Record, State, is_settled
-from admission.scale_up.gangs import Gang
-from admission.scale_up.names import Reason
+from admission import kinds
+from admission.names import GIVE_UP_AFTER, EventKey, Reason
+from admission.process.events import EventRecorder
+from admission.scale_up.caches import Group
+from admission.scale_up.decision import DecisionBounds, GangState, Record, is_settled
+from admission.scale_up.gangs import WaitingGang
 from informers.errors import ApiError
 
 log = logging.getLogger(__name__)
@@ -21,7 +20,9 @@ _OUTCOMES = {Reason.REQUESTED: "asked", Reason.ARRIVED: "started", Reason.GIVEN_
 class Reporter:
     """Reports only changes, so waiting causes no write. Gangs go by their PodGroups' UIDs."""
 
-    def __init__(self, events: EventRecorder, bounds: Bounds, has_started: Callable[[Group], bool]) -> None:
+    def __init__(
+        self, events: EventRecorder, bounds: DecisionBounds, has_started: Callable[[Group], bool]
+    ) -> None:
         self._events, self._bounds, self._has_started = events, bounds, has_started
         self._records: Mapping[str, Record] = {}
         # A gang -> the reason and the cause of its last report.
@@ -40,7 +41,7 @@ class Reporter:
             self._asked.discard(uid)
         for record in records.values():
             gang = record.gang
-            if record.state is State.GIVEN_UP:
+            if record.state is GangState.GIVEN_UP:
                 waited, pause = _duration(self._bounds.give_up_after), _duration(record.retry_at - now)
                 message = (
                     f"the gang has not started {waited} after nodes were asked for; asking again in {pause}"
@@ -55,7 +56,9 @@ class Reporter:
             self._asked.discard(uid)
             self._say(gang, Reason.NOT_REQUESTED, f"no nodes are asked for: {record.why}", record.why)
         elif (
-            record.state is State.VISIBLE and uid in self._said and self._said[uid][0] is not Reason.REQUESTED
+            record.state is GangState.VISIBLE
+            and uid in self._said
+            and self._said[uid][0] is not Reason.REQUESTED
         ):
             # The last Event tells of a problem that is over.
             self._say(gang, Reason.NOT_NEEDED, "the gang needs no placeholders now")
@@ -76,19 +79,22 @@ class Reporter:
         else:
             log.warning("%s", message)
 
-    def _say(self, gang: Gang, reason: Reason, message: str, cause: object = None) -> None:
+    def _say(self, gang: WaitingGang, reason: Reason, message: str, cause: object = None) -> None:
         group = gang.group
         if self._said.get(group.uid) == (reason, cause):
             return
         self._said[group.uid] = reason, cause
         if reason in _OUTCOMES:
             self.outcomes[_OUTCOMES[reason]] += 1
-        kind, subject = (GROUPS, group) if gang.job is None else (STORED_JOBS, gang.job)
+        kind, subject = (kinds.POD_GROUP, group) if gang.job is None else (kinds.JOB, gang.job)
         is_trouble = reason in (Reason.GIVEN_UP, Reason.FAILED)
         fields = {"reason": reason, "kind": kind.kind, "namespace": group.namespace, "name": subject.name}
         log.log(logging.WARNING if is_trouble else logging.INFO, "%s", message, extra={"fields": fields})
-        reference = (kind.api_version, kind.kind, group.namespace, subject.name, subject.uid)
-        self._events.add(EventKey(*reference, reason, message, "Warning" if is_trouble else "Normal"))
+        reference = (*kind.key, group.namespace, subject.name, subject.uid)
+        limit = (
+            ((GIVE_UP_AFTER, str(round(self._bounds.give_up_after))),) if reason is Reason.REQUESTED else ()
+        )
+        self._events.add(EventKey(*reference, reason, message, "Warning" if is_trouble else "Normal", limit))
 
 
 def _duration(seconds: float) -> str:

@@ -1,7 +1,5 @@
 """Shares what is left of a PodGroup's `minResources` among the members that have no pod yet."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 from admission.kube.quantity import MILLI, UNIT, Amounts, parse

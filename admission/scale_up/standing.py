@@ -1,7 +1,5 @@
 """The placeholders that exist: those in the cache, corrected by writes that the watch has yet to show."""
 
-from __future__ import annotations
-
 from cachetools import TTLCache
 
 from admission.scale_up.caches import Placeholder

@@ -1,7 +1,5 @@
 """The placeholder pod for a member. Of the tenant's pod, it has only what decides the node."""
 
-from __future__ import annotations
-
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,15 +7,15 @@ from typing import NamedTuple
 
 import msgspec
 
-from admission.cluster import Json
 from admission.kube import selectors
+from admission.kube.decoding import Json
 from admission.kube.model import LabelSelector
 from admission.kube.quantity import Amounts, show
 from admission.kube.resource_names import is_scheduled
 from admission.kube.usage import PODS
+from admission.names import GANG_LABEL, LABEL_PREFIX, SCHEDULER_NAME
 from admission.scale_up.caches import Group
 from admission.scale_up.members import MAX_TERMS, Member, Placement
-from admission.scale_up.names import GANG_LABEL, LABEL_PREFIX, SCHEDULER_NAME
 
 # The most kinds of members in one gang, where a kind is a size and a placement.
 MAX_KINDS = 256

@@ -1,7 +1,5 @@
 """The stores, and the gangs in them. A gang is worked out again only when what it rests on changes."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Iterable
 from typing import Any
@@ -24,14 +22,14 @@ from admission.cluster import (
 )
 from admission.cluster.namespaces import CachedQuota
 from admission.cluster.stores import Stores
-from admission.cluster.totals import add_all
 from admission.cluster.work import job_key_of
-from admission.kube.quantity import Amounts
-from admission.scale_up.caches import GROUPS, STORED_JOBS, Group, Pod, StoredJob, pods_cache
-from admission.scale_up.gangs import Gang, gang_of, has_started, holdings
-from admission.scale_up.jobs import JobPlan, plan_of
+from admission.kube.quantity import Amounts, add_all
+from admission.scale_up.caches import GROUPS, STORED_JOBS, Group, MemberPod, StoredJob, pods_cache
+from admission.scale_up.gangs import WaitingGang, has_started, holdings, waiting_gang
+from admission.scale_up.jobs import JobPlan, job_plan
 from admission.scale_up.obstacles import Obstacles
 from admission.settings import Settings
+from informers.store import either
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +53,7 @@ class View:
             dict.fromkeys([*_DECISION_READS, *self._obstacles.caches(), GROUPS, STORED_JOBS, pods])
         )
         self._groups, self._jobs, self._pods = stores[GROUPS], stores[STORED_JOBS], stores[pods]
-        self.gangs: dict[str, Gang] = {}
+        self.gangs: dict[str, WaitingGang] = {}
         # A queue -> what its bound pods hold. Pods without a PodGroup are under the empty name.
         self.used: dict[str, dict[str, int]] = {}
         # Whether anything that the decision reads has changed. Whoever decides resets it.
@@ -72,9 +70,9 @@ class View:
         stores[QUEUES].observe(self._queue_changed)
         stores[QUOTAS].observe(self._quota_changed)
         stores[NODES].observe(self._note_change)
-        stores[NAMESPACES].observe(lambda old, new: self._outdate_namespace(_either(old, new).name))
+        stores[NAMESPACES].observe(lambda old, new: self._outdate_namespace(either(old, new).name))
         for namespaced in _NAMESPACED_READS:
-            stores[namespaced].observe(lambda old, new: self._outdate_namespace(_either(old, new).namespace))
+            stores[namespaced].observe(lambda old, new: self._outdate_namespace(either(old, new).namespace))
         for cluster_wide in _CLUSTER_WIDE_READS:
             stores[cluster_wide].observe(lambda old, new: self._outdate(self.gangs))
 
@@ -109,7 +107,7 @@ class View:
                 self.gangs[key] = gang
                 self.changed = True
 
-    def _read(self, key: str) -> Gang | None:
+    def _read(self, key: str) -> WaitingGang | None:
         group, pods = self._groups.get(key), self._pods.by("group", key)
         self._count(key, group.queue if group else "", holdings(pods))
         if group is None or has_started(group, pods):
@@ -125,11 +123,11 @@ class View:
             job = None
         elif job.phase == "Pending":
             if key not in self._plans:
-                self._plans[key] = plan_of(job, self.cluster, self._obstacles)
+                self._plans[key] = job_plan(job, self.cluster, self._obstacles)
             plan = self._plans[key]
         elif job.phase != "Running":
             return None
-        gang = gang_of(group, pods, job, plan)
+        gang = waiting_gang(group, pods, job, plan)
         return gang if gang.obstacle else replace(gang, obstacle=self._obstacles.of_group(group))
 
     def _count(self, key: str, queue: str, held: Amounts) -> None:
@@ -149,14 +147,14 @@ class View:
         self.changed = True
 
     def _group_changed(self, old: Group | None, new: Group | None) -> None:
-        self._moved[_either(old, new).key] = None
+        self._moved[either(old, new).key] = None
 
     def _job_changed(self, old: StoredJob | None, new: StoredJob | None) -> None:
         for job in filter(None, (old, new)):
             self._plans.pop(job.group_key, None)
             self._moved[job.group_key] = None
 
-    def _pod_changed(self, old: Pod | None, new: Pod | None) -> None:
+    def _pod_changed(self, old: MemberPod | None, new: MemberPod | None) -> None:
         for pod, sign in ((old, -1), (new, 1)):
             if pod is not None and pod.group:
                 self._moved[pod.group] = None
@@ -174,7 +172,7 @@ class View:
             return
         # The queue may be another's child or ancestor. No Job's plan rests on a queue.
         self._outdated |= dict.fromkeys(self.gangs)
-        self._outdated |= {group.key: None for group in self._groups.by("queue", _either(old, new).name)}
+        self._outdated |= {group.key: None for group in self._groups.by("queue", either(old, new).name)}
 
     def _quota_changed(self, old: CachedQuota | None, new: CachedQuota | None) -> None:
         self.changed = True
@@ -184,7 +182,7 @@ class View:
             for quota in (old, new)
         )
         if before != after:
-            self._outdate_namespace(_either(old, new).namespace)
+            self._outdate_namespace(either(old, new).namespace)
 
     def _outdate_namespace(self, namespace: str) -> None:
         self._outdate(
@@ -196,7 +194,3 @@ class View:
         for key in keys:
             self._plans.pop(key, None)
             self._outdated[key] = None
-
-
-def _either(old: Any, new: Any) -> Any:
-    return old if new is None else new

@@ -5,20 +5,19 @@ created before any gets the condition that shows it to the autoscaler, so a gang
 nothing.
 """
 
-from __future__ import annotations
-
 import asyncio
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
-from datetime import UTC, datetime
 from typing import NamedTuple, Protocol
 
 from cachetools import TTLCache
 
+from admission import kinds
+from admission.kube.objects import timestamp
+from admission.names import GANG_LABEL
 from admission.scale_up.caches import Placeholder, project_placeholder
 from admission.scale_up.decision import Ask
-from admission.scale_up.names import GANG_LABEL
 from admission.scale_up.standing import RECENT_SECONDS, Standing
 from admission.scale_up.templates import Template, names_of, pod_of
 from informers.changes import Changes
@@ -34,7 +33,7 @@ _FAILURE_MEMORY_SECONDS = 600
 _NOT_FOUND, _CONFLICT = 404, 409
 
 
-class Listener(Protocol):
+class WriteObserver(Protocol):
     """Is told how the writes for a gang went. A gang goes by the UID of its PodGroup."""
 
     def completed(self, gang: str) -> None: ...
@@ -74,7 +73,7 @@ class Writer:
         self,
         client: ApiClient,
         store: Store[Placeholder],
-        listener: Listener,
+        listener: WriteObserver,
         may_create: Callable[[], bool],
         *,
         namespace: str,
@@ -82,7 +81,7 @@ class Writer:
         max_placeholders: int,
     ) -> None:
         self._client, self._store, self._listener, self._may_create = client, store, listener, may_create
-        self._path, self._image, self._max = f"/api/v1/namespaces/{namespace}/pods", image, max_placeholders
+        self._path, self._image, self._max = kinds.POD.within(namespace).path, image, max_placeholders
         self._standing = Standing(store)
         # None until the first decision, so that nothing is taken for a leftover before then.
         self._asks: Mapping[str, Ask] | None = None
@@ -275,17 +274,12 @@ class Writer:
             "status": "False",
             "reason": "Unschedulable",
             "message": "This pod stands for a member of a gang that waits for nodes. It is never bound.",
-            "lastTransitionTime": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            "lastTransitionTime": timestamp(time.time()),
         }
         # The API server refuses a change of the UID, so a pod that has taken the name since is safe.
         change = {"metadata": {"uid": pod.uid}, "status": {"conditions": [condition]}}
         try:
-            patched = await self._client.request(
-                "PATCH",
-                f"{self._path}/{pod.name}/status",
-                change,
-                content_type="application/merge-patch+json",
-            )
+            patched = await self._client.request("PATCH", f"{self._path}/{pod.name}/status", change)
         except ApiError as error:
             if error.status != _NOT_FOUND:
                 raise

@@ -1,1 +1,1 @@
-"""The HTTP side: connections, endpoints, limits, probes and metrics. It knows no rule."""
+"""The webhook: its endpoints and their limits, the review from bytes to bytes, and the caches behind it."""

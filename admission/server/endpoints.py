@@ -1,17 +1,15 @@
 """The ASGI applications: reviews and probes."""
 
-from __future__ import annotations
-
 import asyncio
 from bisect import bisect_left
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 import msgspec
-from starlette import responses
-from starlette.requests import Request
 from starlette.routing import Route, Router
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from admission.process.http.connection import AnswerAtOnce
+from admission.process.probes import plain_text, probe_routes
 from admission.server.limits import LANE_BODY_BYTES, MAX_BODY_BYTES, MAX_BYTES_IN_FLIGHT
 
 
@@ -23,8 +21,6 @@ class Response(msgspec.Struct, frozen=True, gc=False):
 
 
 ReviewHandler = Callable[[bytes], Awaitable[Response]]
-# A small body -> its AdmissionReview, or None if the path's ReviewHandler has to take it.
-AnswerAtOnce = Callable[[bytes], bytes | None]
 
 _TOO_LARGE = Response(413, b"the body is larger than %d MiB" % (MAX_BODY_BYTES // 2**20))
 _NO_ROOM = Response(429, b"too many large reviews are in flight; try again")
@@ -32,13 +28,6 @@ _CUT_SHORT = Response(400, b"the connection closed before the end of the body")
 # A longer reply is sent in pieces of this size, so that encrypting it does not hold the event loop.
 _PIECE_BYTES = 256 * 2**10
 _JSON = (b"content-type", b"application/json")
-
-
-def plain_text(status: int, reason: bytes) -> responses.Response:
-    """An error response, with the reason as its body."""
-    # The API server retries a 429 or a 503 only if it has this header.
-    headers = {"Retry-After": "1"} if status in (429, 503) else {}
-    return responses.PlainTextResponse(reason + b"\n", status, headers)
 
 
 class BodiesInFlight:
@@ -160,16 +149,9 @@ def router(
 ) -> Router:
     """The application that serves the probes, and a review on each of the handlers' paths."""
 
-    async def healthz(request: Request) -> responses.Response:
-        return responses.PlainTextResponse("ok")
-
-    async def readyz(request: Request) -> responses.Response:
-        reason = why_unready()
-        return plain_text(503, reason.encode()) if reason else responses.PlainTextResponse("ok")
-
     shared = in_flight or BodiesInFlight()
     routes = [Route(path, _Reviews(handler, shared), methods=["POST"]) for path, handler in handlers.items()]
-    routes += [Route("/healthz", healthz), Route("/readyz", readyz)]
+    routes += probe_routes(why_unready)
     served = ", ".join(route.path for route in routes)
     not_found = f"no such path; this port serves {served} (see --enabled-admission)"
     return _Router(routes, plain_text(404, not_found.encode()), at_once)

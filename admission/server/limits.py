@@ -1,34 +1,12 @@
-"""Bounds on what requests can cost. docs/limits.md lists them for operators."""
-
-from __future__ import annotations
+"""Bounds on what reviews can cost. docs/limits.md lists them for operators."""
 
 from collections import Counter
 
-from admission.pacing import paced
+from admission.process.http.limits import MAX_SMALL_BODY_BYTES
 
 # An update carries two objects: up to 3 MiB from the client, and up to 1.5 MB from etcd.
 MAX_BODY_BYTES = 16 * 2**20
-# For all that a request has besides its body: the headers, and a chunked body's framing and trailers.
-MAX_HEADER_BYTES = 64 * 2**10
-# Requests that wait on one connection for the reply to an earlier one. The API server never sends any.
-MAX_PIPELINED = 64
-# The time from a request's first byte to its last. The API server gives up after 30 s at most.
-READ_SECONDS = 30
-# Above the API server's 90 s, so that we never close a connection that it may be about to use.
-IDLE_SECONDS = 120
-# Connections are retired after a reply at this age, so that a new replica gets its share.
-CONNECTION_AGE_SECONDS = 60
-# Open connections of one port, counting those that are in their TLS handshake. More wait to be accepted.
-MAX_CONNECTIONS = 1500
-# While connections wait to be accepted, one that has been idle or slow for this long makes room for them.
-CROWDED_IDLE_SECONDS = 1
-# Connections whose client has pipelined requests, or doesn't read its replies. They hold the most memory.
-MAX_BACKED_UP = 32
-# What a socket may hold unread, and unsent. This also bounds the buffers that TLS keeps for a connection.
-SOCKET_BUFFER_BYTES = 32 * 2**10
 
-# A body up to this size is reviewed at once, in one step and outside the lanes.
-MAX_SMALL_BODY_BYTES = 16 * 2**10
 # A body over each of these sizes belongs to the next lane.
 LANE_BODY_BYTES = (MAX_SMALL_BODY_BYTES, 64 * 2**10, 512 * 2**10)
 # Half of the hooks' time-out, which leaves the API server time to send the request again.
@@ -42,7 +20,7 @@ TOO_DEEP = "the body is nested too deeply to read"
 # A real object that etcd can store, at up to 1.5 MB, has fewer.
 MAX_CONTAINERS = 250_000
 MAX_VALUES = 1_000_000
-# Decoding one map can't be paused, and takes about half a microsecond for each field.
+# Decoding one map holds every thread up, for about half a microsecond for each field.
 MAX_FIELDS = 150_000
 # A JSON object or list takes two bytes at least, so JSON up to this size is within all three limits.
 ALWAYS_WITHIN_BYTES = 2 * MAX_CONTAINERS
@@ -71,7 +49,7 @@ def _count(json: bytes | memoryview) -> Counter[str]:
     counts: Counter[str] = Counter()
     # The quote of a string, and the backslash of an escape, that the last chunk left open.
     still_open = b""
-    for start in paced(range(0, len(json), _CHUNK_BYTES)):
+    for start in range(0, len(json), _CHUNK_BYTES):
         chunk = (still_open + json[start : start + _CHUNK_BYTES]).replace(b"\\\\", b"").replace(b'\\"', b"")
         pieces = chunk.translate(None, _NOT_STRUCTURE).split(b'"')
         structure = b"".join(pieces[::2])

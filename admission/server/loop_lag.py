@@ -1,9 +1,8 @@
 """The event loop's lag: how long work that is ready has to wait for its turn."""
 
-from __future__ import annotations
-
 import asyncio
 import time
+from collections.abc import Callable
 
 from cachetools import TTLCache
 
@@ -13,8 +12,9 @@ _SAMPLE_SECONDS = 0.1
 class LoopLag:
     """Measures how late a timer fires. It keeps `window` seconds of samples, so that no scrape misses one."""
 
-    def __init__(self, window: float = 60) -> None:
-        self._samples: TTLCache[float, float] = TTLCache(window / _SAMPLE_SECONDS, window)
+    def __init__(self, window: float = 60, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._samples: TTLCache[float, float] = TTLCache(window / _SAMPLE_SECONDS, window, clock)
 
     def worst(self) -> float:
         """The longest delay, in seconds, of the last `window` seconds."""
@@ -23,6 +23,6 @@ class LoopLag:
 
     async def run(self) -> None:
         while True:
-            due = time.monotonic() + _SAMPLE_SECONDS
+            due = self._clock() + _SAMPLE_SECONDS
             await asyncio.sleep(_SAMPLE_SECONDS)
-            self._samples[due] = max(time.monotonic() - due, 0)
+            self._samples[due] = max(self._clock() - due, 0)

@@ -1,11 +1,10 @@
 """Resources that a scheduler's plugin shares out itself, so that the Nodes' amounts say nothing of them."""
 
-from __future__ import annotations
-
 import re
 
 from admission.kube.memo import memoized
 from admission.kube.resource_names import is_scheduled
+from admission.kube.usage import PODS
 
 _SHARED = re.compile(
     # Volcano's vGPU and GPU sharing.
@@ -23,3 +22,8 @@ _SHARED = re.compile(
 def is_counted_on_nodes(resource: str) -> bool:
     """Whether a pod that asks for the resource needs a Node with that much of it allocatable."""
     return is_scheduled(resource) and _SHARED.fullmatch(resource) is None
+
+
+def is_reserved_on_nodes(resource: str) -> bool:
+    """Whether the scheduler compares a queue's or a gang's total of the resource with the Nodes'."""
+    return resource != PODS and is_counted_on_nodes(resource)

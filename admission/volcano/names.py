@@ -7,3 +7,16 @@ MAX_RETRY = 3
 # The annotations that give a disruption budget.
 BUDGET_MIN_AVAILABLE = "volcano.sh/jdb-min-available"
 BUDGET_MAX_UNAVAILABLE = "volcano.sh/jdb-max-unavailable"
+
+
+# On a pod: its PodGroup, and for a Job's pod that Job and its task.
+GROUP_NAME = "scheduling.k8s.io/group-name"
+JOB_NAME = "volcano.sh/job-name"
+TASK_NAME = "volcano.sh/task-spec"
+# On a pod or a Namespace: the queue that its work goes to.
+QUEUE_NAME = "scheduling.volcano.sh/queue-name"
+# The scheduling gate that Volcano's scheduler lifts itself, once the pod's queue has room.
+QUEUE_GATE = "scheduling.volcano.sh/queue-allocation-gate"
+# On a Queue: its place and weights in the drf plugin's tree.
+HIERARCHY = "volcano.sh/hierarchy"
+HIERARCHY_WEIGHTS = "volcano.sh/hierarchy-weights"

@@ -1,7 +1,5 @@
 """The Job plugins' flags, and how the controller reads their arguments."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache

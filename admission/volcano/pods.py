@@ -1,13 +1,12 @@
 """The pods that Volcano's controller makes from a Job's templates.
 
 They get the Job's priority class, and the volumes, mounts, ports and init container that the Job and its
-plugins add. What no rule reads is left out: variables, commands, host names, labels and the scheduler's name.
+plugins add. What no rule reads is left out: variables, commands, host names, labels, the scheduler's name,
+and the Job's name in those of the volumes.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -17,13 +16,12 @@ from admission.kube.model.projections import ConfigMapVolume, SecretVolume
 from admission.kube.model.volumes import PersistentVolumeClaimVolume
 from admission.volcano import versions
 from admission.volcano.gosyntax.flags import Value
+from admission.volcano.job import JobSpec, Task
 from admission.volcano.plugins import in_port_field, parse_arguments, plugins_of
-
-if TYPE_CHECKING:
-    from admission.rules.job.model import Job, JobSpec, Task
 
 # The init container that pytorch's --wait-master-enabled gives to workers.
 WAIT_CONTAINER = "wait-for-master"
+WITHOUT_WAIT_CONTAINER = "drop --wait-master-enabled, or write your own init container of that name"
 _SVC_MOUNT_PATH = "/etc/volcano"
 # A plugin -> each of its flags that opens a port -> the port's name.
 _PORT_NAMES = {
@@ -60,18 +58,16 @@ def priority_class_of(task: Task, spec: JobSpec, release: versions.Release) -> s
     return spec.priority_class_name if release.has(versions.PODS_INHERIT_JOB_PRIORITY_CLASS) else ""
 
 
-def plugin_volume_names(job: Job) -> dict[str, str]:
+def plugin_volume_names(job: str, spec: JobSpec) -> dict[str, str]:
     """The name of each volume that one of the Job's plugins adds -> that plugin."""
-    return {
-        f"{job.metadata.name}-{plugin}": plugin for plugin in ("svc", "ssh") if plugin in job.spec.plugins
-    }
+    return {f"{job}-{plugin}": plugin for plugin in ("svc", "ssh") if plugin in spec.plugins}
 
 
 class PodBuilder:
     """What the controller of one release adds to the pods of one Job."""
 
-    def __init__(self, job: Job, release: versions.Release) -> None:
-        self._spec = spec = job.spec
+    def __init__(self, spec: JobSpec, release: versions.Release) -> None:
+        self._spec = spec
         self._release = release
         # Each plugin that the release has -> the values of its flags.
         self._flags: dict[str, Mapping[str, Value]] = {}
@@ -83,13 +79,13 @@ class PodBuilder:
                 if plugin in spec.plugins:
                     self._flags[plugin] = parse_arguments(plugin, spec.plugins[plugin], release).values
             self._task_names = {task.name for task in spec.tasks}
-            self._add_plugin_volumes(job)
+            self._add_plugin_volumes()
         if spec.volumes:
-            self._add_job_volumes(job.metadata.name)
+            self._add_job_volumes()
         self._port_plugins = [plugin for plugin in _PORT_NAMES if plugin in self._flags]
 
-    def _add_plugin_volumes(self, job: Job) -> None:
-        for name, plugin in plugin_volume_names(job).items():
+    def _add_plugin_volumes(self) -> None:
+        for name, plugin in plugin_volume_names("", self._spec).items():
             if plugin == "svc":
                 volume, path = Volume(name, config_map=ConfigMapVolume(name)), _SVC_MOUNT_PATH
             else:
@@ -97,15 +93,14 @@ class PodBuilder:
                 path = str(self._flags["ssh"]["ssh-key-file-path"])
             self.volumes.append(AddedVolume(volume, VolumeMount(name, mount_path=path), plugin))
 
-    def _add_job_volumes(self, job: str) -> None:
+    def _add_job_volumes(self) -> None:
         claims = set()
         for position, written in enumerate(self._spec.volumes):
             # The controller mounts a claim only at the first path that the Job gives for it.
             if (claim := written.volume_claim_name) and claim in claims:
                 continue
             claims.add(claim)
-            # The real suffix is 12 random characters. A Job's name is at most 63 long if it is valid.
-            name = f"{job[:63]}-{position:012}"
+            name = f"-{position}"
             volume = Volume(name, persistent_volume_claim=PersistentVolumeClaimVolume(claim))
             mount = VolumeMount(name, mount_path=written.mount_path)
             self.volumes.append(AddedVolume(volume, mount, position=position))

@@ -1,14 +1,13 @@
 """Tells Volcano's minor release from its CRDs. Patch releases of one minor have the same marks."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 
+from admission import kinds
 from admission.volcano.versions import OLDEST, Version
 
 # The API versions whose schemas hold the marks.
-API_VERSIONS = ("batch.volcano.sh/v1alpha1", "scheduling.volcano.sh/v1beta1")
+API_VERSIONS = (kinds.JOB.api_version, kinds.QUEUE.api_version)
 
 _POD = ("spec", "tasks", "template", "spec")
 # A minor release, a kind, and the path of a field that its CRD first has in that release. Newest first.

@@ -5,8 +5,6 @@ its controller can't take, or that stops its scheduler. Without a patch number, 
 the minor decides: a rule refuses or predicts only what holds on all of them.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 Version = tuple[int, int]
@@ -99,6 +97,8 @@ JOBS_LABELLED_WITH_FLOW = (1, 10)
 UNKNOWN_ACTIONS_SKIPPED = ((1, 12), (1, 13))
 # Before it, the scheduler crashes while the guarantees add up to more than the nodes.
 EXCESS_GUARANTEES_TOLERATED = (1, 9)
+# Before it, the scheduler runs the work in a queue whatever its state.
+SCHEDULER_NEEDS_OPEN_QUEUE = (1, 12)
 CAPACITY_PLUGIN = (1, 9)
 # The one minor whose chart configures the capacity plugin in place of proportion.
 CHART_USES_CAPACITY = (1, 10)

@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import orjson
 
-from admission import patch
 from admission.cluster.stores import Stores
+from admission.engine import Request, patch
+from admission.kube.decoding import decode
 from admission.kube.pod_security import ENFORCE_LABEL, RESTRICTED
-from admission.request import Request, decode
 from admission.rules.job.defaults import JobDraft, defaults
 from admission.settings import Settings
 from loadtests import objects, workloads

@@ -11,7 +11,7 @@ import orjson
 from locust import FastHttpUser, events, task
 from locust.env import Environment
 
-from admission import patch
+from admission.engine import patch
 from loadtests import objects
 from loadtests.locustfiles import stage
 from loadtests.locustfiles.mix import Submission, next_submission

@@ -1,4 +1,4 @@
-"""A small blocking API client, for setting up tests and seeing what the API server answers."""
+"""Calls through the `kubernetes` package, for setting up tests and seeing what the API server answers."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import orjson
-import urllib3
+from kubernetes.client import ApiClient, Configuration
 
 from loadtests.sandbox.processes import SandboxError
 
@@ -45,21 +45,20 @@ class Api:
 
     def __init__(self, url: str, ca_file: Path, token: str) -> None:
         self.url, self.ca_file, self.token = url, ca_file, token
-        self._pool = urllib3.PoolManager(ca_certs=str(ca_file), maxsize=32, retries=False, timeout=60)
+        configuration = Configuration(url, ssl_ca_cert=str(ca_file), retries=False)
+        # The sandbox is on loopback, whatever proxy the environment names.
+        configuration.connection_pool_maxsize, configuration.proxy = 32, None
+        self._client = ApiClient(configuration)
         self._resources: dict[tuple[str, str], Json] = {}
 
     def close(self) -> None:
-        self._pool.clear()
+        self._client.rest_client.pool_manager.clear()
 
     def request(
         self, method: str, path: str, body: object = None, content_type: str = "application/json"
     ) -> Answer:
-        response = self._pool.request(
-            method,
-            self.url + path,
-            body=None if body is None else orjson.dumps(body),
-            headers={"Authorization": f"Bearer {self.token}", "Content-Type": content_type},
-        )
+        sent = {"Authorization": f"Bearer {self.token}", "Content-Type": content_type}
+        response = self._client.call_api(method, self.url + path, sent, body, _request_timeout=60).response
         is_json = response.headers.get("Content-Type", "").startswith("application/json")
         content = orjson.loads(response.data) if is_json else {"message": response.data.decode()}
         # Headers arrive decoded as Latin-1, and a warning is a quoted string of UTF-8.

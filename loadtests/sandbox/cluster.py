@@ -13,7 +13,7 @@ from pathlib import Path
 
 import orjson
 
-from admission.webhooks import WEBHOOKS
+from admission.judge.catalog import WEBHOOKS
 from certs.issuing import new_leaf, service_names
 from loadtests.sandbox.api import Json
 from loadtests.sandbox.control_plane import ControlPlane

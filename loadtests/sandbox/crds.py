@@ -6,10 +6,10 @@ from pathlib import Path
 
 import yaml
 
-from admission.rule import Kind
-from admission.volcano.crd_defaults import defaults_of
-from admission.volcano.versions import LATEST
-from admission.webhooks import KINDS
+from admission.judge.catalog import KINDS
+from admission.kinds import ApiKind
+from admission.volcano.schema.description import of_volcano
+from admission.volcano.versions import LATEST, Release
 from loadtests.sandbox.api import Json
 from loadtests.sandbox.processes import SandboxError
 
@@ -28,13 +28,14 @@ def crds_in(folder: Path) -> list[Json]:
 
 def stand_in_crds() -> list[Json]:
     """A CRD for each of Volcano's kinds that we review."""
-    return [_crd(kind) for (api_version, _), kind in KINDS.items() if ".volcano.sh/" in api_version]
+    return [_crd(kind.api) for (api_version, _), kind in KINDS.items() if ".volcano.sh/" in api_version]
 
 
-def _crd(of: Kind) -> Json:
-    kind, plural = of.validate.kind, of.plural
-    group, version = of.validate.api_version.split("/")
-    defaults = {path: value for path, value in defaults_of(kind, LATEST).items() if "." not in path}
+def _crd(of: ApiKind) -> Json:
+    kind, plural = of.kind, of.plural
+    group, version = of.api_version.split("/")
+    described = of_volcano(kind, Release(LATEST))["properties"]["spec"]["properties"] if of.since else {}
+    defaults = {name: field["default"] for name, field in described.items() if "default" in field}
     anything = {"x-kubernetes-preserve-unknown-fields": True}
     fields = {name: {**anything, "default": value} for name, value in defaults.items()}
     if kind == "Job":
@@ -51,7 +52,7 @@ def _crd(of: Kind) -> Json:
         "spec": {
             "group": group,
             "scope": "Namespaced" if of.namespaced else "Cluster",
-            "names": {"kind": kind, "plural": plural, "shortNames": [of.short_name] if of.short_name else []},
+            "names": {"kind": kind, "plural": plural, "shortNames": of.short_names},
             "versions": [
                 {
                     "name": version,

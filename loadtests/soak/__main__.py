@@ -12,8 +12,8 @@ from contextlib import ExitStack
 
 import urllib3
 
-from admission.cli.parser import seconds
-from admission.cli.serve import raise_file_limit
+from admission.process.http.listener import raise_file_limit
+from admission.volcano.gosyntax import duration as go_duration
 from loadtests.bench.limits import memory_limit_mib
 from loadtests.bench.results import Table
 from loadtests.bench.servers import Server
@@ -111,10 +111,16 @@ class Soak:
         return f"\n{table.markdown()}\n{self.memory.markdown()}"
 
 
+def _seconds(text: str) -> float:
+    if not (nanoseconds := go_duration.parse(text)) or nanoseconds < 0:
+        raise argparse.ArgumentTypeError("write a duration such as 90s or 10m")
+    return nanoseconds / go_duration.SECOND
+
+
 def main() -> None:
     parser = argparse.ArgumentParser("make soak", description=__doc__)
     parser.add_argument(
-        "--duration", type=seconds, default="10m", help="after the set-up (default %(default)s)"
+        "--duration", type=_seconds, default="10m", help="after the set-up (default %(default)s)"
     )
     parser.add_argument("--scale", type=float, default=1, help="below 1, fewer large Jobs and smaller bodies")
     flags = parser.parse_args()

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import yaml
 
-from admission.config import resource_groups
-from tests.judge import Judge
+from tests.reviewing import Judge
 
 NEW, OLD = "1.15.1", "1.8.2"
 BOTH = (NEW, OLD)
@@ -48,7 +47,7 @@ class Scene:
 
     def judge(self, version):
         judge = Judge(self.objects, volcano_version=VERSIONS[version], **self.settings)
-        judge.stores.cluster.resource_groups = resource_groups.parse(self.conf or b"")
+        judge.steer(self.conf or b"")
         return judge
 
     def stored(self, kind):

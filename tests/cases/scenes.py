@@ -2,7 +2,7 @@
 
 import json
 
-from admission.rule import Mode
+from admission.settings import Mode
 from loadtests import objects
 from tests.builders import BUILT_IN, GPU, HIERARCHY, WEIGHTS, namespace, stored_queue
 from tests.cases.model import Scene

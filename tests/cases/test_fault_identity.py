@@ -4,7 +4,7 @@ import pytest
 
 from loadtests.objects import job, queue, task
 from tests.builders import BUILT_IN, WITH_HIERARCHY, cpus, node, quota, stored_queue
-from tests.judge import Judge
+from tests.reviewing import Judge
 
 ORG = stored_queue("org", capability={"cpu": 1}, deserved={"cpu": 1})
 # A rule -> an object that is worse for a higher number, and its cluster.

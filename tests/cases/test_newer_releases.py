@@ -3,7 +3,7 @@
 import pytest
 
 from loadtests.objects import job, task
-from tests.judge import Judge
+from tests.reviewing import Judge
 
 ROLES = [task("chief"), task("worker")]
 

@@ -5,9 +5,8 @@ import copy
 import pytest
 import yaml
 
-from admission.rule import Mode
-from admission.settings import Settings
-from admission.volcano.crd_defaults import apply_crd_defaults, pruned_fields
+from admission.judge.catalog import modes_under
+from admission.settings import Mode, Settings
 from loadtests.objects import job, pod, queue, task
 from tests.builders import (
     BUILT_IN,
@@ -23,7 +22,8 @@ from tests.builders import (
     stored_queue,
     workers,
 )
-from tests.judge import Judge
+from tests.crd_fields import apply_crd_defaults, pruned_fields
+from tests.reviewing import Judge
 
 RELEASES = [
     "1.8",
@@ -100,7 +100,7 @@ def test_the_whole_tree_and_root_are_guarded_from_1_14_2():
     assert refused_on(queue("leaf", parent="mid"), *chain, max_queue_depth=2) == span("1.14.2")
     assert refused_on(queue("root", capability=cpu(2)), old=queue("root")) == span("1.14.2")
     asked = Settings(**release("1.14.2"), rule_overrides={"queue-root-protection": Mode.OFF})
-    assert asked.modes["queue-root-protection"] is Mode.OFF
+    assert modes_under(asked)["queue-root-protection"] is Mode.OFF
 
 
 ROOT_OF_2 = stored_queue("root", capability={"cpu": 2, "memory": "9Gi"})

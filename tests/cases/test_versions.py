@@ -2,11 +2,11 @@
 
 import pytest
 
-from admission.config.catalog import RULES
+from admission.judge.catalog import RULES
 from admission.volcano import versions
 from loadtests.objects import queue
 from tests.cases import loader
-from tests.judge import Judge
+from tests.reviewing import Judge
 
 MINORS = range(versions.OLDEST[1], versions.LATEST[1] + 1)
 CASES = {case.name: case for case in loader.CASES}

@@ -5,7 +5,7 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
-from certs.issuing import Identity
+from certs.issuing import KeyPair
 
 EXPIRED = timedelta(minutes=-1)
 
@@ -26,4 +26,4 @@ def rsa_identity(name, issuer=None, hosts=(), usage=ExtendedKeyUsageOID.SERVER_A
     if hosts:
         builder = builder.add_extension(x509.SubjectAlternativeName(map(x509.DNSName, hosts)), critical=False)
         builder = builder.add_extension(x509.ExtendedKeyUsage([usage]), critical=False)
-    return Identity(builder.sign(issuer.key if issuer else key, hashes.SHA256()), key)
+    return KeyPair(builder.sign(issuer.key if issuer else key, hashes.SHA256()), key)

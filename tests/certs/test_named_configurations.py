@@ -7,6 +7,8 @@ from loadtests.sandbox.cluster import NAME, NAMESPACE, Sandbox
 from loadtests.sandbox.processes import wait_for
 from tests.production.support import Server, bundles
 
+pytestmark = pytest.mark.api_server
+
 
 @pytest.fixture(scope="module")
 def sandbox():

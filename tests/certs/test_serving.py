@@ -16,6 +16,8 @@ from certs.serving import CertificateError, ServingCertificate
 from tests.certs.support import EXPIRED, rsa_identity
 from tests.informers.support import running, until, warnings_in
 
+pytestmark = pytest.mark.slow
+
 HOST = "webhook.test.svc"
 VERSIONS = [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3]
 

@@ -6,9 +6,9 @@ import pytest
 
 from admission.cli import main, serve
 from admission.cli.parser import Parser
-from admission.config.catalog import RULES
-from admission.rule import Mode
-from admission.server.listener import Address
+from admission.judge.catalog import RULES, modes_under
+from admission.process.http.listener import Address
+from admission.settings import Mode
 
 TLS = ["--tls-cert-file", "tls.crt", "--tls-private-key-file=tls.key"]
 
@@ -54,7 +54,10 @@ def test_go_s_spellings():
     assert (options.healthz_address, options.shutdown_grace) == (Address("", 11251), 90)
     assert (settings.root_queue_protection, settings.queue_allocated_pods_check) == (False, True)
     assert (settings.scheduler_names, settings.queue_allocation_gate) == (("a", "b"), True)
-    assert (settings.modes["queue-cycle"], settings.modes["pod-group-exists"]) == (Mode.OFF, Mode.ENFORCE)
+    assert (modes_under(settings)["queue-cycle"], modes_under(settings)["pod-group-exists"]) == (
+        Mode.OFF,
+        Mode.ENFORCE,
+    )
 
 
 @pytest.mark.parametrize("version", ["1.8.2", "1.15.1"])

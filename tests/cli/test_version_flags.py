@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from admission.cli import serve
-from admission.cluster.releases import kubernetes_version, with_kubernetes_version
+from admission.judge.releases import kubernetes_version, with_kubernetes_version
 from admission.settings import Settings
 from informers.client import ApiClient, ApiError
 from informers.credentials import Credentials

@@ -62,7 +62,9 @@ def annotation_lists(scene):
 
 def group_of(ask, scene):
     """The pod's resource group, found by the same test that our server applies."""
-    groups = zip(scene.resource_groups or (), scene.judge(NEW).stores.cluster.resource_groups, strict=True)
+    groups = zip(
+        scene.resource_groups or (), scene.judge(NEW).stores.cluster.settings.resource_groups, strict=True
+    )
     place = ask.obj["metadata"].get("namespace", "default")
     return next((written for written, read in groups if read.matches(place, annotations_of(ask.obj))), {})
 

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import orjson
 
-from admission import patch
+from admission.engine import patch
 from loadtests import objects
 from loadtests.sandbox import peers
 from loadtests.sandbox.processes import wait_for

@@ -7,7 +7,7 @@ from loadtests.sandbox import peers
 from loadtests.sandbox.cluster import Sandbox
 from tests.builders import defaulted_job
 from tests.differential.generators.dice import Dice
-from tests.judge import Judge
+from tests.reviewing import Judge
 from tests.with_volcano.harness import NEW
 
 COUNT = 400

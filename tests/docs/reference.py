@@ -12,9 +12,9 @@ from admission.cli import COMMANDS
 from admission.cli.api_flags import add_api_flags
 from admission.cli.parser import Parser
 from admission.cli.rule_flags import add_rule_flags
-from admission.config.catalog import RULES
-from admission.reports.rule_reference import markdown
-from admission.server.metrics import Metrics
+from admission.judge.catalog import RULES
+from admission.judge.reference import markdown
+from admission.process.metrics import Metrics
 
 ROOT = Path(__file__).parents[2]
 MARKER = "<!-- Generated from here on, by `make docs`. -->\n"

@@ -7,11 +7,13 @@ import pytest
 from loadtests import objects
 from loadtests.sandbox.cluster import Sandbox
 from loadtests.sandbox.processes import free_port
-from tests.deploy import helm
-from tests.deploy.live.manual import Reader, blocks
-from tests.deploy.rendering import render
 from tests.docs.reference import ROOT
+from tests.manifests import helm
+from tests.manifests.live.manual import Reader, blocks
+from tests.manifests.rendering import render
 from tests.production.support import Server
+
+pytestmark = pytest.mark.api_server
 
 (WITH_MISTAKES,) = blocks("submitting.md", "Get the commands", "yaml")
 CORRECTED = WITH_MISTAKES.replace("reserch", "research").replace("minAvailable: 5", "minAvailable: 4")

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from admission.check.dump import as_yaml
 from admission.documents.reader import read_documents
 from admission.documents.tree import Unreadable
-from admission.reports.dump import as_yaml
 from loadtests.sandbox.binaries import control_plane_binaries
 
 HEAD = "apiVersion: example.com/v1\nkind: Sample\nmetadata: {name: a}\n"
@@ -57,12 +57,14 @@ def spelled(value):
     return json.dumps(value, sort_keys=True, indent=0)
 
 
+@pytest.mark.api_server
 @pytest.mark.parametrize("name", READABLE)
 def test_yaml_means_what_it_means_to_kubectl(name):
     text = HEAD + READABLE[name]
     assert spelled(read(text).value) == spelled(kubectl_reads(text))
 
 
+@pytest.mark.api_server
 @pytest.mark.parametrize(("text", "cause"), UNREADABLE.items())
 def test_what_kubectl_cannot_read_is_refused_at_its_line(text, cause):
     assert kubectl_reads(HEAD + text) is None
@@ -88,12 +90,14 @@ def test_a_whole_document_can_be_a_number_that_json_cannot_hold():
         read(".inf")
 
 
+@pytest.mark.api_server
 def test_json_means_what_it_means_to_kubectl():
     head = '{"apiVersion":"example.com/v1","kind":"Sample","metadata":{"name":"a"},\n\t'
     text = head + r'"v":[1.0,1e3,-0.5,true,null,"y","\ud83d\ude00","\ud83d","a\/b","[:,",{},[]],"<<":{"a":1}}'
     assert spelled(read(text).value) == spelled(kubectl_reads(text))
 
 
+@pytest.mark.api_server
 def test_kubectl_reads_our_yaml_back_unchanged():
     obj = read(HEAD).value | {"v": [*SCALARS.split(), "", "Zoë", 1e21, 1e-7], "on": {"1": None}}
     assert spelled(kubectl_reads(as_yaml([obj]))) == spelled(obj)

@@ -2,11 +2,11 @@
 
 import json
 
-from admission.documents import scalars
+from admission.documents import numbers, scalars
 from admission.documents.reader import read_documents
 from admission.documents.tree import Unreadable
 from admission.kube import quantity
-from admission.volcano.gosyntax import cron, duration, flags, numbers
+from admission.volcano.gosyntax import cron, duration, flags
 from tests.fuzz import wire
 from tests.fuzz.search import Target
 

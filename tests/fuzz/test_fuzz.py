@@ -8,6 +8,8 @@ from tests.fuzz import wire
 from tests.fuzz.search import Shape, mutated, random_shape, superlinear
 from tests.fuzz.targets import TARGETS
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("name", TARGETS)
 def test_no_input_raises(name):

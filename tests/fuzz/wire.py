@@ -9,8 +9,8 @@ from unittest.mock import Mock, patch
 import aiohttp
 import orjson
 
+from admission.judge.catalog import WEBHOOKS
 from admission.server.endpoints import Response
-from admission.webhooks import WEBHOOKS
 from informers.changes import Changes
 from informers.client import ApiClient
 from informers.informer import Informer
@@ -20,7 +20,7 @@ from informers.timings import Timings
 from loadtests import objects
 from tests.informers.fake import event, thing
 from tests.informers.support import running, value_of
-from tests.review.test_handler import Scene
+from tests.server.test_handler import Scene
 
 
 @contextmanager
@@ -43,7 +43,7 @@ def _scene():
 
 def answer_review(body):
     """Post the body to the paths of the kind that it names. Each must give a verdict, or reject the body."""
-    paths = [path for path, webhook in WEBHOOKS.items() if f'"kind":"{webhook.kind}"'.encode() in body]
+    paths = [path for path, webhook in WEBHOOKS.items() if f'"kind":"{webhook.kind.kind}"'.encode() in body]
 
     async def post():
         return [await _scene().post(path, body) for path in paths or ["/jobs/validate"]]

@@ -20,6 +20,8 @@ from informers.sharing import MIN_SLICE_SECONDS, LoopShare
 from tests.informers.fake import answer, event, hang, linger, stream, thing
 from tests.informers.support import QUICK, contents, informing, item, running, until, value_of
 
+pytestmark = pytest.mark.slow
+
 THINGS = Resource("example.com/v1", "things")
 
 

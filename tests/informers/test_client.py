@@ -10,6 +10,8 @@ from loadtests.sandbox.processes import free_port
 from tests.informers.fake import answer, page, reset, stream, thing
 from tests.informers.support import QUICK, item
 
+pytestmark = pytest.mark.slow
+
 
 async def test_calls_are_made_and_counted(control_plane, namespace, monkeypatch):
     monkeypatch.setenv("HTTPS_PROXY", f"http://127.0.0.1:{free_port()}")

@@ -13,6 +13,8 @@ from informers.client import ApiClient, ApiError
 from informers.credentials import Credentials, CredentialsError
 from tests.informers.support import until, warnings_in
 
+pytestmark = pytest.mark.slow
+
 PLUGIN_VERSION = "client.authentication.k8s.io/v1"
 
 

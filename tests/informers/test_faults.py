@@ -10,6 +10,8 @@ from informers.resource import Resource
 from tests.informers.fake import answer, event, hang, linger, page, reset, stream, thing
 from tests.informers.support import QUICK, contents, informing, until, warnings_in
 
+pytestmark = pytest.mark.slow
+
 THINGS = Resource("example.com/v1", "things")
 
 WATCH_FAULTS = {

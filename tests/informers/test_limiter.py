@@ -27,6 +27,7 @@ def test_the_eleventh_call_under_unusual_settings(qps, burst, delay):
     assert [bucket.reserve() for _ in range(11)][-1] == delay
 
 
+@pytest.mark.virtual_clock
 async def test_calls_that_wait_for_a_spare_token_go_last_and_leave_a_fifth_of_the_burst():
     now, order = 0, []
     bucket = TokenBucket(1000, 10, lambda: now)
@@ -45,8 +46,6 @@ async def test_calls_that_wait_for_a_spare_token_go_last_and_leave_a_fifth_of_th
     await asyncio.sleep(0.02)
     assert len(order) == 8
     now = 0.0045
-    async with asyncio.timeout(30):
-        while len(order) == 8:
-            await asyncio.sleep(0.01)
+    await asyncio.sleep(0.02)
     assert len(order) == 9
     task.cancel()

@@ -7,7 +7,7 @@ from loadtests.burst import burst
 from loadtests.objects import job, pod, pod_group, queue, task, template
 from loadtests.sandbox.cluster import NAME, NAMESPACE
 
-pytestmark = pytest.mark.usefixtures("webhook")
+pytestmark = [pytest.mark.api_server, pytest.mark.usefixtures("webhook")]
 
 
 def test_the_burst_has_no_failure_and_costs_no_read(sandbox):

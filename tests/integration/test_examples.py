@@ -1,7 +1,11 @@
 """Volcano's own examples, under its own CRDs."""
 
+import pytest
+
 from loadtests.sandbox.cluster import Sandbox
 from loadtests.sandbox.crds import read_manifests
+
+pytestmark = pytest.mark.api_server
 
 
 def test_every_example_is_admitted_but_the_invalid_ones(volcano_data):

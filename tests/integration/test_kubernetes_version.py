@@ -5,6 +5,8 @@ import pytest
 from loadtests.objects import job, task, template
 from loadtests.sandbox.cluster import Sandbox
 
+pytestmark = pytest.mark.api_server
+
 
 @pytest.mark.parametrize(("version", "keeps_them"), [("1.33", False), ("1.34", True)])
 def test_pod_level_resources_count_only_where_the_cluster_keeps_them(version, keeps_them):

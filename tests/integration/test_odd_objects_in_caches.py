@@ -11,6 +11,8 @@ from loadtests.sandbox.cluster import Sandbox
 from loadtests.sandbox.processes import wait_for
 from tests.production.support import Server
 
+pytestmark = pytest.mark.api_server
+
 ODD_FIELDS = {
     "not-utf8": b'{"f:\xff":{}}',
     "half-a-pair": b'{"f:\xed\xa0\x80":{}}',

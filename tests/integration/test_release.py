@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from admission.cluster.releases import volcano_version
+from admission.judge.releases import volcano_version
 from admission.volcano.versions import LATEST, OLDEST
 from informers.client import ApiClient
 from informers.credentials import Credentials
@@ -15,6 +15,8 @@ from loadtests.sandbox.cluster import Sandbox
 from loadtests.sandbox.crds import crds_in, stand_in_crds
 from loadtests.sandbox.processes import wait_for
 from tests.production.support import Server
+
+pytestmark = pytest.mark.api_server
 
 MINORS = [(1, minor) for minor in range(OLDEST[1], LATEST[1] + 1)]
 NO_WORKER = objects.job(

@@ -17,6 +17,8 @@ from loadtests.sandbox.processes import LOOPBACK, free_port, wait_for
 from tests.informers.support import Account
 from tests.production.support import Server, bundles
 
+pytestmark = pytest.mark.api_server
+
 
 @pytest.fixture(scope="module")
 def sandbox():

@@ -4,12 +4,14 @@ import threading
 
 import pytest
 
-from admission.config.catalog import RULES
+from admission.judge.catalog import RULES
 from loadtests.sandbox.processes import free_port
 from tests.builders import labelled
 from tests.production.support import Server
 from tests.rules.slips_examples import FINISHES, flow, job_template
 from tests.workloads import BUILT_IN_KINDS, deployment, path_of
+
+pytestmark = pytest.mark.api_server
 
 
 @pytest.fixture(scope="module")

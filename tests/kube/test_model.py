@@ -52,6 +52,7 @@ def test_the_model_has_the_fields_and_types_of_volcanos_schema(volcano_data):
     assert all(".metadata." in path for path in ours.keys() - theirs.keys())
 
 
+@pytest.mark.slow
 def test_mutations_reach_every_field():
     mutator = Mutator(1)
     for _ in range(10_000):

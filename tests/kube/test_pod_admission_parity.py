@@ -6,11 +6,11 @@ from collections import Counter
 
 import pytest
 
-from admission.rule import Mode
+from admission.settings import Mode
 from loadtests import objects
 from loadtests.sandbox.processes import wait_for
 from tests.builders import BUILT_IN, GPU, job_of, limit_range, namespace
-from tests.judge import Judge
+from tests.reviewing import Judge
 from tests.rules.job_pod_examples import enforcing
 
 COUNT = int(os.environ.get("POD_COUNT", "200"))

@@ -10,6 +10,8 @@ from tests.kube.mutations import SEEDS, Mutator
 from tests.kube.oracle import dry_run
 from tests.kube.template_cases import each_case, findings_in
 
+pytestmark = pytest.mark.api_server
+
 COUNT = int(os.environ.get("TEMPLATE_COUNT", "600"))
 SEED = int(os.environ.get("TEMPLATE_SEED", "1"))
 

@@ -8,7 +8,7 @@ from admission.kube.template import template_findings
 from admission.kube.unknown_kinds import without_unknown_kinds
 from loadtests.objects import container, job, task, template
 from tests.builders import cron_job
-from tests.judge import Judge
+from tests.reviewing import Judge
 
 
 def in_container(**fields):

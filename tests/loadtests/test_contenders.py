@@ -16,6 +16,7 @@ from loadtests.sandbox.crds import read_manifests
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the benchmark reads /proc")
 
 
+@pytest.mark.api_server
 @pytest.mark.parametrize(
     ("contender", "reviewed"), [(AS_INSTALLED, 0), (EVERY_POD, 20)], ids=["narrow", "all"]
 )
@@ -31,6 +32,7 @@ def test_a_burst_is_reviewed_as_its_row_says_and_bad_budgets_are_refused(contend
     assert {column: table.rows[contender.name][column] for column in expected} == expected
 
 
+@pytest.mark.peers
 def test_an_end_to_end_run_binds_every_pod():
     if peers.crds("1.15.1") is None:
         pytest.skip(f"set {peers.VARIABLES['1.15.1']} to a folder with Volcano's programs and crds/")
@@ -39,6 +41,7 @@ def test_an_end_to_end_run_binds_every_pod():
     assert table.rows[AS_INSTALLED.name][BOUND] == [6]
 
 
+@pytest.mark.api_server
 def test_volcanos_webhook_is_hooked_as_its_chart_hooks_it(volcano_data):
     def triggers(manifests):
         hooks = (hook for obj in manifests for hook in obj.get("webhooks", ()))

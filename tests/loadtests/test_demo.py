@@ -9,6 +9,8 @@ import pytest
 
 from loadtests.sandbox.processes import wait_for
 
+pytestmark = pytest.mark.api_server
+
 DEMO = [sys.executable, "-u", "-m", "admission", "demo", "--pods=100", "--in-flight=20", "--keep"]
 
 

@@ -17,6 +17,7 @@ def run(module, *arguments):
     return subprocess.run(command, capture_output=True, text=True, timeout=600, check=False)
 
 
+@pytest.mark.api_server
 def test_both_scenarios_pass_with_a_master_and_workers(tmp_path):
     ended = run("loadtests.locustfiles", f"--out={tmp_path}", "--run-time=2s", "--users=6")
     assert ended.returncode == 0, ended.stderr
@@ -24,6 +25,7 @@ def test_both_scenarios_pass_with_a_master_and_workers(tmp_path):
     assert "PodGroup" in (tmp_path / "through_api.html").read_text()
 
 
+@pytest.mark.api_server
 def test_a_wrong_verdict_fails_the_load_test_and_it_removes_only_what_it_made(tmp_path):
     scenario = Path(locustfiles.__file__).with_name("through_api.py")
     with Sandbox() as sandbox:
@@ -50,6 +52,7 @@ def test_a_wrong_verdict_fails_the_load_test_and_it_removes_only_what_it_made(tm
         assert sandbox.api.request("GET", "/api/v1/namespaces/taken").body["status"]["phase"] == "Active"
 
 
+@pytest.mark.api_server
 @pytest.mark.skipif(sys.platform != "linux", reason="the benchmark reads /proc")
 def test_the_benchmark_measures_every_path(tmp_path):
     ended = run("loadtests.bench", "--smoke", "--part=paths", f"--out={tmp_path}")

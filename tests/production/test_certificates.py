@@ -13,6 +13,8 @@ from loadtests.sandbox.processes import LOOPBACK, wait_for
 from tests.production import traffic
 from tests.production.support import Server, fetch, hooked_server, inject, probe, project
 
+pytestmark = pytest.mark.api_server
+
 HOSTS = [*service_names(NAME, NAMESPACE), LOOPBACK]
 REVIEW = orjson.dumps(objects.review(objects.job(queue="default")))
 

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from admission.review.events import MAX_PENDING
+from admission.process.events import MAX_PENDING
 from loadtests import objects
 from loadtests.sandbox.cluster import NAME, NAMESPACE
 from loadtests.sandbox.processes import wait_for
@@ -13,6 +13,8 @@ from tests.production import traffic
 from tests.production.support import hooked_server
 from tests.production.traffic import invalid_job, was_denied
 from tests.workloads import deployment
+
+pytestmark = pytest.mark.api_server
 
 CONTROLLER = "system:serviceaccount:spark:operator"
 

@@ -3,6 +3,7 @@ import threading
 from contextlib import contextmanager
 
 import orjson
+import pytest
 import urllib3
 
 from loadtests import objects
@@ -12,6 +13,8 @@ from loadtests.sandbox.crds import read_manifests
 from loadtests.sandbox.processes import LOOPBACK, wait_for
 from tests.production import traffic
 from tests.production.support import hooked_server, total
+
+pytestmark = pytest.mark.api_server
 
 # Twice the sandbox's seats, so that borrowing from other levels can't satisfy them.
 WRITERS = 60

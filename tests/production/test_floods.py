@@ -13,6 +13,8 @@ from loadtests.sandbox.cluster import SERVE
 from tests.production.floods import FORMS, POST, send
 from tests.production.support import Server
 
+pytestmark = pytest.mark.api_server
+
 MIB = 2**20
 # The limit that our manifests set.
 CAP = 1024 * MIB

@@ -11,6 +11,7 @@ from contextlib import ExitStack, closing
 from itertools import product
 
 import orjson
+import pytest
 
 from loadtests import objects
 from loadtests.bench import generator
@@ -19,6 +20,8 @@ from loadtests.sandbox.cluster import SERVE
 from loadtests.sandbox.processes import LOOPBACK, wait_for
 from tests.production.support import Server, hooked_server
 from tests.production.traffic import invalid_job
+
+pytestmark = pytest.mark.api_server
 
 
 def test_under_a_soft_limit_of_256_files_600_requests_in_flight_are_answered(sandbox):

@@ -11,9 +11,11 @@ from loadtests.sandbox.cluster import NAMESPACE, SERVE
 from loadtests.sandbox.crds import read_manifests
 from loadtests.sandbox.processes import LOOPBACK, free_port, wait_for
 from loadtests.sandbox.proxy import Proxy
-from tests.deploy.rendering import render
+from tests.manifests.rendering import render
 from tests.production import traffic
 from tests.production.support import Server, bundles, configurations, inject, patch_hooks
+
+pytestmark = pytest.mark.api_server
 
 CHART = "volcano-admission-service"
 

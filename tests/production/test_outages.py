@@ -13,6 +13,8 @@ from loadtests.sandbox.proxy import Proxy
 from tests.production import traffic
 from tests.production.support import Server
 
+pytestmark = pytest.mark.api_server
+
 QUEUES = "/apis/scheduling.volcano.sh/v1beta1/queues"
 
 

@@ -5,12 +5,15 @@ import ssl
 from contextlib import ExitStack, closing
 
 import orjson
+import pytest
 
 from loadtests import objects
 from loadtests.sandbox.processes import LOOPBACK, wait_for
 from loadtests.sandbox.proxy import Proxy
 from tests.production import traffic
 from tests.production.support import Server, probe
+
+pytestmark = pytest.mark.api_server
 
 
 def terminate(server):

@@ -3,6 +3,7 @@
 import orjson
 import pytest
 
+from admission.judge.catalog import WEBHOOKS
 from loadtests import objects
 from loadtests.sandbox.cluster import Sandbox
 from loadtests.sandbox.processes import wait_for
@@ -12,7 +13,9 @@ from tests.production.support import Server, hooked_server
 from tests.rules.collected import collected
 from tests.workloads import deployment
 
-FAILING = [each for each in collected("EXAMPLES") if each.finds and each.path.startswith("/")]
+pytestmark = pytest.mark.api_server
+
+FAILING = [each for each in collected("EXAMPLES") if each.finds and each.path in WEBHOOKS]
 
 
 @pytest.fixture(scope="module")

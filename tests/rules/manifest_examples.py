@@ -2,11 +2,11 @@
 
 import json
 
+from admission.check.inputs import Manifest
+from admission.check.manifests import CheckRun
+from admission.check.outcome import Outcome
 from admission.documents.reader import read_documents
-from admission.reports.check import CheckRun
-from admission.reports.inputs import Manifest
-from admission.reports.judge import Judge
-from admission.reports.outcome import Outcome
+from admission.judge.objects import Judge
 from admission.rules.manifest import MANIFESTS
 from admission.settings import Settings
 from loadtests.objects import job, pod
@@ -35,6 +35,6 @@ EXAMPLES = [
     for rule, failing in _FAILING.items()
     for arguments in (failing, [pod()])
 ]
-# Advice rows go through the server, which doesn't run these. tests/reports/test_schema.py has their advice.
+# Advice rows go through the server, which doesn't run these. tests/check/test_schema.py has their advice.
 WITHOUT_OWN_ADVICE = list(_FAILING)
 NEEDS_NO_ROW = ["keep one"]

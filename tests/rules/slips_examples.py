@@ -1,5 +1,6 @@
 """Examples of the rules for slips in Jobs, JobFlows, JobTemplates and workloads, and their rows of advice."""
 
+from admission.settings import NamesShown
 from loadtests.objects import container, job, task, template
 from tests.builders import (
     QUEUE_NAME,
@@ -193,9 +194,15 @@ ROWS = [
     fires_row(job(policies=[on("PodPending")]), "timeout: (.*)", {f"{HERE}.timeout": offered}),
     fires_row(job(policies=[on("JobUpdated")]), "remove it", {HERE: GONE}),
     rows_for("jobflow-template-exists")(flow(), "create it first", {CLUSTER: STEP}),
+    rows_for("jobflow-template-exists", settings={"names_shown": NamesShown.NONE})(
+        flow(), "create it first", {CLUSTER: STEP}
+    ),
     rows_for("jobflow-template-exists")(flow(name="steps"), r"did you mean (.*)\?", cluster=STEP),
     rows_for("jobflow-derived-names", cluster=(job_template("s"),))(
         flow("f" * 56, name="s"), "namespace; keep to (.*)", {HERE: lambda most: "f" * most}
+    ),
+    rows_for("jobflow-derived-names", cluster=STEP)(
+        flow("f" * 60), "shorten the JobFlow's name", {"metadata.name": "f"}
     ),
     flow_row(flow(patch=PATCH), "remove it", {HERE: GONE}),
     flow_row(flow(dependsOn=PROBE), "remove it", {HERE: GONE}),

@@ -2,7 +2,7 @@ import pytest
 
 from loadtests.objects import job, pod_group, queue, task, template
 from tests.builders import CLAIM, defaulted_job, labelled, namespace, with_spec
-from tests.judge import Judge
+from tests.reviewing import Judge
 
 HOST_DNS = "ClusterFirstWithHostNet"
 

@@ -5,13 +5,14 @@ import re
 import orjson
 import pytest
 
-from admission.disclosure import is_reserved
+from admission.cluster.disclosure import is_reserved
+from admission.judge.catalog import WEBHOOKS
 from admission.settings import NamesShown
-from tests.judge import Judge
 from tests.marked import MARK, OWN_MARK, marked_cluster, probes
+from tests.reviewing import Judge
 from tests.rules.collected import collected
 
-EXAMPLES = [each for each in collected("EXAMPLES") if each.path.startswith("/")]
+EXAMPLES = [each for each in collected("EXAMPLES") if each.path in WEBHOOKS]
 PUBLIC_KINDS = ("PriorityClass", "RuntimeClass", "ConfigMap")
 
 

@@ -5,12 +5,13 @@ import pytest
 
 import admission.rules
 from admission.cli import main
-from admission.config.catalog import RULES
-from admission.reports.judge import Judge as Auditor
-from admission.rule import FIELD_TYPES, Check, Mode
+from admission.engine import Check
+from admission.engine.rule import FIELD_TYPES
+from admission.judge.catalog import RULES
+from admission.judge.objects import Judge as Auditor
 from admission.rules.manifest import MANIFESTS
-from admission.settings import Settings
-from tests.judge import Judge
+from admission.settings import Mode, Settings
+from tests.reviewing import Judge
 from tests.rules.collected import collected
 from tests.rules.examples import AUDIT
 from tests.rules.manifest_examples import manifest_findings

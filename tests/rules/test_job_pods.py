@@ -6,15 +6,16 @@ import orjson
 import pytest
 
 from admission.cluster import CLAIMS, PRIORITY_CLASSES, RUNTIME_CLASSES, SERVICE_ACCOUNTS
-from admission.evaluator import Evaluator
+from admission.engine import Request
+from admission.engine.evaluator import Evaluator
+from admission.judge.catalog import WEBHOOKS
+from admission.kube.decoding import decode
 from admission.kube.quantity import MILLI
-from admission.request import decode
-from admission.rule import Mode
 from admission.rules.capacity.gang import JobGang
-from admission.rules.job.model import Job
-from admission.webhooks import WEBHOOKS
+from admission.settings import Mode
+from admission.volcano.job import Job
 from tests.builders import BUILT_IN, by_class, cpus, cron_job, job_of, limit_range, quota, sized, workers
-from tests.judge import Judge
+from tests.reviewing import Judge
 from tests.rules.job_pod_examples import (
     JOBS,
     SSH,
@@ -39,7 +40,7 @@ MISSING = [
 
 def gang(obj, *cluster):
     job = decode(Job, orjson.dumps(obj))
-    return job, JobGang(job, "default", Judge(cluster).stores.cluster)
+    return job, JobGang(Request(job, None, "default"), Judge(cluster).stores.cluster)
 
 
 def test_a_template_that_gains_nothing_is_not_copied():

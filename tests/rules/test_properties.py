@@ -2,12 +2,15 @@
 
 import copy
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from admission.webhooks import WEBHOOKS
-from tests.judge import Judge
+from admission.judge.catalog import WEBHOOKS
+from tests.reviewing import Judge
 from tests.rules.test_examples import EXAMPLES
+
+pytestmark = pytest.mark.slow
 
 WORDS = ["", "default", "root", "worker", "-1", "1e999999999", "5%", "*", "a/b", "\x1b[31m\n", "é" * 300]
 VALUES = st.recursive(
@@ -47,7 +50,7 @@ def damaged(draw):
 def test_no_object_breaks_a_rule_a_patch_or_a_line(case, as_update):
     example, obj = case
     judge = Judge(example.objects, **example.settings)
-    for path in (path for path, webhook in WEBHOOKS.items() if webhook.kind == obj["kind"]):
+    for path in (path for path, webhook in WEBHOOKS.items() if webhook.kind.kind == obj["kind"]):
         # The judge applies the patch, and so fails on one that doesn't apply.
         judged = judge(path, obj, example.obj if as_update else None)
         assert all(text.isprintable() and len(text) < 2000 for text in judged.refusals + judged.warnings)
@@ -58,7 +61,7 @@ def test_no_object_breaks_a_rule_a_patch_or_a_line(case, as_update):
 def test_defaulting_twice_changes_nothing_more_and_an_unchanged_update_is_admitted(case):
     _, obj = case
     judge = Judge()
-    for path in (path for path, webhook in WEBHOOKS.items() if webhook.kind == obj["kind"]):
+    for path in (path for path, webhook in WEBHOOKS.items() if webhook.kind.kind == obj["kind"]):
         once = judge(path, obj).obj
         if path.endswith("mutate"):
             assert judge(path, once).obj == once

@@ -6,16 +6,16 @@ from itertools import pairwise
 
 import pytest
 
-from admission.config.catalog import RULES
-from admission.rule import Mode
-from admission.settings import Override, Policy
-from admission.volcano.schema.description import VOLCANO_KINDS, field_types
+from admission import kinds
+from admission.judge.catalog import RULES
+from admission.settings import Mode, Override, Policy
+from admission.volcano.schema.description import field_types
 from admission.volcano.schema.go_values import fallible_fields
 from loadtests import objects
 from loadtests.sandbox.crds import crds_in
 from tests import builders
 from tests.builders import CLAIM, SCHEDULER, defaulted_job, with_spec
-from tests.judge import Judge
+from tests.reviewing import Judge
 from tests.rules.slips_examples import job_template
 
 VALID = {
@@ -78,7 +78,7 @@ def admitted_update(new, old):
 
 
 def test_every_kind_of_volcanos_is_covered():
-    assert VALID.keys() == {kind for _, kind in VOLCANO_KINDS}
+    assert VALID.keys() == {kind for _, kind in kinds.DESCRIBED}
     assert all(map(fallible_fields, VALID))
 
 
@@ -103,6 +103,7 @@ def _usual_judge():
     return Judge()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", VALID)
 def test_a_stored_value_can_be_kept_repaired_or_removed(kind):
     valid = VALID[kind]

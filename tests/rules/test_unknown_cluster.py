@@ -2,14 +2,14 @@
 
 import pytest
 
+from admission.judge.catalog import WEBHOOKS
 from admission.volcano.versions import LATEST, OLDEST
 from tests.builders import BUILT_IN, config_map, cpus, group, node, scheduler, stored_queue, tiers
-from tests.judge import Judge
+from tests.reviewing import Judge
 from tests.rules.collected import collected
-from tests.rules.examples import AUDIT
 from tests.rules.safety_examples import CHILD, IN_ORG
 
-EXAMPLES = [each for each in collected("EXAMPLES") if each.path.startswith("/") and each.path != AUDIT]
+EXAMPLES = [each for each in collected("EXAMPLES") if each.path in WEBHOOKS]
 HIERARCHICAL_DRF = {"name": "drf", "enableHierarchy": True}
 UNKNOWN = {
     "absent": (),
@@ -48,11 +48,13 @@ def test_without_the_schedulers_configuration_halts_are_refused_and_nothing_is_p
 )
 def test_an_action_is_judged_as_the_release_does(actions, release, is_known):
     cluster = live(scheduler("gang", actions=actions), volcano_version=release).stores.cluster
-    assert cluster.scheduler.is_known is is_known
+    assert cluster.scheduler.config.is_known is is_known
 
 
 def test_drf_with_its_hierarchy_may_stand_in_another_tier_than_proportion():
-    assert live(config_map(tiers([HIERARCHICAL_DRF], ["proportion"]))).stores.cluster.scheduler.is_known
+    assert live(
+        config_map(tiers([HIERARCHICAL_DRF], ["proportion"]))
+    ).stores.cluster.scheduler.config.is_known
 
 
 def test_on_an_unknown_release_only_what_every_release_refuses_is_refused():

@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from admission.config.catalog import RULES
-from admission.reports.judge import Judge as Auditor
+from admission.judge.catalog import RULES
+from admission.judge.objects import Judge as Auditor
 from admission.rules import workloads
 from admission.settings import Settings
 from loadtests.objects import job
@@ -26,7 +26,7 @@ from tests.builders import (
     stored_queue,
     with_spec,
 )
-from tests.judge import Judge
+from tests.reviewing import Judge
 from tests.rules.slips_examples import job_template
 from tests.workloads import (
     BUILT_IN_KINDS,
@@ -86,7 +86,7 @@ def test_the_builders_cover_every_kind():
 def test_a_queue_that_takes_no_work_is_told_at_the_field_that_names_it(index, queue, rule):
     obj = of_every_kind(queue)[index]
     verdict = Judge(CLUSTER, rule_overrides=STRICTEST)(path_of(obj), obj).verdict
-    ((found, finding),) = [*verdict.refusals, *verdict.warnings]
+    ((found, finding, _),) = [*verdict.refusals, *verdict.warnings]
     assert found == rule
     assert bool(verdict.refusals) == ((obj["kind"], rule) == ("RayJob", "queue-max-jobs"))
     assert finding.path.endswith(('queue-name"]', ".queue"))

@@ -6,6 +6,8 @@ from tests.safety.trial import Harm, Trial
 from tests.safety.without_fix import FIXES, command_without
 from tests.with_volcano.running import CONFIGURATIONS, RunningCluster
 
+pytestmark = pytest.mark.peers
+
 
 @pytest.mark.parametrize("configuration", CONFIGURATIONS)
 def test_no_admitted_write_stops_a_bystander_or_ends_a_running_job(configuration):

@@ -14,6 +14,8 @@ from tests.builders import MAX_JOBS, MIN_AVAILABLE, annotated
 from tests.safety import scene
 from tests.with_volcano.running import RunningCluster
 
+pytestmark = pytest.mark.peers
+
 
 @pytest.fixture(scope="module")
 def cluster():

@@ -10,6 +10,8 @@ from loadtests.sandbox.cluster import Sandbox
 from loadtests.sandbox.processes import wait_for
 from tests.production.support import Server
 
+pytestmark = pytest.mark.api_server
+
 PAIRS = 100
 
 

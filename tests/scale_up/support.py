@@ -5,7 +5,7 @@ from itertools import count
 
 import orjson
 
-from admission.scale_up.decision import Bounds, Snapshot, decide
+from admission.scale_up.decision import DecisionBounds, Snapshot, decide
 from admission.scale_up.templates import names_of, pod_of
 from admission.scale_up.view import View
 from admission.settings import Settings
@@ -42,14 +42,14 @@ def opted_in(name=QUEUE, state="Open", **spec):
 
 class World:
     def __init__(self, *objs, bounds=None, **settings):
-        self.view, self.bounds = View(Settings(**settings)), bounds or Bounds()
+        self.view, self.bounds = View(Settings(**settings)), bounds or DecisionBounds()
         self.now, self.records, self.asks = 1000.0, {}, {}
         self._seconds = count()
         self.put(*BUILT_IN, config_map(STOCK_SCHEDULER), opted_in(), *objs)
 
     def _stores(self, obj):
         kind = obj["apiVersion"], obj["kind"]
-        return [(c, self.view.stores[c]) for c in self.view.caches if (c.api_version, c.kind) == kind]
+        return [(c, self.view.stores[c]) for c in self.view.caches if c.kind.key == kind]
 
     def put(self, *objs):
         """Store the objects, each newer than the last. Gives the last one as it was stored."""

@@ -4,12 +4,9 @@ from fractions import Fraction
 
 import pytest
 
-from admission.config.catalog import RULES
 from admission.kube.quantity import UNIT
-from admission.rule import OFF
-from admission.scale_up.decision import Bounds, State
-from admission.scale_up.obstacles import GROUP_RULES, JOB_RULES
-from admission.settings import RootCapacity
+from admission.scale_up.decision import DecisionBounds, GangState
+from admission.settings import OFF, RootCapacity
 from loadtests import objects
 from tests.builders import (
     ALLOWED,
@@ -187,10 +184,6 @@ def test_a_gang_that_a_rule_says_cannot_run_gets_nothing_unless_the_rule_is_off(
         assert settings or world.why(group).endswith(f"[{rule}]")
 
 
-def test_the_rules_that_it_runs_exist():
-    assert RULES.keys() >= JOB_RULES | GROUP_RULES
-
-
 def test_it_is_served_once_the_obstacle_is_gone():
     world = World()
     group = world.job(workers(2, serviceAccountName="trainer"), minSuccess=99)
@@ -206,7 +199,7 @@ def test_it_is_served_once_the_obstacle_is_gone():
 
 
 def test_the_cap_goes_by_priority_and_then_age_and_never_splits_a_gang():
-    world = World(priority_class("high", 10), bounds=Bounds(max_placeholders=8))
+    world = World(priority_class("high", 10), bounds=DecisionBounds(max_placeholders=8))
     old, young = world.job(name="z"), world.job(name="a")
     urgent = world.job(name="m", group={"priorityClassName": "high"})
     small = world.job(workers(2, {"cpu": 1}), name="small")
@@ -271,14 +264,14 @@ def test_placeholders_go_before_a_new_node_lets_the_scheduler_bind_the_gang(new_
 
 
 def test_a_gang_is_given_up_makes_way_and_is_tried_again_with_back_off():
-    world = World(bounds=Bounds(max_placeholders=3, give_up_after=100, retry_after=10))
+    world = World(bounds=DecisionBounds(max_placeholders=3, give_up_after=100, retry_after=10))
     group = world.job()
     uid, pauses = group["metadata"]["uid"], []
     world.step().step(2)
     for _ in range(7):
         assert (world.counts(group), world.due_at) == ([3], world.now + 100)
         assert world.step(100).allowed(group) == 0
-        assert world.records[uid].state is State.GIVEN_UP
+        assert world.records[uid].state is GangState.GIVEN_UP
         pauses.append(world.due_at - world.now)
         world.step(pauses[-1])
     assert pauses == [10, 20, 40, 80, 160, 160, 160]

@@ -13,7 +13,7 @@ import yaml
 from admission.cli import main
 from admission.cli import scale_up as command
 from admission.cli.parser import Parser
-from admission.scale_up.names import GANG_LABEL, SCHEDULER_NAME, Reason
+from admission.names import GANG_LABEL, SCHEDULER_NAME, Reason
 from loadtests import objects
 from loadtests.sandbox import scale_up
 from loadtests.sandbox.cluster import MANIFESTS, NAME, NAMESPACE, Sandbox
@@ -29,9 +29,9 @@ from loadtests.sandbox.scale_up import (
     ScaleUp,
 )
 from tests.builders import GPU, group, job_of, node, own_group, quota, sized, workers
-from tests.deploy import kubelet
-from tests.deploy.rendering import container, only
-from tests.reports.explain.running import explain
+from tests.explain.running import explain
+from tests.manifests import kubelet
+from tests.manifests.rendering import container, only
 from tests.scale_up.support import SCHEDULABLE, UNSCHEDULABLE, member, verdict
 from tests.scale_up.test_members import apart
 
@@ -128,6 +128,7 @@ def level(sandbox, name):
         enforce("privileged")
 
 
+@pytest.mark.api_server
 class TestOneController:
     @pytest.fixture(scope="class", autouse=True)
     @staticmethod
@@ -251,6 +252,7 @@ class TestOneController:
         ] == []
 
 
+@pytest.mark.api_server
 def test_a_restart_or_a_second_copy_writes_no_pod_and_a_stop_leaves_none(sandbox, team):
     def pod_writes():
         return [call for call in scale_up.writes(sandbox) if call["objectRef"]["resource"] == "pods"]
@@ -276,6 +278,7 @@ def test_a_restart_or_a_second_copy_writes_no_pod_and_a_stop_leaves_none(sandbox
     assert not team.placeholders(kept) + team.placeholders(shared)
 
 
+@pytest.mark.api_server
 def test_deletes_go_ahead_of_creates(sandbox, team):
     _, first = team.job(name="first")
     with ScaleUp(sandbox, QUICK, "--kube-api-qps=10", "--kube-api-burst=1"):
@@ -289,6 +292,7 @@ def test_deletes_go_ahead_of_creates(sandbox, team):
     assert re.search("c+dddc*$", verbs), verbs[-40:]
 
 
+@pytest.mark.api_server
 def test_it_gives_up_and_tries_again(sandbox, team):
     job, gang = team.job()
     with ScaleUp(sandbox, QUICK, "--give-up-after=4s", "--retry-after=6s") as controller:
@@ -302,6 +306,7 @@ def test_it_gives_up_and_tries_again(sandbox, team):
         )
 
 
+@pytest.mark.api_server
 def test_with_a_stale_cache_it_creates_nothing_and_in_time_withdraws_the_rest(sandbox, team):
     role = next(obj for obj in read_manifests(COMPONENT / "rbac.yaml") if obj["kind"] == "ClusterRole")
     rules = [
@@ -338,12 +343,14 @@ def test_with_a_stale_cache_it_creates_nothing_and_in_time_withdraws_the_rest(sa
         team.has(second, 3)
 
 
+@pytest.mark.api_server
 def test_explain_notices_that_no_controller_runs(sandbox, team):
     job, _ = team.job()
     causes = explain(sandbox, job, "-o", "json", "--grace=0s").causes
     assert "scale-up-not-acting" in causes, causes
 
 
+@pytest.mark.api_server
 def test_only_the_controller_may_write_pods_and_only_placeholders(sandbox):
     ours, webhooks = (sandbox.client(sandbox.token(NAMESPACE, name)) for name in (ACCOUNT, NAME))
 
@@ -363,6 +370,7 @@ def test_only_the_controller_may_write_pods_and_only_placeholders(sandbox):
         assert [status(ours, nodeName="node"), status(ours, schedulerName="volcano")] == [422, 422]
 
 
+@pytest.mark.api_server
 def test_the_component_renders_with_flags_that_the_command_takes(sandbox, tmp_path):
     shutil.copytree(MANIFESTS, tmp_path / "manifests")
     settings = tmp_path / "manifests" / "kustomization.yaml"

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from admission.kube.quantity import UNIT, amounts
-from admission.scale_up.names import GANG_LABEL
+from admission.names import GANG_LABEL
 from admission.scale_up.shares import shares_of
 from loadtests import objects
 from tests.builders import GPU, limit_range, runtime_class, sized, with_spec, workers

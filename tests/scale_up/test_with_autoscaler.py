@@ -17,6 +17,8 @@ from loadtests.sandbox.scale_up import OPTED_IN, PLACEHOLDER_NAMESPACE, ScaleUp
 from tests.builders import GPU, GROUP_NAME, group, job_of, sized, tiers, workers
 from tests.with_volcano.harness import NEW, Volcano
 
+pytestmark = pytest.mark.peers
+
 ROUNDS = range(int(os.environ.get("VC_ADMISSION_SCALE_UP_ROUNDS", "1")))
 # The plugins that Volcano's Helm chart configures.
 CHART = tiers(

@@ -10,10 +10,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from admission.server import connection, endpoints, limits
+from admission.process.http import connection
+from admission.process.http.limits import MAX_HEADER_BYTES, MAX_PIPELINED, MAX_SMALL_BODY_BYTES
+from admission.process.http.listener import Address, Listener
+from admission.server import endpoints, limits
 from admission.server.endpoints import Response, router
-from admission.server.listener import Address, Listener
 from loadtests.sandbox.processes import LOOPBACK, free_port
+
+pytestmark = pytest.mark.slow
 
 
 async def echo(body):
@@ -148,7 +152,7 @@ async def test_large_bodies_are_shed_while_others_fill_the_room_and_small_ones_p
 @pytest.mark.usefixtures("either_way")
 async def test_endless_headers_are_cut_off():
     async with connected() as client:
-        assert (await client.ask(b"POST /echo HTTP/1.1\r\nX: " + b"x" * limits.MAX_HEADER_BYTES))[0] == 431
+        assert (await client.ask(b"POST /echo HTTP/1.1\r\nX: " + b"x" * MAX_HEADER_BYTES))[0] == 431
 
 
 @pytest.mark.parametrize("framing", [b"0\r\n" + b"a: b\r\n" * 12_000, b"1\r\na\r\n" * 14_000], ids=range(2))
@@ -171,7 +175,7 @@ async def test_the_body_of_an_earlier_request_does_not_count_as_headers():
 async def test_a_pipeline_past_the_limit_is_answered_up_to_it_and_then_closed():
     async with connected() as client:
         client.writer.write(post(b"/echo", b"{}") * 200)
-        answers = [await client.answer() for _ in range(limits.MAX_PIPELINED + 1)]
+        answers = [await client.answer() for _ in range(MAX_PIPELINED + 1)]
         assert {status for status, _, _ in answers} == {200}
         assert (answers[-1][1]["connection"], await client.reader.read()) == ("close", b"")
 
@@ -210,7 +214,7 @@ async def test_an_idle_connection_is_closed_in_the_end(monkeypatch, used):
 
 @pytest.mark.usefixtures("either_way")
 async def test_an_old_connection_is_retired_after_a_reply(monkeypatch):
-    monkeypatch.setattr("admission.server.listener.CONNECTION_AGE_SECONDS", 0.001)
+    monkeypatch.setattr("admission.process.http.listener.CONNECTION_AGE_SECONDS", 0.001)
     async with connected() as client:
         await asyncio.sleep(0.2)
         assert (await client.ask(post(b"/echo", b"{}")))[1]["connection"] == "close"
@@ -247,7 +251,7 @@ def marking_the_way():
 
 
 async def test_only_a_plain_small_post_takes_the_short_way():
-    largest = b" " * limits.MAX_SMALL_BODY_BYTES
+    largest = b" " * MAX_SMALL_BODY_BYTES
     async with connected(application=marking_the_way()) as client:
         assert (await client.ask(post(b"/echo?timeout=10s", largest)))[2] == b"short " + largest
         assert (await client.ask(post(b"/echo", largest + b" ")))[2] == largest + b" "

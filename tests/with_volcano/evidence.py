@@ -2,7 +2,7 @@
 
 from loadtests import objects
 from tests.builders import BUILT_IN
-from tests.judge import Judge
+from tests.reviewing import Judge
 
 JOBS = ("batch.volcano.sh/v1alpha1", "Job")
 # The controller ends a Job after this many retries, 5 ms apart and doubling: 2.6 s, where its default of 15

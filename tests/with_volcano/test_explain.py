@@ -13,9 +13,11 @@ from loadtests.sandbox.cluster import NAME, NAMESPACE
 from loadtests.sandbox.processes import wait_for
 from tests import builders
 from tests.builders import workers
-from tests.reports.explain.running import explain
+from tests.explain.running import explain
 from tests.with_volcano.explain_scenes import NODES, ON_LARGE, SCENES, Stage
 from tests.with_volcano.harness import ACTIONS, HIERARCHY, NEW, Volcano, conf
+
+pytestmark = pytest.mark.peers
 
 PLUGINS = ("priority", "gang", "resourcequota", "overcommit", "drf", "predicates", "proportion", "nodeorder")
 SCHEDULER = conf(ACTIONS, *PLUGINS)

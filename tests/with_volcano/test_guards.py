@@ -7,6 +7,8 @@ from loadtests.sandbox.processes import wait_for
 from tests.builders import ALLOWED, MAX_JOBS, annotated
 from tests.with_volcano.harness import NEW, OLD, Volcano
 
+pytestmark = pytest.mark.peers
+
 RESTARTS = [{"event": "PodFailed", "action": "RestartJob"}]
 JOB_READERS = ("fits-queue", "fits-quota", "fits-cluster", "gang-needs-scale-up", "quota-headroom")
 GUARDS_OF_JOBS = (

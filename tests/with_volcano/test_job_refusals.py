@@ -10,6 +10,8 @@ from tests.builders import BUILT_IN, stored_queue
 from tests.with_volcano.evidence import IMPATIENT, job, verdict
 from tests.with_volcano.harness import NEW, OLD, Volcano
 
+pytestmark = pytest.mark.peers
+
 NAMES, FATAL, MPI_WORKER = "job-derived-names", "job-plugin-fatal", "job-mpi-worker"
 QUEUES = ("q" * 63, "q" * 64)
 SVC, SSH, RAY = {"svc": []}, {"ssh": []}, {"ray": []}

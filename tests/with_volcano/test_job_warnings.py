@@ -39,6 +39,7 @@ def ssh_files(volcano, obj):
     return {name: base64.b64decode(text or "").decode() for name, text in secret["data"].items()}
 
 
+@pytest.mark.peers
 def test_reading_stops_at_a_fault(volcano):
     cases = [
         (["--port", "1234"], None, "1234"),
@@ -55,6 +56,7 @@ def test_reading_stops_at_a_fault(volcano):
     assert [environment(volcano, obj)["MASTER_PORT"] for obj in jobs] == [port for *_, port in cases]
 
 
+@pytest.mark.peers
 def test_switches(volcano):
     off = "--disable-network-policy"
     # The arguments, the warning, and whether a NetworkPolicy is made.
@@ -72,16 +74,19 @@ def test_switches(volcano):
     assert made == [expected for *_, expected in cases]
 
 
+@pytest.mark.peers
 def test_env_ignores_arguments(volcano):
     plain, given = submit(volcano, job("env-a", {"env": []})), job("env-b", {"env": ["A=b"]})
     assert environment(volcano, submit(volcano, given, ARGUMENTS)) == environment(volcano, plain) != {}
 
 
+@pytest.mark.peers
 def test_pytorch_without_a_master_sets_nothing(volcano):
     obj = submit(volcano, job("no-master", {"pytorch": []}), ARGUMENTS)
     assert not {"MASTER_ADDR", "RANK"} & set(environment(volcano, obj))
 
 
+@pytest.mark.peers
 def test_a_bad_tensorflow_port_spoils_only_a_job_of_several_pods(volcano):
     plugins = {"tensorflow": ["--port=70000"]}
     alone = submit(volcano, job("tf-a", plugins))
@@ -92,6 +97,7 @@ def test_a_bad_tensorflow_port_spoils_only_a_job_of_several_pods(volcano):
     assert ':0"' in environment(volcano, unread)["TF_CONFIG"]
 
 
+@pytest.mark.peers
 def test_one_ssh_key_is_no_use(volcano):
     public = submit(volcano, job("key-a", {"ssh": ["--ssh-public-key=mine"]}), ARGUMENTS)
     private = submit(volcano, job("key-b", {"ssh": ["--ssh-private-key=mine"]}), ARGUMENTS)
@@ -101,6 +107,7 @@ def test_one_ssh_key_is_no_use(volcano):
     assert ssh_files(volcano, both)["authorized_keys"] == "mine"
 
 
+@pytest.mark.peers
 def test_ssh_port(volcano):
     known = volcano.version == NEW
     good = submit(volcano, job("port-a", {"ssh": ["--ssh-port=2222"]}), None if known else ARGUMENTS)
@@ -111,6 +118,7 @@ def test_ssh_port(volcano):
     assert ("Port 22\n" in config) == known
 
 
+@pytest.mark.peers
 def test_min_success_above_the_total_fails_a_job_whose_pods_succeed(volcano):
     completing = [{"event": "TaskCompleted", "action": "CompleteJob"}]
     ends = [
@@ -124,6 +132,7 @@ def test_min_success_above_the_total_fails_a_job_whose_pods_succeed(volcano):
         assert volcano.phase(obj) == phase
 
 
+@pytest.mark.peers
 def test_a_gang_that_needs_a_held_back_task_is_not_scheduled(volcano):
     first, optional = objects.task("first"), objects.task("optional", minAvailable=0)
 
@@ -142,6 +151,7 @@ def test_a_gang_that_needs_a_held_back_task_is_not_scheduled(volcano):
     assert (len(volcano.pods(stuck)), volcano.scheduled(stuck)) == (1, [])
 
 
+@pytest.mark.peers
 def test_a_min_available_of_zero_is_replaced_and_one_holds(volcano):
     zero = submit(volcano, job("least-0", tasks=PAIR, minAvailable=0), "job-zero-replaced")
     one = submit(volcano, job("least-1", tasks=PAIR, minAvailable=1))
@@ -149,6 +159,7 @@ def test_a_min_available_of_zero_is_replaced_and_one_holds(volcano):
     assert [group["spec"]["minMember"] for group in groups] == [2, 1]
 
 
+@pytest.mark.peers
 def test_a_max_retry_of_zero_restarts_and_one_does_not(volcano):
     if volcano.version == OLD:
         pytest.skip("what this controller makes of a restart varies from run to run")
@@ -162,6 +173,7 @@ def test_a_max_retry_of_zero_restarts_and_one_does_not(volcano):
     assert zero["spec"]["maxRetry"] == 3
 
 
+@pytest.mark.peers
 def test_an_unknown_action_on_an_exit_code_does_nothing(volcano):
     def on_exit(name, action):
         return job(name, policies=[{"exitCode": 3, "action": action}])

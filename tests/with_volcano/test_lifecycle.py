@@ -7,6 +7,8 @@ from loadtests.sandbox.processes import wait_for
 from tests.with_volcano.evidence import JOBS, cron_job, flow_object
 from tests.with_volcano.harness import CONTROLLER, HIERARCHY, NEW, OLD, SCHEDULER, STOCK, Volcano
 
+pytestmark = pytest.mark.peers
+
 
 @pytest.fixture(scope="module", params=[NEW, OLD])
 def volcano(request):

@@ -7,6 +7,8 @@ from loadtests.sandbox.processes import wait_for
 from tests.builders import GPU, cpus, job_of, workers
 from tests.with_volcano.harness import ACTIONS, OLD, Volcano, conf
 
+pytestmark = pytest.mark.peers
+
 
 @pytest.fixture(scope="module")
 def volcano():

@@ -7,9 +7,11 @@ import pytest
 from loadtests import objects
 from loadtests.sandbox.processes import wait_for
 from tests.builders import BUILT_IN, stored_queue
-from tests.judge import Judge
+from tests.reviewing import Judge
 from tests.with_volcano.evidence import JOBS, cron_job, flow_object, verdict
 from tests.with_volcano.harness import HIERARCHY, NEW, Volcano
+
+pytestmark = pytest.mark.peers
 
 TEMPLATE, DUPLICATE, LEAF, CYCLE = (
     "cronjob-template",

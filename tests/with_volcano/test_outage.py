@@ -12,6 +12,8 @@ from tests.rules.slips_examples import job_template
 from tests.with_volcano.harness import NEW, OLD
 from tests.with_volcano.running import FINISHES, RunningCluster
 
+pytestmark = pytest.mark.peers
+
 OUTAGE_SECONDS = 240
 RESTARTS = [{"event": "PodFailed", "action": "RestartJob"}]
 

@@ -5,13 +5,14 @@ import re
 import orjson
 import pytest
 
+from admission.engine import Request
+from admission.kube.decoding import decode
 from admission.kube.model import PodSpec
-from admission.request import decode
 from admission.rules.capacity.gang import JobGang
-from admission.rules.job.model import Job
+from admission.volcano.job import Job
 from loadtests.sandbox.processes import wait_for
 from tests.builders import cpus, job_of, limit_range, quota, sized, with_spec, workers
-from tests.judge import Judge
+from tests.reviewing import Judge
 from tests.rules.job_pod_examples import (
     RESTRICTED_CONTEXT,
     SECURE,
@@ -32,6 +33,8 @@ from tests.rules.job_pod_examples import (
     selecting,
 )
 from tests.with_volcano.harness import NEW, OLD, Volcano
+
+pytestmark = pytest.mark.peers
 
 CONFLICT = "job-pod-conflict"
 KATA = selecting("kata", nodeSelector={"vm": "yes"}, tolerations=[{"key": "vm", "operator": "Exists"}])
@@ -140,7 +143,7 @@ def test_the_pod_that_we_build_is_the_controllers(volcano):
     for job in stored:
         pods = wait_for(lambda job=job: len(found := volcano.pods(job)) == 2 and found, "both pods")
         real = {p["metadata"]["annotations"]["volcano.sh/task-spec"]: p["spec"] for p in pods}
-        ours = JobGang(decode(Job, orjson.dumps(job)), "default", cluster).tasks
+        ours = JobGang(Request(decode(Job, orjson.dumps(job)), None, "default"), cluster).tasks
         for name, task in zip(("worker", "master"), ours, strict=True):
             theirs = decode(PodSpec, orjson.dumps(real[name]))
             assert additions(task.pod) == additions(theirs), (name, job["spec"].get("plugins"))

@@ -11,6 +11,8 @@ from loadtests.sandbox.processes import wait_for
 from tests.builders import RESOURCE_GROUP
 from tests.with_volcano.harness import NEW, OLD, Volcano
 
+pytestmark = pytest.mark.peers
+
 GROUPS = "resourceGroups: [{resourceGroup: ml, schedulerName: volcano}]"
 
 

@@ -17,6 +17,8 @@ from tests.cases.meaning import meaning
 from tests.rules.updates.sending import HELM_WAYS, KUBECTL_WAYS, mutating_on, send
 from tests.with_volcano.harness import NEW, OLD, Volcano
 
+pytestmark = pytest.mark.peers
+
 VOLUMES = [{"mountPath": "/checkpoints", "volumeClaim": CLAIM}]
 # These meet a field conflict with the controller, before admission.
 CONFLICTING = ("server-side", "helm-4")

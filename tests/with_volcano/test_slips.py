@@ -22,6 +22,8 @@ from tests.with_volcano.evidence import JOBS, job
 from tests.with_volcano.harness import NEW, Volcano
 from tests.workloads import MIN_MEMBER, batch_job, stateful_set
 
+pytestmark = pytest.mark.peers
+
 NEVER_FIRES = "job-policy-never-fires"
 
 

@@ -1,10 +1,6 @@
 """Checks of node affinity, pod affinity and pod anti-affinity."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-
-from admission.findings import Finding, inside, listed
+from admission.findings import Finding, Findings, inside, listed
 from admission.kube import names
 from admission.kube.checks.messages import advisory, bad_name, missing, not_among, out_of_range
 from admission.kube.checks.metadata import SET_OPERATORS, expression_findings, selector_findings
@@ -17,7 +13,7 @@ _NODE_OPERATORS = (*SET_OPERATORS, "Gt", "Lt")
 _FIELD_OPERATORS = ("In", "NotIn")
 
 
-def affinity_findings(affinity: Affinity) -> Iterator[Finding]:
+def affinity_findings(affinity: Affinity) -> Findings:
     if affinity.node_affinity:
         for finding in _node_findings(affinity.node_affinity):
             yield inside("spec.affinity.nodeAffinity", finding)
@@ -29,7 +25,7 @@ def affinity_findings(affinity: Affinity) -> Iterator[Finding]:
             yield inside("spec.affinity.podAntiAffinity", finding)
 
 
-def _node_findings(affinity: NodeAffinity) -> Iterator[Finding]:
+def _node_findings(affinity: NodeAffinity) -> Findings:
     if required := affinity.required_during_scheduling_ignored_during_execution:
         if not required.node_selector_terms:
             yield missing(f"{_REQUIRED}.nodeSelectorTerms", "at least one term")
@@ -43,7 +39,7 @@ def _node_findings(affinity: NodeAffinity) -> Iterator[Finding]:
             yield inside(f"{_PREFERRED}[{i}].preference", finding)
 
 
-def _node_term_findings(term: NodeSelectorTerm, *, required: bool) -> Iterator[Finding]:
+def _node_term_findings(term: NodeSelectorTerm, *, required: bool) -> Findings:
     for i, expression in enumerate(term.match_expressions):
         yield from expression_findings(expression, i, _NODE_OPERATORS)
         if required:
@@ -56,12 +52,14 @@ def _node_term_findings(term: NodeSelectorTerm, *, required: bool) -> Iterator[F
         if field.operator not in _FIELD_OPERATORS:
             yield not_among(f"matchFields[{i}].operator", field.operator, _FIELD_OPERATORS)
         if len(field.values) != 1:
-            yield Finding(f"matchFields[{i}].values", f"has {len(field.values)} values; give one node's name")
+            yield Finding(
+                f"matchFields[{i}].values", f"has {len(field.values)} values", "give one node's name"
+            )
         elif not names.is_dns_subdomain(field.values[0]):
             yield bad_name(f"matchFields[{i}].values[0]", field.values[0], names.DNS_SUBDOMAIN)
 
 
-def _pod_findings(affinity: PodAffinity) -> Iterator[Finding]:
+def _pod_findings(affinity: PodAffinity) -> Findings:
     for i, term in enumerate(affinity.required_during_scheduling_ignored_during_execution):
         for finding in _pod_term_findings(term):
             yield inside(f"{_REQUIRED}[{i}]", finding)
@@ -72,7 +70,7 @@ def _pod_findings(affinity: PodAffinity) -> Iterator[Finding]:
             yield inside(f"{_PREFERRED}[{i}].podAffinityTerm", finding)
 
 
-def _pod_term_findings(term: PodAffinityTerm) -> Iterator[Finding]:
+def _pod_term_findings(term: PodAffinityTerm) -> Findings:
     if not names.is_qualified_name(term.topology_key):
         yield bad_name("topologyKey", term.topology_key, names.QUALIFIED_NAME)
     if term.label_selector:
@@ -88,7 +86,7 @@ def _pod_term_findings(term: PodAffinityTerm) -> Iterator[Finding]:
         yield from map(advisory, _label_key_findings(term))
 
 
-def _label_key_findings(term: PodAffinityTerm) -> Iterator[Finding]:
+def _label_key_findings(term: PodAffinityTerm) -> Findings:
     if term.label_selector is None:
         yield missing("labelSelector", "one for matchLabelKeys and mismatchLabelKeys to narrow")
     for field, keys in (
@@ -100,5 +98,5 @@ def _label_key_findings(term: PodAffinityTerm) -> Iterator[Finding]:
                 yield bad_name(f"{field}[{i}]", key, names.QUALIFIED_NAME)
     if both := set(term.match_label_keys).intersection(term.mismatch_label_keys):
         yield Finding(
-            "matchLabelKeys", f"shares {listed(sorted(both))} with mismatchLabelKeys; keep each in one"
+            "matchLabelKeys", f"shares {listed(sorted(both))} with mismatchLabelKeys", "keep each in one"
         )

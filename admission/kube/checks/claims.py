@@ -1,10 +1,6 @@
 """Checks of persistentVolumeClaim volumes, and of ephemeral volumes with their claim templates."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-
-from admission.findings import Finding, inside, key_path, listed, quoted
+from admission.findings import Finding, Findings, inside, key_path, listed, quoted
 from admission.kube import names, quantity
 from admission.kube.checks.messages import advisory, bad_name, bad_quantity, missing, not_among
 from admission.kube.checks.metadata import annotation_findings, label_findings, selector_findings
@@ -16,12 +12,12 @@ _ACCESS_MODES = ("ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOnc
 _VOLUME_MODES = ("Filesystem", "Block")
 
 
-def claim_findings(source: PersistentVolumeClaimVolume) -> Iterator[Finding]:
+def claim_findings(source: PersistentVolumeClaimVolume) -> Findings:
     if not source.claim_name:
         yield missing("claimName", "the name of a PersistentVolumeClaim")
 
 
-def ephemeral_findings(source: EphemeralVolume) -> Iterator[Finding]:
+def ephemeral_findings(source: EphemeralVolume) -> Findings:
     if (template := source.volume_claim_template) is None:
         yield missing("volumeClaimTemplate", "the claim to create for each pod")
         return
@@ -39,20 +35,21 @@ def ephemeral_findings(source: EphemeralVolume) -> Iterator[Finding]:
         if value:
             yield Finding(
                 f"volumeClaimTemplate.metadata.{field}",
-                "is set, but only labels and annotations may be; remove it",
+                "is set, but only labels and annotations may be",
+                "remove it",
             )
     for finding in _spec_findings(template.spec):
         yield inside("volumeClaimTemplate.spec", finding)
 
 
-def _spec_findings(spec: PersistentVolumeClaimSpec) -> Iterator[Finding]:
+def _spec_findings(spec: PersistentVolumeClaimSpec) -> Findings:
     if not spec.access_modes:
         yield missing("accessModes", "at least one, such as ReadWriteOnce")
     for i, mode in enumerate(spec.access_modes):
         if mode not in _ACCESS_MODES:
             yield not_among(f"accessModes[{i}]", mode, _ACCESS_MODES)
     if "ReadWriteOncePod" in spec.access_modes and len(set(spec.access_modes)) > 1:
-        yield Finding("accessModes", f"has {listed(spec.access_modes)}; use ReadWriteOncePod alone")
+        yield Finding("accessModes", f"has {listed(spec.access_modes)}", "use ReadWriteOncePod alone")
     if spec.selector:
         for finding in selector_findings(spec.selector):
             yield inside("selector", finding)
@@ -72,11 +69,11 @@ def _spec_findings(spec: PersistentVolumeClaimSpec) -> Iterator[Finding]:
             yield bad_name("dataSourceRef.namespace", ref.namespace, names.DNS_LABEL)
     if source and ref and (ref.namespace or _identity(source) != _identity(ref)):
         yield Finding(
-            "dataSource", f"{quoted(source.name)} is not the object in dataSourceRef; keep only one"
+            "dataSource", f"{quoted(source.name)} is not the object in dataSourceRef", "keep only one"
         )
 
 
-def _size_findings(spec: PersistentVolumeClaimSpec) -> Iterator[Finding]:
+def _size_findings(spec: PersistentVolumeClaimSpec) -> Findings:
     for side, amounts in (("limits", spec.resources.limits), ("requests", spec.resources.requests)):
         for name, value in amounts.items():
             if quantity.parse(value) is None:
@@ -88,16 +85,14 @@ def _size_findings(spec: PersistentVolumeClaimSpec) -> Iterator[Finding]:
         yield bad_name('resources.requests["storage"]', str(size), "a size above 0")
 
 
-def _data_source_findings(
-    path: str, source: TypedLocalObjectReference | TypedObjectReference
-) -> Iterator[Finding]:
+def _data_source_findings(path: str, source: TypedLocalObjectReference | TypedObjectReference) -> Findings:
     if not source.name:
         yield missing(f"{path}.name", "the name of the object to copy")
     if not source.kind:
         yield missing(f"{path}.kind", "the kind of the object to copy")
     elif not source.api_group and source.kind != "PersistentVolumeClaim":
         yield Finding(
-            f"{path}.kind", f"{quoted(source.kind)} needs an apiGroup; set it, or use PersistentVolumeClaim"
+            f"{path}.kind", f"{quoted(source.kind)} needs an apiGroup", "set it, or use PersistentVolumeClaim"
         )
     if source.api_group and not names.is_dns_subdomain(source.api_group):
         yield bad_name(f"{path}.apiGroup", source.api_group, names.DNS_SUBDOMAIN)

@@ -1,15 +1,13 @@
 """Checks of containers, init containers and sidecars."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Mapping
 
-from admission.findings import Finding, inside
+from admission.findings import Finding, Findings, inside
 from admission.kube import names
 from admission.kube.checks.env import env_findings, env_from_findings
 from admission.kube.checks.messages import advisory, bad_name, missing, not_among, repeated
 from admission.kube.checks.mounts import device_findings, mount_findings, volumes_by_name
-from admission.kube.checks.ports import HostPort, port_findings
+from admission.kube.checks.ports import HostPortKey, port_findings
 from admission.kube.checks.probes import hook_findings, probe_findings
 from admission.kube.checks.resource_claims import container_claim_findings
 from admission.kube.checks.resources import resize_findings, resource_findings
@@ -20,31 +18,34 @@ _PULL_POLICIES = ("", "Always", "IfNotPresent", "Never")
 _MESSAGE_POLICIES = ("", "File", "FallbackToLogsOnError")
 
 
-def container_findings(spec: PodSpec) -> Iterator[Finding]:
+def container_findings(spec: PodSpec, is_shape: bool) -> Findings:
     if not spec.containers:
-        yield Finding("spec.containers", "is empty; a pod needs at least one container")
+        yield Finding("spec.containers", "is empty", "a pod needs at least one container")
     volumes = volumes_by_name(spec.volumes) if spec.volumes else {}
     claims = {claim.name for claim in spec.resource_claims} if spec.resource_claims else ()
     taken: set[str] = set()
-    host_ports: set[HostPort] = set()
+    host_ports: set[HostPortKey] = set()
     for i, container in enumerate(spec.containers):
         for finding in _one_container_findings(
-            container, spec, volumes, claims, taken, host_ports, spec.host_network
+            container, spec, volumes, claims, taken, host_ports, spec.host_network, is_shape
         ):
             yield inside(f"spec.containers[{i}]", finding)
     for i, container in enumerate(spec.init_containers):
         # Kubernetes checks an init container's host ports apart from the other containers', and doesn't apply
         # the hostNetwork restriction to them.
-        for finding in _one_container_findings(container, spec, volumes, claims, taken, set(), False):
+        for finding in _one_container_findings(
+            container, spec, volumes, claims, taken, set(), False, is_shape
+        ):
             yield inside(f"spec.initContainers[{i}]", finding)
         if container.restart_policy != "Always":
             for field in _sidecar_fields(container):
                 yield Finding(
                     f"spec.initContainers[{i}].{field}",
-                    "is only for sidecars; remove it, or set the container's restartPolicy to Always",
+                    "is only for sidecars",
+                    "remove it, or set the container's restartPolicy to Always",
                 )
     if spec.ephemeral_containers:
-        yield Finding("spec.ephemeralContainers", "can only be added to a running pod; remove them")
+        yield Finding("spec.ephemeralContainers", "can only be added to a running pod", "remove them")
 
 
 def _one_container_findings(
@@ -53,9 +54,10 @@ def _one_container_findings(
     volumes: Mapping[str, Volume],
     claims: Collection[str],
     taken: set[str],
-    host_ports: set[HostPort],
+    host_ports: set[HostPortKey],
     host_network: bool,
-) -> Iterator[Finding]:
+    is_shape: bool,
+) -> Findings:
     """The problems of one container. Its name is added to `taken`, and its host ports to `host_ports`."""
     name = container.name
     if not names.is_dns_label(name):
@@ -63,7 +65,7 @@ def _one_container_findings(
     elif name in taken:
         yield repeated("name", name, "container")
     taken.add(name)
-    if not container.image:
+    if not (is_shape or container.image):
         yield missing("image", "the image to run")
     if container.image_pull_policy not in _PULL_POLICIES:
         yield not_among("imagePullPolicy", container.image_pull_policy, _PULL_POLICIES)
@@ -71,7 +73,7 @@ def _one_container_findings(
         yield not_among("terminationMessagePolicy", container.termination_message_policy, _MESSAGE_POLICIES)
     if container.ports:
         yield from port_findings(container.ports, host_ports, host_network)
-    if container.env:
+    if not is_shape and container.env:
         yield from env_findings(container.env)
     if container.env_from:
         yield from env_from_findings(container.env_from)
@@ -87,7 +89,7 @@ def _one_container_findings(
     if container.volume_devices:
         yield from device_findings(container, volumes)
         if spec.host_users is False:
-            yield advisory(Finding("volumeDevices", "need the node's users; remove them or hostUsers"))
+            yield advisory(Finding("volumeDevices", "need the node's users", "remove them or hostUsers"))
     if container.liveness_probe or container.readiness_probe or container.startup_probe:
         yield from probe_findings(container)
     if container.lifecycle:

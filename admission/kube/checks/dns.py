@@ -1,12 +1,9 @@
 """Checks of a pod's hostname, subdomain, DNS settings and host aliases."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Iterator
 from ipaddress import ip_address
 
-from admission.findings import Finding, inside
+from admission.findings import Finding, Findings, inside
 from admission.kube import names
 from admission.kube.checks.messages import bad_name, missing, not_among
 from admission.kube.memo import memoized
@@ -22,7 +19,7 @@ _ADDRESS = "an IPv4 or IPv6 address"
 _leading_zeros = re.compile(r"(?<![0-9A-Fa-f])0+(?=[0-9A-Fa-f])").sub
 
 
-def dns_findings(spec: PodSpec) -> Iterator[Finding]:
+def dns_findings(spec: PodSpec) -> Findings:
     has_servers = spec.dns_config and spec.dns_config.nameservers
     if spec.dns_policy not in _POLICIES:
         offered = (policy for policy in _POLICIES if has_servers or policy != "None")
@@ -44,19 +41,19 @@ def dns_findings(spec: PodSpec) -> Iterator[Finding]:
                 yield bad_name(f"spec.hostAliases[{i}].hostnames[{j}]", hostname, names.DNS_SUBDOMAIN)
 
 
-def _config_findings(config: PodDNSConfig) -> Iterator[Finding]:
+def _config_findings(config: PodDNSConfig) -> Findings:
     if len(config.nameservers) > _MAX_NAMESERVERS:
         yield Finding(
-            "nameservers", f"has {len(config.nameservers)} entries; keep at most {_MAX_NAMESERVERS}"
+            "nameservers", f"has {len(config.nameservers)} entries", f"keep at most {_MAX_NAMESERVERS}"
         )
     for i, address in enumerate(config.nameservers):
         if not _is_ip_address(address):
             yield bad_name(f"nameservers[{i}]", address, _ADDRESS)
     if len(config.searches) > _MAX_SEARCHES:
-        yield Finding("searches", f"has {len(config.searches)} entries; keep at most {_MAX_SEARCHES}")
+        yield Finding("searches", f"has {len(config.searches)} entries", f"keep at most {_MAX_SEARCHES}")
     elif (length := len(" ".join(config.searches))) > _MAX_SEARCH_LIST_LENGTH:
         yield Finding(
-            "searches", f"make a line of {length} characters; keep it within {_MAX_SEARCH_LIST_LENGTH}"
+            "searches", f"make a line of {length} characters", f"keep it within {_MAX_SEARCH_LIST_LENGTH}"
         )
     for i, domain in enumerate(config.searches):
         # Newer Kubernetes allows a lone "." and underscores in a search domain.

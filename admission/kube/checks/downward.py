@@ -1,10 +1,8 @@
 """Checks of the downward API: `fieldRef` and `resourceFieldRef`, in environment variables and volumes."""
 
-from __future__ import annotations
+from collections.abc import Sequence
 
-from collections.abc import Iterator, Sequence
-
-from admission.findings import Finding
+from admission.findings import Findings
 from admission.kube import names, quantity
 from admission.kube.checks.messages import bad_name, not_among
 from admission.kube.model.env import ObjectFieldSelector, ResourceFieldSelector
@@ -30,7 +28,7 @@ _CPU_DIVISORS = frozenset({0, quantity.MILLI, quantity.UNIT})
 _SIZE_DIVISORS = frozenset({0, *(base**power * quantity.UNIT for base in (1000, 1024) for power in range(7))})
 
 
-def field_ref_findings(ref: ObjectFieldSelector, fields: Sequence[str]) -> Iterator[Finding]:
+def field_ref_findings(ref: ObjectFieldSelector, fields: Sequence[str]) -> Findings:
     """The problems of a `fieldRef` that may select one of `fields`, or a single label or annotation."""
     if ref.api_version not in ("", "v1"):
         yield not_among("fieldRef.apiVersion", ref.api_version, ["v1"])
@@ -48,7 +46,7 @@ def field_ref_findings(ref: ObjectFieldSelector, fields: Sequence[str]) -> Itera
         yield not_among("fieldRef.fieldPath", field, [*fields, *(f"{name}['<key>']" for name in _MAPS)])
 
 
-def resource_ref_findings(ref: ResourceFieldSelector) -> Iterator[Finding]:
+def resource_ref_findings(ref: ResourceFieldSelector) -> Findings:
     if ref.resource not in _RESOURCES and not ref.resource.startswith(_HUGEPAGES):
         yield not_among(
             "resourceFieldRef.resource", ref.resource, [*_RESOURCES, *(f"{p}<size>" for p in _HUGEPAGES)]

@@ -1,10 +1,8 @@
 """Checks of environment variables. Their values can be secrets, so no message shows one."""
 
-from __future__ import annotations
+from collections.abc import Sequence
 
-from collections.abc import Iterator, Sequence
-
-from admission.findings import Finding, inside
+from admission.findings import Finding, Findings, inside
 from admission.kube import names
 from admission.kube.checks.downward import ENV_FIELDS, field_ref_findings, resource_ref_findings
 from admission.kube.checks.messages import bad_name, not_one
@@ -25,7 +23,7 @@ def _bad_variable_name(path: str, name: str) -> Finding:
     return bad_name(path, f"{start}=..." if equals else name, _VARIABLE_NAME)
 
 
-def env_findings(env: Sequence[EnvVar]) -> Iterator[Finding]:
+def env_findings(env: Sequence[EnvVar]) -> Findings:
     for i, variable in enumerate(env):
         if not _is_variable_name(variable.name):
             yield _bad_variable_name(f"env[{i}].name", variable.name)
@@ -33,10 +31,10 @@ def env_findings(env: Sequence[EnvVar]) -> Iterator[Finding]:
             for finding in _source_findings(source):
                 yield inside(f"env[{i}].valueFrom", finding)
             if variable.value:
-                yield Finding(f"env[{i}]", "sets value and valueFrom; keep only one")
+                yield Finding(f"env[{i}]", "sets value and valueFrom", "keep only one")
 
 
-def _source_findings(source: EnvVarSource) -> Iterator[Finding]:
+def _source_findings(source: EnvVarSource) -> Findings:
     count = 0
     if source.field_ref:
         count += 1
@@ -68,7 +66,7 @@ def _source_findings(source: EnvVarSource) -> Iterator[Finding]:
         )
 
 
-def env_from_findings(sources: Sequence[EnvFromSource]) -> Iterator[Finding]:
+def env_from_findings(sources: Sequence[EnvFromSource]) -> Findings:
     for i, source in enumerate(sources):
         if source.prefix and not _is_variable_name(source.prefix):
             yield _bad_variable_name(f"envFrom[{i}].prefix", source.prefix)

@@ -1,10 +1,8 @@
 """Checks of a container's volume mounts and block devices."""
 
-from __future__ import annotations
+from collections.abc import Collection, Mapping, Sequence
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-
-from admission.findings import Finding, inside, listed, quoted
+from admission.findings import Finding, Findings, inside, listed, quoted
 from admission.kube.checks.messages import advisory, bad_name, missing, not_among, repeated
 from admission.kube.checks.paths import climbs, escapes, escaping
 from admission.kube.model import Container, Volume
@@ -26,7 +24,7 @@ def volumes_by_name(volumes: Sequence[Volume]) -> dict[str, Volume]:
     return by_name
 
 
-def mount_findings(container: Container, volumes: Mapping[str, Volume]) -> Iterator[Finding]:
+def mount_findings(container: Container, volumes: Mapping[str, Volume]) -> Findings:
     taken = set()
     for i, mount in enumerate(container.volume_mounts):
         if (volume := volumes.get(mount.name)) is None:
@@ -42,7 +40,7 @@ def mount_findings(container: Container, volumes: Mapping[str, Volume]) -> Itera
             yield escaping(f"volumeMounts[{i}].subPath", mount.sub_path)
         if mount.sub_path_expr:
             if mount.sub_path:
-                yield Finding(f"volumeMounts[{i}]", "sets subPath and subPathExpr; keep only one")
+                yield Finding(f"volumeMounts[{i}]", "sets subPath and subPathExpr", "keep only one")
             if escapes(mount.sub_path_expr):
                 yield escaping(f"volumeMounts[{i}].subPathExpr", mount.sub_path_expr)
         if (propagation := mount.mount_propagation) is not None:
@@ -54,7 +52,8 @@ def mount_findings(container: Container, volumes: Mapping[str, Volume]) -> Itera
             elif propagation == "Bidirectional" and not privileged:
                 yield Finding(
                     f"volumeMounts[{i}].mountPropagation",
-                    '"Bidirectional" needs a privileged container; make it one, or use HostToContainer',
+                    '"Bidirectional" needs a privileged container',
+                    "make it one, or use HostToContainer",
                 )
         if mount.recursive_read_only is not None and (finding := _bad_recursive_read_only(mount)):
             yield advisory(inside(f"volumeMounts[{i}]", finding))
@@ -67,12 +66,14 @@ def _bad_recursive_read_only(mount: VolumeMount) -> Finding | None:
         return not_among("recursiveReadOnly", mode, _RECURSIVE_MODES if can_recurse else ("Disabled",))
     if mode != "Disabled" and not can_recurse:
         return Finding(
-            "recursiveReadOnly", f"{quoted(mode)} needs a read-only mount that doesn't propagate; make it one"
+            "recursiveReadOnly",
+            f"{quoted(mode)} needs a read-only mount that doesn't propagate",
+            "make it one",
         )
     return None
 
 
-def device_findings(container: Container, volumes: Mapping[str, Volume]) -> Iterator[Finding]:
+def device_findings(container: Container, volumes: Mapping[str, Volume]) -> Findings:
     mounts = [m for m in container.volume_mounts if not (m.name in volumes and volumes[m.name].image)]
     taken_names = {mount.name for mount in mounts}
     taken_paths = {mount.mount_path for mount in mounts}
@@ -84,7 +85,8 @@ def device_findings(container: Container, volumes: Mapping[str, Volume]) -> Iter
         elif not (volume.persistent_volume_claim or volume.ephemeral or volume.image):
             yield Finding(
                 f"volumeDevices[{i}].name",
-                f"{quoted(name)} can't be a block device; name a persistentVolumeClaim or ephemeral volume",
+                f"{quoted(name)} can't be a block device",
+                "name a persistentVolumeClaim or ephemeral volume",
             )
         elif name in taken_names:
             yield repeated(f"volumeDevices[{i}].name", name, "mount or device")
@@ -100,4 +102,4 @@ def device_findings(container: Container, volumes: Mapping[str, Volume]) -> Iter
 
 def _no_volume(path: str, name: str, volumes: Collection[str]) -> Finding:
     way_out = f"add it, or use one of {listed(volumes)}" if volumes else "add it"
-    return Finding(path, f"spec.volumes has no {quoted(name)}; {way_out}")
+    return Finding(path, f"spec.volumes has no {quoted(name)}", way_out)

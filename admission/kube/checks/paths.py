@@ -1,10 +1,6 @@
 """Checks of file paths that must stay inside a volume."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-
-from admission.findings import Finding, quoted
+from admission.findings import Finding, Findings, quoted
 from admission.kube.checks.messages import missing
 
 
@@ -20,10 +16,10 @@ def escapes(file: str) -> bool:
 
 def escaping(path: str, file: str) -> Finding:
     """The finding for a `file` that could leave its folder. `path` is the field that holds it."""
-    return Finding(path, f"{quoted(file)} leaves its folder; use a relative path without '..'")
+    return Finding(path, f"{quoted(file)} leaves its folder", "use a relative path without '..'")
 
 
-def file_findings(path: str, file: str) -> Iterator[Finding]:
+def file_findings(path: str, file: str) -> Findings:
     """The problems of the path of a file that the kubelet writes into a volume.
 
     The kubelet reserves names that start with `..`, such as `..data`.
@@ -33,4 +29,4 @@ def file_findings(path: str, file: str) -> Iterator[Finding]:
     elif escapes(file):
         yield escaping(path, file)
     elif file.startswith(".."):
-        yield Finding(path, f"{quoted(file)} starts with '..', which is reserved; choose another name")
+        yield Finding(path, f"{quoted(file)} starts with '..', which is reserved", "choose another name")

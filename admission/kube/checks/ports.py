@@ -1,24 +1,22 @@
 """Checks of a container's ports."""
 
-from __future__ import annotations
+from collections.abc import Sequence
 
-from collections.abc import Iterator, Sequence
-
-from admission.findings import Finding
+from admission.findings import Finding, Findings
 from admission.kube import names
 from admission.kube.checks.messages import bad_name, not_among, out_of_range, repeated
 from admission.kube.model.containers import ContainerPort
 
 # A host port: its IP address, protocol and number.
-HostPort = tuple[str, str, int]
+HostPortKey = tuple[str, str, int]
 
 LAST_PORT = 65535
 _PROTOCOLS = ("", "TCP", "UDP", "SCTP")
 
 
 def port_findings(
-    ports: Sequence[ContainerPort], host_ports: set[HostPort], host_network: bool
-) -> Iterator[Finding]:
+    ports: Sequence[ContainerPort], host_ports: set[HostPortKey], host_network: bool
+) -> Findings:
     """The problems of one container's ports.
 
     `host_ports` holds the host ports of the pod's earlier containers, and this container's are added to it.
@@ -46,6 +44,7 @@ def port_findings(
             elif host_network and number != port.container_port:
                 yield Finding(
                     f"ports[{i}].hostPort",
-                    f"{number} is not containerPort {port.container_port}; under hostNetwork, it must be",
+                    f"{number} is not containerPort {port.container_port}",
+                    "under hostNetwork, it must be",
                 )
             host_ports.add(host_port)

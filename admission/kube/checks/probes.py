@@ -1,11 +1,8 @@
 """Checks of probes and lifecycle hooks."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Iterator
 
-from admission.findings import Finding, inside
+from admission.findings import Finding, Findings, inside
 from admission.kube import names
 from admission.kube.checks.messages import advisory, bad_name, missing, not_among, not_one, out_of_range
 from admission.kube.checks.ports import LAST_PORT
@@ -18,7 +15,7 @@ _DEFAULT_GRACE_SECONDS = 30
 _header_name = re.compile(r"[-A-Za-z0-9]+").fullmatch
 
 
-def probe_findings(container: Container) -> Iterator[Finding]:
+def probe_findings(container: Container) -> Findings:
     for field, probe in (
         ("livenessProbe", container.liveness_probe),
         ("readinessProbe", container.readiness_probe),
@@ -29,7 +26,7 @@ def probe_findings(container: Container) -> Iterator[Finding]:
                 yield inside(field, finding)
 
 
-def _probe_findings(probe: Probe, *, restarts: bool) -> Iterator[Finding]:
+def _probe_findings(probe: Probe, *, restarts: bool) -> Findings:
     """The problems of one probe. `restarts` is true for liveness and startup probes."""
     if (probe.exec, probe.http_get, probe.tcp_socket, probe.grpc).count(None) != 3:
         yield not_one("", {**_actions(probe), "grpc": probe.grpc})
@@ -50,15 +47,17 @@ def _probe_findings(probe: Probe, *, restarts: bool) -> Iterator[Finding]:
     if restarts and probe.success_threshold < 0:
         yield out_of_range("successThreshold", probe.success_threshold, 1, 1)
     elif restarts and probe.success_threshold > 1:
-        yield Finding("successThreshold", f"{probe.success_threshold} is only for readiness probes; use 1")
+        yield Finding("successThreshold", f"{probe.success_threshold} is only for readiness probes", "use 1")
     if (grace := probe.termination_grace_period_seconds) is not None:
         if not restarts:
-            yield Finding("terminationGracePeriodSeconds", f"{grace} means nothing for readiness; remove it")
+            yield Finding(
+                "terminationGracePeriodSeconds", f"{grace} means nothing for readiness", "remove it"
+            )
         elif grace < 1:
             yield out_of_range("terminationGracePeriodSeconds", grace, 1)
 
 
-def hook_findings(lifecycle: Lifecycle, grace_seconds: int | None) -> Iterator[Finding]:
+def hook_findings(lifecycle: Lifecycle, grace_seconds: int | None) -> Findings:
     for field, hook in (
         ("lifecycle.postStart", lifecycle.post_start),
         ("lifecycle.preStop", lifecycle.pre_stop),
@@ -68,7 +67,7 @@ def hook_findings(lifecycle: Lifecycle, grace_seconds: int | None) -> Iterator[F
                 yield inside(field, finding)
 
 
-def _hook_findings(hook: LifecycleHandler, grace_seconds: int | None) -> Iterator[Finding]:
+def _hook_findings(hook: LifecycleHandler, grace_seconds: int | None) -> Findings:
     count = 3 - (hook.exec, hook.http_get, hook.tcp_socket).count(None)
     if count == 1:
         yield from _action_findings(hook)
@@ -82,16 +81,14 @@ def _hook_findings(hook: LifecycleHandler, grace_seconds: int | None) -> Iterato
         if not 0 <= hook.sleep.seconds <= most:
             # Older Kubernetes refuses a sleep of 0, so that is never advised.
             way_out = f"use 1 to {most}" if most else "remove the hook"
-            yield Finding(
-                "sleep.seconds", f"{hook.sleep.seconds} is outside the pod's grace period; {way_out}"
-            )
+            yield Finding("sleep.seconds", f"{hook.sleep.seconds} is outside the pod's grace period", way_out)
 
 
 def _actions(handler: Probe | LifecycleHandler) -> dict[str, object]:
     return {"exec": handler.exec, "httpGet": handler.http_get, "tcpSocket": handler.tcp_socket}
 
 
-def _action_findings(handler: Probe | LifecycleHandler) -> Iterator[Finding]:
+def _action_findings(handler: Probe | LifecycleHandler) -> Findings:
     if handler.exec and not handler.exec.command:
         yield missing("exec.command", "the command to run")
     if handler.tcp_socket and (finding := _bad_port("tcpSocket.port", handler.tcp_socket.port)):

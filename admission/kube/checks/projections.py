@@ -1,10 +1,8 @@
 """Checks of configMap, secret, downwardAPI and projected volumes."""
 
-from __future__ import annotations
+from collections.abc import Sequence
 
-from collections.abc import Iterator, Sequence
-
-from admission.findings import Finding, inside
+from admission.findings import Finding, Findings, inside
 from admission.kube.checks.downward import VOLUME_FIELDS, field_ref_findings, resource_ref_findings
 from admission.kube.checks.messages import advisory, missing, not_one, out_of_range, repeated
 from admission.kube.checks.paths import file_findings
@@ -23,7 +21,7 @@ _MIN_TOKEN_SECONDS = 600
 _MAX_TOKEN_SECONDS = 2**32
 
 
-def config_map_findings(source: ConfigMapVolume) -> Iterator[Finding]:
+def config_map_findings(source: ConfigMapVolume) -> Findings:
     if not source.name:
         yield missing("name", "the name of a ConfigMap")
     if source.default_mode and not 0 <= source.default_mode <= _MAX_FILE_MODE:
@@ -32,7 +30,7 @@ def config_map_findings(source: ConfigMapVolume) -> Iterator[Finding]:
         yield from _item_findings(source.items)
 
 
-def secret_findings(source: SecretVolume) -> Iterator[Finding]:
+def secret_findings(source: SecretVolume) -> Findings:
     if not source.secret_name:
         yield missing("secretName", "the name of a Secret")
     if source.default_mode and not 0 <= source.default_mode <= _MAX_FILE_MODE:
@@ -41,13 +39,13 @@ def secret_findings(source: SecretVolume) -> Iterator[Finding]:
         yield from _item_findings(source.items)
 
 
-def downward_api_findings(source: DownwardAPIVolume) -> Iterator[Finding]:
+def downward_api_findings(source: DownwardAPIVolume) -> Findings:
     if source.default_mode and not 0 <= source.default_mode <= _MAX_FILE_MODE:
         yield _bad_mode("defaultMode", source.default_mode)
     yield from _item_findings(source.items)
 
 
-def projected_findings(source: ProjectedVolume) -> Iterator[Finding]:
+def projected_findings(source: ProjectedVolume) -> Findings:
     if source.default_mode and not 0 <= source.default_mode <= _MAX_FILE_MODE:
         yield _bad_mode("defaultMode", source.default_mode)
     taken: set[str] = set()
@@ -56,7 +54,7 @@ def projected_findings(source: ProjectedVolume) -> Iterator[Finding]:
             yield inside(f"sources[{i}]", finding)
 
 
-def _projection_findings(projection: VolumeProjection, taken: set[str]) -> Iterator[Finding]:
+def _projection_findings(projection: VolumeProjection, taken: set[str]) -> Findings:
     with_items = {
         "secret": projection.secret,
         "configMap": projection.config_map,
@@ -90,7 +88,7 @@ def _projection_findings(projection: VolumeProjection, taken: set[str]) -> Itera
             )
 
 
-def _item_findings(items: Sequence[KeyToPath | DownwardAPIVolumeFile]) -> Iterator[Finding]:
+def _item_findings(items: Sequence[KeyToPath | DownwardAPIVolumeFile]) -> Findings:
     for i, item in enumerate(items):
         for finding in file_findings("path", item.path):
             yield inside(f"items[{i}]", finding)
@@ -103,7 +101,7 @@ def _item_findings(items: Sequence[KeyToPath | DownwardAPIVolumeFile]) -> Iterat
             yield missing(f"items[{i}].key", "the key to put in the file")
 
 
-def _reference_findings(item: DownwardAPIVolumeFile) -> Iterator[Finding]:
+def _reference_findings(item: DownwardAPIVolumeFile) -> Findings:
     field, resource = item.field_ref, item.resource_field_ref
     if field and not resource:
         yield from field_ref_findings(field, VOLUME_FIELDS)
@@ -116,4 +114,4 @@ def _reference_findings(item: DownwardAPIVolumeFile) -> Iterator[Finding]:
 
 
 def _bad_mode(path: str, mode: int) -> Finding:
-    return Finding(path, f"{mode} is not a file mode; use 0 to 511, which is 0777 in octal")
+    return Finding(path, f"{mode} is not a file mode", "use 0 to 511, which is 0777 in octal")

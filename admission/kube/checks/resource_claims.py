@@ -1,17 +1,15 @@
 """Checks of resource claims (dynamic resource allocation). Older Kubernetes drops these fields."""
 
-from __future__ import annotations
+from collections.abc import Collection, Sequence
 
-from collections.abc import Collection, Iterator, Sequence
-
-from admission.findings import Finding, quoted
+from admission.findings import Finding, Findings, quoted
 from admission.kube import names
 from admission.kube.checks.messages import bad_name, not_one, repeated
 from admission.kube.model.containers import ResourceClaim
 from admission.kube.model.pod import PodResourceClaim
 
 
-def pod_claim_findings(claims: Sequence[PodResourceClaim]) -> Iterator[Finding]:
+def pod_claim_findings(claims: Sequence[PodResourceClaim]) -> Findings:
     taken = set()
     for i, claim in enumerate(claims):
         if not names.is_dns_label(claim.name):
@@ -32,13 +30,13 @@ def pod_claim_findings(claims: Sequence[PodResourceClaim]) -> Iterator[Finding]:
                 yield bad_name(f"spec.resourceClaims[{i}].{field}", name, names.DNS_SUBDOMAIN)
 
 
-def container_claim_findings(claims: Sequence[ResourceClaim], declared: Collection[str]) -> Iterator[Finding]:
+def container_claim_findings(claims: Sequence[ResourceClaim], declared: Collection[str]) -> Findings:
     """The problems of a container's `resources.claims`. `declared` has the names in `spec.resourceClaims`."""
     taken = set()
     for i, claim in enumerate(claims):
         if claim.name not in declared:
             yield Finding(
-                f"resources.claims[{i}].name", f"spec.resourceClaims has no {quoted(claim.name)}; add it"
+                f"resources.claims[{i}].name", f"spec.resourceClaims has no {quoted(claim.name)}", "add it"
             )
         elif (claim.name, claim.request) in taken or (claim.name, "") in taken:
             yield repeated(f"resources.claims[{i}].name", claim.name, "entry")

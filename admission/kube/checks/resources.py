@@ -1,12 +1,10 @@
 """Checks of resource requests, limits, overhead and resize policies."""
 
-from __future__ import annotations
+from collections.abc import Mapping, Sequence
 
-from collections.abc import Iterator, Mapping, Sequence
-
-from admission.findings import Finding, inside, key_path, quoted
+from admission.findings import Finding, Findings, Wording, inside, key_path, quoted
 from admission.kube import names, quantity
-from admission.kube.checks.messages import bad_quantity, not_among, repeated
+from admission.kube.checks.messages import not_among, repeated
 from admission.kube.model import ResourceRequirements
 from admission.kube.model.containers import ContainerResizePolicy
 from admission.kube.quantity import Quantity
@@ -18,12 +16,12 @@ _RESIZE_POLICIES = ("NotRequired", "RestartContainer")
 _RESOURCE_NAME = "cpu, memory, ephemeral-storage, hugepages-<size> or a name like example.com/gpu"
 
 
-def resource_findings(resources: ResourceRequirements) -> Iterator[Finding]:
+def resource_findings(resources: ResourceRequirements) -> Findings:
     limits, requests = resources.limits, resources.requests
     hugepages = False
     for name, value in limits.items():
         if problem := _entry_problem(name, value):
-            yield Finding(key_path("resources.limits", name), problem)
+            yield Finding(key_path("resources.limits", name), *problem)
         hugepages = hugepages or (name not in _STANDARD and is_hugepages(name))
     for name, value in requests.items():
         limit = limits.get(name)
@@ -31,20 +29,20 @@ def resource_findings(resources: ResourceRequirements) -> Iterator[Finding]:
         if value != limit and (
             problem := _entry_problem(name, value) or _request_problem(name, value, limit)
         ):
-            yield Finding(key_path("resources.requests", name), problem)
+            yield Finding(key_path("resources.requests", name), *problem)
     if hugepages and not any(name in limits or name in requests for name in ("cpu", "memory")):
-        yield Finding("resources", "has huge pages alone; add a request or limit for cpu or memory")
+        yield Finding("resources", "has huge pages alone", "add a request or limit for cpu or memory")
 
 
-def overhead_findings(overhead: Mapping[str, Quantity]) -> Iterator[Finding]:
+def overhead_findings(overhead: Mapping[str, Quantity]) -> Findings:
     for name, value in overhead.items():
         if problem := _entry_problem(name, value):
-            yield Finding(key_path("spec.overhead", name), problem)
+            yield Finding(key_path("spec.overhead", name), *problem)
     if any(map(is_hugepages, overhead)) and "cpu" not in overhead and "memory" not in overhead:
-        yield Finding("spec.overhead", "has huge pages alone; add cpu or memory")
+        yield Finding("spec.overhead", "has huge pages alone", "add cpu or memory")
 
 
-def pod_resource_findings(resources: ResourceRequirements) -> Iterator[Finding]:
+def pod_resource_findings(resources: ResourceRequirements) -> Findings:
     """The problems of pod-level resources, in `spec.resources`."""
     for finding in resource_findings(resources):
         yield inside("spec", finding)
@@ -53,13 +51,14 @@ def pod_resource_findings(resources: ResourceRequirements) -> Iterator[Finding]:
             if name not in _RESIZABLE and not is_hugepages(name):
                 yield Finding(
                     key_path(f"spec.resources.{side}", name),
-                    "can't be set for a whole pod; move it to a container",
+                    "can't be set for a whole pod",
+                    "move it to a container",
                 )
     if resources.claims:
-        yield Finding("spec.resources.claims", "can't be set for a whole pod; move them to a container")
+        yield Finding("spec.resources.claims", "can't be set for a whole pod", "move them to a container")
 
 
-def resize_findings(policies: Sequence[ContainerResizePolicy], pod_restart_policy: str) -> Iterator[Finding]:
+def resize_findings(policies: Sequence[ContainerResizePolicy], pod_restart_policy: str) -> Findings:
     taken = set()
     for i, policy in enumerate(policies):
         if policy.resource_name not in _RESIZABLE:
@@ -73,42 +72,45 @@ def resize_findings(policies: Sequence[ContainerResizePolicy], pod_restart_polic
         elif policy.restart_policy == "RestartContainer" and pod_restart_policy == "Never":
             yield Finding(
                 f"resizePolicy[{i}].restartPolicy",
-                '"RestartContainer" contradicts the pod\'s Never; use NotRequired',
+                '"RestartContainer" contradicts the pod\'s Never',
+                "use NotRequired",
             )
 
 
-def _entry_problem(name: str, value: Quantity) -> str | None:
-    """The message for an invalid resource name or quantity, or None if both are valid."""
+def _entry_problem(name: str, value: Quantity) -> Wording | None:
+    """The wording for an invalid resource name or quantity, or None if both are valid."""
     nanos = quantity.parse(value)
     if nanos is None:
-        return bad_quantity("", value).message
+        return f"{quoted(value)} is not a quantity", quantity.HOW_TO_WRITE
     if nanos < 0:
-        return f"{quoted(value)} is negative; use 0 or more"
+        return f"{quoted(value)} is negative", "use 0 or more"
     if name in _STANDARD:
         return None
     if is_extended(name):
-        return None if quantity.is_whole(nanos) else f"{quoted(value)} is a fraction; use a whole number"
+        return None if quantity.is_whole(nanos) else (f"{quoted(value)} is a fraction", "use a whole number")
     if not (names.is_qualified_name(name) and is_native(name) and ("/" in name or is_hugepages(name))):
-        return f"{quoted(name)} is not a container's resource; use {_RESOURCE_NAME}"
+        return f"{quoted(name)} is not a container's resource", f"use {_RESOURCE_NAME}"
     return _hugepages_problem(name, value, nanos) if is_hugepages(name) else None
 
 
-def _hugepages_problem(name: str, value: Quantity, nanos: int) -> str | None:
+def _hugepages_problem(name: str, value: Quantity, nanos: int) -> Wording | None:
     written = name.removeprefix("hugepages-")
     size = quantity.parse(written)
     if size is None or size <= 0 or not quantity.is_whole(size):
-        return f"{quoted(written)} is not a page size; use a name like hugepages-2Mi"
+        return f"{quoted(written)} is not a page size", "use a name like hugepages-2Mi"
     if _rounded_up(nanos, quantity.UNIT) % _rounded_up(size, quantity.UNIT):
-        return f"{quoted(value)} is not a whole number of pages; use a multiple of {quoted(written)}"
+        return f"{quoted(value)} is not a whole number of pages", f"use a multiple of {quoted(written)}"
     return None
 
 
-def _request_problem(name: str, request: Quantity, limit: Quantity | None) -> str | None:
+def _request_problem(name: str, request: Quantity, limit: Quantity | None) -> Wording | None:
     """The message for a request that doesn't agree with its limit, or None if it does."""
     exact = name not in _STANDARD and (is_hugepages(name) or not is_native(name))
     if limit is None:
         return (
-            f"{quoted(request)} has no limit, which this resource needs; set an equal one" if exact else None
+            (f"{quoted(request)} has no limit, which this resource needs", "set an equal one")
+            if exact
+            else None
         )
     asked, allowed = quantity.parse(request), quantity.parse(limit)
     if asked is None or allowed is None:
@@ -116,9 +118,12 @@ def _request_problem(name: str, request: Quantity, limit: Quantity | None) -> st
     # The API server rounds both up to thousandths before it compares them.
     excess = _rounded_up(asked, quantity.MILLI) - _rounded_up(allowed, quantity.MILLI)
     if exact and excess:
-        return f"{quoted(request)} differs from the limit {quoted(limit)}; for this resource, make them equal"
+        return (
+            f"{quoted(request)} differs from the limit {quoted(limit)}",
+            "for this resource, make them equal",
+        )
     if excess > 0:
-        return f"{quoted(request)} is more than the limit {quoted(limit)}; lower it, or raise the limit"
+        return f"{quoted(request)} is more than the limit {quoted(limit)}", "lower it, or raise the limit"
     return None
 
 

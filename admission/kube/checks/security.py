@@ -1,11 +1,9 @@
 """Checks of the security contexts of a pod and its containers. Privileged containers are allowed."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from admission.findings import Finding, quoted
+from admission.findings import Finding, Findings, quoted
 from admission.kube.checks.messages import advisory, bad_name, missing, not_among, out_of_range, repeated
 from admission.kube.checks.operating_system import windows_option_findings
 from admission.kube.checks.paths import escapes, escaping
@@ -28,7 +26,7 @@ _PART = r"[a-z0-9](?:[-_a-z0-9]*[a-z0-9])?"
 _sysctl_name = re.compile(rf"{_PART}(?:[./]{_PART})*").fullmatch
 
 
-def pod_security_findings(context: PodSecurityContext, spec: PodSpec) -> Iterator[Finding]:
+def pod_security_findings(context: PodSecurityContext, spec: PodSpec) -> Findings:
     yield from _shared_findings(context, spec)
     if context.fs_group and not 0 <= context.fs_group <= _MAX_ID:
         yield out_of_range("fsGroup", context.fs_group, 0, _MAX_ID)
@@ -45,21 +43,23 @@ def pod_security_findings(context: PodSecurityContext, spec: PodSpec) -> Iterato
         yield from _sysctl_findings(context.sysctls, spec)
 
 
-def container_security_findings(context: SecurityContext, spec: PodSpec) -> Iterator[Finding]:
+def container_security_findings(context: SecurityContext, spec: PodSpec) -> Findings:
     yield from _shared_findings(context, spec)
     if context.proc_mount is not None and context.proc_mount not in _PROC_MOUNTS:
         offered = _PROC_MOUNTS if spec.host_users is False else ("Default",)
         yield advisory(not_among("procMount", context.proc_mount, offered))
     elif context.proc_mount == "Unmasked" and spec.host_users is not False:
-        yield advisory(Finding("procMount", '"Unmasked" needs a user namespace; set spec.hostUsers to false'))
+        yield advisory(
+            Finding("procMount", '"Unmasked" needs a user namespace', "set spec.hostUsers to false")
+        )
     if context.allow_privilege_escalation is False:
         if context.privileged:
-            yield Finding("allowPrivilegeEscalation", "false contradicts privileged; remove one of them")
+            yield Finding("allowPrivilegeEscalation", "false contradicts privileged", "remove one of them")
         if context.capabilities and "CAP_SYS_ADMIN" in context.capabilities.add:
-            yield Finding("allowPrivilegeEscalation", "false contradicts CAP_SYS_ADMIN; remove one of them")
+            yield Finding("allowPrivilegeEscalation", "false contradicts CAP_SYS_ADMIN", "remove one of them")
 
 
-def _shared_findings(context: PodSecurityContext | SecurityContext, spec: PodSpec) -> Iterator[Finding]:
+def _shared_findings(context: PodSecurityContext | SecurityContext, spec: PodSpec) -> Findings:
     """The problems in the fields that a pod's and a container's security contexts both have."""
     if context.run_as_user and not 0 <= context.run_as_user <= _MAX_ID:
         yield out_of_range("runAsUser", context.run_as_user, 0, _MAX_ID)
@@ -83,7 +83,8 @@ def _bad_profile(field: str, profile: SecurityProfile) -> Finding | None:
     if file is not None and profile.type != "Localhost":
         return Finding(
             f"{field}.localhostProfile",
-            f"{quoted(file)} means nothing with {profile.type}; remove it, or use Localhost",
+            f"{quoted(file)} means nothing with {profile.type}",
+            "remove it, or use Localhost",
         )
     return None
 
@@ -101,7 +102,7 @@ def _bad_app_armor(profile: SecurityProfile) -> Finding | None:
     return _bad_profile("appArmorProfile", profile)
 
 
-def _sysctl_findings(sysctls: Sequence[Sysctl], spec: PodSpec) -> Iterator[Finding]:
+def _sysctl_findings(sysctls: Sequence[Sysctl], spec: PodSpec) -> Findings:
     taken = set()
     for i, sysctl in enumerate(sysctls):
         name = sysctl.name
@@ -111,10 +112,12 @@ def _sysctl_findings(sysctls: Sequence[Sysctl], spec: PodSpec) -> Iterator[Findi
             yield repeated(f"sysctls[{i}].name", name, "sysctl")
         elif spec.host_network and name.startswith(("net.", "net/")):
             yield Finding(
-                f"sysctls[{i}].name", f"{quoted(name)} would change the node; remove it or hostNetwork"
+                f"sysctls[{i}].name", f"{quoted(name)} would change the node", "remove it or hostNetwork"
             )
         elif spec.host_ipc and _is_ipc(name):
-            yield Finding(f"sysctls[{i}].name", f"{quoted(name)} would change the node; remove it or hostIPC")
+            yield Finding(
+                f"sysctls[{i}].name", f"{quoted(name)} would change the node", "remove it or hostIPC"
+            )
         taken.add(name)
 
 

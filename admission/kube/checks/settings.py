@@ -1,10 +1,6 @@
 """Checks of the pod-level fields that have no file of their own, such as restartPolicy and nodeName."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-
-from admission.findings import Finding
+from admission.findings import Finding, Findings
 from admission.kube import names
 from admission.kube.checks.messages import advisory, bad_name, not_among, out_of_range, repeated
 from admission.kube.checks.resource_claims import pod_claim_findings
@@ -16,7 +12,7 @@ _PREEMPTION_POLICIES = ("PreemptLowerPriority", "Never")
 _MAX_DEADLINE_SECONDS = 2**31 - 1
 
 
-def setting_findings(spec: PodSpec) -> Iterator[Finding]:
+def setting_findings(spec: PodSpec) -> Findings:
     if spec.restart_policy not in _RESTART_POLICIES:
         yield not_among("spec.restartPolicy", spec.restart_policy, _RESTART_POLICIES)
     # The deprecated serviceAccount counts only where serviceAccountName is empty.
@@ -34,9 +30,11 @@ def setting_findings(spec: PodSpec) -> Iterator[Finding]:
     if (deadline := spec.active_deadline_seconds) is not None and not 1 <= deadline <= _MAX_DEADLINE_SECONDS:
         yield out_of_range("spec.activeDeadlineSeconds", deadline, 1, _MAX_DEADLINE_SECONDS)
     if spec.share_process_namespace and spec.host_pid:
-        yield Finding("spec.shareProcessNamespace", "true contradicts hostPID; remove one of them")
+        yield Finding("spec.shareProcessNamespace", "true contradicts hostPID", "remove one of them")
     if spec.host_users is False and (spec.host_pid or spec.host_ipc):
-        yield advisory(Finding("spec.hostUsers", "false contradicts hostPID and hostIPC; remove it or them"))
+        yield advisory(
+            Finding("spec.hostUsers", "false contradicts hostPID and hostIPC", "remove it or them")
+        )
     if spec.resources:
         yield from map(advisory, pod_resource_findings(spec.resources))
     if spec.resource_claims:
@@ -47,7 +45,7 @@ def setting_findings(spec: PodSpec) -> Iterator[Finding]:
         yield from _gate_findings(spec)
 
 
-def _gate_findings(spec: PodSpec) -> Iterator[Finding]:
+def _gate_findings(spec: PodSpec) -> Findings:
     for i, readiness in enumerate(spec.readiness_gates):
         if not names.is_qualified_name(readiness.condition_type):
             yield bad_name(

@@ -1,10 +1,8 @@
 """Checks of topology spread constraints."""
 
-from __future__ import annotations
+from collections.abc import Sequence
 
-from collections.abc import Iterator, Sequence
-
-from admission.findings import Finding, inside
+from admission.findings import Finding, Findings, inside
 from admission.kube import names
 from admission.kube.checks.messages import bad_name, missing, not_among, out_of_range, repeated
 from admission.kube.checks.metadata import selector_findings
@@ -14,7 +12,7 @@ _ACTIONS = ("DoNotSchedule", "ScheduleAnyway")
 _POLICIES = ("Honor", "Ignore")
 
 
-def spread_findings(constraints: Sequence[TopologySpreadConstraint]) -> Iterator[Finding]:
+def spread_findings(constraints: Sequence[TopologySpreadConstraint]) -> Findings:
     taken = set()
     for i, constraint in enumerate(constraints):
         for finding in _constraint_findings(constraint):
@@ -29,7 +27,7 @@ def spread_findings(constraints: Sequence[TopologySpreadConstraint]) -> Iterator
         taken.add(identity)
 
 
-def _constraint_findings(constraint: TopologySpreadConstraint) -> Iterator[Finding]:
+def _constraint_findings(constraint: TopologySpreadConstraint) -> Findings:
     if constraint.max_skew < 1:
         yield out_of_range("maxSkew", constraint.max_skew, 1)
     if not constraint.topology_key:
@@ -40,7 +38,9 @@ def _constraint_findings(constraint: TopologySpreadConstraint) -> Iterator[Findi
     if (domains := constraint.min_domains) is not None:
         if constraint.when_unsatisfiable == "ScheduleAnyway":
             yield Finding(
-                "minDomains", f"{domains} means nothing with ScheduleAnyway; remove it, or use DoNotSchedule"
+                "minDomains",
+                f"{domains} means nothing with ScheduleAnyway",
+                "remove it, or use DoNotSchedule",
             )
         elif domains < 1:
             yield out_of_range("minDomains", domains, 1)

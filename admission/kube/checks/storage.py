@@ -1,18 +1,15 @@
 """Checks of volumes on network storage and cloud disks."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
-from admission.findings import Finding, key_path
+from admission.findings import Finding, Findings, key_path
 from admission.kube import names
 from admission.kube.checks.messages import bad_name, missing, not_among, not_one, out_of_range
 from admission.kube.model import Model, storage
-from admission.pacing import paced_split
 
-Check = Callable[[Any], Iterator[Finding]]
+_SourceCheck = Callable[[Any], Findings]
 
 _MAX_LUN_OR_PARTITION = 255
 _CACHING_MODES = ("None", "ReadOnly", "ReadWrite")
@@ -24,32 +21,32 @@ _iqn_date = re.compile(r"iqn\.[0-9]{4}-[0-9]{2}\.").search
 _eui_or_naa = re.compile(r"eui.[A-Za-z0-9]{16}|naa.[A-Za-z0-9]{32}").fullmatch
 
 
-def _requires(*fields: str, then: Check | None = None) -> Check:
+def _requires(*fields: str, then: _SourceCheck | None = None) -> _SourceCheck:
     """A check that requires these fields, by their JSON names, and then runs the check `then`."""
 
-    def check(source: Model) -> Iterator[Finding]:
+    def check(source: Model) -> Findings:
         for field in fields:
             if not getattr(source, source.__struct_fields__[source.__struct_encode_fields__.index(field)]):
-                yield Finding(field, "is not set; this kind of volume needs it")
+                yield Finding(field, "is not set", "this kind of volume needs it")
         if then:
             yield from then(source)
 
     return check
 
 
-def _nfs(source: storage.NFSVolume) -> Iterator[Finding]:
+def _nfs(source: storage.NFSVolume) -> Findings:
     if not source.path.startswith("/"):
         yield bad_name("path", source.path, "an absolute path")
 
 
-def _csi(source: storage.CSIVolume) -> Iterator[Finding]:
+def _csi(source: storage.CSIVolume) -> Findings:
     if len(source.driver) > 63 or not names.is_dns_subdomain(source.driver.lower()):
         yield bad_name("driver", source.driver, "a domain name of at most 63 characters")
     if (secret := source.node_publish_secret_ref) and not names.is_dns_subdomain(secret.name):
         yield bad_name("nodePublishSecretRef.name", secret.name, names.DNS_SUBDOMAIN)
 
 
-def _iscsi(source: storage.ISCSIVolume) -> Iterator[Finding]:
+def _iscsi(source: storage.ISCSIVolume) -> Findings:
     for field, name in (("iqn", source.iqn), ("initiatorName", source.initiator_name)):
         if name is not None and not _is_iscsi_name(name):
             yield bad_name(field, name, _ISCSI_NAME)
@@ -65,7 +62,7 @@ def _is_iscsi_name(name: str) -> bool:
     return _eui_or_naa(name) is not None
 
 
-def _fibre_channel(source: storage.FCVolume) -> Iterator[Finding]:
+def _fibre_channel(source: storage.FCVolume) -> Findings:
     if bool(source.target_wwns) == bool(source.wwids):
         yield not_one("", {"targetWWNs": source.target_wwns, "wwids": source.wwids})
     elif source.target_wwns:
@@ -75,23 +72,23 @@ def _fibre_channel(source: storage.FCVolume) -> Iterator[Finding]:
             yield out_of_range("lun", source.lun, 0, _MAX_LUN_OR_PARTITION)
 
 
-def _flex(source: storage.FlexVolume) -> Iterator[Finding]:
+def _flex(source: storage.FlexVolume) -> Findings:
     for key in source.options:
         if f".{key.partition('/')[0].lower()}".endswith(_RESERVED_DOMAINS):
             yield Finding(
-                key_path("options", key), "is in a domain that Kubernetes reserves; use another key"
+                key_path("options", key), "is in a domain that Kubernetes reserves", "use another key"
             )
 
 
-def _flocker(source: storage.FlockerVolume) -> Iterator[Finding]:
+def _flocker(source: storage.FlockerVolume) -> Findings:
     if bool(source.dataset_name) == bool(source.dataset_uuid):
         yield not_one("", {"datasetName": source.dataset_name, "datasetUUID": source.dataset_uuid})
     if "/" in source.dataset_name:
         yield bad_name("datasetName", source.dataset_name, "a name without '/'")
 
 
-def _quobyte(source: storage.QuobyteVolume) -> Iterator[Finding]:
-    if not all(":" in address for address in paced_split(source.registry, ",")):
+def _quobyte(source: storage.QuobyteVolume) -> Findings:
+    if not all(":" in address for address in source.registry.split(",")):
         yield bad_name("registry", source.registry, "host:port pairs, separated by commas")
     if len(source.tenant) > 64:
         yield bad_name("tenant", source.tenant, "at most 64 characters")
@@ -99,12 +96,12 @@ def _quobyte(source: storage.QuobyteVolume) -> Iterator[Finding]:
 
 def _partition(
     source: storage.GCEPersistentDiskVolume | storage.AWSElasticBlockStoreVolume,
-) -> Iterator[Finding]:
+) -> Findings:
     if not 0 <= source.partition <= _MAX_LUN_OR_PARTITION:
         yield out_of_range("partition", source.partition, 0, _MAX_LUN_OR_PARTITION)
 
 
-def _azure_disk(source: storage.AzureDiskVolume) -> Iterator[Finding]:
+def _azure_disk(source: storage.AzureDiskVolume) -> Findings:
     if source.caching_mode is not None and source.caching_mode not in _CACHING_MODES:
         yield not_among("cachingMode", source.caching_mode, _CACHING_MODES)
     if source.kind is not None and source.kind not in _DISK_KINDS:
@@ -114,12 +111,12 @@ def _azure_disk(source: storage.AzureDiskVolume) -> Iterator[Finding]:
         yield bad_name("diskURI", source.disk_uri, f"one that starts with {start} for this kind of disk")
 
 
-def _named_secret(source: storage.CinderVolume | storage.StorageOSVolume) -> Iterator[Finding]:
+def _named_secret(source: storage.CinderVolume | storage.StorageOSVolume) -> Findings:
     if source.secret_ref and not source.secret_ref.name:
         yield missing("secretRef.name", "the name of a Secret")
 
 
-def _storageos(source: storage.StorageOSVolume) -> Iterator[Finding]:
+def _storageos(source: storage.StorageOSVolume) -> Findings:
     if not names.is_dns_label(source.volume_name):
         yield bad_name("volumeName", source.volume_name, names.DNS_LABEL)
     if source.volume_namespace and not names.is_dns_label(source.volume_namespace):
@@ -128,7 +125,7 @@ def _storageos(source: storage.StorageOSVolume) -> Iterator[Finding]:
 
 
 # The JSON name of a volume source -> its check.
-CHECKS: dict[str, Check] = {
+CHECKS: dict[str, _SourceCheck] = {
     "nfs": _requires("server", then=_nfs),
     "csi": _csi,
     "iscsi": _requires("targetPortal", then=_iscsi),

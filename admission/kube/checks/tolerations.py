@@ -1,10 +1,8 @@
 """Checks of tolerations."""
 
-from __future__ import annotations
+from collections.abc import Sequence
 
-from collections.abc import Iterator, Sequence
-
-from admission.findings import Finding, quoted
+from admission.findings import Finding, Findings, quoted
 from admission.kube import names
 from admission.kube.checks.messages import bad_name, missing, not_among
 from admission.kube.model import Toleration
@@ -14,7 +12,7 @@ _EFFECTS = ("", "NoSchedule", "PreferNoSchedule", "NoExecute")
 _COMPARISONS = ("Lt", "Gt")
 
 
-def toleration_findings(tolerations: Sequence[Toleration]) -> Iterator[Finding]:
+def toleration_findings(tolerations: Sequence[Toleration]) -> Findings:
     for i, toleration in enumerate(tolerations):
         key, operator, value = toleration.key, toleration.operator, toleration.value
         if key and not names.is_qualified_name(key):
@@ -25,7 +23,8 @@ def toleration_findings(tolerations: Sequence[Toleration]) -> Iterator[Finding]:
                 or_equal = ", or use Equal" if key and names.is_label_value(value) else ""
                 yield Finding(
                     f"spec.tolerations[{i}].value",
-                    f"{quoted(value)} means nothing with Exists; remove it{or_equal}",
+                    f"{quoted(value)} means nothing with Exists",
+                    f"remove it{or_equal}",
                 )
         elif not key:
             yield missing(
@@ -44,5 +43,6 @@ def toleration_findings(tolerations: Sequence[Toleration]) -> Iterator[Finding]:
         elif toleration.toleration_seconds is not None and toleration.effect != "NoExecute":
             yield Finding(
                 f"spec.tolerations[{i}].effect",
-                f"{quoted(toleration.effect)} takes no tolerationSeconds; remove them, or use NoExecute",
+                f"{quoted(toleration.effect)} takes no tolerationSeconds",
+                "remove them, or use NoExecute",
             )

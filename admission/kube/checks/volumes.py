@@ -1,14 +1,12 @@
 """Checks of a pod's volumes: unique names, one source each, and emptyDir, hostPath and gitRepo."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import compress
 from typing import Any
 
 from msgspec.structs import astuple
 
-from admission.findings import Finding, inside, quoted
+from admission.findings import Finding, Findings, inside, quoted
 from admission.kube import names, quantity
 from admission.kube.checks import claims, projections, storage
 from admission.kube.checks.messages import bad_name, bad_quantity, missing, not_among, not_one, repeated
@@ -28,7 +26,7 @@ _HOST_PATH_TYPES = (
 )
 
 
-def volume_findings(volumes: Sequence[Volume]) -> Iterator[Finding]:
+def volume_findings(volumes: Sequence[Volume]) -> Findings:
     taken = set()
     for i, volume in enumerate(volumes):
         # Where the feature gate for image volumes is off, Kubernetes drops the whole entry unchecked.
@@ -50,30 +48,30 @@ def volume_findings(volumes: Sequence[Volume]) -> Iterator[Finding]:
                 yield inside(f"spec.volumes[{i}].{kind}", finding)
 
 
-def _empty_dir_findings(source: EmptyDirVolume) -> Iterator[Finding]:
+def _empty_dir_findings(source: EmptyDirVolume) -> Findings:
     if source.size_limit is not None:
         nanos = quantity.parse(source.size_limit)
         if nanos is None:
             yield bad_quantity("sizeLimit", source.size_limit)
         elif nanos < 0:
-            yield Finding("sizeLimit", f"{quoted(source.size_limit)} is negative; use 0 or more")
+            yield Finding("sizeLimit", f"{quoted(source.size_limit)} is negative", "use 0 or more")
 
 
-def _host_path_findings(source: HostPathVolume) -> Iterator[Finding]:
+def _host_path_findings(source: HostPathVolume) -> Findings:
     if not source.path or climbs(source.path):
         yield bad_name("path", source.path, "a path on the node, without '..'")
     if source.type and source.type not in _HOST_PATH_TYPES:
         yield not_among("type", source.type, _HOST_PATH_TYPES)
 
 
-def _git_repo_findings(source: GitRepoVolume) -> Iterator[Finding]:
+def _git_repo_findings(source: GitRepoVolume) -> Findings:
     if not source.repository:
         yield missing("repository", "the repository's URL")
     if escapes(source.directory):
         yield escaping("directory", source.directory)
 
 
-_CHECKS: dict[str, Callable[[Any], Iterator[Finding]]] = {
+_CHECKS: dict[str, Callable[[Any], Findings]] = {
     "emptyDir": _empty_dir_findings,
     "hostPath": _host_path_findings,
     "gitRepo": _git_repo_findings,

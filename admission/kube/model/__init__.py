@@ -11,20 +11,3 @@ from admission.kube.model.meta import LabelSelector, ObjectMeta, OwnerReference
 from admission.kube.model.pod import PodSpec, PodTemplate
 from admission.kube.model.scheduling import Affinity, Toleration
 from admission.kube.model.volumes import Volume
-
-__all__ = [
-    "Affinity",
-    "Container",
-    "Int32",
-    "Int64",
-    "LabelSelector",
-    "Model",
-    "ObjectMeta",
-    "OwnerReference",
-    "PersistentVolumeClaimSpec",
-    "PodSpec",
-    "PodTemplate",
-    "ResourceRequirements",
-    "Toleration",
-    "Volume",
-]

@@ -1,35 +1,27 @@
 """Rules that enforce the allowed-namespaces and max-jobs annotations of a Queue and its ancestors."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from admission.cluster import JOBS, POD_GROUPS, QUEUES, ROOT_QUEUE, CachedQueue, Cluster
 from admission.cluster.bounds import MAX_JOB_PARTS
-from admission.cluster.ledger import Submission
+from admission.cluster.disclosure import shows_all_names
+from admission.cluster.ledger import AdmittedWork, Submission
 from admission.cluster.queues import is_listed
-from admission.disclosure import shows_all_names
-from admission.findings import Finding, listed, quoted
-from admission.request import Request
-from admission.rule import ENFORCE, rule
+from admission.engine import ENFORCE, OUTLINE, SHAPE, Request, once_for_shape, rule
+from admission.findings import Finding, Findings, Stage, about_queues, listed, quoted
 from admission.rules.accounts import is_controller
 from admission.rules.capacity.gang import JobGang, Work, gang_of, queue_of, submission
 from admission.rules.capacity.ownership import belongs_to_ray_job, continues_earlier_work, revisions_beside
 from admission.rules.submission import submissions
-
-if TYPE_CHECKING:
-    from admission.rules.podgroup.model import PodGroup
+from admission.volcano.podgroup import PodGroup
 
 
+@once_for_shape
 def _restricted_queues(request: Request[Work], cluster: Cluster) -> list[CachedQueue]:
     """The work's queue and its ancestors, nearest first, if they have allowed-namespaces or max-jobs."""
-    found: list[CachedQueue] | None = request.derived.get("restricted queues")
-    if found is None:
-        path = cluster.path_to_root(queue_of(request, cluster))
-        found = [queue for queue in path if queue.allowed_namespaces or queue.max_jobs is not None]
-        request.derived["restricted queues"] = found
-    return found
+    path = cluster.path_to_root(queue_of(request, cluster))
+    return [queue for queue in path if queue.allowed_namespaces or queue.max_jobs is not None]
 
 
 def _is_new_work(request: Request[Work], cluster: Cluster) -> bool:
@@ -53,8 +45,8 @@ def _other_queue_advice(guard: CachedQueue, cluster: Cluster) -> str:
     return "" if guard.name == ROOT_QUEUE else ", or use a queue outside it"
 
 
-@rule("queue-access", ENFORCE, added=True, reads=[QUEUES])
-def access(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
+@rule("queue-access", ENFORCE, reads=[QUEUES], sees=SHAPE, blocks=Stage.ENTRY)
+def access(request: Request[Work], cluster: Cluster) -> Findings:
     """Work from a namespace that the Queue's allowed-namespaces doesn't list.
 
     An administrator has reserved the queue, or one of its ancestors, with the annotation
@@ -65,31 +57,33 @@ def access(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
     for guard in _restricted_queues(request, cluster):
         allowed = guard.allowed_namespaces
         if allowed and not is_listed(namespace, allowed) and _is_new_work(request, cluster):
-            queue, advice = queue_of(request, cluster), _other_queue_advice(guard, cluster)
+            queue = queue_of(request, cluster)
             if shows_all_names(cluster):
-                message = (
-                    f"{_queue_phrase(guard, queue)} takes work from {listed(allowed)} only,"
-                    f" not from {quoted(namespace)}; ask its administrator{advice}"
-                )
+                takes, note = f"takes work from {listed(allowed)} only, not", ""
+                named = _queue_phrase(guard, queue)
             else:
-                is_written = queue == request.obj.spec.queue
-                subject = f"queue {quoted(queue)}" if is_written else "the queue that this goes to"
-                message = (
-                    f"{subject} takes no work from {quoted(namespace)}; ask its administrator{advice}"
-                    " (`kubectl describe queues` shows who may use it)"
+                takes, note = "takes no work", "`kubectl describe queues` shows who may use it"
+                named = (
+                    f"queue {quoted(queue)}"
+                    if queue == request.obj.spec.queue
+                    else "the queue that this goes to"
                 )
-            yield Finding("spec.queue", message, fault=f"barred from {guard.name}", is_screened=True)
+            problem = f"{named} {takes} from {quoted(namespace)}"
+            way_out = f"ask its administrator{_other_queue_advice(guard, cluster)}"
+            yield Finding(
+                "spec.queue", problem, way_out, note, about_queues(), fault=f"barred from {guard.name}"
+            )
 
 
 @rule(
     "queue-max-jobs",
     ENFORCE,
-    added=True,
     reads=[QUEUES, JOBS, POD_GROUPS],
     best_effort=True,
     new_work_only=True,
+    sees=OUTLINE,
 )
-def max_jobs(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
+def max_jobs(request: Request[Work], cluster: Cluster) -> Findings:
     """Work for a Queue that has reached its max-jobs.
 
     An administrator has capped the unfinished work in the queue, or in one of its ancestors, with the
@@ -113,9 +107,7 @@ def _was_judged_with_its_owner(request: Request[Work], cluster: Cluster) -> bool
     return is_controller(request.user, cluster)
 
 
-def cap_findings(
-    queue: str, path: str, own: Submission, cluster: Cluster, uncounted: int = 0
-) -> Iterator[Finding]:
+def cap_findings(queue: str, path: str, own: Submission, cluster: Cluster, uncounted: int = 0) -> Findings:
     """A finding at `path` for the queue, and for each ancestor, that has no room for one more submission.
 
     `own` is that submission, in case it is counted already. `uncounted` are others that the totals lack.
@@ -128,8 +120,9 @@ def cap_findings(
             way_out = _make_room_advice(unfinished, guard.max_jobs)
             yield Finding(
                 path,
-                f"{_queue_phrase(guard, queue)} has {submissions(unfinished)}, and takes"
-                f" {guard.max_jobs}; {way_out}{_other_queue_advice(guard, cluster)}",
+                f"{_queue_phrase(guard, queue)} has {submissions(unfinished)}, and takes {guard.max_jobs}",
+                f"{way_out}{_other_queue_advice(guard, cluster)}",
+                subject=about_queues(guard.name, queue),
                 fault=f"{guard.name} is full",
                 is_provisional=unfinished - cluster.ledger.unseen_within(guard.name, own) < guard.max_jobs,
             )
@@ -142,14 +135,14 @@ def _make_room_advice(unfinished: int, cap: int) -> str:
     return f"wait for {'one' if unfinished == cap else unfinished - cap + 1} to end, ask to raise that"
 
 
-def reserve(own: Submission, queue: str, namespace: str, cluster: Cluster) -> None:
-    """Count what will be made for an admitted JobFlow or RayJob against a cap, before the watch shows it."""
+def expected(own: Submission, queue: str, namespace: str, cluster: Cluster) -> Iterator[AdmittedWork]:
+    """What will be made for an admitted JobFlow or RayJob, if a cap has to count it."""
     if any(guard.max_jobs is not None for guard in cluster.path_to_root(queue)):
-        cluster.ledger.admitted(own, "", namespace, queue, {})
+        yield AdmittedWork(own, namespace, queue)
 
 
-def tally(request: Request[Work], cluster: Cluster) -> None:
-    """Record admitted work in the ledger, so that max-jobs and quotas count it before the watch shows it."""
+def tally(request: Request[Work], cluster: Cluster) -> Iterator[AdmittedWork]:
+    """The admitted work itself, if max-jobs or a quota has to count it before the watch shows it."""
     under_quota = bool(cluster.quotas.by("namespace", request.namespace))
     counted = under_quota or any(guard.max_jobs is not None for guard in _restricted_queues(request, cluster))
     if counted and _is_new_work(request, cluster):
@@ -158,4 +151,4 @@ def tally(request: Request[Work], cluster: Cluster) -> None:
         if sum(map(len, demand.values())) > MAX_JOB_PARTS:
             demand = {}
         uid, queue = request.obj.metadata.uid, queue_of(request, cluster)
-        cluster.ledger.admitted(submission(request), uid, request.namespace, queue, demand)
+        yield AdmittedWork(submission(request), request.namespace, queue, uid, demand)

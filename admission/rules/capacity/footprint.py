@@ -1,11 +1,9 @@
 """Which writes of Queues a Job's or a PodGroup's write can race with."""
 
-from __future__ import annotations
-
 from admission.cluster import Cluster
 from admission.cluster.bounds import MAX_NAME_LENGTH
-from admission.footprint import HAS_WORK, TAKES_WORK, Footprint
-from admission.request import Request
+from admission.engine import Request
+from admission.engine.footprint import HAS_WORK, TAKES_WORK, Footprint
 from admission.rules.capacity.gang import Work, queue_of, submission
 
 
@@ -17,7 +15,7 @@ def footprint(operation: str, request: Request[Work], cluster: Cluster) -> Footp
     if len(queue) > MAX_NAME_LENGTH or len(key) > 2 * MAX_NAME_LENGTH:
         return None
 
-    def is_seen() -> bool:
+    def is_seen(cluster: Cluster) -> bool:
         if kind == "Job":
             return cluster.jobs.get(key) is not None
         return (group := cluster.pod_groups.get(key)) is not None and group.queue == queue

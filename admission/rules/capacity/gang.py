@@ -1,15 +1,14 @@
 """What a Job or a stand-alone PodGroup needs, in the one form that every capacity rule reads."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, cast
+from typing import NamedTuple, cast
 
 from admission.cluster import Cluster
 from admission.cluster.ledger import Submission
+from admission.engine import Request, once_for_shape
 from admission.kube.model import PodSpec
-from admission.kube.quantity import Amounts, add_to, amounts
+from admission.kube.quantity import Amounts, amounts, cheapest, total
 from admission.kube.scopes import Scope, covers
 from admission.kube.usage import (
     PodShape,
@@ -20,48 +19,19 @@ from admission.kube.usage import (
     written_requests,
     written_usage,
 )
-from admission.pacing import paced, pause
-from admission.request import Request
 from admission.rules.capacity.ownership import belongs_to_job
 from admission.rules.updates import as_before
 from admission.volcano import versions
+from admission.volcano.job import Job
+from admission.volcano.podgroup import PodGroup
 from admission.volcano.pods import PodBuilder
+from admission.volcano.scheduler.config import SchedulerConfig
 
-if TYPE_CHECKING:
-    from admission.rules.job.model import Job
-    from admission.rules.podgroup.model import PodGroup
-
-Work: TypeAlias = "Job | PodGroup"
-
-
-def total(pods: Sequence[tuple[int, Amounts]]) -> dict[str, int]:
-    sums: dict[str, int] = {}
-    for count, each in paced(pods):
-        add_to(sums, each, count)
-    return sums
+Work = Job | PodGroup
 
 
 def _sum(parts: Sequence[Amounts]) -> Amounts:
     return parts[0] if len(parts) == 1 else total([(1, part) for part in parts])
-
-
-def cheapest(pods: Sequence[tuple[int, Amounts]], members: int) -> Amounts:
-    """A lower bound on what any `members` of these pods need, worked out for each resource by itself."""
-    spare = sum([count for count, _ in pods]) - members
-    if spare <= 0:
-        return total(pods)
-    prices: dict[str, list[tuple[int, int]]] = {}
-    for count, each in paced(pods):
-        for key, amount in each.items():
-            prices.setdefault(key, []).append((amount, count))
-    least = {}
-    for key, offers in paced(prices.items()):
-        least[key], to_leave_out = 0, spare
-        for amount, count in sorted(offers, reverse=True):
-            left_out = min(count, to_leave_out)
-            to_leave_out -= left_out
-            least[key] += (count - left_out) * amount
-    return least
 
 
 class GangTask(NamedTuple):
@@ -81,14 +51,16 @@ class JobGang:
 
     path = "spec.minAvailable"
 
-    def __init__(self, job: Job, namespace: str, cluster: Cluster, builder: PodBuilder | None = None) -> None:
-        self._spec = spec = job.spec
+    def __init__(self, request: Request[Job], cluster: Cluster) -> None:
+        self._spec = spec = request.obj.spec
         ours, self._volcano = cluster.settings.scheduler_names, cluster.settings.volcano
         default_class = cluster.default_priority_class
-        self._runtime_classes = cluster.runtime_classes
         # The tasks whose pods get an init container from a plugin.
         self.with_added_container: set[int] = set()
-        self._built = (builder or PodBuilder(job, self._volcano)).pods()
+        self._built = builder_of(request, cluster).pods()
+        self._runtime_classes = [
+            cluster.runtime_classes.get(pod.runtime_class_name or "") for pod in self._built
+        ]
         self._controller_counts_pod_level = cluster.settings.controller_counts_pod_resources
         self._shapes: list[tuple[int, PodShape]] = []
         self.replicas = 0
@@ -104,12 +76,12 @@ class JobGang:
                 self.by_volcano = False
         self.minimum = max(0, min(spec.min_available, self.replicas))
         # Without the gang plugin, pods run one by one.
-        self.members = self.minimum if self.by_volcano and cluster.scheduler.gang else min(self.minimum, 1)
+        self.members = (
+            self.minimum if self.by_volcano and cluster.scheduler.config.gang else min(self.minimum, 1)
+        )
         # Each task's replicas, and what one of them counts for.
-        self.pods = cluster.usages(namespace, self._shapes)
-        pause()
+        self.pods = cluster.usages(request.namespace, self._shapes)
         self.demand = demand_of(self.pods)
-        pause()
         # What all replicas need. It is an upper bound on every other figure here.
         self.whole = _sum([*self.demand.values()])
         self.smallest = self.whole
@@ -120,15 +92,19 @@ class JobGang:
     def tasks(self) -> Sequence[GangTask]:
         """One entry for each of the Job's tasks, in their order."""
         tasks = []
-        for task, pod, (replicas, usage) in zip(self._spec.tasks, self._built, self.pods, strict=True):
+        parts = zip(self._spec.tasks, self._built, self._runtime_classes, self.pods, strict=True)
+        for task, pod, found, (replicas, usage) in parts:
             minimum = replicas if task.min_available is None else max(0, min(task.min_available, replicas))
-            found = self._runtime_classes.get(pod.runtime_class_name) if pod.runtime_class_name else None
             tasks.append(GangTask(replicas, minimum, pod if found is None else found.applied_to(pod), usage))
         return tasks
 
     @property
     def needs(self) -> str:
         return f"the smallest gang ({self.members} {'pod' if self.members == 1 else 'pods'}) needs"
+
+    def held_to_queue(self, config: SchedulerConfig) -> Amounts:
+        """The least that the scheduler has to find room for in the queue before the work starts."""
+        return self.smallest if self.by_volcano and config.capability else {}
 
     def smallest_within(self, scopes: Sequence[Scope]) -> Amounts:
         """The part of the smallest gang that a quota with these scopes is charged for."""
@@ -159,7 +135,7 @@ class JobGang:
         """
         tasks, wanted = self._spec.tasks, self.minimum
         pod_level = self._controller_counts_pod_level
-        written = [(count, measure(shape, pod_level=pod_level)) for count, shape in paced(self._shapes)]
+        written = [(count, measure(shape, pod_level=pod_level)) for count, shape in self._shapes]
         if wanted == self.replicas or len({task.template.spec.priority_class_name for task in tasks}) > 1:
             return cheapest(written, wanted)
         floors = [task.replicas if task.min_available is None else task.min_available for task in tasks]
@@ -181,10 +157,11 @@ class GroupGang:
 
     def __init__(self, group: PodGroup) -> None:
         self.enqueued_as = stated = amounts(group.spec.min_resources)
-        self.smallest: Amounts = {
-            usage_key(name) or name: amount for name, amount in paced(stated.items())
-        } | stated
+        self.smallest: Amounts = {usage_key(name) or name: amount for name, amount in stated.items()} | stated
         self.whole = self.smallest
+
+    def held_to_queue(self, config: SchedulerConfig) -> Amounts:
+        return self.enqueued_as if config.queue_gates else {}
 
     def smallest_within(self, scopes: Sequence[Scope]) -> Amounts:
         """The part that a quota is charged for. Without templates, a scoped quota is taken to cover none."""
@@ -211,25 +188,16 @@ def is_jobs_own(request: Request[Work], cluster: Cluster) -> bool:
     return request.obj.KIND == "PodGroup" and belongs_to_job(cast("Request[PodGroup]", request), cluster)
 
 
+@once_for_shape
 def builder_of(request: Request[Job], cluster: Cluster) -> PodBuilder:
-    """What the controller adds to the Job's pods, worked out once for all rules."""
-    builder: PodBuilder | None = request.derived.get("pod builder")
-    if builder is None:
-        builder = request.derived["pod builder"] = PodBuilder(request.obj, cluster.settings.volcano)
-    return builder
+    """What the controller adds to the Job's pods."""
+    return PodBuilder(request.obj.spec, cluster.settings.volcano)
 
 
+@once_for_shape
 def gang_of(request: Request[Work], cluster: Cluster) -> Gang:
-    gang: Gang | None = request.derived.get("gang")
-    if gang is None:
-        if (work := request.obj).KIND == "Job":
-            gang = JobGang(
-                work, request.namespace, cluster, builder_of(cast("Request[Job]", request), cluster)
-            )
-        else:
-            gang = GroupGang(work)
-        request.derived["gang"] = gang
-    return gang
+    work = request.obj
+    return JobGang(cast("Request[Job]", request), cluster) if work.KIND == "Job" else GroupGang(work)
 
 
 def gang_before(request: Request[Work], cluster: Cluster) -> Gang | None:

@@ -1,34 +1,26 @@
 """Node fit: whether each pod that the work needs has a node, and whether its gang fits on them together."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import NamedTuple, cast
 
 from msgspec.structs import replace
 
 from admission.cluster import NODES, QUEUES, SCHEDULER_CONFIGS, Cluster
-from admission.cluster.queues import SCALE_UP
-from admission.cluster.scheduler import QUEUE_PLUGINS
-from admission.disclosure import shows_all_names
-from admission.findings import Finding
+from admission.cluster.disclosure import shows_all_names
+from admission.engine import SHAPE, WARN, Request, once, rule
+from admission.findings import Finding, Findings, Stage
+from admission.kube.quantity import figure
 from admission.kube.usage import PODS
-from admission.pacing import paced
-from admission.request import Request
-from admission.rule import WARN, rule
-from admission.rules.capacity.capability import knows_nodes
-from admission.rules.capacity.figures import figure
+from admission.names import SCALE_UP
 from admission.rules.capacity.gang import JobGang, gang_of
-from admission.rules.capacity.node_filters import PodNeeds, nodes_for
-from admission.rules.capacity.nodes import fits_cluster, needs_scale_up, scale_up_promise
-from admission.rules.capacity.packing import Pods, Shortage, shortage
+from admission.rules.capacity.nodes import fits_cluster, needs_scale_up, scale_up_promise, too_little
 from admission.rules.capacity.pod_needs import needs_of
 from admission.rules.capacity.ruled_out import nodes_in_words, why_no_node
 from admission.rules.updates import as_before
-
-if TYPE_CHECKING:
-    from admission.rules.job.model import Job
+from admission.volcano.job import Job
+from admission.volcano.scheduler.node_filters import PodNeeds, nodes_for
+from admission.volcano.scheduler.packing import EqualPods, NodeShortage
 
 _MAX_TASKS_REPORTED = 5
 _SCALE_UP_HINT = f'a queue with {SCALE_UP}: "true" asks for nodes'
@@ -39,31 +31,24 @@ class _Fit(NamedTuple):
 
     # The tasks that the gang needs and that no node can run, by their position.
     unfit: Sequence[tuple[int, PodNeeds]] = ()
-    shortage: Shortage | None = None
+    shortage: NodeShortage | None = None
 
 
 _FITS = _Fit()
 
 
+@once
 def _fit_of(request: Request[Job], cluster: Cluster) -> _Fit:
-    """The Job's fit, worked out once for both rules. If the Nodes change meanwhile, nothing is claimed."""
-    if not knows_nodes(cluster) or not (index := cluster.ledger.nodes).all:
+    if (index := cluster.scheduler.nodes) is None or not index.all:
         return _FITS
-    if "fit" not in request.derived:
-        request.derived["fit"] = index.version, _work_out(request, cluster)
-    version, fit = request.derived["fit"]
-    return cast(_Fit, fit) if version == index.version else _FITS
-
-
-def _work_out(request: Request[Job], cluster: Cluster) -> _Fit:
-    gang, index = cast(JobGang, gang_of(request, cluster)), cluster.ledger.nodes
-    together = cluster.scheduler.gang
+    gang = cast(JobGang, gang_of(request, cluster))
+    together = cluster.scheduler.config.gang
     # The scheduler ignores the tasks' minimums if the Job's is below their sum.
     minimums_hold = together and gang.minimum >= sum([task.minimum for task in gang.tasks])
     # Even a Job without a minimum needs one pod that can run.
     members = missing = max(gang.minimum, 1)
     unfit, required, to_pack = [], [], []
-    for position, task in enumerate(paced(gang.tasks)):
+    for position, task in enumerate(gang.tasks):
         if task.replicas <= 0:
             continue
         needs = needs_of(request, position, task, cluster)
@@ -81,25 +66,31 @@ def _work_out(request: Request[Job], cluster: Cluster) -> _Fit:
         if needs is None or not awaited or request.obj.spec.tasks[position].depends_on is not None:
             members -= task.replicas
         else:
-            to_pack.append(Pods(task.replicas, minimum, needs.requests, nodes))
+            to_pack.append(EqualPods(task.replicas, minimum, needs.requests, nodes))
     if required or (unfit and missing > 0):
         return _Fit(required or unfit)
     members = max(members, sum([pods.minimum for pods in to_pack]))
     if not (together and gang.by_volcano) or members < 2:
         return _FITS
-    return _Fit(shortage=shortage(to_pack, members, index))
+    return _Fit(shortage=cluster.scheduler.place(to_pack, members)[1])
 
 
 def _faults_in_totals(request: Request[Job], cluster: Cluster) -> tuple[str, ...]:
-    """The faults that the rules on the cluster's totals find. Each starts with its resource."""
+    """The faults that the rules on the cluster's totals find."""
     checks = (fits_cluster, needs_scale_up) if request.old is None else (fits_cluster,)
     return tuple(finding.fault for check in checks for finding in check.find(request, cluster))
 
 
 @rule(
-    "pod-fits-node", WARN, added=True, reads=[SCHEDULER_CONFIGS, NODES], consults=[QUEUES], best_effort=True
+    "pod-fits-node",
+    WARN,
+    reads=[SCHEDULER_CONFIGS, NODES],
+    consults=[QUEUES],
+    best_effort=True,
+    sees=SHAPE,
+    blocks=Stage.NODES,
 )
-def pod_fits_node(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+def pod_fits_node(request: Request[Job], cluster: Cluster) -> Findings:
     """A pod that the work needs, and that none of today's nodes can run.
 
     One node has to meet the pod's selector, required affinity and requests at once, and have no taint that
@@ -109,44 +100,54 @@ def pod_fits_node(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     """
     if not (unfit := _fit_of(request, cluster).unfit):
         return
-    index, totals = cluster.ledger.nodes, cluster.ledger.registered
+    index, totals = cluster.node_index, cluster.node_index.registered
     old = dict(_fit_of(as_before(request), cluster).unfit) if request.old is not None else {}
     in_totals = _faults_in_totals(request, cluster)
-    told = {fault.partition(" ")[0] for fault in in_totals}
     for position, needs in islice(
         (item for item in unfit if old.get(item[0]) != item[1]), _MAX_TASKS_REPORTED
     ):
         # That a single pod is larger than all the nodes together is what those rules say.
         untold = {
-            n: amount for n, amount in needs.requests.items() if n not in told or amount <= totals.get(n, 0)
+            n: amount
+            for n, amount in needs.requests.items()
+            if too_little(n) not in in_totals or amount <= totals.get(n, 0)
         }
         repeats = in_totals if nodes_for(replace(needs, requests=untold), index) else ()
         written = request.obj.spec.tasks[position].template.spec.node_selector
         if why := why_no_node(needs, index, None if shows_all_names(cluster) else written):
-            message = f"no node today can run this pod{_cost_to_others(request, cluster)}: {why}"
             promise = scale_up_promise(request, cluster)
-            # A message that ends in "did you mean ...?" is about a slip, which no new node would mend.
-            if promise or not why.endswith("?"):
-                message += f" ({promise or _SCALE_UP_HINT})"
-            path = f"spec.tasks[{position}].template.spec"
-            yield Finding(path, message, advisory=bool(promise), fault="fits no node", repeats=repeats)
+            yield Finding(
+                f"spec.tasks[{position}].template.spec",
+                f"no node today can run this pod{_cost_to_others(request, cluster)}: {why.reasons}",
+                why.way_out,
+                promise or ("" if why.is_slip else _SCALE_UP_HINT),
+                advisory=bool(promise),
+                fault="fits no node",
+                repeats=repeats,
+            )
 
 
 def _cost_to_others(request: Request[Job], cluster: Cluster) -> str:
     """A clause for work that the scheduler will enqueue, and then keep over half of some resource for."""
-    if request.old is not None or QUEUE_PLUGINS.isdisjoint(cluster.scheduler.gates):
+    if request.old is not None or not cluster.scheduler.config.queue_gates:
         return ""
-    reserved, totals = gang_of(request, cluster).enqueued_as, cluster.ledger.registered
-    pairs = [(amount, totals.get(resource, 0)) for resource, amount in paced(reserved.items())]
+    reserved, totals = gang_of(request, cluster).enqueued_as, cluster.node_index.registered
+    pairs = [(amount, totals.get(resource, 0)) for resource, amount in reserved.items()]
     if all(amount <= total for amount, total in pairs) and any(2 * amount > total for amount, total in pairs):
         return ", and while it waits it can keep other work from starting"
     return ""
 
 
 @rule(
-    "gang-fits-nodes", WARN, added=True, reads=[SCHEDULER_CONFIGS, NODES], consults=[QUEUES], best_effort=True
+    "gang-fits-nodes",
+    WARN,
+    reads=[SCHEDULER_CONFIGS, NODES],
+    consults=[QUEUES],
+    best_effort=True,
+    sees=SHAPE,
+    blocks=Stage.NODES,
 )
-def gang_fits_nodes(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+def gang_fits_nodes(request: Request[Job], cluster: Cluster) -> Findings:
     """A gang whose pods each fit a node, but can't all be placed at once.
 
     Two pods of 17 CPUs don't fit on nodes of 32 and 8, even if both are empty, so neither starts. Ask for
@@ -166,23 +167,20 @@ def gang_fits_nodes(request: Request[Job], cluster: Cluster) -> Iterator[Finding
         else f"{found.needed} of its pods must run at once"
     )
     problem += f", and on the {nodes_in_words(found.nodes)} that they can use there is room for {found.room}"
-    message = f"the gang doesn't fit today's nodes, even if they are empty: {problem}"
     promise = scale_up_promise(request, cluster)
     yield Finding(
         JobGang.path,
-        f"{message}; {promise}"
-        if promise
-        else f"{message}; ask for fewer or smaller pods, or add nodes ({_SCALE_UP_HINT})",
+        f"the gang doesn't fit today's nodes, even if they are empty: {problem}",
+        promise or "ask for fewer or smaller pods, or add nodes",
+        "" if promise else _SCALE_UP_HINT,
         advisory=bool(promise),
         fault="can't be packed",
         # Where the scheduler is set up for an autoscaler, a gang that waits for nodes is the usual case.
-        refusal_only=cluster.scheduler.expects_scale_up,
+        refusal_only=cluster.scheduler.config.expects_scale_up,
         repeats=_faults_in_totals(request, cluster),
     )
 
 
-def _is_worse(new: Shortage, old: Shortage) -> bool:
-    return (new.resource, new.piece) == (
-        old.resource,
-        old.piece,
-    ) and new.needed - new.room > old.needed - old.room
+def _is_worse(new: NodeShortage, old: NodeShortage) -> bool:
+    is_alike = (new.resource, new.piece) == (old.resource, old.piece)
+    return is_alike and new.needed - new.room > old.needed - old.room

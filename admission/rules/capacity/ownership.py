@@ -4,28 +4,16 @@ The capacity rules refuse only new work. Refusing such a group would end a runni
 stall a Deployment's rollout.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from admission.cluster import Cluster
 from admission.cluster.work import PLAIN_POD_GROUP, deployment_of, job_key_of
-from admission.request import Request
+from admission.engine import Request, once
 from admission.rules.accounts import is_controller, service_account
-
-if TYPE_CHECKING:
-    from admission.rules.podgroup.model import PodGroup
+from admission.volcano.podgroup import PodGroup
 
 
+@once
 def belongs_to_job(request: Request[PodGroup], cluster: Cluster) -> bool:
     """Whether the controller writes the PodGroup for a Job, or it is an unfinished Job's, in its queue."""
-    belongs: bool | None = request.derived.get("belongs to a Job")
-    if belongs is None:
-        belongs = request.derived["belongs to a Job"] = _belongs_to_job(request, cluster)
-    return belongs
-
-
-def _belongs_to_job(request: Request[PodGroup], cluster: Cluster) -> bool:
     metadata = request.obj.metadata
     key = f"{request.namespace}/{metadata.name}"
     if cluster.is_jobs_own(key, request.obj.queue):

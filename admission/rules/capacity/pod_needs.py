@@ -1,26 +1,18 @@
 """What Volcano's scheduler will hold a task's pod to, given its configuration and the resource groups."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import msgspec
 
 from admission.cluster import Cluster
+from admission.engine import Request
 from admission.kube.model import Toleration
 from admission.kube.usage import PODS
-from admission.pacing import paced
-from admission.request import Request
 from admission.rules.capacity.gang import GangTask
-from admission.rules.capacity.node_filters import PodNeeds
+from admission.settings import Settings
 from admission.volcano.devices import is_counted_on_nodes
-
-if TYPE_CHECKING:
-    from admission.config.resource_groups import ResourceGroup
-    from admission.rules.job.model import Job
-
-# The annotation in which the controller gives each pod its Job's name.
-JOB_NAME = "volcano.sh/job-name"
+from admission.volcano.job import Job
+from admission.volcano.names import JOB_NAME, TASK_NAME
+from admission.volcano.resource_groups import ResourceGroup
+from admission.volcano.scheduler.node_filters import PodNeeds
 
 
 def needs_of(request: Request[Job], position: int, task: GangTask, cluster: Cluster) -> PodNeeds | None:
@@ -28,17 +20,20 @@ def needs_of(request: Request[Job], position: int, task: GangTask, cluster: Clus
     pod, ours = task.pod, cluster.settings.scheduler_names
     selector, tolerations = pod.node_selector, pod.tolerations
     scheduler_name = pod.scheduler_name or request.obj.spec.scheduler_name or ours[0]
-    if cluster.resource_groups and (group := resource_group_of(request, position, cluster)) is not None:
+    if (
+        cluster.settings.resource_groups
+        and (group := resource_group_of(request, position, cluster)) is not None
+    ):
         # We can't see whether /pods/mutate is called, so only what lets the pod onto more nodes counts.
         selector = {key: value for key, value in selector.items() if group.labels.get(key, value) == value}
         tolerations = (*tolerations, *msgspec.convert(group.tolerations, tuple[Toleration, ...]))
         scheduler_name = group.scheduler_name or scheduler_name
     if pod.node_name or scheduler_name not in ours:
         return None
-    scheduler = cluster.scheduler
+    scheduler = cluster.scheduler.config
     requests = {
         resource: amount
-        for resource, amount in paced(task.usage.amounts.items())
+        for resource, amount in task.usage.amounts.items()
         if amount > 0 and is_counted_on_nodes(resource) and (resource != PODS or scheduler.predicates)
     }
     affinity = pod.affinity.node_affinity if pod.affinity is not None and scheduler.node_affinity else None
@@ -59,10 +54,19 @@ def resource_group_of(request: Request[Job], position: int, cluster: Cluster) ->
     It is the first that matches them, with the annotations that the controller gives them.
     """
     job, task = request.obj, request.obj.spec.tasks[position]
+    # Unless a group asks for it, the Job's name is not read, so that a shape is enough.
+    name = job.metadata.name if groups_name_jobs(cluster.settings) else ""
     annotations = {
         **task.template.metadata.annotations,
-        JOB_NAME: job.metadata.name,
+        JOB_NAME: name,
         "volcano.sh/queue-name": job.spec.queue,
-        "volcano.sh/task-spec": task.name,
+        TASK_NAME: task.name,
     }
-    return next((g for g in cluster.resource_groups if g.matches(request.namespace, annotations)), None)
+    return next(
+        (g for g in cluster.settings.resource_groups if g.matches(request.namespace, annotations)), None
+    )
+
+
+def groups_name_jobs(settings: Settings) -> bool:
+    """Whether a resource group makes a Job's name decide where its pods may run."""
+    return any(key == JOB_NAME for group in settings.resource_groups for key, _ in group.annotations)

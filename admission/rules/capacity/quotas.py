@@ -1,9 +1,8 @@
 """ResourceQuotas. Volcano admits a Job that is over one, and its pods are refused only later."""
 
-from __future__ import annotations
+from collections.abc import Collection
 
-from collections.abc import Collection, Iterator
-
+from admission import kinds
 from admission.cluster import (
     JOBS,
     LIMIT_RANGES,
@@ -13,23 +12,18 @@ from admission.cluster import (
     SCHEDULER_CONFIGS,
     Cluster,
 )
+from admission.cluster.disclosure import own_object
 from admission.cluster.namespaces import CachedQuota
 from admission.cluster.work import PLAIN_POD_GROUP
-from admission.disclosure import own_object
-from admission.findings import Finding
-from admission.kube.quantity import show
+from admission.engine import OUTLINE, WARN, Request, rule
+from admission.findings import Finding, Findings, Stage, Subject
+from admission.kube.quantity import figure, show
 from admission.kube.scopes import covers
-from admission.pacing import paced
-from admission.request import Request
-from admission.rule import WARN, rule
-from admission.rules.capacity.figures import figure
 from admission.rules.capacity.gang import Gang, JobGang, Work, gang_before, gang_of, is_jobs_own, submission
-from admission.volcano.pods import WAIT_CONTAINER
+from admission.volcano.pods import WAIT_CONTAINER, WITHOUT_WAIT_CONTAINER
 
-_WAIT_CONTAINER_SETS_NONE = (
-    f', and the pytorch plugin\'s "{WAIT_CONTAINER}" sets nothing;'
-    " drop --wait-master-enabled, or write your own init container of that name"
-)
+_WAIT_CONTAINER_SETS_NONE = f', and the pytorch plugin\'s "{WAIT_CONTAINER}" sets nothing'
+_QUOTAS = Subject(kinds.QUOTA)
 _TERMINATED = "pods that don't fit are refused, and if that lasts the controller terminates the Job"
 
 
@@ -42,8 +36,15 @@ def _quotas(request: Request[Work], cluster: Cluster) -> Collection[CachedQuota]
     return () if not quotas or is_jobs_own(request, cluster) else tuple(quotas)
 
 
-@rule("fits-quota", WARN, added=True, reads=[SCHEDULER_CONFIGS, QUOTAS], best_effort=True)
-def fits_quota(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
+@rule(
+    "fits-quota",
+    WARN,
+    reads=[SCHEDULER_CONFIGS, QUOTAS],
+    best_effort=True,
+    sees=OUTLINE,
+    blocks=Stage.PODS,
+)
+def fits_quota(request: Request[Work], cluster: Cluster) -> Findings:
     """A smallest gang above a ResourceQuota, or without a value that one demands.
 
     The API server refuses its pods, and the controller then terminates the Job. Ask for less, set the missing
@@ -57,28 +58,34 @@ def fits_quota(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
         )
         for limit in quota.limits:
             if (needed := smallest.get(limit.key, 0)) > max(limit.hard, had.get(limit.key, 0)):
-                message = (
+                problem = (
                     f"{gang.needs} {figure(limit.name, needed)}, and {quota_in_words(quota, cluster)}"
-                    f" allows {show(limit.hard)}; ask for less, or have the quota raised"
+                    f" allows {show(limit.hard)}"
                 )
                 # Spark states a minResources that is no lower bound.
                 advisory = not isinstance(gang, JobGang)
                 fault = f"{limit.name} above {quota.name}"
-                yield Finding(gang.path, message, advisory, fault, excess=needed - limit.hard)
+                yield Finding(
+                    gang.path,
+                    problem,
+                    "ask for less, or have the quota raised",
+                    subject=_QUOTAS,
+                    advisory=advisory,
+                    fault=fault,
+                    excess=needed - limit.hard,
+                )
         if isinstance(gang, JobGang):
             yield from _unset_values(gang, before, quota, cluster)
 
 
-def _unset_values(
-    gang: JobGang, before: Gang | None, quota: CachedQuota, cluster: Cluster
-) -> Iterator[Finding]:
+def _unset_values(gang: JobGang, before: Gang | None, quota: CachedQuota, cluster: Cluster) -> Findings:
     """Tasks that lack a value which the quota demands.
 
     The findings only warn where a LimitRange that we haven't been shown could fill the value in.
     """
     # An update can't change a template, so it brings this in only by giving a task its first pods.
     had_pods = {i for i, (count, _) in enumerate(before.pods) if count} if isinstance(before, JobGang) else ()
-    for index, (replicas, usage) in enumerate(paced(gang.pods)):
+    for index, (replicas, usage) in enumerate(gang.pods):
         if index in had_pods or not (replicas and usage.unset and covers(quota.scopes, usage.traits)):
             continue
         if demanded := [limit.name for limit in quota.limits if limit.key in usage.unset]:
@@ -87,6 +94,8 @@ def _unset_values(
                 f"spec.tasks[{index}].template.spec",
                 f"{quota_in_words(quota, cluster)} refuses pods unless every container, init ones too, sets"
                 f" {' and '.join(demanded)}{plugins_part}",
+                WITHOUT_WAIT_CONTAINER if plugins_part else "",
+                subject=_QUOTAS,
                 advisory=not cluster.complete or gang.replicas - replicas >= gang.members,
             )
 
@@ -94,14 +103,14 @@ def _unset_values(
 @rule(
     "quota-headroom",
     WARN,
-    added=True,
     can_enforce=False,
     reads=[SCHEDULER_CONFIGS, QUOTAS, JOBS],
     consults=[LIMIT_RANGES, RUNTIME_CLASSES, PRIORITY_CLASSES],
     best_effort=True,
     new_work_only=True,
+    sees=OUTLINE,
 )
-def headroom(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
+def headroom(request: Request[Work], cluster: Cluster) -> Findings:
     """Work that fits a quota, but not beside what is used and waiting.
 
     Pods that don't fit are refused, and if that lasts the controller terminates the Job. Submit it when there
@@ -135,8 +144,8 @@ def headroom(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
                 yield Finding(
                     "spec.tasks",
                     f"all {gang.replicas} replicas need {figure(limit.name, needed)}, and"
-                    f" {quota_in_words(quota, cluster)} allows {show(limit.hard)}; the controller tries to"
-                    " create them all, and may terminate the Job when it can't",
+                    f" {quota_in_words(quota, cluster)} allows {show(limit.hard)}",
+                    "the controller tries to create them all, and may terminate the Job when it can't",
                     fault=f"all replicas' {limit.name} above {quota.name}",
                     excess=needed - limit.hard,
                 )
@@ -147,7 +156,8 @@ def headroom(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
                     "spec.tasks" if isinstance(gang, JobGang) else gang.path,
                     f"needs {figure(limit.name, more)}, and of the {show(limit.hard)} in"
                     f" {quota_in_words(quota, cluster)}, {show(limit.used)} is used and Jobs are waiting for"
-                    f" {show(queued)}; {outcome}",
+                    f" {show(queued)}",
+                    outcome,
                     # An update is judged on what it adds, which the old object's findings say nothing of.
                     fault=f"no room for {'the' if before is None else 'more'} {limit.name} in {quota.name}",
                     excess=limit.used + queued + more - limit.hard,
@@ -159,11 +169,11 @@ def headroom(request: Request[Work], cluster: Cluster) -> Iterator[Finding]:
 def _outcome(gang: Gang, quota: CachedQuota, cluster: Cluster) -> str:
     if not isinstance(gang, JobGang):
         return "its pods may be refused until there is room"
-    if not cluster.scheduler.is_known:
+    if not cluster.scheduler.config.is_known:
         return f"unless the scheduler holds it back, {_TERMINATED}"
     # The resourcequota plugin counts only the minimum, without defaults. The rest can still end the Job.
     whole = gang.all_within(quota.scopes)
-    if "resourcequota" in cluster.scheduler.gates and all(
+    if "resourcequota" in cluster.scheduler.config.gates and all(
         gang.seen_by_quota_plugin.get(limit.key, 0) >= whole.get(limit.key, 0) for limit in quota.limits
     ):
         return "the scheduler's resourcequota plugin should hold it back until there is room"

@@ -1,29 +1,26 @@
 """The warning for work that its namespace sends to another queue than the one it names."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
 from typing import Any
 
 from admission.cluster import DEFAULT_QUEUE, NAMESPACES, QUEUE_NAME, QUEUES, Cluster
-from admission.disclosure import routed_queue
-from admission.findings import Finding
-from admission.request import Request
-from admission.rule import WARN, rule
+from admission.cluster.disclosure import routed_queue
+from admission.engine import OUTLINE, WARN, Request, rule
+from admission.findings import Finding, Findings
 from admission.rules.accounts import is_controller
+from admission.rules.submission import is_missing
 
 
 @rule(
     "namespace-routing",
     WARN,
-    added=True,
     can_enforce=False,
     reads=[NAMESPACES, QUEUES],
     best_effort=True,
     new_work_only=True,
     applies=lambda settings: settings.namespace_queues,
+    sees=OUTLINE,
 )
-def routing(request: Request[Any], cluster: Cluster) -> Iterator[Finding]:
+def routing(request: Request[Any], cluster: Cluster) -> Findings:
     """Work for the default queue, which its namespace sends to another.
 
     The Namespace has the annotation `scheduling.volcano.sh/queue-name`, so the work gets that queue's share
@@ -37,9 +34,8 @@ def routing(request: Request[Any], cluster: Cluster) -> Iterator[Finding]:
     target = routed_queue(queue, namespace, cluster)
     yield Finding(
         "spec.queue",
-        f'this runs in {target}, not in "default", as the namespace has the annotation {QUEUE_NAME};'
-        " name the queue yourself",
+        f'this runs in {target}, not in "default", as the namespace has the annotation {QUEUE_NAME}',
+        "name the queue yourself",
         fault="routed",
-        is_screened=True,
-        repeats=(f"{queue} is missing",),
+        repeats=(is_missing(queue),),
     )

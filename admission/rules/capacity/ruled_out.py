@@ -1,17 +1,14 @@
 """The message for a pod that fits no node: what ruled the nodes out, with counts, and the way out."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
-from difflib import get_close_matches
 from itertools import islice
+from typing import NamedTuple
 
-from admission.cluster.node_index import NodeIndex, NodeSet
-from admission.findings import listed, quoted
-from admission.kube.quantity import show
+from admission.findings import closest, listed, quoted
+from admission.kube.quantity import figure, show
 from admission.kube.taints import Taint
-from admission.rules.capacity.figures import figure
-from admission.rules.capacity.node_filters import PodNeeds, filters, matching_labels
+from admission.volcano.scheduler.node_filters import PodNeeds, filters, matching_labels
+from admission.volcano.scheduler.node_index import NodeIndex, NodeSet
 
 _MAX_REASONS = 4
 # A label with more values than this names single nodes or racks, and a similar value is no likely slip.
@@ -26,6 +23,15 @@ _WAYS_OUT = {
 }
 
 
+class NoNode(NamedTuple):
+    """Why a pod fits no node."""
+
+    reasons: str
+    way_out: str
+    # Whether a name seems mistyped, which no new node would mend.
+    is_slip: bool
+
+
 def nodes_in_words(nodes: NodeSet) -> str:
     return "1 node" if (count := nodes.bit_count()) == 1 else f"{count} nodes"
 
@@ -35,11 +41,10 @@ def similar_name(name: str, known: Collection[str], cutoff: float = 0.8) -> str:
     if len(name) > _MAX_NAME_LENGTH or name in known:
         return ""
     by_lower_case = {each.lower(): each for each in islice(known, _MAX_NAMES_COMPARED)}
-    matches = get_close_matches(name.lower(), by_lower_case, n=1, cutoff=cutoff)
-    return by_lower_case[matches[0]] if matches else ""
+    return by_lower_case.get(closest(name.lower(), by_lower_case, cutoff), "")
 
 
-def why_no_node(pod: PodNeeds, index: NodeIndex, written: Collection[str] | None = None) -> str:
+def why_no_node(pod: PodNeeds, index: NodeIndex, written: Collection[str] | None = None) -> NoNode | None:
     """Each node is counted once, under the first condition that it fails.
 
     With `written`, the keys of the pod's own nodeSelector, it quotes nothing that only the nodes have.
@@ -50,7 +55,7 @@ def why_no_node(pod: PodNeeds, index: NodeIndex, written: Collection[str] | None
             steps.append((kind, subject, failing))
             left &= passing
     if not steps:
-        return ""
+        return None
     # The last conditions are those that stop the nodes which come closest.
     reasons = []
     if others := sum(failing.bit_count() for _, _, failing in steps[:-_MAX_REASONS]):
@@ -67,7 +72,7 @@ def why_no_node(pod: PodNeeds, index: NodeIndex, written: Collection[str] | None
     way_out = f"did you mean {quoted(meant)}?" if meant else _WAYS_OUT[steps[-1][0]]
     if written is not None:
         way_out += "; `vc-admission check --cluster` shows more"
-    return f"of {nodes_in_words(index.all)}, {', '.join(reasons)}; {way_out}"
+    return NoNode(f"of {nodes_in_words(index.all)}, {', '.join(reasons)}", way_out, is_slip=bool(meant))
 
 
 def _without_nodes_names(pod: PodNeeds, kind: str, key: str, written: Collection[str]) -> str:

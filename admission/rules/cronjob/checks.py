@@ -1,8 +1,5 @@
 """Rules for a CronJob's schedule and name."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from importlib import resources
@@ -10,10 +7,9 @@ from importlib import resources
 import msgspec
 
 from admission.cluster import Cluster
-from admission.findings import Finding, quoted
+from admission.engine import ENFORCE, OUTLINE, SHAPE, Request, rule
+from admission.findings import Finding, Findings, quoted
 from admission.kube import names
-from admission.request import Request
-from admission.rule import ENFORCE, rule
 from admission.rules.cronjob.model import CronJob
 from admission.rules.cronjob.template import JOB_SUFFIX, TEMPLATE
 from admission.rules.job.derived_names import max_name_length
@@ -30,8 +26,8 @@ def _time_zones() -> frozenset[str]:
     return frozenset([*zones, *copies, "localtime", "posixrules"])
 
 
-@rule("cronjob-schedule", ENFORCE)
-def schedule(request: Request[CronJob], cluster: Cluster) -> Iterator[Finding]:
+@rule("cronjob-schedule", ENFORCE, added=False, sees=SHAPE)
+def schedule(request: Request[CronJob], cluster: Cluster) -> Findings:
     """A schedule or time zone that can't be read.
 
     The CronJob would never fire. Write five cron fields or a descriptor such as `@hourly`, and put an IANA
@@ -39,15 +35,15 @@ def schedule(request: Request[CronJob], cluster: Cluster) -> Iterator[Finding]:
     """
     text, zone = request.obj.spec.schedule, request.obj.spec.time_zone
     if "TZ" in text:
-        yield Finding("spec.schedule", f"{quoted(text)} names a time zone; put that in spec.timeZone")
+        yield Finding("spec.schedule", f"{quoted(text)} names a time zone", "put that in spec.timeZone")
     elif fault := cron.fault(text):
         yield Finding("spec.schedule", f"{quoted(text)} can't be read: {fault}")
     if zone is not None and zone not in _time_zones():
         yield Finding("spec.timeZone", f"{quoted(zone)} is not an IANA time zone such as Europe/Paris or UTC")
 
 
-@rule("cronjob-name", ENFORCE)
-def name(request: Request[CronJob], cluster: Cluster) -> Iterator[Finding]:
+@rule("cronjob-name", ENFORCE, added=False, sees=OUTLINE)
+def name(request: Request[CronJob], cluster: Cluster) -> Findings:
     """A name too long for the Jobs that are named after it.
 
     Each Job's name adds the time of its firing, and has to fit in a label. Keep to 52 characters.
@@ -55,8 +51,10 @@ def name(request: Request[CronJob], cluster: Cluster) -> Iterator[Finding]:
     text = request.obj.metadata.name
     if len(text) > _MAX_NAME_LENGTH:
         longest = _max_name_length(request, cluster)
-        message = f"has {len(text)} characters; its Jobs' names add to it, so keep to {longest}"
-        yield Finding("metadata.name", message, fault="too long")
+        problem = f"has {len(text)} characters"
+        yield Finding(
+            "metadata.name", problem, f"its Jobs' names add to it, so keep to {longest}", fault="too long"
+        )
     elif not names.is_qualified_name(text):
         yield Finding("metadata.name", f"{quoted(text)} must be {names.LABEL_VALUE}")
 

@@ -1,7 +1,5 @@
 """The typed view of a CronJob."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import msgspec
@@ -9,14 +7,14 @@ import msgspec
 from admission.kube.model import Int32, Int64, Model, ObjectMeta
 
 
-class JobTemplate(Model):
+class CronJobTemplate(Model):
     spec: dict[str, Any] = msgspec.field(default_factory=dict)
 
 
 class CronJobSpec(Model):
     schedule: str = ""
     time_zone: str | None = None
-    job_template: JobTemplate = JobTemplate()
+    job_template: CronJobTemplate = CronJobTemplate()
     # No rule reads these, but Volcano refuses one of the wrong type.
     concurrency_policy: str = ""
     suspend: bool | None = None

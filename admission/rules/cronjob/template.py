@@ -1,37 +1,50 @@
 """A CronJob's template, judged as the Job that a firing would create."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-
 from admission.cluster import Cluster
-from admission.findings import Finding
-from admission.kube.model import ObjectMeta
-from admission.request import Request
-from admission.rule import ENFORCE, rule
-from admission.rules.cronjob.model import CronJob, CronJobSpec, JobTemplate
-from admission.rules.job.shape import OpaqueJobSpec, opaque, splitter
+from admission.engine import ENFORCE, SHAPE, Request, rule
+from admission.engine.shapes import Shaping
+from admission.findings import Findings
+from admission.kube.model import Model
+from admission.rules.cronjob.model import CronJob, CronJobSpec
+from admission.rules.job.shape import VARYING, is_plain
 from admission.rules.job.templated import Templated
+from admission.volcano.job import JobSpec
 
 # A Job is named `<cronjob>-<minutes since 1970>`, and that number has 8 digits until the year 2160.
 JOB_SUFFIX = "-00000000"
 
 TEMPLATE: Templated[CronJob] = Templated(
-    lambda cron_job: (cron_job.metadata.name + JOB_SUFFIX, cron_job.spec.job_template.spec),
+    lambda cron_job: cron_job.spec.job_template.spec,
+    lambda cron_job: cron_job.metadata.name + JOB_SUFFIX,
     "spec.jobTemplate.",
     f"for its Jobs, whose names are {len(JOB_SUFFIX)} characters longer",
 )
 
-_JobTemplate = opaque(JobTemplate, spec=(OpaqueJobSpec | None, None))
-_Spec = opaque(CronJobSpec, job_template=(_JobTemplate | None, None))
-split = splitter(
-    opaque(CronJob, metadata=(ObjectMeta | None, None), spec=(_Spec | None, None)),
-    lambda cron_job: cron_job.spec and cron_job.spec.job_template and cron_job.spec.job_template.spec,
+
+class _TypedTemplate(Model):
+    spec: JobSpec = JobSpec()
+
+
+class _TypedSpec(CronJobSpec):
+    job_template: _TypedTemplate = _TypedTemplate()  # type: ignore[assignment]
+
+
+class _TypedCronJob(CronJob):
+    """A CronJob whose template is typed, which tells where its varying parts are."""
+
+    spec: _TypedSpec = _TypedSpec()
+
+
+SHAPING = Shaping(
+    CronJob,
+    (f"spec.job_template.{path}" for path in VARYING),
+    lambda varying, settings: is_plain(varying.spec.job_template, settings),
+    _TypedCronJob,
 )
 
 
-@rule("cronjob-template", ENFORCE, added=True)
-def template_types(request: Request[CronJob], cluster: Cluster) -> Iterator[Finding]:
+@rule("cronjob-template", ENFORCE, sees=SHAPE)
+def template_types(request: Request[CronJob], cluster: Cluster) -> Findings:
     """A job template that would be refused at every firing.
 
     Only the controller would see those refusals, and no Job would ever run. Mend the field that the message

@@ -1,26 +1,18 @@
 """The webhook for Volcano's HyperNodes: its path, and its rules for each operation."""
 
-from admission.request import CREATE, UPDATE
-from admission.rule import Kind, Webhook
+from admission import kinds
+from admission.engine import CREATE, UPDATE, Kind, Webhook, checks_in
 from admission.rules.hypernode import checks
-from admission.rules.hypernode.model import HyperNode
+from admission.rules.hypernode.checks import HyperNode
 from admission.rules.updates import on_update, spec_unchanged
-from admission.volcano.schema.go_values import GoValues
 
-_CHECKS = (checks.members, checks.ignored_member, checks.tree)
+_CHECKS = checks_in(checks)
 
 KIND = Kind(
-    "hypernodes",
-    short_name="hn",
-    namespaced=False,
-    mutate=None,
     validate=Webhook(
-        "/hypernodes/validate",
-        "topology.volcano.sh/v1alpha1",
-        "HyperNode",
+        kinds.HYPER_NODE,
         HyperNode,
         {CREATE: _CHECKS, UPDATE: on_update(*_CHECKS, lists_can_shift=True)},
         exempt=spec_unchanged,
-        go_values=GoValues("HyperNode"),
     ),
 )

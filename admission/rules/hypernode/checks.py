@@ -1,17 +1,13 @@
-"""Rules for HyperNodes."""
+"""The typed view of a HyperNode, and its rules."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
+from typing import Any
 
 from admission.cluster import HYPER_NODES, Cluster
-from admission.disclosure import shows_all_names
-from admission.findings import Finding, quoted
-from admission.pacing import paced
-from admission.request import Request
-from admission.rule import ENFORCE, OFF, WARN, rule
+from admission.cluster.disclosure import shows_all_names
+from admission.engine import ENFORCE, OFF, WARN, Request, rule
+from admission.findings import Finding, Findings, quoted
+from admission.kube.model import Int64, Model
 from admission.rules.accounts import is_controller
-from admission.rules.hypernode.model import HyperNode
 from admission.volcano.gosyntax import regexp
 from admission.volcano.versions import CRD_REFUSES_EMPTY_PATTERN
 
@@ -20,8 +16,42 @@ MAX_PATTERNS = 2000
 MAX_TOTAL_BYTES = 32 * 2**10
 
 
-@rule("hypernode-members", ENFORCE)
-def members(request: Request[HyperNode], cluster: Cluster) -> Iterator[Finding]:
+class _RegexMatch(Model):
+    pattern: str = ""
+
+
+class _ExactMatch(Model):
+    name: str = ""
+
+
+class _Selector(Model):
+    regex_match: _RegexMatch | None = None
+    exact_match: _ExactMatch | None = None
+    label_match: Any = None
+
+
+class _HyperNodeMember(Model):
+    type: str = ""
+    selector: _Selector = _Selector()
+
+
+class _HyperNodeSpec(Model):
+    members: tuple[_HyperNodeMember, ...] = ()
+    tier: Int64 = 0
+    tier_name: str = ""
+
+
+class _HyperNodeMeta(Model):
+    name: str = ""
+
+
+class HyperNode(Model):
+    metadata: _HyperNodeMeta = _HyperNodeMeta()
+    spec: _HyperNodeSpec = _HyperNodeSpec()
+
+
+@rule("hypernode-members", ENFORCE, added=False)
+def members(request: Request[HyperNode], cluster: Cluster) -> Findings:
     """No member, or a pattern that is empty or not RE2.
 
     The scheduler could not tell which nodes the HyperNode holds. Add a member, and write patterns in Go's
@@ -29,31 +59,37 @@ def members(request: Request[HyperNode], cluster: Cluster) -> Iterator[Finding]:
     they pass unchecked, with a warning.
     """
     if not request.obj.spec.members:
-        yield Finding("spec.members", "there is no member; add at least one")
+        yield Finding("spec.members", "there is no member", "add at least one")
     count = total_bytes = 0
-    for index, member in enumerate(paced(request.obj.spec.members)):
+    for index, member in enumerate(request.obj.spec.members):
         if (match := member.selector.regex_match) is None:
             continue
         if not match.pattern and cluster.settings.volcano.lacks(CRD_REFUSES_EMPTY_PATTERN):
-            message = 'is empty, and would match every node; write a pattern, such as "^gpu-"'
-            yield Finding(f"spec.members[{index}].selector.regexMatch.pattern", message)
+            problem = "is empty, and would match every node"
+            yield Finding(
+                f"spec.members[{index}].selector.regexMatch.pattern",
+                problem,
+                'write a pattern, such as "^gpu-"',
+            )
         path, size = f"spec.members[{index}].selector.regexMatch.pattern", len(match.pattern.encode())
         if size > regexp.MAX_PATTERN_BYTES:
-            message = f"has {size:,} bytes, which is too large to check; split it into members"
-            yield Finding(path, f"{message} of up to {regexp.MAX_PATTERN_BYTES:,}", advisory=True)
+            problem = f"has {size:,} bytes, which is too large to check"
+            yield Finding(
+                path, problem, f"split it into members of up to {regexp.MAX_PATTERN_BYTES:,}", advisory=True
+            )
             continue
         count, total_bytes = count + 1, total_bytes + size
         if count > MAX_PATTERNS or total_bytes > MAX_TOTAL_BYTES:
             limits = f"keep to {MAX_PATTERNS:,} patterns and {MAX_TOTAL_BYTES:,} bytes in all"
-            message = f"this pattern and those after it are too large to check; {limits}"
-            yield Finding(path, message, advisory=True)
+            problem = "this pattern and those after it are too large to check"
+            yield Finding(path, problem, limits, advisory=True)
             return
         if fault := regexp.fault(match.pattern):
             yield Finding(path, f"{quoted(match.pattern)} is not an RE2 regular expression: {fault}")
 
 
-@rule("hypernode-ignored-member", WARN, added=True, applies=lambda settings: not settings.volcano.is_newer)
-def ignored_member(request: Request[HyperNode], cluster: Cluster) -> Iterator[Finding]:
+@rule("hypernode-ignored-member", WARN, applies=lambda settings: not settings.volcano.is_newer)
+def ignored_member(request: Request[HyperNode], cluster: Cluster) -> Findings:
     """A member of type HyperNode that is chosen by regexMatch or labelMatch.
 
     The scheduler finds such members by `exactMatch` only, and ignores this one. Give each HyperNode below
@@ -65,19 +101,19 @@ def ignored_member(request: Request[HyperNode], cluster: Cluster) -> Iterator[Fi
             if member.type == "HyperNode" and value is not None:
                 yield Finding(
                     f"spec.members[{index}].selector.{field}",
-                    "the scheduler ignores this for a member of type HyperNode; name each with exactMatch",
+                    "the scheduler ignores this for a member of type HyperNode",
+                    "name each with exactMatch",
                 )
 
 
 @rule(
     "hypernode-tree",
     ENFORCE,
-    added=True,
     until={(1, 11): OFF},
     reads=[HYPER_NODES],
     best_effort=True,
 )
-def tree(request: Request[HyperNode], cluster: Cluster) -> Iterator[Finding]:
+def tree(request: Request[HyperNode], cluster: Cluster) -> Findings:
     """A member that is below another HyperNode already, or that is above this one.
 
     While HyperNodes form no tree, the scheduler places no gang that has a network topology. Take the member
@@ -100,8 +136,8 @@ def tree(request: Request[HyperNode], cluster: Cluster) -> Iterator[Finding]:
         )
         other = next((p.name for p in cluster.hyper_nodes.by("child", match.name) if p.name != name), None)
         if match.name in above:
-            yield Finding(path, f"{quoted(match.name)} would lie below itself, {stops}; remove this member")
+            yield Finding(path, f"{quoted(match.name)} would lie below itself, {stops}", "remove this member")
         elif other is not None:
             parent = quoted(other) if shows_all_names(cluster) else "the other (see `kubectl get hn -o yaml`)"
-            message = f"{quoted(match.name)} would have two parents, {stops}; take it out of {parent} first"
-            yield Finding(path, message)
+            problem = f"{quoted(match.name)} would have two parents, {stops}"
+            yield Finding(path, problem, f"take it out of {parent} first")

@@ -1,24 +1,20 @@
 """Templates that are valid as written, but not beside what the controller adds to their pods."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 
 from admission.cluster import Cluster
-from admission.findings import Finding, inside, quoted
+from admission.engine import ENFORCE, OUTLINE, SHAPE, Request, rule
+from admission.findings import Finding, Findings, Stage, inside, quoted
 from admission.kube.model import Container, PodSpec
-from admission.pacing import paced
-from admission.request import Request
-from admission.rule import ENFORCE, rule
 from admission.rules.capacity.gang import builder_of
-from admission.rules.job.model import Job, Task
+from admission.volcano.job import Job, Task
 from admission.volcano.pods import WAIT_CONTAINER, AddedVolume, PodBuilder, plugin_volume_names
 
 _INVALID = "so no pod can be created"
 
 
-@rule("job-pod-conflict", ENFORCE, added=True)
-def conflicts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+@rule("job-pod-conflict", ENFORCE, sees=SHAPE, blocks=Stage.PODS)
+def conflicts(request: Request[Job], cluster: Cluster) -> Findings:
     """A mount path, name or port that the controller adds to the pod a second time.
 
     The controller adds the Job's volumes and its plugins' mounts, ports and containers to each pod. The API
@@ -29,7 +25,7 @@ def conflicts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
         return
     builder = builder_of(request, cluster)
     by_path: dict[str, AddedVolume] = {}
-    for added in paced(builder.volumes):
+    for added in builder.volumes:
         path = added.mount.mount_path
         first = by_path.setdefault(path, added)
         # The plugins' volumes come first. job-volumes compares the Job's own with each other.
@@ -37,7 +33,7 @@ def conflicts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
             field = "spec.plugins.ssh" if added.plugin else f"spec.volumes[{added.position}].mountPath"
             yield _taken_path(field, first)
         elif added.plugin and not path:
-            yield Finding("spec.plugins.ssh", f"--ssh-key-file-path is empty, {_INVALID}; give it a path")
+            yield Finding("spec.plugins.ssh", f"--ssh-key-file-path is empty, {_INVALID}", "give it a path")
     by_path.pop("", None)
     for index, task in enumerate(spec.tasks):
         if task.replicas <= 0:
@@ -47,15 +43,15 @@ def conflicts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
         if (waiting := builder.wait_container(task)) and (
             not waiting.image or waiting.image != waiting.image.strip()
         ):
-            message = f"--wait-master-image is {quoted(waiting.image)}, {_INVALID}; give it an image's name"
-            yield Finding("spec.plugins.pytorch", message)
+            problem = f"--wait-master-image is {quoted(waiting.image)}, {_INVALID}"
+            yield Finding("spec.plugins.pytorch", problem, "give it an image's name")
 
 
-@conflicts.also()
-def volume_names(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+@conflicts.also(sees=OUTLINE, blocks=Stage.PODS)
+def volume_names(request: Request[Job], cluster: Cluster) -> Findings:
     """Volumes with the name that a plugin gives its own, which it derives from the Job's."""
     job = request.obj
-    if not job.spec.plugins or not (taken := plugin_volume_names(job)):
+    if not job.spec.plugins or not (taken := plugin_volume_names(job.metadata.name, job.spec)):
         return
     for index, task in enumerate(job.spec.tasks):
         for position, volume in enumerate(task.template.spec.volumes):
@@ -69,10 +65,15 @@ def _taken_path(field: str, by: AddedVolume) -> Finding:
     source = (
         f"the {by.plugin} plugin mounts its files" if by.plugin else f"spec.volumes[{by.position}] is mounted"
     )
-    return Finding(field, f"{quoted(by.mount.mount_path)} is where {source}, {_INVALID}; use another path")
+    return Finding(
+        field,
+        f"{quoted(by.mount.mount_path)} is where {source}, {_INVALID}",
+        "use another path",
+        fault=f"{by.mount.mount_path} is taken",
+    )
 
 
-def _in_pod(task: Task, builder: PodBuilder, by_path: Mapping[str, AddedVolume]) -> Iterator[Finding]:
+def _in_pod(task: Task, builder: PodBuilder, by_path: Mapping[str, AddedVolume]) -> Findings:
     pod = task.template.spec
     # A cluster without image volumes drops them, with their mounts.
     droppable = {volume.name for volume in pod.volumes if volume.image is not None}
@@ -109,11 +110,11 @@ def _taken_paths(
 
 def _taken_name(field: str, name: str, plugin: str, thing: str) -> Finding:
     return Finding(
-        field, f"{quoted(name)} is the name of the {plugin} plugin's {thing}, {_INVALID}; rename this"
+        field, f"{quoted(name)} is the name of the {plugin} plugin's {thing}, {_INVALID}", "rename this"
     )
 
 
-def _host_port_conflicts(task: Task, pod: PodSpec, builder: PodBuilder) -> Iterator[Finding]:
+def _host_port_conflicts(task: Task, pod: PodSpec, builder: PodBuilder) -> Findings:
     """Under hostNetwork each port is a host port, which only one of the pod's containers may have."""
     taken = {
         port.container_port
@@ -127,7 +128,8 @@ def _host_port_conflicts(task: Task, pod: PodSpec, builder: PodBuilder) -> Itera
                 yield Finding(
                     "hostNetwork",
                     f"with the {plugin} plugin's, two containers have host port {port.container_port},"
-                    f" {_INVALID}; turn hostNetwork off, or keep to one container",
+                    f" {_INVALID}",
+                    "turn hostNetwork off, or keep to one container",
                 )
                 return
             taken.add(port.container_port)

@@ -1,20 +1,15 @@
 """The rule that a Job's replicas, minimums and partitions add up, on create and after every update."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-
 from msgspec.structs import replace
 
 from admission.cluster import Cluster
-from admission.findings import Finding, inside
-from admission.request import Request
-from admission.rule import ENFORCE, rule
+from admission.engine import ENFORCE, SHAPE, Request, rule
+from admission.findings import Finding, Findings, Stage, inside
 from admission.rules.job.defaults import task_minimum
-from admission.rules.job.model import Job, PartitionPolicy, Task
 from admission.rules.job.progress import highest_minimum
 from admission.rules.topology import tier_findings
 from admission.volcano import versions
+from admission.volcano.job import Job, PartitionPolicy, Task
 
 # A `maxRetry` of 0 counts as unset, and defaulting replaces it.
 _ALLOWED_RETRIES = "1 or more"
@@ -23,7 +18,7 @@ _MAX_PODS = 150_000
 
 
 def _negative(path: str, count: int, allowed: str = "0 or more") -> Finding:
-    return Finding(path, f"{count} is negative; use {allowed}", fault="negative", excess=-count)
+    return Finding(path, f"{count} is negative", f"use {allowed}", fault="negative", excess=-count)
 
 
 def _valid_partition_policy(task: Task) -> PartitionPolicy | None:
@@ -56,12 +51,14 @@ def _fewer_partitions_advice(task: Task) -> str:
 
 
 def _above_replicas(path: str, minimum: int, replicas: int, whose: str, way_out: str) -> Finding:
-    message = f"{minimum} is more than the {whose} {replicas} replicas; {way_out}"
-    return Finding(path, message, fault="above the replicas", excess=minimum - replicas)
+    problem = f"{minimum} is more than the {whose} {replicas} replicas"
+    return Finding(
+        path, problem, way_out, blocks=Stage.PODS, fault="above the replicas", excess=minimum - replicas
+    )
 
 
-@rule("job-counts", ENFORCE)
-def counts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+@rule("job-counts", ENFORCE, added=False, sees=SHAPE)
+def counts(request: Request[Job], cluster: Cluster) -> Findings:
     """A negative count, a minimum above its replicas, or partitions that don't add up.
 
     Such a gang can never be complete, so none of its pods is scheduled. Write the number that the message
@@ -95,8 +92,8 @@ def counts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
                 yield inside(f"spec.tasks[{index}]", finding)
 
 
-@counts.also()
-def fixed_counts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+@counts.also(sees=SHAPE)
+def fixed_counts(request: Request[Job], cluster: Cluster) -> Findings:
     """Negative values in `maxRetry` and `ttlSecondsAfterFinished`, which no update can change."""
     spec = request.obj.spec
     if spec.max_retry < 0:
@@ -108,22 +105,22 @@ def fixed_counts(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
             yield _negative(f"spec.tasks[{index}].maxRetry", task.max_retry, _ALLOWED_RETRIES)
 
 
-@rule("job-too-many-pods", ENFORCE, added=True)
-def too_many_pods(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+@rule("job-too-many-pods", ENFORCE, sees=SHAPE)
+def too_many_pods(request: Request[Job], cluster: Cluster) -> Findings:
     """More replicas than any Kubernetes cluster holds pods, which is 150,000.
 
     The controller builds all of a Job's pods in memory at once, whatever its `minAvailable`. So it would run
     out of memory at each start, and no Job would be processed. Split the work into several Jobs.
     """
     if (total := request.obj.spec.replicas) > _MAX_PODS:
-        message = (
-            f"have {total} replicas in all, which could exhaust Volcano's controller; keep to {_MAX_PODS}"
+        problem = f"have {total} replicas in all, which could exhaust Volcano's controller"
+        yield Finding(
+            "spec.tasks", problem, f"keep to {_MAX_PODS}", fault="too many", excess=total - _MAX_PODS
         )
-        yield Finding("spec.tasks", message, fault="too many", excess=total - _MAX_PODS)
 
 
-def _partition_mismatch(path: str, message: str, count: int, target: int) -> Finding:
-    return Finding(path, message, fault="at odds with the partitions", excess=abs(count - target))
+def _partition_mismatch(path: str, problem: str, way_out: str, count: int, target: int) -> Finding:
+    return Finding(path, problem, way_out, fault="at odds with the partitions", excess=abs(count - target))
 
 
 def _factor_advice(task: Task, other: int) -> str:
@@ -133,18 +130,18 @@ def _factor_advice(task: Task, other: int) -> str:
     return "use 1 or more, such that totalPartitions times partitionSize is the task's replicas"
 
 
-def _partition_findings(task: Task, policy: PartitionPolicy) -> Iterator[Finding]:
+def _partition_findings(task: Task, policy: PartitionPolicy) -> Findings:
     total, size, least = policy.total_partitions, policy.partition_size, policy.min_partitions
     if total < 1:
-        yield Finding("partitionPolicy.totalPartitions", f"{total} is too few; {_factor_advice(task, size)}")
+        yield Finding("partitionPolicy.totalPartitions", f"{total} is too few", _factor_advice(task, size))
     if size < 1:
-        yield Finding("partitionPolicy.partitionSize", f"{size} is too small; {_factor_advice(task, total)}")
+        yield Finding("partitionPolicy.partitionSize", f"{size} is too small", _factor_advice(task, total))
     elif total >= 1:
         if task.replicas != total * size:
-            message = f"{task.replicas} is not {total} partitions of {size}; use {total * size}"
-            yield _partition_mismatch("replicas", message, task.replicas, total * size)
+            problem = f"{task.replicas} is not {total} partitions of {size}"
+            yield _partition_mismatch("replicas", problem, f"use {total * size}", task.replicas, total * size)
         if least > 0 and task.min_available is not None and task.min_available != least * size:
             way_out = _fewer_partitions_advice(task) or f"use {least * size}"
-            message = f"{task.min_available} is not minPartitions ({least}) times {size}; {way_out}"
-            yield _partition_mismatch("minAvailable", message, task.min_available, least * size)
+            problem = f"{task.min_available} is not minPartitions ({least}) times {size}"
+            yield _partition_mismatch("minAvailable", problem, way_out, task.min_available, least * size)
     yield from tier_findings(policy.network_topology, "partitionPolicy")

@@ -1,27 +1,22 @@
 """Finds stored Jobs that lack a default or a claim, and gives the repair command where there is one."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-
 import msgspec
 
 from admission.cluster import CLAIMS, Cluster
-from admission.findings import Finding, key_path, listed, quoted
+from admission.engine import WARN, Request, rule
+from admission.findings import Finding, Findings, key_path, listed, quoted
 from admission.kube import names
-from admission.request import Request
-from admission.rule import WARN, rule
 from admission.rules.capacity.pod_needs import resource_group_of
 from admission.rules.job.defaults import missing_plugins, task_minimum
-from admission.rules.job.model import Job
 from admission.rules.job.progress import highest_minimum
+from admission.volcano.job import Job
 from admission.volcano.names import MAX_RETRY
 
 _DONT_DELETE = "don't delete the Job, which deletes its claims"
 
 
-@rule("job-damaged", WARN, added=True, can_enforce=False)
-def lost_defaults(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+@rule("job-damaged", WARN, can_enforce=False)
+def lost_defaults(request: Request[Job], cluster: Cluster) -> Findings:
     """A stored Job that lacks a minimum, its scheduler, a plugin or its claim.
 
     An update dropped them, or the Job was created while no hook was in place. Run the commands that the
@@ -47,18 +42,18 @@ def lost_defaults(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
                 else "the Job can succeed although this task fails"
             )
             mend = _patch_command(request, f"tasks/{index}/minAvailable", task_minimum(task))
-            yield Finding(f"spec.tasks[{index}].minAvailable", f"is missing, so {harm}; run {mend}")
+            yield Finding(f"spec.tasks[{index}].minAvailable", f"is missing, so {harm}", f"run {mend}")
     if not spec.min_available and minimum:
         harm = "the Job is no gang, and completes even if every pod fails"
         mend = _patch_command(request, "minAvailable", minimum)
-        yield Finding("spec.minAvailable", f"is missing, so {harm}; run {mend}")
+        yield Finding("spec.minAvailable", f"is missing, so {harm}", f"run {mend}")
     if not spec.max_retry:
         mend = _patch_command(request, "maxRetry", MAX_RETRY)
-        yield Finding("spec.maxRetry", f"is missing, so the Job fails at its first restart; run {mend}")
+        yield Finding("spec.maxRetry", "is missing, so the Job fails at its first restart", f"run {mend}")
 
 
 @lost_defaults.also()
-def no_scheduler(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+def no_scheduler(request: Request[Job], cluster: Cluster) -> Findings:
     """A Job with pods that name no scheduler: not in the Job, their template or a resource group."""
     spec = request.obj.spec
 
@@ -73,23 +68,25 @@ def no_scheduler(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     harm = "new pods go to Kubernetes' default scheduler, past the queue and not as a gang"
     mend = _patch_command(request, "schedulerName", cluster.settings.scheduler_names[0])
     # `audit` is not told of the server's resource groups.
-    yield Finding("spec.schedulerName", f"is missing, so {harm}; unless a resource group sets it, run {mend}")
+    yield Finding(
+        "spec.schedulerName", f"is missing, so {harm}", f"unless a resource group sets it, run {mend}"
+    )
 
 
 @lost_defaults.also()
-def no_plugin(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+def no_plugin(request: Request[Job], cluster: Cluster) -> Findings:
     """A Job that lacks a plugin which another of its plugins requires."""
     for name in missing_plugins(request.obj.spec.plugins, cluster):
         mend = _patch_command(request, f"plugins/{name}", [])
         yield Finding(
             key_path("spec.plugins", name),
-            f"is missing, so the pods can't reach each other;"
-            f" to add it from the Job's next start on, run {mend}",
+            "is missing, so the pods can't reach each other",
+            f"to add it from the Job's next start on, run {mend}",
         )
 
 
 @lost_defaults.also(consults=[CLAIMS])
-def lost_claims(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+def lost_claims(request: Request[Job], cluster: Cluster) -> Findings:
     """Volumes that no longer name the claim that the controller first made for them."""
     volumes = request.obj.spec.volumes
     in_use = {volume.volume_claim_name for volume in volumes}
@@ -116,7 +113,8 @@ def lost_claims(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
         mend = _patch_command(request, f"volumes/{index}/volumeClaimName", claim)
         yield Finding(
             f"spec.volumes[{index}].volumeClaimName",
-            f"{problem}, and {where}; {_DONT_DELETE}; for pods made from now on, run {mend}",
+            f"{problem}, and {where}",
+            f"{_DONT_DELETE}; for pods made from now on, run {mend}",
         )
 
 

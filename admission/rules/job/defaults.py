@@ -1,31 +1,28 @@
 """Defaults for a new Job. The typed view has only the fields that they need, so the rest is not decoded."""
 
-from __future__ import annotations
-
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 
 from admission.cluster import DEFAULT_QUEUE, Cluster
-from admission.findings import Finding
+from admission.engine import WARN, Add, Request, rule
+from admission.findings import Finding, Findings
 from admission.kube.model import Int32, Model
-from admission.patch import Add
-from admission.request import Request
-from admission.rule import WARN, rule
-from admission.rules.job.model import JobSpec, PartitionPolicy, Task
 from admission.volcano import versions
+from admission.volcano.job import JobSpec, PartitionPolicy, Task
 from admission.volcano.names import MAX_RETRY
 
+LOWEST_THAT_HOLDS = "the lowest that holds is 1"
 _HOST_NETWORK_DNS = "ClusterFirstWithHostNet"
 # A plugin -> the other plugins that it requires.
 _REQUIRED_PLUGINS = {"tensorflow": ("svc",), "pytorch": ("svc",), "ray": ("svc",), "mpi": ("svc", "ssh")}
 
 
-class _PodSpec(Model):
+class _DraftPodSpec(Model):
     host_network: bool = False
     dns_policy: str = ""
 
 
-class _Template(Model):
-    spec: _PodSpec = _PodSpec()
+class _DraftTemplate(Model):
+    spec: _DraftPodSpec = _DraftPodSpec()
 
 
 class DraftTask(Model):
@@ -36,7 +33,7 @@ class DraftTask(Model):
     min_available: Int32 | None = None
     max_retry: Int32 | None = None
     partition_policy: PartitionPolicy | None = None
-    template: _Template = _Template()
+    template: _DraftTemplate = _DraftTemplate()
 
 
 class _Claim(Model):
@@ -127,8 +124,8 @@ def missing_plugins(plugins: Collection[str], cluster: Cluster) -> Iterable[str]
     }
 
 
-@rule("job-zero-replaced", WARN, added=True)
-def zero_replaced(request: Request[JobDraft], cluster: Cluster) -> Iterator[Finding]:
+@rule("job-zero-replaced", WARN)
+def zero_replaced(request: Request[JobDraft], cluster: Cluster) -> Findings:
     """An explicit maxRetry or minAvailable of 0 that defaulting changes.
 
     Volcano can't tell 0 from an absent value, so the Job gets the default. Write 1 or more, or leave the
@@ -137,12 +134,12 @@ def zero_replaced(request: Request[JobDraft], cluster: Cluster) -> Iterator[Find
     spec = request.obj.spec
     if spec is None:
         return
-    retries = f"0 counts as unset and becomes {MAX_RETRY}; the lowest that holds is 1"
+    retries = f"0 counts as unset and becomes {MAX_RETRY}"
     if spec.max_retry == 0:
-        yield Finding("spec.maxRetry", retries)
+        yield Finding("spec.maxRetry", retries, LOWEST_THAT_HOLDS)
     if spec.min_available == 0 and (total := sum(task_minimum(task) for task in spec.tasks)):
-        message = f"0 counts as unset and becomes {total}, the sum of the tasks'; the lowest that holds is 1"
-        yield Finding("spec.minAvailable", message)
+        problem = f"0 counts as unset and becomes {total}, the sum of the tasks'"
+        yield Finding("spec.minAvailable", problem, LOWEST_THAT_HOLDS)
     for index, task in enumerate(spec.tasks):
         if task.max_retry == 0:
-            yield Finding(f"spec.tasks[{index}].maxRetry", retries)
+            yield Finding(f"spec.tasks[{index}].maxRetry", retries, LOWEST_THAT_HOLDS)

@@ -1,15 +1,10 @@
 """Checks of the names that the controller derives from a Job's, which Kubernetes would refuse later."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-
 from admission.cluster import Cluster
-from admission.findings import Finding, quoted
+from admission.engine import ENFORCE, OUTLINE, Request, rule
+from admission.findings import Finding, Findings, Stage, quoted
 from admission.kube import names
-from admission.request import Request
-from admission.rule import ENFORCE, rule
-from admission.rules.job.model import Job, JobSpec
+from admission.volcano.job import Job, JobSpec
 
 # A plugin -> what it names after the Job, and the longest suffix that it adds.
 _BY_PLUGIN = {"svc": ("a volume", "-svc"), "ssh": ("a volume", "-ssh"), "ray": ("a Service", "-head-svc")}
@@ -17,8 +12,8 @@ _BY_PLUGIN = {"svc": ("a volume", "-svc"), "ssh": ("a volume", "-ssh"), "ray": (
 _VOLUME_SUFFIX = "-" + "x" * 12
 
 
-@rule("job-derived-names", ENFORCE, added=True)
-def derived_names(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+@rule("job-derived-names", ENFORCE, sees=OUTLINE, blocks=Stage.PODS)
+def derived_names(request: Request[Job], cluster: Cluster) -> Findings:
     """A Service, volume or host name that Kubernetes will refuse.
 
     The controller names these after the Job and its tasks, and terminates the Job when it can't create them.
@@ -26,8 +21,8 @@ def derived_names(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     """
     job, spec = request.obj.metadata.name, request.obj.spec
     if len(spec.queue) > 63:
-        message = f"{quoted(spec.queue)} becomes a label on each pod, and is over 63 characters; use another"
-        yield Finding("spec.queue", message, fault="too long", excess=len(spec.queue) - 63)
+        problem = f"{quoted(spec.queue)} becomes a label on each pod, and is over 63 characters"
+        yield Finding("spec.queue", problem, "use another", fault="too long", excess=len(spec.queue) - 63)
     if not (spec.plugins or spec.volumes) or not names.is_qualified_name(job):
         return
     if "." in job or len(job + _VOLUME_SUFFIX) > 63:
@@ -36,10 +31,10 @@ def derived_names(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
         return
     if job[0].isdigit():
         # Only a warning, because newer Kubernetes allows a Service's name to start with a digit.
-        message = (
+        problem = (
             "the svc plugin names a Service after the Job, which most clusters want to start with a letter"
         )
-        yield Finding("metadata.name", message, advisory=True)
+        yield Finding("metadata.name", problem, advisory=True)
     for index, task in enumerate(spec.tasks):
         host = f"{job}-{task.name}-{task.replicas - 1}"
         if len(host) > 63 and task.replicas > 0 and not task.template.spec.hostname:
@@ -50,8 +45,10 @@ def derived_names(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
             unnamed = task.replicas - nameable
             # Names can't change once the Job exists.
             way_out = "shorten a name" if request.old is None else f"keep to {nameable} replicas"
-            message = f"the last pod's host name, {quoted(host)}, is over 63 characters; {way_out}"
-            yield Finding(f"spec.tasks[{index}].name", message, fault="host name too long", excess=unnamed)
+            problem = f"the last pod's host name, {quoted(host)}, is over 63 characters"
+            yield Finding(
+                f"spec.tasks[{index}].name", problem, way_out, fault="host name too long", excess=unnamed
+            )
 
 
 def max_name_length(spec: JobSpec) -> int:
@@ -66,7 +63,7 @@ def max_name_length(spec: JobSpec) -> int:
     return max(0, 63 - max(map(len, suffixes), default=0))
 
 
-def _name_findings(job: str, spec: JobSpec) -> Iterator[Finding]:
+def _name_findings(job: str, spec: JobSpec) -> Findings:
     uses = [(f"the {name} plugin", *_BY_PLUGIN[name]) for name in spec.plugins if name in _BY_PLUGIN]
     if spec.volumes:
         uses.append(("spec.volumes", "a volume", _VOLUME_SUFFIX))
@@ -74,11 +71,11 @@ def _name_findings(job: str, spec: JobSpec) -> Iterator[Finding]:
         return
     user, thing, suffix = max(uses, key=lambda use: len(use[2]))
     if "." in job:
-        message = f"{user} names {thing} after the Job, and that can't hold a '.'; use '-'"
-        yield Finding("metadata.name", message, fault="has a dot")
+        problem = f"{user} names {thing} after the Job, and that can't hold a '.'"
+        yield Finding("metadata.name", problem, "use '-'", fault="has a dot")
     elif len(job + suffix) > 63:
         longest = max_name_length(spec) or 63 - len(suffix)
-        message = f"{user} names {thing} after the Job, so this can have at most {longest} characters"
+        problem = f"{user} names {thing} after the Job, so this can have at most {longest} characters"
         yield Finding(
-            "metadata.name", f"{message}, not {len(job)}", fault="too long", excess=len(job + suffix) - 63
+            "metadata.name", f"{problem}, not {len(job)}", fault="too long", excess=len(job + suffix) - 63
         )

@@ -1,38 +1,29 @@
 """The Job that another object stands for, such as a CronJob's template, made ready for the Job's checks."""
 
-from __future__ import annotations
-
-import dataclasses
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
-from admission import patch
 from admission.cluster import Cluster
-from admission.pacing import pause
-from admission.request import SOURCE_JSON, Request, decode
-from admission.rule import Check, Find
+from admission.engine import Request, patch
+from admission.kube.decoding import decode
 from admission.rules.job.defaults import JobDraft, defaults
-from admission.rules.job.model import Job
-
-T = TypeVar("T")
-
-
-def with_find(check: Check[Any], find: Find[T], **changes: Any) -> Check[T]:
-    """A check with the same rule and caches, whose function takes another kind of object."""
-    return dataclasses.replace(check, find=find, **changes)
+from admission.rules.job.shape import SHAPING
+from admission.volcano.job import Job
 
 
-def job_request(owner: Request[Any], name: str, spec: Mapping[str, Any], cluster: Cluster) -> Request[Job]:
+def job_request(
+    owner: Request[Any], name: str | None, spec: Mapping[str, Any], cluster: Cluster
+) -> Request[Job]:
     """The request that would create a Job with this spec in the owner's namespace, after defaulting.
 
-    Raises `msgspec.ValidationError` for a field of the wrong type.
+    Without a name, it is that for the Job's shape. Raises `msgspec.ValidationError` for a wrong type.
     """
-    json = msgspec.json.encode({"metadata": {"name": name}, "spec": spec})
-    pause()
+    json = msgspec.json.encode({"spec": spec} if name is None else {"metadata": {"name": name}, "spec": spec})
     document = msgspec.json.decode(json)
-    pause()
     patch.apply(document, defaults(Request(decode(JobDraft, json)), cluster))
     json = msgspec.json.encode(document)
-    return Request(decode(Job, json), None, owner.namespace, owner.user, {SOURCE_JSON: json})
+    return Request(
+        decode(SHAPING.view if name is None else Job, json), None, owner.namespace, owner.user, json
+    )

@@ -4,27 +4,21 @@ A new Job only gets a warning for the same faults, since it has nothing to lose 
 its way. But when the controller can't create one pod of a Job, it terminates the whole Job.
 """
 
-from __future__ import annotations
-
 import dataclasses
-from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from admission.cluster import LIMIT_RANGES, PRIORITY_CLASSES, QUOTAS, RUNTIME_CLASSES, Cluster
 from admission.cluster.namespaces import CachedQuota
 from admission.cluster.work import JOB_ENDS
-from admission.findings import Finding
-from admission.kube.quantity import add_to, show
+from admission.engine import ENFORCE, OFF, Check, Request, rule
+from admission.findings import Finding, Findings
+from admission.kube.quantity import add_to, figure, show
 from admission.kube.scopes import covers
-from admission.pacing import paced
-from admission.request import Request
-from admission.rule import ENFORCE, OFF, Check, rule
-from admission.rules.capacity.figures import figure
 from admission.rules.capacity.gang import JobGang, gang_before, gang_of
 from admission.rules.capacity.quotas import quota_in_words
 from admission.rules.job import namespace_limits, references
-from admission.rules.job.model import Job
+from admission.volcano.job import Job
 from admission.volcano.pods import priority_class_of
 
 _ENDS_THE_JOB = "ends the Job"
@@ -36,12 +30,11 @@ _WAITING = ("Pending", "Aborting", "Aborted")
 @rule(
     "job-update-fatal",
     ENFORCE,
-    added=True,
     reads=[QUOTAS, LIMIT_RANGES],
     consults=[RUNTIME_CLASSES, PRIORITY_CLASSES],
     best_effort=True,
 )
-def over_quota(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+def over_quota(request: Request[Job], cluster: Cluster) -> Findings:
     """An update that gives an unfinished Job pods which the API server would refuse.
 
     The controller terminates a Job, with its running pods, when it can't create one of them. That covers
@@ -55,7 +48,7 @@ def over_quota(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
             yield from _against_quota(request, quota, cluster)
 
 
-def _against_quota(request: Request[Job], quota: CachedQuota, cluster: Cluster) -> Iterator[Finding]:
+def _against_quota(request: Request[Job], quota: CachedQuota, cluster: Cluster) -> Findings:
     gang, before = gang_of(request, cluster), gang_before(request, cluster)
     assert request.old is not None
     assert isinstance(gang, JobGang)
@@ -63,9 +56,7 @@ def _against_quota(request: Request[Job], quota: CachedQuota, cluster: Cluster) 
     # A task that shrinks frees nothing in time: the controller makes the new pods before it deletes any.
     added: dict[str, int] = {}
     path = ""
-    for index, ((count, usage), (had, old_usage)) in enumerate(
-        paced(zip(gang.pods, before.pods, strict=False))
-    ):
+    for index, ((count, usage), (had, old_usage)) in enumerate(zip(gang.pods, before.pods, strict=False)):
         # Another priority class can bring a task's next pods under this quota.
         charged = had if covers(quota.scopes, old_usage.traits) else 0
         if count <= charged or not covers(quota.scopes, usage.traits):
@@ -75,7 +66,7 @@ def _against_quota(request: Request[Job], quota: CachedQuota, cluster: Cluster) 
         path = path or field
         if demanded := [limit.name for limit in quota.limits if limit.key in usage.unset]:
             problem = f"{quota_in_words(quota, cluster)} refuses pods unless every container sets"
-            yield _fatal(field, f"{problem} {' and '.join(demanded)}; keep the old value")
+            yield _fatal(Finding(field, f"{problem} {' and '.join(demanded)}", "keep the old value"))
     status, whole = request.old.status, gang.all_within(quota.scopes)
     # A Job without pods can wait for room, as a new one can.
     waits = status.state.phase in _WAITING and not (status.pending or status.running)
@@ -83,16 +74,17 @@ def _against_quota(request: Request[Job], quota: CachedQuota, cluster: Cluster) 
         more = added.get(limit.key, 0)
         if more and (whole[limit.key] > limit.hard or (not waits and limit.used + more > limit.hard)):
             left = max(0, limit.hard - max(limit.used, whole[limit.key] - more))
-            yield _fatal(
-                path,
+            problem = (
                 f"its new pods need {figure(limit.name, more)}, and {quota_in_words(quota, cluster)} has"
-                f" {show(left)} of its {show(limit.hard)} left; ask for less, or have the quota raised first",
+                f" {show(left)} of its {show(limit.hard)} left"
             )
+            yield _fatal(Finding(path, problem, "ask for less, or have the quota raised first"))
             return
 
 
-def _fatal(path: str, problem: str) -> Finding:
-    return Finding(path, f"Volcano would terminate the Job after this update: {problem}", fault=_ENDS_THE_JOB)
+def _fatal(found: Finding) -> Finding:
+    problem = f"Volcano would terminate the Job after this update: {found.problem}"
+    return replace(found, problem=problem, fault=_ENDS_THE_JOB)
 
 
 def _with_new_pods_only(request: Request[Job], cluster: Cluster, *, by_class: bool) -> Request[Job] | None:
@@ -113,10 +105,10 @@ def _with_new_pods_only(request: Request[Job], cluster: Cluster, *, by_class: bo
 def _on_new_pods(check: Check[Job], *, by_class: bool = False) -> Check[Job]:
     """A check of a Job's pods as one of this rule, which sees only the pods that an update brings."""
 
-    def find(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+    def find(request: Request[Job], cluster: Cluster) -> Findings:
         if (job := _with_new_pods_only(request, cluster, by_class=by_class)) is not None:
             found = check.find(job, cluster)
-            yield from (_fatal(each.path, each.message) for each in found if not each.advisory)
+            yield from (_fatal(each) for each in found if not each.advisory)
 
     return Check(over_quota.rule, find, check.reads, best_effort=True)
 
@@ -137,7 +129,7 @@ def unless_fatal(*checks: Check[Job]) -> list[Check[Job]]:
     """The checks, with their warnings left out beside a finding of this rule, which says the same."""
 
     def quieted(check: Check[Job]) -> Check[Job]:
-        def find(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+        def find(request: Request[Job], cluster: Cluster) -> Findings:
             found = check.find(request, cluster)
             return (replace(each, repeats=(*each.repeats, _ENDS_THE_JOB)) for each in found)
 

@@ -1,24 +1,24 @@
-"""Rules for what an update may change in a Job's spec, and what it may not drop."""
-
-from __future__ import annotations
+"""Rules for what an update may change in a Job's spec, what it may not drop, and what splits its gang."""
 
 import re
-from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from admission.cluster import Cluster
-from admission.findings import Finding, key_path, listed, quoted
+from admission.engine import ENFORCE, WARN, Request, once, rule
+from admission.findings import Finding, Findings, key_path, listed, quoted
 from admission.kube import names
-from admission.request import Request
-from admission.rule import ENFORCE, rule
 from admission.rules.accounts import is_controller
-from admission.rules.job.model import Job, JobSpec
+from admission.rules.job.progress import highest_minimum
 from admission.rules.job.restoring import JOB_MINIMUM, SpecValue, added_defaults, dropped_fields
 from admission.rules.updates import differences, spec_unchanged
+from admission.volcano.job import Job, JobSpec
 from admission.volcano.names import MAX_RETRY
 
-_WAY_OUT = "only minAvailable, priorityClassName, and tasks' replicas and minAvailable can; create a new Job"
+_FIXED = (
+    "can't change once the Job exists:"
+    " only minAvailable, priorityClassName, and tasks' replicas and minAvailable can"
+)
 
 
 def needs_no_review(request: Request[Job], cluster: Cluster) -> bool:
@@ -28,8 +28,8 @@ def needs_no_review(request: Request[Job], cluster: Cluster) -> bool:
     )
 
 
-@rule("job-immutable", ENFORCE)
-def immutable_fields(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+@rule("job-immutable", ENFORCE, added=False)
+def immutable_fields(request: Request[Job], cluster: Cluster) -> Findings:
     """An update to more than the replicas, the minimums and the priority class.
 
     The controller doesn't apply other changes to pods that exist, so the Job would run a mix. Create a new
@@ -41,16 +41,14 @@ def immutable_fields(request: Request[Job], cluster: Cluster) -> Iterator[Findin
     dropped = {_path(field): field for field in _dropped(request, cluster)}
     repaired = {_path(field) for field in added_defaults(new, old, cluster)}
     has_claims = any(volume.volume_claim is not None for volume in old.volumes)
-    way_out = (
-        f"{_WAY_OUT} under another name, since deleting this one deletes its claims"
-        if has_claims
-        else _WAY_OUT
-    )
+    way_out = "create a new Job"
+    if has_claims:
+        way_out += " under another name, since deleting this one deletes its claims"
     for path in differences(_immutable_part(new), _immutable_part(old)):
         if path in dropped:
             yield _dropped_finding(dropped[path])
         elif path not in repaired:
-            yield Finding(path, f"can't change once the Job exists: {way_out}")
+            yield Finding(path, _FIXED, way_out)
 
 
 def _immutable_part(spec: JobSpec) -> JobSpec:
@@ -70,8 +68,8 @@ def _immutable_part(spec: JobSpec) -> JobSpec:
     )
 
 
-@rule("job-update-loss", ENFORCE, added=True)
-def lost_fields(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+@rule("job-update-loss", ENFORCE)
+def lost_fields(request: Request[Job], cluster: Cluster) -> Findings:
     """An update that drops a minimum, maxRetry or the name of a claim.
 
     The Job would stop being a gang, start dependent tasks early, or get a new, empty volume. Write the value
@@ -93,7 +91,7 @@ def lost_fields(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
 
 
 @lost_fields.also()
-def renamed_claims(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+def renamed_claims(request: Request[Job], cluster: Cluster) -> Findings:
     """A generated claim's name that is invalid, or is changed to a claim that the Job never had."""
     assert request.old is not None
     before = {volume.mount_path: volume.volume_claim_name for volume in request.old.spec.volumes}
@@ -106,18 +104,18 @@ def renamed_claims(request: Request[Job], cluster: Cluster) -> Iterator[Finding]
         if was and name not in own_claims:
             others = [claim for claim in own_claims if claim != was]
             earlier = f", or go back to one of {listed(others)}" if others else ""
-            yield Finding(path, f"{quoted(name)} was never a claim of this Job; keep {quoted(was)}{earlier}")
+            yield Finding(
+                path, f"{quoted(name)} was never a claim of this Job", f"keep {quoted(was)}{earlier}"
+            )
         elif not names.is_dns_subdomain(name):
             yield Finding(path, f"{quoted(name)} must be {names.DNS_SUBDOMAIN}")
 
 
+@once
 def _dropped(request: Request[Job], cluster: Cluster) -> list[SpecValue]:
-    """The fields that this update drops, computed once for each request."""
+    """The fields that this update drops."""
     assert request.old is not None
-    dropped: list[SpecValue] | None = request.derived.get("dropped")
-    if dropped is None:
-        dropped = request.derived["dropped"] = dropped_fields(request.obj.spec, request.old.spec, cluster)
-    return dropped
+    return dropped_fields(request.obj.spec, request.old.spec, cluster)
 
 
 def _path(dropped: SpecValue) -> str:
@@ -130,4 +128,32 @@ def _path(dropped: SpecValue) -> str:
 def _dropped_finding(dropped: SpecValue, harm: str = "") -> Finding:
     value = dropped.value
     written = "[]" if value == () else quoted(value) if isinstance(value, str) else value
-    return Finding(_path(dropped), f"this update would drop it{harm}; write {dropped.field}: {written}")
+    return Finding(_path(dropped), f"this update would drop it{harm}", f"write {dropped.field}: {written}")
+
+
+@rule("job-partial-gang", WARN)
+def partial_gang(request: Request[Job], cluster: Cluster) -> Findings:
+    """A scale-up that turns a whole gang into a partial one.
+
+    A minimum never moves by itself, so the Job may now run with only some of its pods. To keep the gang
+    whole, raise `minAvailable` together with the replicas.
+    """
+    assert request.old is not None
+    spec, old = request.obj.spec, request.old.spec
+    if old.replicas == old.min_available == spec.min_available < (whole := highest_minimum(spec)):
+        yield Finding(
+            "spec.minAvailable",
+            f"stays {spec.min_available} while the replicas grow to {spec.replicas}, so the Job may run with"
+            " only some of its pods",
+            f"to keep a whole gang, write minAvailable: {whole}",
+        )
+    awaited = {name for task in spec.tasks if task.depends_on for name in task.depends_on.name}
+    for index, (task, was) in enumerate(zip(spec.tasks, old.tasks, strict=False)):
+        was_whole = was.replicas == was.min_available == task.min_available
+        if task.name in awaited and was_whole and was.replicas < task.replicas:
+            yield Finding(
+                f"spec.tasks[{index}].minAvailable",
+                f"stays {was.replicas} while the replicas grow to {task.replicas}, so tasks that depend"
+                " on this one may start early",
+                f"to wait for all, write minAvailable: {task.replicas}",
+            )

@@ -1,24 +1,21 @@
 """What a namespace demands of each pod: its Pod Security level and its LimitRanges."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
 
 from admission.cluster import LIMIT_RANGES, NAMESPACES, Cluster
-from admission.disclosure import shows_own_names
-from admission.findings import Finding, inside
+from admission.cluster.disclosure import shows_own_names
+from admission.engine import SHAPE, WARN, Request, rule
+from admission.findings import Finding, Findings, Stage, inside
 from admission.kube import limit_ranges, pod_security
 from admission.kube.model import PodSpec
-from admission.request import Request
-from admission.rule import WARN, rule
 from admission.rules.capacity.gang import builder_of
-from admission.rules.job.model import Job, Task
-from admission.volcano.pods import WAIT_CONTAINER
+from admission.volcano.job import Job, Task
+from admission.volcano.pods import WAIT_CONTAINER, WITHOUT_WAIT_CONTAINER
 
 
-@rule("pod-security", WARN, added=True, reads=[NAMESPACES], best_effort=True)
+@rule("pod-security", WARN, reads=[NAMESPACES], best_effort=True, sees=SHAPE, blocks=Stage.PODS)
 def security(request: Request[Job], cluster: Cluster) -> Iterable[Finding]:
     """A pod that its namespace's Pod Security level forbids.
 
@@ -38,8 +35,8 @@ def security(request: Request[Job], cluster: Cluster) -> Iterable[Finding]:
     )
 
 
-@rule("limit-range", WARN, added=True, reads=[LIMIT_RANGES], best_effort=True)
-def limit_range(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+@rule("limit-range", WARN, reads=[LIMIT_RANGES], best_effort=True, sees=SHAPE, blocks=Stage.PODS)
+def limit_range(request: Request[Job], cluster: Cluster) -> Findings:
     """A container, pod or new claim outside a LimitRange's minimum, maximum or ratio.
 
     The API server refuses it, and the controller then terminates the Job. Set requests and limits within the
@@ -65,7 +62,7 @@ def limit_range(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
 
 def _in_each_pod(
     request: Request[Job], cluster: Cluster, find: Callable[[Task, PodSpec], Iterable[Finding]]
-) -> Iterator[Finding]:
+) -> Findings:
     """The findings in the pod of each task that has replicas, at their paths in the Job."""
     pods = builder_of(request, cluster).pods()
     for index, task in enumerate(request.obj.spec.tasks):
@@ -78,9 +75,5 @@ def _in_each_pod(
 
 def _in_wait_container(finding: Finding) -> Finding:
     """A finding about the pytorch plugin's init container, with a way out that the user can take."""
-    problem = finding.message.rpartition("; ")[0]
-    message = (
-        f'the pytorch plugin adds "{WAIT_CONTAINER}", and {problem};'
-        " drop --wait-master-enabled, or write your own init container of that name"
-    )
-    return replace(finding, path="spec.initContainers", message=message)
+    problem = f'the pytorch plugin adds "{WAIT_CONTAINER}", and {finding.problem}'
+    return replace(finding, path="spec.initContainers", problem=problem, way_out=WITHOUT_WAIT_CONTAINER)

@@ -1,25 +1,21 @@
 """Rules for the Queue that a Job is submitted to."""
 
-from __future__ import annotations
-
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec.structs import replace
 
 from admission.cluster import DEFAULT_QUEUE, NAMESPACES, QUEUE_NAME, QUEUES, SCHEDULER_CONFIGS, Cluster
-from admission.disclosure import shows_own_names
-from admission.findings import Finding, quoted
-from admission.request import Request
-from admission.rule import ENFORCE, OFF, Check, rule
-from admission.rules.capacity.capability import may_inherit, with_doubt
-from admission.rules.job.model import Job
-from admission.rules.submission import leaf_queue_findings, open_queue_findings
+from admission.cluster.disclosure import shows_own_names
+from admission.engine import ENFORCE, OFF, OUTLINE, SHAPE, Check, Request, rule
+from admission.findings import Finding, Findings, about_queues, quoted
+from admission.rules.submission import leaf_queue_findings, open_queue_findings, with_doubt
+from admission.volcano.job import Job
 
 
-@rule("job-queue-open", ENFORCE, reads=[QUEUES])
-def queue_open(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+@rule("job-queue-open", ENFORCE, added=False, reads=[QUEUES], sees=OUTLINE)
+def queue_open(request: Request[Job], cluster: Cluster) -> Findings:
     """A queue that is missing or not open.
 
     The Job would never be scheduled. Submit it to an open queue, or have this one created or opened. A Job
@@ -35,8 +31,8 @@ def queue_open(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
         yield from _explain_routing(findings, request, routed, cluster)
 
 
-@rule("job-leaf-queue", ENFORCE, until={(1, 10): OFF}, reads=[QUEUES])
-def leaf_queue(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+@rule("job-leaf-queue", ENFORCE, added=False, until={(1, 10): OFF}, reads=[QUEUES], sees=SHAPE)
+def leaf_queue(request: Request[Job], cluster: Cluster) -> Findings:
     """A Job for root, or for a queue with children.
 
     The scheduler gives resources only to leaves. Submit to a queue that has no children.
@@ -48,15 +44,20 @@ def leaf_queue(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     return leaf_queue_findings(request.obj.spec.queue, "spec.queue", cluster, request.namespace)
 
 
-@leaf_queue.also(reads=[QUEUES], consults=[SCHEDULER_CONFIGS], follows=[SCHEDULER_CONFIGS], best_effort=True)
-def falls_into_parent(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+@leaf_queue.also(
+    reads=[QUEUES], consults=[SCHEDULER_CONFIGS], follows=[SCHEDULER_CONFIGS], best_effort=True, sees=SHAPE
+)
+def falls_into_parent(request: Request[Job], cluster: Cluster) -> Findings:
     """A routed Job while `default` has children. During an outage its PodGroup would be stored there."""
-    if cluster.children(DEFAULT_QUEUE) and _routed_queue(request, cluster) and may_inherit(cluster):
-        message = (
+    if cluster.children(DEFAULT_QUEUE) and _routed_queue(request, cluster) and cluster.scheduler.may_inherit:
+        problem = (
             'queue "default" has children, and this Job would stop scheduling in every queue if it missed'
-            " its namespace's routing; name its queue yourself"
+            " its namespace's routing"
         )
-        yield Finding("spec.queue", with_doubt(message, cluster), is_screened=True)
+        finding = Finding(
+            "spec.queue", problem, "name its queue yourself", subject=about_queues(DEFAULT_QUEUE)
+        )
+        yield with_doubt(finding, cluster)
 
 
 def _routed_queue(request: Request[Job], cluster: Cluster) -> str:
@@ -68,14 +69,15 @@ def _routed_queue(request: Request[Job], cluster: Cluster) -> str:
 
 def _explain_routing(
     findings: Iterable[Finding], request: Request[Job], queue: str, cluster: Cluster
-) -> Iterator[Finding]:
+) -> Findings:
+    sent = "these pods" if request.is_for_workload else "this Job"
+    routing = f"the annotation {QUEUE_NAME} of namespace {quoted(request.namespace)} sends {sent} to"
     for finding in findings:
-        routing = f"the annotation {QUEUE_NAME} of namespace {quoted(request.namespace)} sends this Job to"
         if cluster.queues.get(queue) is None and not shows_own_names(cluster):
-            message = f"{routing} a queue that does not exist; `kubectl describe namespace` shows which"
+            way_out = "`kubectl describe namespace` shows which"
+            yield replace(finding, problem=f"{routing} a queue that does not exist", way_out=way_out)
         else:
-            message = f"{routing} {quoted(queue)}, and {finding.message}"
-        yield replace(finding, message=message)
+            yield replace(finding, problem=f"{routing} {quoted(queue)}, and {finding.problem}")
 
 
 def following_routes(*checks: Check[Any]) -> list[Check[Any]]:

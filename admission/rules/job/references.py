@@ -3,23 +3,30 @@
 Any of them may be created a moment after the Job, so these rules warn, and wait briefly for their caches.
 """
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Iterator
-from difflib import get_close_matches
+from collections.abc import Iterable
 from itertools import islice
 
+from admission import kinds
 from admission.cluster import CLAIMS, PRIORITY_CLASSES, RUNTIME_CLASSES, SERVICE_ACCOUNTS, Cluster
 from admission.cluster.bounds import MAX_NAME_LENGTH
 from admission.cluster.classes import DEFAULT_PREEMPTION_POLICY, CachedPriorityClass, CachedRuntimeClass
-from admission.disclosure import shows_all_names, shows_own_names
-from admission.findings import Finding, inside, key_path, quoted
+from admission.cluster.disclosure import shows_all_names, shows_own_names
+from admission.engine import OUTLINE, SHAPE, WARN, Request, rule
+from admission.findings import (
+    Finding,
+    Findings,
+    Stage,
+    Subject,
+    closest,
+    inside,
+    key_path,
+    quoted,
+    sharing_a_half,
+)
+from admission.kinds import ApiKind
 from admission.kube.model import PodSpec
 from admission.kube.quantity import amounts
-from admission.pacing import pause
-from admission.request import Request
-from admission.rule import WARN, rule
-from admission.rules.job.model import Job
+from admission.volcano.job import Job
 from admission.volcano.pods import priority_class_of
 
 _REFUSED = "so the API server refuses the pods"
@@ -35,27 +42,30 @@ def _pod_path(index: int) -> str:
 
 
 def _missing(
-    path: str, kind: str, name: str, consequence: str, existing: Iterable[str], lister: str = ""
+    path: str, kind: ApiKind, name: str, consequence: str, existing: Iterable[str], lister: str = ""
 ) -> Finding:
     """The finding for a name that nothing has. It suggests a similar one of the `existing` names.
 
     With `lister`, those names may not be shown, and it gives that command instead.
     """
-    # A single typing error leaves one half of a name as it was.
-    halves = name[: len(name) // 2], name[len(name) // 2 + 1 :]
     scanned = islice(existing, _MAX_NAMES_SCANNED if len(name) <= MAX_NAME_LENGTH and not lister else 0)
-    alike = [other for other in scanned if other.startswith(halves[0]) or other.endswith(halves[1])]
-    meant = get_close_matches(name, alike[:_MAX_NAMES_COMPARED], n=1, cutoff=0.75)
-    pause()
-    way_out = f"did you mean {quoted(meant[0])}?" if meant else "create it, or name one that exists"
-    way_out += f" (see `{lister}`)" if lister else ""
-    return Finding(
-        path, f"{kind} {quoted(name)} does not exist, {consequence}; {way_out}", fault=f"no {name}"
-    )
+    meant = closest(name, islice(sharing_a_half(name, scanned), _MAX_NAMES_COMPARED), 0.75)
+    way_out = f"did you mean {quoted(meant)}?" if meant else "create it, or name one that exists"
+    problem = f"{'claim' if kind is kinds.CLAIM else kind.kind} {quoted(name)} does not exist, {consequence}"
+    note = f"see `{lister}`" if lister else ""
+    return Finding(path, problem, way_out, note, Subject(kind, (name,)), fault=f"no {name}")
 
 
-@rule("priority-class", WARN, added=True, reads=[PRIORITY_CLASSES], best_effort=True, warning_waits=True)
-def priority_class(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+@rule(
+    "priority-class",
+    WARN,
+    reads=[PRIORITY_CLASSES],
+    best_effort=True,
+    warning_waits=True,
+    sees=SHAPE,
+    blocks=Stage.PODS,
+)
+def priority_class(request: Request[Job], cluster: Cluster) -> Findings:
     """A PriorityClass that doesn't exist, or a priority or preemptionPolicy that isn't the class's.
 
     The API server refuses the pods, and the controller then terminates the Job. Name a class that exists, and
@@ -74,10 +84,10 @@ def priority_class(request: Request[Job], cluster: Cluster) -> Iterator[Finding]
         elif cluster.complete and (pod.priority_class_name or not reported_jobs_class):
             reported_jobs_class = reported_jobs_class or not pod.priority_class_name
             path = f"{_pod_path(index) if pod.priority_class_name else 'spec'}.priorityClassName"
-            yield _missing(path, "PriorityClass", name, _REFUSED, cluster.priority_classes.keys())
+            yield _missing(path, kinds.PRIORITY_CLASS, name, _REFUSED, cluster.priority_classes.keys())
 
 
-def _against_priority_class(pod: PodSpec, found: CachedPriorityClass) -> Iterator[Finding]:
+def _against_priority_class(pod: PodSpec, found: CachedPriorityClass) -> Findings:
     source = f"PriorityClass {quoted(found.name)}" if found.name else "a pod without a PriorityClass"
     for field, written, value in (
         ("priority", pod.priority, found.value),
@@ -86,14 +96,23 @@ def _against_priority_class(pod: PodSpec, found: CachedPriorityClass) -> Iterato
         if written is not None and written != value:
             yield Finding(
                 field,
-                f"is {quoted(written)}, but {source} has {quoted(value)}, {_REFUSED};"
-                " remove it, and name a class that has this value",
+                f"is {quoted(written)}, but {source} has {quoted(value)}, {_REFUSED}",
+                "remove it, and name a class that has this value",
+                subject=Subject(kinds.PRIORITY_CLASS),
                 fault="not the class's",
             )
 
 
-@rule("runtime-class", WARN, added=True, reads=[RUNTIME_CLASSES], best_effort=True, warning_waits=True)
-def runtime_class(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+@rule(
+    "runtime-class",
+    WARN,
+    reads=[RUNTIME_CLASSES],
+    best_effort=True,
+    warning_waits=True,
+    sees=SHAPE,
+    blocks=Stage.PODS,
+)
+def runtime_class(request: Request[Job], cluster: Cluster) -> Findings:
     """A RuntimeClass that doesn't exist, or an overhead or node selector that contradicts the class's.
 
     The API server refuses the pods, and the controller then terminates the Job. Name a class that exists, and
@@ -111,24 +130,39 @@ def runtime_class(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
             )
         elif name and cluster.complete:
             path = f"{_pod_path(index)}.runtimeClassName"
-            yield _missing(path, "RuntimeClass", name, _REFUSED, cluster.runtime_classes.keys())
+            yield _missing(path, kinds.RUNTIME_CLASS, name, _REFUSED, cluster.runtime_classes.keys())
 
 
-def _against_runtime_class(pod: PodSpec, found: CachedRuntimeClass, cluster: Cluster) -> Iterator[Finding]:
+def _against_runtime_class(pod: PodSpec, found: CachedRuntimeClass, cluster: Cluster) -> Findings:
     if pod.overhead and amounts(pod.overhead) != found.overhead:
-        yield Finding("overhead", f"is not that of the pod's RuntimeClass, {_REFUSED}; remove it")
+        yield Finding(
+            "overhead",
+            f"is not that of the pod's RuntimeClass, {_REFUSED}",
+            "remove it",
+            subject=Subject(kinds.RUNTIME_CLASS),
+        )
     for label, value in found.node_selector.items():
         if (own := pod.node_selector.get(label, value)) != value:
             selected = quoted(value) if shows_all_names(cluster) else "another value"
             yield Finding(
                 key_path("nodeSelector", label),
                 f"is {quoted(own)}, but RuntimeClass {quoted(pod.runtime_class_name)} selects"
-                f" {selected}, {_REFUSED}; remove it",
+                f" {selected}, {_REFUSED}",
+                "remove it",
+                subject=Subject(kinds.RUNTIME_CLASS),
             )
 
 
-@rule("service-account", WARN, added=True, reads=[SERVICE_ACCOUNTS], best_effort=True, warning_waits=True)
-def service_account(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+@rule(
+    "service-account",
+    WARN,
+    reads=[SERVICE_ACCOUNTS],
+    best_effort=True,
+    warning_waits=True,
+    sees=SHAPE,
+    blocks=Stage.PODS,
+)
+def service_account(request: Request[Job], cluster: Cluster) -> Findings:
     """A ServiceAccount that doesn't exist.
 
     The API server refuses the pods, and the controller then terminates the Job. Create the account in the
@@ -144,11 +178,21 @@ def service_account(request: Request[Job], cluster: Cluster) -> Iterator[Finding
             field = "serviceAccountName" if pod.service_account_name else "serviceAccount"
             existing = (each.name for each in cluster.service_accounts.by("namespace", request.namespace))
             lister = "" if shows_own_names(cluster) else "kubectl get serviceaccounts"
-            yield _missing(f"{_pod_path(index)}.{field}", "ServiceAccount", name, _REFUSED, existing, lister)
+            yield _missing(
+                f"{_pod_path(index)}.{field}", kinds.SERVICE_ACCOUNT, name, _REFUSED, existing, lister
+            )
 
 
-@rule("volume-claim", WARN, added=True, reads=[CLAIMS], best_effort=True, warning_waits=True)
-def volume_claim(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+@rule(
+    "volume-claim",
+    WARN,
+    reads=[CLAIMS],
+    best_effort=True,
+    warning_waits=True,
+    sees=OUTLINE,
+    blocks=Stage.PODS,
+)
+def volume_claim(request: Request[Job], cluster: Cluster) -> Findings:
     """A PersistentVolumeClaim that doesn't exist.
 
     Without a claim of `spec.volumes` the Job gets no pods, and without one of a template's volumes its pods
@@ -179,4 +223,4 @@ def _missing_claim(
 ) -> Finding:
     existing = (each.name for each in cluster.claims.by("namespace", request.namespace))
     lister = "" if shows_own_names(cluster) else "kubectl get pvc"
-    return _missing(path, "claim", name, consequence, existing, lister)
+    return _missing(path, kinds.CLAIM, name, consequence, existing, lister)

@@ -3,17 +3,14 @@
 The kubelet restarts containers in place, and the controller acts only on a pod's phase and restart counts.
 """
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from admission.cluster import Cluster
-from admission.findings import Finding
-from admission.request import Request
-from admission.rule import WARN, rule
-from admission.rules.job.model import Job, JobSpec, Policy, Task
+from admission.engine import SHAPE, WARN, Request, rule
+from admission.findings import Finding, Findings, Wording
 from admission.rules.job.policies import policy_lists
 from admission.volcano import versions
+from admission.volcano.job import Job, JobSpec, LifecyclePolicy, Task
 
 _ENDING_ACTIONS = ("CompleteJob", "TerminateJob", "AbortJob")
 # The exit codes of a container that the kubelet kills, as when it evicts the pod. That pod does fail.
@@ -24,12 +21,12 @@ def _restarts_always(task: Task) -> bool:
     return task.template.spec.restart_policy in ("", "Always")
 
 
-def _events(policy: Policy) -> set[str]:
+def _events(policy: LifecyclePolicy) -> set[str]:
     return {policy.event, *policy.events} - {""}
 
 
-@rule("job-never-completes", WARN, added=True)
-def never_completes(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+@rule("job-never-completes", WARN, sees=SHAPE)
+def never_completes(request: Request[Job], cluster: Cluster) -> Findings:
     """A task without a restartPolicy, in a Job that nothing else ends.
 
     The default is `Always`, so a container that exits is started again and the Job runs for ever. Use `Never`
@@ -47,8 +44,8 @@ def never_completes(request: Request[Job], cluster: Cluster) -> Iterator[Finding
     for index in omitted:
         yield Finding(
             f"spec.tasks[{index}].template.spec.restartPolicy",
-            "is left out and so is Always: the pods restart whenever they exit, and the Job never completes;"
-            " use Never or OnFailure, or write Always for a service",
+            "is left out and so is Always: the pods restart whenever they exit, and the Job never completes",
+            "use Never or OnFailure, or write Always for a service",
         )
 
 
@@ -61,8 +58,8 @@ def _ends_otherwise(spec: JobSpec) -> bool:
     return any(p.action in _ENDING_ACTIONS and _events(p) & {"TaskCompleted", "*"} for p in policies)
 
 
-@rule("job-policy-never-fires", WARN, added=True)
-def never_fires(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+@rule("job-policy-never-fires", WARN, sees=SHAPE)
+def never_fires(request: Request[Job], cluster: Cluster) -> Findings:
     """A lifecycle policy whose event can't come from its pods.
 
     `PodFailed` and exit codes need `restartPolicy: Never`, since otherwise the kubelet restarts the
@@ -73,36 +70,37 @@ def never_fires(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     for path, entries, tasks in policy_lists(spec):
         for index, policy in enumerate(entries):
             if tasks and (reason := _why_never(policy, tasks, cluster.settings.volcano)):
-                yield Finding(f"{path}[{index}]", reason)
+                yield Finding(f"{path}[{index}]", *reason)
 
 
-def _why_never(policy: Policy, tasks: Sequence[Task], release: versions.Release) -> str:
-    """Why the policy can't fire for these tasks, with the way out; empty if it can."""
+def _why_never(policy: LifecyclePolicy, tasks: Sequence[Task], release: versions.Release) -> Wording | None:
+    """Why the policy can't fire for these tasks, with the way out; None if it can."""
     events = _events(policy)
     if events == {"PodFailed"} or (not events and policy.exit_code not in (None, 0, *_KILLED)):
         if not any(map(_can_fail, tasks)):
             trigger = "PodFailed" if events else f"exit code {policy.exit_code}"
             return (
                 f"a container that fails never sets off {trigger} here, because the kubelet restarts it in"
-                " place; write restartPolicy: Never, or use the event TaskFailed"
+                " place",
+                "write restartPolicy: Never, or use the event TaskFailed",
             )
     elif events == {"TaskFailed"}:
         if not any(map(_can_restart, tasks)):
             return (
-                "TaskFailed counts containers' restarts, and under restartPolicy Never there are none;"
-                " use the event PodFailed"
+                "TaskFailed counts containers' restarts, and under restartPolicy Never there are none",
+                "use the event PodFailed",
             )
     elif events == {"TaskCompleted"}:
         # Where the restartPolicy is left out, job-never-completes says it.
         if all(task.template.spec.restart_policy == "Always" for task in tasks):
-            return "no pod succeeds under restartPolicy Always, so this never fires; use Never or OnFailure"
+            return "no pod succeeds under restartPolicy Always, so this never fires", "use Never or OnFailure"
     elif release.is_newer:
-        return ""
+        return None
     elif "PodPending" in events and policy.timeout is None and release.has(versions.EVENTS["PodPending"]):
-        return "the controller ignores PodPending without a timeout; add one, such as timeout: 10m"
+        return "the controller ignores PodPending without a timeout", "add one, such as timeout: 10m"
     elif events == {"JobUpdated"}:
-        return "the controller never sends JobUpdated, so this does nothing; remove it"
-    return ""
+        return "the controller never sends JobUpdated, so this does nothing", "remove it"
+    return None
 
 
 def _can_fail(task: Task) -> bool:

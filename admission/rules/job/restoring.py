@@ -4,21 +4,18 @@
 puts the dropped values back. Where it isn't called on updates, /jobs/validate refuses to lose them.
 """
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
 from admission.cluster import Cluster
-from admission.findings import Finding
-from admission.pacing import paced
-from admission.patch import Add
-from admission.request import Request
+from admission.engine import Add, Request
+from admission.findings import Finding, Findings
 from admission.rules.accounts import is_controller
 from admission.rules.job.defaults import (
+    LOWEST_THAT_HOLDS,
     DraftSpec,
     DraftTask,
     DraftVolume,
@@ -28,7 +25,7 @@ from admission.rules.job.defaults import (
     task_name,
     zero_replaced,
 )
-from admission.rules.job.model import JobSpec, JobVolume, Task
+from admission.volcano.job import JobSpec, JobVolume, Task
 
 T = TypeVar("T")
 Spec = DraftSpec | JobSpec
@@ -55,14 +52,14 @@ def restore(request: Request[JobDraft], cluster: Cluster) -> list[Add]:
     spec, old = request.obj.spec, request.old.spec
     if spec is None or old is None or is_controller(request.user, cluster):
         return []
-    return [Add(*dropped) for dropped in paced(dropped_fields(spec, old, cluster))]
+    return [Add(*dropped) for dropped in dropped_fields(spec, old, cluster)]
 
 
 def dropped_fields(spec: Spec, old: Spec, cluster: Cluster) -> list[SpecValue]:
     """The fields that the update leaves out: the defaults that the old Job had, and its claims' names."""
     before = _old_entries(_tasks(spec), _tasks(old), task_name)
     dropped = []
-    for default in paced(missing_defaults(spec, cluster)):
+    for default in missing_defaults(spec, cluster):
         _, _, *names = default.path.split("/")
         had = _lookup(before[int(names[1])], names[2:]) if names[0] == "tasks" else _lookup(old, names)
         if default.path == JOB_MINIMUM:
@@ -82,7 +79,7 @@ def added_defaults(spec: JobSpec, old: JobSpec, cluster: Cluster) -> list[SpecVa
     if len(spec.tasks) != len(old.tasks):
         return []
     added = []
-    for default in paced(missing_defaults(old, cluster)):
+    for default in missing_defaults(old, cluster):
         _, _, *names = default.path.split("/")
         value = _lookup(spec.tasks[int(names[1])], names[2:]) if names[0] == "tasks" else _lookup(spec, names)
         if value is not None and _could_be_default(default, value, cluster):
@@ -157,10 +154,10 @@ def _job_minimum(spec: Spec, old: Spec, before: list[DraftTask | Task | None]) -
 
 
 @zero_replaced.also()
-def zero_restored(request: Request[JobDraft], cluster: Cluster) -> Iterator[Finding]:
+def zero_restored(request: Request[JobDraft], cluster: Cluster) -> Findings:
     """An update's explicit `minAvailable: 0`, which the patch replaces."""
     if request.obj.spec is not None and request.obj.spec.min_available == 0:
         for restored in restore(request, cluster):
             if restored.path == JOB_MINIMUM:
-                message = f"0 counts as unset, so the Job gets {restored.value}; the lowest that holds is 1"
-                yield Finding("spec.minAvailable", message)
+                problem = f"0 counts as unset, so the Job gets {restored.value}"
+                yield Finding("spec.minAvailable", problem, LOWEST_THAT_HOLDS)

@@ -1,20 +1,14 @@
 """Slips in a Job that Volcano admits without a word: a mistyped scheduler, no pods, an ignored setting."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from admission.cluster import DEFAULT_QUEUE, QUEUE_NAME, Cluster
-from admission.disclosure import routed_queue
-from admission.findings import Finding, key_path, quoted
-from admission.request import Request
-from admission.rule import WARN, rule
+from admission.cluster.disclosure import routed_queue
+from admission.engine import OUTLINE, SHAPE, WARN, Request, rule
+from admission.findings import Finding, Findings, Stage, key_path, quoted
 from admission.rules.job.defaults import task_minimum
-from admission.rules.job.model import Job
-from admission.volcano.gosyntax import numbers
-from admission.volcano.names import BUDGET_MAX_UNAVAILABLE, BUDGET_MIN_AVAILABLE
+from admission.volcano.job import Job
 
 # A scheduler's name, and the suffix that tells it from its siblings, as in `volcano-gpu` or `volcano2`.
 _STEM_AND_SUFFIX = re.compile(r"([^-_.0-9]*)(.*)", re.DOTALL)
@@ -22,8 +16,8 @@ _STEM_AND_SUFFIX = re.compile(r"([^-_.0-9]*)(.*)", re.DOTALL)
 _MIN_SIMILARITY = 0.85
 
 
-@rule("job-scheduler-name", WARN, added=True)
-def scheduler_name(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+@rule("job-scheduler-name", WARN, sees=SHAPE, blocks=Stage.PODS)
+def scheduler_name(request: Request[Job], cluster: Cluster) -> Findings:
     """A schedulerName that is a near miss of ours.
 
     No scheduler takes the pods, so they stay Pending. Correct the name. If such a Volcano scheduler does
@@ -40,8 +34,8 @@ def scheduler_name(request: Request[Job], cluster: Cluster) -> Iterator[Finding]
         named["spec.schedulerName"] = spec.scheduler_name
     for path, name in named.items():
         if name not in ours and (meant := next((our for our in ours if _is_near(name, our)), None)):
-            message = f"unless a scheduler is named {quoted(name)}, nothing will place the pods"
-            yield Finding(path, f"{message}; did you mean {quoted(meant)}?")
+            problem = f"unless a scheduler is named {quoted(name)}, nothing will place the pods"
+            yield Finding(path, problem, f"did you mean {quoted(meant)}?")
 
 
 def _is_near(name: str, ours: str) -> bool:
@@ -55,8 +49,8 @@ def _is_near(name: str, ours: str) -> bool:
     return suffix == our_suffix and SequenceMatcher(None, stem, our_stem).ratio() >= _MIN_SIMILARITY
 
 
-@rule("job-no-pods", WARN, added=True, new_work_only=True)
-def no_pods(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+@rule("job-no-pods", WARN, new_work_only=True, sees=SHAPE)
+def no_pods(request: Request[Job], cluster: Cluster) -> Findings:
     """A new Job whose tasks all have 0 replicas.
 
     `replicas` defaults to 0, so the Job gets no pod and never ends, unless it is scaled up. Give a task 1 or
@@ -64,12 +58,12 @@ def no_pods(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     """
     tasks = request.obj.spec.tasks
     if tasks and not any(task.replicas for task in tasks):
-        message = "is 0 or left out in every task, so the Job has no pod and never ends; use 1 or more"
-        yield Finding("spec.tasks[0].replicas", message)
+        problem = "is 0 or left out in every task, so the Job has no pod and never ends"
+        yield Finding("spec.tasks[0].replicas", problem, "use 1 or more")
 
 
-@rule("job-ignored-setting", WARN, added=True)
-def ignored_queue(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+@rule("job-ignored-setting", WARN, sees=OUTLINE)
+def ignored_queue(request: Request[Job], cluster: Cluster) -> Findings:
     """A queue annotation, or a task's minAvailable, that Volcano ignores.
 
     A Job's queue is `spec.queue`, whatever its annotations say. The scheduler holds tasks to their minimums
@@ -85,14 +79,14 @@ def ignored_queue(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     if named and named != (used := cluster.queue_for(request.namespace, DEFAULT_QUEUE)):
         yield Finding(
             key_path(f"{owner}metadata.annotations", QUEUE_NAME),
-            f"a Job ignores this, and runs in {routed_queue(used, request.namespace, cluster)};"
-            f" write spec.queue: {quoted(named)}",
+            f"a Job ignores this, and runs in {routed_queue(used, request.namespace, cluster)}",
+            f"write spec.queue: {quoted(named)}",
             fault=f"ignores {named}",
         )
 
 
-@ignored_queue.also()
-def ignored_minimums(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+@ignored_queue.also(sees=SHAPE)
+def ignored_minimums(request: Request[Job], cluster: Cluster) -> Findings:
     """Tasks' minimums that add up to more than the Job's."""
     spec = request.obj.spec
     # Defaulting makes a minimum equal to the replicas, so only a lower one was surely written by the user.
@@ -108,21 +102,7 @@ def ignored_minimums(request: Request[Job], cluster: Cluster) -> Iterator[Findin
         yield Finding(
             "spec.minAvailable",
             f"{spec.min_available} is below the sum of the tasks' minimums, so the scheduler ignores those,"
-            f" such as spec.tasks[{written[0]}].minAvailable; to have them hold, write minAvailable: {total}",
+            f" such as spec.tasks[{written[0]}].minAvailable",
+            f"to have them hold, write minAvailable: {total}",
             fault="below the tasks' minimums",
         )
-
-
-@rule("job-budget", WARN, added=True)
-def budget(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
-    """A Job's disruption-budget annotation that is neither a whole number nor a percentage.
-
-    The Job runs, but the scheduler takes the value for 0. Write a number of pods, or a percentage.
-    """
-    annotations = request.obj.metadata.annotations
-    for key in (BUDGET_MIN_AVAILABLE, BUDGET_MAX_UNAVAILABLE) if annotations else ():
-        if (text := annotations.get(key)) and numbers.decimal(text.removesuffix("%")) is None:
-            message = (
-                f'{quoted(text)} counts as 0; write a number of pods or a percentage, such as "2" or "50%"'
-            )
-            yield Finding(key_path("metadata.annotations", key), message)

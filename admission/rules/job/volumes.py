@@ -1,19 +1,15 @@
 """The volumes that a Job mounts into all of its pods."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-
-from admission.cluster import Cluster, Json
-from admission.findings import Finding, quoted
+from admission.cluster import Cluster
+from admission.engine import ENFORCE, SHAPE, Request, rule
+from admission.findings import Finding, Findings, quoted
 from admission.kube import names
-from admission.request import Request
-from admission.rule import ENFORCE, rule
-from admission.rules.job.model import Job
+from admission.kube.decoding import Json
+from admission.volcano.job import Job
 
 
-@rule("job-volumes", ENFORCE)
-def volumes(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
+@rule("job-volumes", ENFORCE, added=False, sees=SHAPE)
+def volumes(request: Request[Job], cluster: Cluster) -> Findings:
     """A volume without one claim and a mount path of its own.
 
     The controller mounts each of `spec.volumes` into every pod. Give each a `mountPath`, and either
@@ -23,10 +19,10 @@ def volumes(request: Request[Job], cluster: Cluster) -> Iterator[Finding]:
     for index, volume in enumerate(request.obj.spec.volumes):
         path, claim_name = f"spec.volumes[{index}]", volume.volume_claim_name
         if not volume.mount_path:
-            yield Finding(f"{path}.mountPath", "is missing; say where to mount the volume")
+            yield Finding(f"{path}.mountPath", "is missing", "say where to mount the volume")
         elif (first := first_use.setdefault(volume.mount_path, index)) != index:
-            message = f"{quoted(volume.mount_path)} is also the path of spec.volumes[{first}]; change one"
-            yield Finding(f"{path}.mountPath", message)
+            problem = f"{quoted(volume.mount_path)} is also the path of spec.volumes[{first}]"
+            yield Finding(f"{path}.mountPath", problem, "change one", fault=f"repeats {volume.mount_path}")
         if bool(claim_name) == (volume.volume_claim is not None):
             yield Finding(
                 path, "needs exactly one of volumeClaim (a new claim) and volumeClaimName (an old one)"

@@ -1,22 +1,19 @@
 """A JobFlow against the max-jobs of its steps' queues. It counts as one submission to each of them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from admission.cluster import JOB_TEMPLATES, JOBS, NAMESPACES, POD_GROUPS, QUEUES, Cluster
-from admission.cluster.ledger import Submission
-from admission.findings import Finding
-from admission.pacing import paced
-from admission.request import Request
+from admission.cluster.ledger import AdmittedWork, Submission
+from admission.engine import Request
+from admission.findings import Findings
 from admission.rules.capacity import access
-from admission.rules.jobflow.model import JobFlow
+from admission.rules.jobflow.checks import JobFlow
 
 
 def _first_steps(request: Request[JobFlow], cluster: Cluster) -> dict[str, int]:
     """Each queue that the flows' templates name -> the index of the first flow that goes there."""
     steps: dict[str, int] = {}
-    for index, flow in enumerate(paced(request.obj.spec.flows)):
+    for index, flow in enumerate(request.obj.spec.flows):
         if (template := cluster.job_templates.get(f"{request.namespace}/{flow.name}")) is not None:
             steps.setdefault(cluster.queue_for(request.namespace, template.queue), index)
     return steps
@@ -33,14 +30,14 @@ def _job_of(request: Request[JobFlow], index: int) -> Submission:
     best_effort=True,
     new_work_only=True,
 )
-def max_jobs(request: Request[JobFlow], cluster: Cluster) -> Iterator[Finding]:
+def max_jobs(request: Request[JobFlow], cluster: Cluster) -> Findings:
     """A JobFlow with a step for a queue that is full."""
     for queue, index in _first_steps(request, cluster).items():
         yield from access.cap_findings(queue, f"spec.flows[{index}].name", _job_of(request, index), cluster)
 
 
-def tally(request: Request[JobFlow], cluster: Cluster) -> None:
-    """Count an admitted JobFlow's first Jobs before the controller has made them."""
+def tally(request: Request[JobFlow], cluster: Cluster) -> Iterator[AdmittedWork]:
+    """An admitted JobFlow's first Jobs, which count before the controller has made them."""
     for queue, index in _first_steps(request, cluster).items():
         if not request.obj.spec.flows[index].depends_on.targets:
-            access.reserve(_job_of(request, index), queue, request.namespace, cluster)
+            yield from access.expected(_job_of(request, index), queue, request.namespace, cluster)

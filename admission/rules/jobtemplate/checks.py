@@ -1,17 +1,13 @@
 """A JobTemplate, judged as the Job that a JobFlow would create from it."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
 from admission.cluster import Cluster
-from admission.findings import Finding
+from admission.engine import WARN, Request, rule
+from admission.findings import Findings
 from admission.kube.model import Model, ObjectMeta
-from admission.request import Request
-from admission.rule import WARN, rule
 from admission.rules.job.templated import Templated
 
 # A Job is named `<jobflow>-<template>`. This stands for the shortest name that a JobFlow can have.
@@ -24,14 +20,15 @@ class JobTemplate(Model):
 
 
 TEMPLATE: Templated[JobTemplate] = Templated(
-    lambda template: (_JOB_PREFIX + template.metadata.name, template.spec),
+    lambda template: template.spec,
+    lambda template: _JOB_PREFIX + template.metadata.name,
     "",
     f"for its Jobs, whose names are at least {len(_JOB_PREFIX)} characters longer",
 )
 
 
-@rule("jobtemplate-spec", WARN, added=True)
-def template_types(request: Request[JobTemplate], cluster: Cluster) -> Iterator[Finding]:
+@rule("jobtemplate-spec", WARN)
+def template_types(request: Request[JobTemplate], cluster: Cluster) -> Findings:
     """A JobTemplate whose Jobs would be refused.
 
     Only the controller would see those refusals, and the JobFlow would stall. Mend the field that the message

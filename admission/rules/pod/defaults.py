@@ -1,20 +1,14 @@
 """Defaults for a new pod: its resource group's placement, and the queue-allocation scheduling gate."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from admission.cluster import Cluster
-from admission.patch import Add, pointer_token
-from admission.request import Request
-from admission.rules.pod.model import NO_SPEC, Placement, Pod
+from admission.engine import Add, Request
+from admission.engine.patch import pointer_token
+from admission.rules.pod.model import NO_SPEC, Pod, PodPlacement
 from admission.volcano import versions
-
-if TYPE_CHECKING:
-    from admission.config.resource_groups import ResourceGroup
-
-_GATE = "scheduling.volcano.sh/queue-allocation-gate"
+from admission.volcano.names import QUEUE_GATE
+from admission.volcano.resource_groups import ResourceGroup
 
 
 def defaults(request: Request[Pod], cluster: Cluster) -> list[Add]:
@@ -22,7 +16,7 @@ def defaults(request: Request[Pod], cluster: Cluster) -> list[Add]:
     spec, annotations = request.obj.spec, request.obj.metadata.annotations
     patch: list[Add] = []
     scheduler = spec.scheduler_name
-    for group in cluster.resource_groups:
+    for group in cluster.settings.resource_groups:
         if group.matches(request.namespace, annotations):
             patch = _placement_patch(group, spec)
             scheduler = group.scheduler_name or scheduler
@@ -30,16 +24,16 @@ def defaults(request: Request[Pod], cluster: Cluster) -> list[Add]:
     # Only a recent Volcano scheduler removes the gate. With any other, the pod would stay gated for ever.
     if (
         cluster.settings.queue_allocation_gate
-        and annotations.get(_GATE) == "true"
+        and annotations.get(QUEUE_GATE) == "true"
         and cluster.settings.volcano.has(versions.QUEUE_ALLOCATION_GATE)
         and scheduler in cluster.settings.scheduler_names
-        and all(gate.name != _GATE for gate in spec.scheduling_gates or ())
+        and all(gate.name != QUEUE_GATE for gate in spec.scheduling_gates or ())
     ):
-        patch += _append_patch("/spec/schedulingGates", spec.scheduling_gates, [{"name": _GATE}])
+        patch += _append_patch("/spec/schedulingGates", spec.scheduling_gates, [{"name": QUEUE_GATE}])
     return [Add("/spec", {}), *patch] if patch and spec is NO_SPEC else patch
 
 
-def _placement_patch(group: ResourceGroup, spec: Placement) -> list[Add]:
+def _placement_patch(group: ResourceGroup, spec: PodPlacement) -> list[Add]:
     patch = []
     if group.labels and spec.node_selector is None:
         patch.append(Add("/spec/nodeSelector", group.labels))

@@ -1,7 +1,5 @@
 """The typed view of a pod, with only the fields that its rules read."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from msgspec import field
@@ -17,7 +15,7 @@ class SchedulingGate(Model):
     name: str = ""
 
 
-class Placement(Model):
+class PodPlacement(Model):
     """The fields of a pod's spec that decide where it is scheduled."""
 
     scheduler_name: str = ""
@@ -28,12 +26,12 @@ class Placement(Model):
 
 
 # Compared by identity, to tell an absent spec from an empty one.
-NO_SPEC = Placement()
+NO_SPEC = PodPlacement()
 
 
 class Pod(Model):
     metadata: PodMeta = PodMeta()
-    spec: Placement = NO_SPEC
+    spec: PodPlacement = NO_SPEC
 
 
 class _SizedContainer(Model):

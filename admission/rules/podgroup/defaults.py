@@ -1,11 +1,8 @@
 """Defaults for a PodGroup: one for the default queue is routed to the queue that its namespace names."""
 
-from __future__ import annotations
-
 from admission.cluster import Cluster
-from admission.patch import Add
-from admission.request import Request
-from admission.rules.podgroup.model import NO_SPEC, PodGroupDraft
+from admission.engine import Add, Request
+from admission.volcano.podgroup import NO_SPEC, PodGroupDraft
 
 
 def defaults(request: Request[PodGroupDraft], cluster: Cluster) -> list[Add]:

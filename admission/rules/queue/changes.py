@@ -1,9 +1,7 @@
 """Tests of what a request changes in a Queue, and of the one update that is exempt from the rules."""
 
-from __future__ import annotations
-
 from admission.cluster import ROOT_QUEUE, Cluster
-from admission.request import Request
+from admission.engine import Request
 from admission.rules.accounts import is_scheduler
 from admission.rules.queue.model import RESOURCE_PATHS, Queue
 from admission.rules.updates import differences

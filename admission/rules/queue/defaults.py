@@ -1,11 +1,10 @@
 """Defaults for a Queue."""
 
-from __future__ import annotations
-
 from admission.cluster import HIERARCHY, ROOT_QUEUE, Cluster
-from admission.patch import Add, pointer_token
-from admission.request import Request
-from admission.rules.queue.model import HIERARCHY_WEIGHTS, NO_SPEC, Queue
+from admission.engine import Add, Request
+from admission.engine.patch import pointer_token
+from admission.rules.queue.model import NO_SPEC, Queue
+from admission.volcano.names import HIERARCHY_WEIGHTS
 
 
 def defaults(request: Request[Queue], cluster: Cluster) -> list[Add]:

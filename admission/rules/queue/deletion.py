@@ -1,21 +1,16 @@
 """Rules for deleting a Queue."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-
 from admission.cluster import DEFAULT_QUEUE, JOBS, NAMESPACES, POD_GROUPS, QUEUES, ROOT_QUEUE, Cluster
-from admission.findings import Finding, listed, quoted
+from admission.engine import ENFORCE, OFF, Request, rule
+from admission.findings import Finding, Findings, about_queues, listed, quoted
 from admission.kube.quantity import amounts, show
-from admission.request import Request
-from admission.rule import ENFORCE, OFF, rule
 from admission.rules.queue.model import Queue
 from admission.rules.submission import submissions
 from admission.volcano import versions
 
 
-@rule("queue-delete", ENFORCE)
-def in_use(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+@rule("queue-delete", ENFORCE, added=False)
+def in_use(request: Request[Queue], cluster: Cluster) -> Findings:
     """Deleting default, root or, if that check is on, a queue with pods.
 
     Volcano relies on its built-in queues. With `--enable-queue-allocated-pods-check`, let any other queue's
@@ -24,37 +19,40 @@ def in_use(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
     name = request.obj.name
     has_root = cluster.settings.volcano.has(versions.ROOT_IS_BUILT_IN)
     if name == DEFAULT_QUEUE or (name == ROOT_QUEUE and has_root):
-        yield Finding("metadata.name", f"queue {quoted(name)} is built in, and can't be deleted")
+        problem = f"queue {quoted(name)} is built in, and can't be deleted"
+        yield Finding("metadata.name", problem, subject=about_queues(name))
     elif cluster.settings.queue_allocated_pods_check and (
         pods := amounts(request.obj.status.allocated).get("pods")
     ):
-        message = f"queue {quoted(name)} still has {show(pods)} pods; let its work end first"
-        yield Finding("status.allocated.pods", message)
+        problem = f"queue {quoted(name)} still has {show(pods)} pods"
+        yield Finding("status.allocated.pods", problem, "let its work end first", subject=about_queues(name))
 
 
-@rule("queue-delete-parent", ENFORCE, until={(1, 10): OFF}, reads=[QUEUES])
-def has_children(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+@rule("queue-delete-parent", ENFORCE, added=False, until={(1, 10): OFF}, reads=[QUEUES])
+def has_children(request: Request[Queue], cluster: Cluster) -> Findings:
     """Deleting a queue with children.
 
     They would be left without a place in the tree. Delete or move them first.
     """
     name = request.obj.name
     if name != ROOT_QUEUE and (children := cluster.children(name)):
-        names = listed(child.name for child in children)
+        names = [child.name for child in children]
         yield Finding(
-            "metadata.name", f"queue {quoted(name)} has children ({names}); delete or move them first"
+            "metadata.name",
+            f"queue {quoted(name)} has children ({listed(names)})",
+            "delete or move them first",
+            subject=about_queues(name, *names),
         )
 
 
 @rule(
     "queue-delete-unfinished",
     ENFORCE,
-    added=True,
     reads=[POD_GROUPS],
     consults=[JOBS],
     follows=[JOBS, NAMESPACES],
 )
-def has_unfinished_work(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+def has_unfinished_work(request: Request[Queue], cluster: Cluster) -> Findings:
     """Deleting a queue that has unfinished work.
 
     The controller terminates a Job whose queue is gone, and the scheduler passes over its PodGroups. Close
@@ -65,5 +63,7 @@ def has_unfinished_work(request: Request[Queue], cluster: Cluster) -> Iterator[F
         yield Finding(
             "metadata.name",
             f"queue {quoted(name)} has {submissions(unfinished)}, which Volcano would terminate or never"
-            " schedule; close the queue instead, and delete it once that work has ended",
+            " schedule",
+            "close the queue instead, and delete it once that work has ended",
+            subject=about_queues(name),
         )

@@ -1,11 +1,9 @@
 """Which other writes a Queue's write can race with."""
 
-from __future__ import annotations
-
 from admission.cluster import ROOT_QUEUE, Cluster
 from admission.cluster.bounds import bounded_name
-from admission.footprint import HAS_WORK, TAKES_WORK, TREE, Footprint
-from admission.request import DELETE, Request
+from admission.engine import DELETE, Request
+from admission.engine.footprint import HAS_WORK, TAKES_WORK, TREE, Footprint
 from admission.rules.queue.changes import is_placed_anew, is_placed_or_resized
 from admission.rules.queue.model import Queue
 
@@ -28,7 +26,7 @@ def footprint(operation: str, request: Request[Queue], cluster: Cluster) -> Foot
     # The queue that can no longer take work, because it goes or gets a child.
     closed = [name] if is_deletion else [parent] if is_placed_anew(request) and parent != ROOT_QUEUE else []
 
-    def is_seen() -> bool:
+    def is_seen(cluster: Cluster) -> bool:
         stored = cluster.queues.get(name)
         if is_deletion:
             return stored is None or stored.deleting or stored.uid != uid

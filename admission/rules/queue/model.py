@@ -1,7 +1,5 @@
 """The typed view of a Queue."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from msgspec import field
@@ -9,8 +7,6 @@ from msgspec import field
 from admission.cluster import ROOT_QUEUE
 from admission.kube.model import Int32, Model, ObjectMeta
 from admission.kube.quantity import Amounts, Quantity, amounts
-
-HIERARCHY_WEIGHTS = "volcano.sh/hierarchy-weights"
 
 # The name of each of a Queue's three resource lists -> its field path.
 RESOURCE_PATHS = {

@@ -4,21 +4,18 @@ From Volcano 1.14, its webhook enforces these limits. From 1.11 to 1.13 its webh
 scheduler with enableHierarchy has stricter rules, and stops scheduling in every queue while one is broken.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from admission.cluster import QUEUES, ROOT_QUEUE, SCHEDULER_CONFIGS, CachedQueue, Cluster
-from admission.findings import Finding, key_path, quoted
+from admission.engine import ENFORCE, OFF, WARN, Request, rule
+from admission.findings import Finding, Findings, about_queues, key_path, quoted
 from admission.kube.quantity import Amounts, show
 from admission.kube.resource_names import is_scheduled
-from admission.request import Request
-from admission.rule import ENFORCE, OFF, WARN, rule
 from admission.rules.queue.changes import is_placed_or_resized
 from admission.rules.queue.model import RESOURCE_PATHS, Queue
 from admission.rules.queue.strict_tree import (
-    Member,
+    TreeMember,
     capability_findings,
     is_strict,
     resources_of,
@@ -36,11 +33,12 @@ def _positive(amounts: Amounts) -> Amounts:
 @rule(
     "queue-nested-capability",
     ENFORCE,
+    added=False,
     until={(1, 10): OFF, (1, 13): WARN},
     reads=[QUEUES],
     consults=[SCHEDULER_CONFIGS],
 )
-def nested_capability(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+def nested_capability(request: Request[Queue], cluster: Cluster) -> Findings:
     """A capability above an ancestor's, or below a descendant's.
 
     A queue never gets more than its ancestors allow. Lower the descendant's capability, or raise the
@@ -65,16 +63,17 @@ def nested_capability(request: Request[Queue], cluster: Cluster) -> Iterator[Fin
 
 def _above_ancestors(
     queue: Queue, capability: Amounts, cluster: Cluster, is_advisory: Callable[[bool], bool]
-) -> Iterator[Finding]:
+) -> Findings:
     unmatched = dict(capability)
     for ancestor in cluster.lineage(queue.parent):
         for name, limit in ancestor.capability.items():
             if limit > 0 and (amount := unmatched.pop(name, 0)) > limit:
                 yield Finding(
                     key_path("spec.capability", name),
-                    f"{show(amount)} is more than the {show(limit)} of its ancestor {quoted(ancestor.name)};"
-                    f" lower it to {show(limit)}, or raise that one first",
-                    is_advisory(ancestor.name == queue.parent),
+                    f"{show(amount)} is more than the {show(limit)} of its ancestor {quoted(ancestor.name)}",
+                    f"lower it to {show(limit)}, or raise that one first",
+                    subject=about_queues(ancestor.name),
+                    advisory=is_advisory(ancestor.name == queue.parent),
                     fault=f"above {ancestor.name}",
                     excess=amount - limit,
                 )
@@ -82,7 +81,7 @@ def _above_ancestors(
 
 def _below_descendants(
     queue: Queue, capability: Amounts, cluster: Cluster, is_advisory: Callable[[bool], bool]
-) -> Iterator[Finding]:
+) -> Findings:
     # Each descendant is paired with the resources that a queue above it, but below this one, already limits.
     # Those are compared for that queue only.
     pending: list[tuple[CachedQueue, frozenset[str]]] = [
@@ -102,9 +101,10 @@ def _below_descendants(
                 below = f"the {show(limit)} of its descendant {quoted(descendant.name)}"
                 yield Finding(
                     key_path("spec.capability", name),
-                    f"{show(capability[name])} is less than {below};"
-                    f" raise it to {show(limit)}, or lower that one first",
-                    is_advisory(descendant.parent == queue.name),
+                    f"{show(capability[name])} is less than {below}",
+                    f"raise it to {show(limit)}, or lower that one first",
+                    subject=about_queues(descendant.name),
+                    advisory=is_advisory(descendant.parent == queue.name),
                     fault=f"below {descendant.name}",
                     excess=limit - capability[name],
                 )
@@ -115,11 +115,12 @@ def _below_descendants(
 @rule(
     "queue-children-sums",
     ENFORCE,
+    added=False,
     until={(1, 10): OFF, (1, 13): WARN},
     reads=[QUEUES],
     consults=[SCHEDULER_CONFIGS],
 )
-def children_sums(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+def children_sums(request: Request[Queue], cluster: Cluster) -> Findings:
     """Children that together exceed their parent's guarantee or deserved.
 
     A parent can hand on only what it has. Lower a child's amount, or raise the parent's first.
@@ -135,13 +136,12 @@ def tree_can_stop_scheduler(settings: Settings) -> bool:
 @rule(
     "queue-tree-stops-scheduler",
     ENFORCE,
-    added=True,
     until={(1, 10): OFF},
     reads=[QUEUES],
     consults=[SCHEDULER_CONFIGS],
     applies=tree_can_stop_scheduler,
 )
-def stopping_tree(request: Request[Queue], cluster: Cluster) -> Iterator[Finding]:
+def stopping_tree(request: Request[Queue], cluster: Cluster) -> Findings:
     """A badly nested tree of Queues, on Volcano 1.11 to 1.13 with enableHierarchy.
 
     Those schedulers schedule nothing in any queue while a capability is above its parent's, or children
@@ -168,22 +168,24 @@ def _all_sum_findings(request: Request[Queue], cluster: Cluster) -> Iterator[tup
     own = resources_of(queue)
     if parent is not None:
         siblings = [q for q in cluster.children(parent.name) if q.name != queue.name]
-        subject = f"the children of {quoted(parent.name)} would"
-        yield from children_findings(parent, [own, *siblings], cluster, subject)
+        yield from children_findings(parent, [own, *siblings], cluster, parent.name)
     if children:
         yield from children_findings(own, list(children), cluster)
 
 
 def children_findings(
-    parent: Member, children: Sequence[Member], cluster: Cluster, subject: str = "this queue's children"
+    parent: TreeMember,
+    children: Sequence[TreeMember],
+    cluster: Cluster,
+    parent_name: str = "",
 ) -> Iterator[tuple[Finding, bool]]:
-    """The findings of `_all_sum_findings` for one parent. `subject` begins each message."""
+    """The findings of `_all_sum_findings` for one parent. The Queue under review goes without a name."""
     for resources in ("guarantee", "deserved"):
-        yield from _sum_findings(resources, subject, parent, children, cluster)
+        yield from _sum_findings(resources, parent_name, parent, children, cluster)
 
 
 def _sum_findings(
-    resources: str, subject: str, parent: Member, children: Sequence[Member], cluster: Cluster
+    resources: str, parent_name: str, parent: TreeMember, children: Sequence[TreeMember], cluster: Cluster
 ) -> Iterator[tuple[Finding, bool]]:
     """The findings of `children_findings` for one resource list: "guarantee" or "deserved"."""
     volcano = cluster.settings.volcano
@@ -197,6 +199,7 @@ def _sum_findings(
             return
         limits, source = parent.capability, "its capability of"
     strict = is_strict(cluster)
+    whose = f"the children of {quoted(parent_name)} would" if parent_name else "this queue's children"
     for name, total in _totals(getattr(child, resources) for child in children).items():
         limit = limits.get(name, 0)
         if total <= limit or not is_scheduled(name):
@@ -204,9 +207,10 @@ def _sum_findings(
         has = show(limit) if name in limits else "0 (it sets none, which counts as 0)"
         finding = Finding(
             key_path(RESOURCE_PATHS[resources], name),
-            f"{subject} have {show(total)} together, which is more than {source} {has};"
-            f" take {show(total - limit)} off the children, or raise the parent's",
-            fault=subject,
+            f"{whose} have {show(total)} together, which is more than {source} {has}",
+            f"take {show(total - limit)} off the children, or raise the parent's",
+            subject=about_queues(parent_name),
+            fault=f"children of {parent_name}",
             excess=total - limit,
         )
         yield (
@@ -215,7 +219,9 @@ def _sum_findings(
         )
 
 
-def _deserved_overflows(resource: str, parent: Member, children: Sequence[Member], cluster: Cluster) -> bool:
+def _deserved_overflows(
+    resource: str, parent: TreeMember, children: Sequence[TreeMember], cluster: Cluster
+) -> bool:
     """Whether the children's deserved amounts exceed the parent's by the scheduler's own way of summing."""
     ceiling, room = parent.capability.get(resource, 0), parent.deserved.get(resource, 0)
     if cluster.settings.volcano.lacks(versions.DESERVED_SUMMED_AS_WRITTEN):

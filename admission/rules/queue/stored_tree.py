@@ -1,16 +1,13 @@
 """What is broken in the stored tree of Queues as a whole. Each search takes time in step with the tree."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from admission.cluster import ROOT_QUEUE, CachedQueue, Cluster
+from admission.engine import ENFORCE
 from admission.findings import listed, quoted
 from admission.kube.quantity import show
 from admission.kube.resource_names import is_scheduled
-from admission.rule import ENFORCE
-from admission.rules.capacity.capability import inherits
 from admission.rules.queue import nesting
 from admission.rules.queue.strict_tree import is_strict
 from admission.volcano import versions
@@ -49,7 +46,7 @@ def tree_faults(cluster: Cluster) -> Iterator[TreeFault]:
 
 def _broken_links(cluster: Cluster) -> Iterator[TreeFault]:
     done = {ROOT_QUEUE}
-    stops = inherits(cluster)
+    stops = cluster.scheduler.inherits
     for name in sorted(cluster.queues.keys()):
         way_up: dict[str, None] = {}
         while name not in done and name not in way_up and (queue := cluster.queues.get(name)) is not None:
@@ -69,7 +66,7 @@ def _broken_links(cluster: Cluster) -> Iterator[TreeFault]:
 
 
 def _bad_nesting(cluster: Cluster) -> Iterator[TreeFault]:
-    strict = is_strict(cluster) and inherits(cluster)
+    strict = is_strict(cluster) and cluster.scheduler.inherits
     checks_sums = nesting.children_sums.rule.mode_under(cluster.settings) is ENFORCE
     checks_capability = strict or nesting.nested_capability.rule.mode_under(cluster.settings) is ENFORCE
     # Each queue comes with the nearest ancestor that limits each resource.
@@ -100,7 +97,7 @@ def _bad_nesting(cluster: Cluster) -> Iterator[TreeFault]:
 
 def held_up_parents(cluster: Cluster) -> Iterator[TreeFault]:
     """The queues that have both children and a PodGroup, if that stops the scheduler."""
-    for name in cluster.queues.keys() if inherits(cluster) else ():
+    for name in cluster.queues.keys() if cluster.scheduler.inherits else ():
         if (groups := cluster.pod_groups.by("queue", name)) and cluster.children(name):
             problem = f"queue {quoted(name)} has children, and holds PodGroup {listed(g.key for g in groups)}"
             yield TreeFault(WORK_IN_PARENT, name, problem, REPAIRS[WORK_IN_PARENT], stops_scheduler=True)

@@ -4,40 +4,39 @@ That scheduler schedules nothing in any queue while one queue's capability is ab
 children of one queue together have more deserved or guaranteed than it has.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from admission.cluster import ROOT_QUEUE, CachedQueue, Cluster
-from admission.findings import Finding, key_path, quoted
+from admission.findings import Finding, Findings, about_queues, key_path, quoted
 from admission.kube.quantity import Amounts, show
 from admission.kube.resource_names import is_scheduled
-from admission.rules.capacity.capability import may_inherit, with_doubt
 from admission.rules.queue.model import Queue
+from admission.rules.submission import with_doubt
 from admission.volcano import versions
+from admission.volcano.scheduler.queues import as_root
 
 _CPU_AND_MEMORY = ("cpu", "memory")
 
 
-class _Resources(NamedTuple):
+class _QueueResources(NamedTuple):
     capability: Amounts
     deserved: Amounts
     guarantee: Amounts
 
 
 # A cached Queue, or the one under review.
-Member = CachedQueue | _Resources
+TreeMember = CachedQueue | _QueueResources
 
 
-def resources_of(queue: Queue) -> Member:
+def resources_of(queue: Queue) -> TreeMember:
     """The resources of the Queue under review, in the same form as a cached Queue's."""
-    return _Resources(*map(queue.spec.amounts, _Resources._fields))
+    return _QueueResources(*map(queue.spec.amounts, _QueueResources._fields))
 
 
-def summed_deserved(child: Member, resource: str, ceiling: int, cluster: Cluster) -> int:
+def summed_deserved(child: TreeMember, resource: str, ceiling: int, cluster: Cluster) -> int:
     """The amount that the scheduler counts for a child when it sums deserved amounts.
 
     `ceiling` is the parent's capability for the resource, or 0 if it has none.
@@ -50,13 +49,15 @@ def summed_deserved(child: Member, resource: str, ceiling: int, cluster: Cluster
 
 def is_strict(cluster: Cluster) -> bool:
     """Whether a badly nested tree stops this cluster's scheduler, or may do so for all that we know."""
-    return cluster.settings.volcano.lacks(versions.BAD_NESTING_TOLERATED) and may_inherit(cluster)
+    return cluster.settings.volcano.lacks(versions.BAD_NESTING_TOLERATED) and cluster.scheduler.may_inherit
 
 
 def stops_scheduler(finding: Finding, cluster: Cluster) -> Finding:
     """The finding made non-advisory, with a note that the scheduler would stop."""
     consequence = f"Volcano {cluster.settings.volcano} would then schedule nothing in any queue"
-    return replace(finding, message=with_doubt(f"{finding.message}; {consequence}", cluster), advisory=False)
+    part = "way_out" if finding.way_out else "problem"
+    ending = {part: f"{getattr(finding, part)}; {consequence}"}
+    return with_doubt(replace(finding, **ending, advisory=False), cluster)
 
 
 class _Ceiling(NamedTuple):
@@ -84,10 +85,7 @@ def _effective_capability(capability: Amounts) -> Amounts:
 
 def _uses_root_capability(capability: Amounts, cluster: Cluster) -> bool:
     """Whether the scheduler uses this capability for root, in place of the nodes' total."""
-    reads_it = cluster.settings.volcano.has(versions.ROOT_CAPABILITY_INHERITED)
-    return reads_it and any(
-        amount > 0 for name, amount in _effective_capability(capability).items() if name != "pods"
-    )
+    return cluster.settings.volcano.has(versions.ROOT_CAPABILITY_INHERITED) and bool(as_root(capability))
 
 
 def _ceiling_under_root(capability: Amounts, cluster: Cluster) -> _Ceiling:
@@ -113,7 +111,7 @@ def _excesses(capability: Amounts, ceiling: _Ceiling) -> Iterator[tuple[str, int
             yield resource, amount, *found
 
 
-def capability_findings(queue: Queue, cluster: Cluster) -> Iterator[Finding]:
+def capability_findings(queue: Queue, cluster: Cluster) -> Findings:
     """A finding for each capability above its ceiling, in this Queue or in a descendant that it limits."""
     capability = queue.spec.amounts("capability")
     if queue.name == ROOT_QUEUE:
@@ -126,15 +124,15 @@ def capability_findings(queue: Queue, cluster: Cluster) -> Iterator[Finding]:
         for resource, amount, limit, owner in _excesses(capability, ceiling):
             ancestor_name = f"its ancestor {quoted(owner)}"
             if limit is None:
-                message = f"{ancestor_name} has no capability for this resource, so give it one first"
+                problem = f"{ancestor_name} has no capability for this resource, so give it one first"
             else:
-                message = f"{show(amount)} is more than the {show(limit)} of {ancestor_name}"
-            yield _finding(resource, message, f"above {owner}", amount - (limit or 0), cluster)
+                problem = f"{show(amount)} is more than the {show(limit)} of {ancestor_name}"
+            yield _finding(resource, problem, f"above {owner}", amount - (limit or 0), cluster, owner)
         below = _ceiling_under(queue.name, capability, ceiling, cluster)
     yield from _descendant_findings(queue.name, below, cluster)
 
 
-def _descendant_findings(top: str, ceiling: _Ceiling, cluster: Cluster) -> Iterator[Finding]:
+def _descendant_findings(top: str, ceiling: _Ceiling, cluster: Cluster) -> Findings:
     # The descendants seen so far. A limit that one of them sets is not caused by `top`, so it is skipped.
     visited: set[str] = set()
     pending = [(child, ceiling) for child in cluster.children(top)]
@@ -148,24 +146,25 @@ def _descendant_findings(top: str, ceiling: _Ceiling, cluster: Cluster) -> Itera
                 continue
             theirs = f"the {show(amount)} of its descendant {quoted(descendant.name)}"
             if limit is None:
-                message = f"is not set in {quoted(owner)}, which must list at least {theirs}"
+                problem = f"is not set in {quoted(owner)}, which must list at least {theirs}"
             else:
                 source = "" if owner == top else f", inherited from {quoted(owner)},"
-                message = f"{show(limit)}{source} is less than {theirs}"
-            yield _finding(resource, message, f"below {descendant.name}", amount - (limit or 0), cluster)
+                problem = f"{show(limit)}{source} is less than {theirs}"
+            fault, excess = f"below {descendant.name}", amount - (limit or 0)
+            yield _finding(resource, problem, fault, excess, cluster, descendant.name, owner)
         if children := cluster.children(descendant.name):
             below = _ceiling_under(descendant.name, descendant.capability, ceiling, cluster)
             pending += [(child, below) for child in children]
 
 
-def node_findings(queue: Queue, cluster: Cluster) -> Iterator[Finding]:
+def node_findings(queue: Queue, cluster: Cluster) -> Findings:
     """A finding for each amount above the nodes' total, where the scheduler uses that total for root's."""
-    root, nodes, own = cluster.queues.get(ROOT_QUEUE), cluster.ledger.registered, resources_of(queue)
+    root, nodes, own = cluster.queues.get(ROOT_QUEUE), cluster.node_index.registered, resources_of(queue)
     if root is None or not _uses_root_capability(root.capability, cluster):
         for resource, amount in _effective_capability(own.capability).items():
             if amount > (today := nodes.get(resource, 0)):
-                message = f"{show(amount)} is more than the {show(today)} that today's nodes have"
-                yield _finding(resource, message, "above the nodes", amount - today, cluster)
+                problem = f"{show(amount)} is more than the {show(today)} that today's nodes have"
+                yield _finding(resource, problem, "above the nodes", amount - today, cluster)
     if queue.parent != ROOT_QUEUE or not own.deserved:
         return
     children = [own, *(child for child in cluster.children(ROOT_QUEUE) if child.name != queue.name)]
@@ -175,13 +174,15 @@ def node_findings(queue: Queue, cluster: Cluster) -> Iterator[Finding]:
         room = max(nodes.get(resource, 0), kept.get(resource, 0))
         total = sum(summed_deserved(child, resource, room, cluster) for child in children)
         if total > room and own.deserved[resource] > 0:
-            message = f"root's children would have {show(total)} together, and the cluster has {show(room)}"
+            problem = f"root's children would have {show(total)} together, and the cluster has {show(room)}"
             path = key_path("spec.deserved", resource)
             yield stops_scheduler(
-                Finding(path, message, fault="above the nodes", excess=total - room), cluster
+                Finding(path, problem, fault="above the nodes", excess=total - room), cluster
             )
 
 
-def _finding(resource: str, message: str, fault: str, excess: int, cluster: Cluster) -> Finding:
+def _finding(resource: str, problem: str, fault: str, excess: int, cluster: Cluster, *queues: str) -> Finding:
     path = key_path("spec.capability", resource)
-    return stops_scheduler(Finding(path, message, fault=fault, excess=excess), cluster)
+    return stops_scheduler(
+        Finding(path, problem, subject=about_queues(*queues), fault=fault, excess=excess), cluster
+    )

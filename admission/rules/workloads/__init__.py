@@ -3,17 +3,17 @@
 from dataclasses import replace
 from functools import partial
 
-from admission.request import CREATE, UPDATE
-from admission.rule import Checks, Kind, Webhook
+from admission.engine import CREATE, UPDATE, Checks, Kind, Webhook, checks_in
+from admission.kinds import ApiKind
 from admission.rules import job
 from admission.rules.capacity import access, capability, nodes, quotas
 from admission.rules.capacity.routing import routing
-from admission.rules.job.model import Job
 from admission.rules.job.queue import falls_into_parent
 from admission.rules.updates import on_update
 from admission.rules.workloads import builtin, checks, operators, ray_cap, spark
-from admission.rules.workloads.as_job import Reader, needs_no_review, on_plan, on_workload
+from admission.rules.workloads.as_job import PlanReader, needs_no_review, on_plan, on_workload
 from admission.rules.workloads.model import Workload
+from admission.volcano.job import Job
 
 _SHARED: Checks[Job] = (
     *job.QUEUE_CHECKS,
@@ -34,23 +34,21 @@ _JOB_CHECKS = [
 ]
 
 
-def _kind(api_version: str, kind: str, read: Reader, path_prefix: str = "") -> Kind:
-    """`path_prefix` tells apart kinds that have the same name."""
-    plural = f"{kind.lower()}s"
+def _kind(api_version: str, kind: str, read: PlanReader, path_prefix: str = "") -> Kind:
+    """A workload's kind, whose objects `read` turns into plans."""
     on_create = (
         *(on_workload(read, check) for check in _JOB_CHECKS),
-        *(on_plan(read, check) for check in (checks.gang, checks.ignored)),
+        *(on_plan(read, check) for check in checks_in(checks)),
     )
     lasting = (check for check in on_create if not check.new_work_only)
     webhook = Webhook(
-        f"/{path_prefix}{plural}/validate",
-        api_version,
-        kind,
+        ApiKind(api_version, kind, f"{kind.lower()}s"),
         Workload,
         {CREATE: on_create, UPDATE: on_update(*lasting, lists_can_shift=True)},
         exempt=partial(needs_no_review, read),
+        path_prefix=path_prefix,
     )
-    return Kind(plural, mutate=None, validate=webhook)
+    return Kind(webhook)
 
 
 def _ray_job() -> Kind:
@@ -60,7 +58,7 @@ def _ray_job() -> Kind:
         operation: (*(check for check in listed if check.rule is not access.max_jobs.rule), ray_cap.max_jobs)
         for operation, listed in kind.validate.checks.items()
     }
-    return replace(kind, validate=replace(kind.validate, checks=checks, on_admitted=ray_cap.tally))
+    return replace(kind, validate=replace(kind.validate, checks=checks, brings=ray_cap.tally))
 
 
 KINDS = (

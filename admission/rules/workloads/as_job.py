@@ -1,49 +1,41 @@
 """Runs a Job's checks on a workload: its plan becomes a Job, and the findings go back to its own fields."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
 import msgspec
+from msgspec.structs import replace
 
 from admission.cluster import QUEUES, Cluster
-from admission.findings import Finding
-from admission.pacing import paced
-from admission.request import Request
-from admission.rule import Check
-from admission.rules.job.embedded import job_request, with_find
-from admission.rules.job.model import Job
+from admission.engine import Check, Request
+from admission.findings import Findings
+from admission.rules.job.embedded import job_request
 from admission.rules.updates import as_before
-from admission.rules.workloads.model import Field, Plan, Workload
+from admission.rules.workloads.model import Field, Workload, WorkloadPlan
 from admission.settings import Settings
+from admission.volcano.job import Job
 
 # Turns the workload of one kind into its plan.
-Reader = Callable[[Field, Settings], Plan]
+PlanReader = Callable[[Field, Settings], WorkloadPlan]
 
 _TASK_PATH = re.compile(r"spec\.tasks\[([0-9]+)\](?:\.template(.*))?")
 _END_CONDITIONS = ("Complete", "Succeeded", "Failed")
-# The parts of messages that hold only for a Job -> their form for a workload, whose pods exist at once.
-_WORDING = {
-    "sends this Job to": "sends these pods to",
-    "Pending with no pods, so no autoscaler sees it,": "Pending until nodes are added,",
-}
 
 
-def plan_of(read: Reader, request: Request[Workload], cluster: Cluster) -> Plan | None:
+def plan_of(read: PlanReader, request: Request[Workload], cluster: Cluster) -> WorkloadPlan | None:
     """The workload's plan, or None if it has no pods for one of our schedulers."""
-    if "plan" not in request.derived:
+    if read not in request.derived:
         root = Field.root(request.obj)
         plan = read(root, cluster.settings)
         has_pods = any(pods.replicas for pods in plan.pods) and not _has_ended(root["status"])
-        request.derived["plan"] = plan if has_pods and _is_ours(plan, request, cluster) else None
-    found: Plan | None = request.derived["plan"]
+        request.derived[read] = plan if has_pods and _is_ours(plan, request, cluster) else None
+    found: WorkloadPlan | None = request.derived[read]
     return found
 
 
-def _is_ours(plan: Plan, request: Request[Workload], cluster: Cluster) -> bool:
+def _is_ours(plan: WorkloadPlan, request: Request[Workload], cluster: Cluster) -> bool:
     if plan.scheduler:
         return plan.scheduler in cluster.settings.scheduler_names
     # It depends on a flag of the operator. A user's request comes through a hook that the administrator added
@@ -62,30 +54,30 @@ def _has_ended(status: Field) -> bool:
     )
 
 
-def needs_no_review(read: Reader, request: Request[Workload], cluster: Cluster) -> bool:
+def needs_no_review(read: PlanReader, request: Request[Workload], cluster: Cluster) -> bool:
     """Whether the workload has no pods for our schedulers, or an update leaves its plan as it was."""
     plan = plan_of(read, request, cluster)
     return plan is None or (request.old is not None and plan == plan_of(read, as_before(request), cluster))
 
 
-def on_workload(read: Reader, job_check: Check[Job]) -> Check[Workload]:
+def on_workload(read: PlanReader, job_check: Check[Job]) -> Check[Workload]:
     """A Job's check as a workload's. It keeps its rule, but only warns and never waits for a first list."""
-    return with_find(job_check, partial(_findings, read, job_check), best_effort=True)
+    return job_check.with_find(partial(_findings, read, job_check), best_effort=True)
 
 
-def on_plan(read: Reader, plan_check: Check[Plan]) -> Check[Workload]:
+def on_plan(read: PlanReader, plan_check: Check[WorkloadPlan]) -> Check[Workload]:
     """A check of a plan as a workload's."""
 
-    def find(request: Request[Workload], cluster: Cluster) -> Iterator[Finding]:
+    def find(request: Request[Workload], cluster: Cluster) -> Findings:
         if (plan := plan_of(read, request, cluster)) is not None:
             yield from plan_check.find(Request(plan, None, request.namespace, request.user), cluster)
 
-    return with_find(plan_check, find)
+    return plan_check.with_find(find)
 
 
 def _findings(
-    read: Reader, job_check: Check[Job], request: Request[Workload], cluster: Cluster
-) -> Iterator[Finding]:
+    read: PlanReader, job_check: Check[Job], request: Request[Workload], cluster: Cluster
+) -> Findings:
     plan = plan_of(read, request, cluster)
     if plan is None or (plan.queue is None and QUEUES in job_check.reads):
         return
@@ -93,20 +85,16 @@ def _findings(
         return
     if (job := _job(plan, request, cluster)) is not None:
         for finding in job_check.find(job, cluster):
-            message = finding.message
-            for for_job, for_workload in _WORDING.items():
-                message = message.replace(for_job, for_workload)
-            path = _own_path(finding.path, plan)
-            yield msgspec.structs.replace(finding, path=path, message=message, advisory=True)
+            yield replace(finding, path=_own_path(finding.path, plan), advisory=True)
 
 
-def _job(plan: Plan, request: Request[Workload], cluster: Cluster) -> Request[Job] | None:
+def _job(plan: WorkloadPlan, request: Request[Workload], cluster: Cluster) -> Request[Job] | None:
     """The Job that asks for the same, or None if a template is malformed, which is not ours to report."""
-    if "job" not in request.derived:
-        request.derived["job"] = None
+    if _job not in request.derived:
+        request.derived[_job] = None
         tasks = [
             {"replicas": pods.replicas, "minAvailable": pods.minimum, "template": pods.template.mapping}
-            for pods in paced(plan.pods)
+            for pods in plan.pods
         ]
         spec = {
             "queue": plan.queue.text if plan.queue else "",
@@ -115,14 +103,13 @@ def _job(plan: Plan, request: Request[Workload], cluster: Cluster) -> Request[Jo
             "tasks": tasks,
         }
         with suppress(msgspec.ValidationError, RecursionError):
-            request.derived["job"] = job_request(
-                request, Field(request.obj.metadata.name).text, spec, cluster
-            )
-    job: Request[Job] | None = request.derived["job"]
+            made = job_request(request, Field(request.obj.metadata.name).text, spec, cluster)
+            request.derived[_job] = replace(made, is_for_workload=True)
+    job: Request[Job] | None = request.derived[_job]
     return job
 
 
-def _own_path(job_path: str, plan: Plan) -> str:
+def _own_path(job_path: str, plan: WorkloadPlan) -> str:
     """The workload's field that a field of its Job came from."""
     if in_task := _TASK_PATH.match(job_path):
         pods = plan.pods[int(in_task[1])]

@@ -1,34 +1,30 @@
 """Rules that only workloads have: slips in how they name their queue and their gang."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-
 from admission.cluster import QUEUE_NAME, SCHEDULER_CONFIGS, Cluster
-from admission.disclosure import routed_queue
-from admission.findings import Finding, quoted
-from admission.request import Request
-from admission.rule import WARN, rule
+from admission.cluster.disclosure import routed_queue
+from admission.engine import WARN, Request, rule
+from admission.findings import Finding, Findings, quoted
 from admission.rules.workloads.builtin import MIN_MEMBER, min_member
-from admission.rules.workloads.model import Plan
+from admission.rules.workloads.model import WorkloadPlan
 from admission.volcano.versions import MIN_MEMBER_SINCE
 
 
-@rule("workload-gang", WARN, added=True, can_enforce=False, reads=[SCHEDULER_CONFIGS])
-def gang(request: Request[Plan], cluster: Cluster) -> Iterator[Finding]:
+@rule("workload-gang", WARN, can_enforce=False, reads=[SCHEDULER_CONFIGS])
+def gang(request: Request[WorkloadPlan], cluster: Cluster) -> Findings:
     """A workload whose gang is larger than the pods that it has at one time.
 
     The scheduler waits for pods that never come, so none starts. Lower the gang or raise the replicas. A
     StatefulSet with a gang also needs `podManagementPolicy: Parallel`.
     """
     plan = request.obj
-    if plan.gang < 2 or not cluster.scheduler.gang:
+    if plan.gang < 2 or not cluster.scheduler.config.gang:
         return
     if plan.gang > (total := sum(pods.replicas for pods in plan.pods)):
         yield Finding(
             plan.gang_path,
             f"the gang needs {plan.gang} pods, and the workload makes {total} at a time, so none is"
-            f" scheduled; use {total}",
+            " scheduled",
+            f"use {total}",
             fault="above the replicas",
             excess=plan.gang - total,
         )
@@ -36,13 +32,14 @@ def gang(request: Request[Plan], cluster: Cluster) -> Iterator[Finding]:
         yield Finding(
             "spec.podManagementPolicy",
             f"OrderedReady makes a pod only when the last one is ready, so the gang of {plan.gang} is never"
-            " complete; use Parallel",
+            " complete",
+            "use Parallel",
             fault="one by one",
         )
 
 
-@rule("workload-ignored-annotation", WARN, added=True, can_enforce=False)
-def ignored(request: Request[Plan], cluster: Cluster) -> Iterator[Finding]:
+@rule("workload-ignored-annotation", WARN, can_enforce=False)
+def ignored(request: Request[WorkloadPlan], cluster: Cluster) -> Findings:
     """A queue or gang annotation that Volcano doesn't read, on a Deployment or the like.
 
     The pods then run in another queue, or without a gang. `queue-name` belongs on the pod template, and
@@ -60,17 +57,19 @@ def ignored(request: Request[Plan], cluster: Cluster) -> Iterator[Finding]:
     ):
         yield Finding(
             queue.path,
-            f"Volcano reads this only on pods, so they go to"
-            f" {routed_queue(used, request.namespace, cluster)}, not {quoted(queue.text)};"
-            " move it to the pod template",
+            "Volcano reads this only on pods, so they go to"
+            f" {routed_queue(used, request.namespace, cluster)}, not {quoted(queue.text)}",
+            "move it to the pod template",
         )
     misplaced = plan.pods[0].template["metadata.annotations"].entry(MIN_MEMBER)
     if release.lacks(MIN_MEMBER_SINCE):
         if (min_member(asked.text) or 0) > 1:
             yield Finding(asked.path, f"Volcano {release} ignores this, so the pods start one by one")
     elif asked.text and min_member(asked.text) is None:
-        yield Finding(asked.path, f"{quoted(asked.text)} is not a count, so there is no gang; use 1 or more")
+        yield Finding(
+            asked.path, f"{quoted(asked.text)} is not a count, so there is no gang", "use 1 or more"
+        )
     elif not asked.text and (min_member(misplaced.text) or 0) > 1:
         yield Finding(
-            misplaced.path, f"Volcano doesn't read this on pods, so there is no gang; move it to {own.path}"
+            misplaced.path, "Volcano doesn't read this on pods, so there is no gang", f"move it to {own.path}"
         )

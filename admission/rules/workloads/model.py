@@ -8,10 +8,9 @@ from typing import Any
 
 from admission.findings import key_path
 from admission.kube.model import Model
-from admission.pacing import paced
 
 
-class _Metadata(Model):
+class _WorkloadMeta(Model):
     name: Any = None
     labels: Any = None
     annotations: Any = None
@@ -21,7 +20,7 @@ class _Metadata(Model):
 class Workload(Model):
     """It is untyped, because a field of the wrong type would be a refusal, and a workload gets none."""
 
-    metadata: _Metadata = _Metadata()
+    metadata: _WorkloadMeta = _WorkloadMeta()
     spec: Any = None
     status: Any = None
 
@@ -57,7 +56,7 @@ class Field:
     @property
     def items(self) -> Iterator[Field]:
         values = self.value if isinstance(self.value, list) else []
-        return (Field(value, f"{self.path}[{index}]") for index, value in enumerate(paced(values)))
+        return (Field(value, f"{self.path}[{index}]") for index, value in enumerate(values))
 
     @property
     def text(self) -> str:
@@ -68,7 +67,7 @@ class Field:
 
 
 @dataclass(frozen=True, slots=True)
-class Pods:
+class Replicas:
     """A number of pods from one template."""
 
     replicas: int
@@ -80,12 +79,12 @@ class Pods:
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class WorkloadPlan:
     """What a workload asks of Volcano. Two plans are equal if no finding could differ between them."""
 
     # The scheduler that the object names. It is empty if that is left to a flag of the operator.
     scheduler: str
-    pods: tuple[Pods, ...]
+    pods: tuple[Replicas, ...]
     # The number of pods that have to start together, and the field to name for it.
     gang: int
     gang_path: str

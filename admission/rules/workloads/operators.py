@@ -1,37 +1,36 @@
 """Readers of the kinds of Kubeflow's training operators and of KubeRay, which make their own PodGroups."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from admission.cluster import QUEUE_NAME
-from admission.pacing import paced
-from admission.rules.workloads.model import Field, Plan, Pods
+from admission.rules.workloads.model import Field, Replicas, WorkloadPlan
 from admission.settings import Settings
 
 _KUBEFLOW_MANAGERS = ("", "kubeflow.org/training-operator", "kubeflow.org/mpi-operator")
 
 
-def training_job(roles_field: str, root: Field, settings: Settings) -> Plan:
+def training_job(roles_field: str, root: Field, settings: Settings) -> WorkloadPlan:
     """A PyTorchJob or the like, whose `roles_field` maps each role to its replicas and template."""
     roles, run = root["spec"][roles_field], root["spec.runPolicy"]
     idle = run["suspend"].value is True or run["managedBy"].text not in _KUBEFLOW_MANAGERS
     pods = []
-    for name, value in paced(roles.mapping.items()):
+    for name, value in roles.mapping.items():
         role = Field(
             value, f"{roles.path}.{name}" if name.isalnum() and len(name) < 64 else roles.entry(name).path
         )
         default = 0 if (roles_field, name) == ("mpiReplicaSpecs", "Worker") else 1
-        pods.append(Pods(0 if idle else role["replicas"].count(default), role["template"]))
+        pods.append(Replicas(0 if idle else role["replicas"].count(default), role["template"]))
     # The operator leaves the job to another scheduler if any template names one.
-    named = {each.template["spec.schedulerName"].text for each in paced(pods)} - {""}
+    named = {each.template["spec.schedulerName"].text for each in pods} - {""}
     scheduler = min(named - set(settings.scheduler_names) or named, default="")
     minimum, total = run["schedulingPolicy.minAvailable"], sum(each.replicas for each in pods)
     gang_path = roles.path if minimum.value is None else minimum.path
-    return Plan(scheduler, tuple(pods), minimum.count(total), gang_path, run["schedulingPolicy.queue"])
+    return WorkloadPlan(
+        scheduler, tuple(pods), minimum.count(total), gang_path, run["schedulingPolicy.queue"]
+    )
 
 
-def mpi_job(root: Field, settings: Settings) -> Plan:
+def mpi_job(root: Field, settings: Settings) -> WorkloadPlan:
     """An MPIJob of the MPI operator, which also takes its queue from an annotation."""
     plan = training_job("mpiReplicaSpecs", root, settings)
     annotation = root["metadata.annotations"].entry(QUEUE_NAME)
@@ -40,17 +39,17 @@ def mpi_job(root: Field, settings: Settings) -> Plan:
     )
 
 
-def ray(cluster_field: str, root: Field, settings: Settings) -> Plan:
+def ray(cluster_field: str, root: Field, settings: Settings) -> WorkloadPlan:
     """A RayCluster, or a RayJob with a cluster of its own. `cluster_field` leads to the cluster's spec."""
     spec, labels = root[cluster_field], root["metadata.labels"]
     pods = []
     idle = True in (spec["suspend"].value, root["spec.suspend"].value)
     if spec.mapping and not idle and root["spec.managedBy"].text in ("", "ray.io/kuberay-operator"):
         autoscaled = spec["enableInTreeAutoscaling"].value is True
-        pods.append(Pods(1, spec["headGroupSpec.template"]))
+        pods.append(Replicas(1, spec["headGroupSpec.template"]))
         for group in spec["workerGroupSpecs"].items:
-            pods.append(Pods(_ray_workers(group, autoscaled=autoscaled), group["template"]))
-    return Plan(
+            pods.append(Replicas(_ray_workers(group, autoscaled=autoscaled), group["template"]))
+    return WorkloadPlan(
         labels.entry("ray.io/scheduler-name").text,
         tuple(pods),
         sum(each.replicas for each in pods),

@@ -3,15 +3,13 @@
 The PodGroup that KubeRay then makes for it always passes, so the cap has to be applied here.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 
 from admission.cluster import JOBS, NAMESPACES, POD_GROUPS, QUEUES, Cluster
-from admission.cluster.ledger import Submission
-from admission.findings import Finding
-from admission.request import Request
+from admission.cluster.ledger import AdmittedWork, Submission
+from admission.engine import Request
+from admission.findings import Findings
 from admission.rules.capacity import access
 from admission.rules.capacity.ownership import ray_group_name
 from admission.rules.updates import as_before
@@ -36,16 +34,16 @@ def _group_of(request: Request[Workload]) -> Submission:
 @access.max_jobs.also(
     reads=[QUEUES, JOBS, POD_GROUPS], follows=[NAMESPACES], best_effort=True, new_work_only=True
 )
-def max_jobs(request: Request[Workload], cluster: Cluster) -> Iterator[Finding]:
+def max_jobs(request: Request[Workload], cluster: Cluster) -> Findings:
     """A RayJob for a queue that is full."""
     if (field := _queue_entered(request, cluster)) is not None:
         queue = cluster.queue_for(request.namespace, field.text)
         yield from access.cap_findings(queue, field.path, _group_of(request), cluster)
 
 
-def tally(request: Request[Workload], cluster: Cluster) -> None:
-    """Count an admitted RayJob's PodGroup before KubeRay has made it."""
+def tally(request: Request[Workload], cluster: Cluster) -> Iterator[AdmittedWork]:
+    """An admitted RayJob's PodGroup, which counts before KubeRay has made it."""
     if (field := _queue_entered(request, cluster)) is not None:
-        access.reserve(
+        yield from access.expected(
             _group_of(request), cluster.queue_for(request.namespace, field.text), request.namespace, cluster
         )

@@ -1,23 +1,21 @@
 """The reader of a SparkApplication, which describes its pods by fields of its own and not by templates."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 
-from admission.rules.workloads.model import Field, Plan, Pods
+from admission.rules.workloads.model import Field, Replicas, WorkloadPlan
 from admission.settings import Settings
 
 # The JVM's sizes are binary, so that 512m is 512Mi.
 _JVM_SIZE = re.compile(r"([0-9]{1,12})([kmgt])b?", re.IGNORECASE)
 
 
-def application(root: Field, settings: Settings) -> Plan:
+def application(root: Field, settings: Settings) -> WorkloadPlan:
     """Its gang is the least with which it can work: the driver, and one executor."""
     spec = root["spec"]
     drivers = 0 if spec["mode"].text == "client" else 1
     pods = (_pods(spec, "driver", drivers), _pods(spec, "executor", spec["executor.instances"].count(0) or 1))
-    return Plan(
+    return WorkloadPlan(
         spec["batchScheduler"].text or "default-scheduler",
         () if spec["suspend"].value is True else pods,
         drivers + 1,
@@ -26,7 +24,7 @@ def application(root: Field, settings: Settings) -> Plan:
     )
 
 
-def _pods(spec: Field, role_name: str, replicas: int) -> Pods:
+def _pods(spec: Field, role_name: str, replicas: int) -> Replicas:
     """The pods of one role, at their smallest: Spark adds an overhead to the memory."""
     role, conf = spec[role_name], spec["sparkConf"]
     requests: dict[str, Any] = {}
@@ -46,4 +44,4 @@ def _pods(spec: Field, role_name: str, replicas: int) -> Pods:
         "tolerations": [{"operator": "Exists"}] if templated else role["tolerations"].value,
         "priorityClassName": role["priorityClassName"].text,
     }
-    return Pods(replicas, Field({"spec": pod}, role.path), as_written=False, minimum=min(replicas, 1))
+    return Replicas(replicas, Field({"spec": pod}, role.path), as_written=False, minimum=min(replicas, 1))

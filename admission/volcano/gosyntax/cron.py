@@ -1,21 +1,19 @@
 """Validation of schedules in the standard form of robfig/cron v3, as Volcano's CronJobs use them."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 
+from admission.documents import numbers
 from admission.findings import quoted
 from admission.kube.memo import memoized
-from admission.pacing import paced, paced_split
-from admission.volcano.gosyntax import duration, numbers
+from admission.volcano.gosyntax import duration
 
 _SHORTHANDS = ("@yearly", "@annually", "@monthly", "@weekly", "@daily", "@midnight", "@hourly")
 # Python also counts the four ASCII separators as white space; Go does not.
 _WORD = re.compile(r"[\S\x1c-\x1f]+")
 
 
-class _Field(NamedTuple):
+class _CronField(NamedTuple):
     """One of a schedule's five fields, with its range and the names that can stand for its numbers."""
 
     title: str
@@ -33,11 +31,11 @@ class _Field(NamedTuple):
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _FIELDS = (
-    _Field("minute", 0, 59),
-    _Field("hour", 0, 23),
-    _Field("day of the month", 1, 31),
-    _Field("month", 1, 12, _MONTHS),
-    _Field("day of the week", 0, 6, ("sun", "mon", "tue", "wed", "thu", "fri", "sat")),
+    _CronField("minute", 0, 59),
+    _CronField("hour", 0, 23),
+    _CronField("day of the month", 1, 31),
+    _CronField("month", 1, 12, _MONTHS),
+    _CronField("day of the week", 0, 6, ("sun", "mon", "tue", "wed", "thu", "fri", "sat")),
 )
 
 
@@ -51,19 +49,19 @@ def fault(schedule: str) -> str:
     if schedule.startswith("@"):
         known = schedule in _SHORTHANDS
         return "" if known else f"the shorthands are {', '.join(_SHORTHANDS)} and @every <duration>"
-    words = [word[0] for word in paced(_WORD.finditer(schedule))]
+    words = [word[0] for word in _WORD.finditer(schedule)]
     if len(words) != len(_FIELDS):
         return (
             f"it has {len(words)} fields, and needs 5: minute, hour, day of the month, month, day of the week"
         )
     for word, field in zip(words, _FIELDS, strict=True):
-        for item in paced(dict.fromkeys(paced_split(word, ","))):
+        for item in dict.fromkeys(word.split(",")):
             if item and (problem := _item_fault(item, field)):
                 return f"in the {field.title}, {problem}"
     return ""
 
 
-def _item_fault(item: str, field: _Field) -> str:
+def _item_fault(item: str, field: _CronField) -> str:
     span, slash, step = item.partition("/")
     if slash and (numbers.decimal(step) or 0) < 1:
         return f"the step {quoted(step)} is not a whole number above 0"

@@ -1,11 +1,7 @@
 """Durations such as `1h30m` or `500ms`, parsed as Go's time.ParseDuration does."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
-
-from admission.pacing import paced
 
 SECOND = 10**9
 
@@ -32,8 +28,8 @@ def parse(text: str) -> int | None:
         return 0 if terms else None
     total = 0
     # Each distinct term is worked out once, so a text of a million terms is still quick.
-    counts = Counter(term.groups("") for term in paced(_TERM.finditer(terms)))
-    for (whole, fraction, unit), count in paced(counts.items()):
+    counts = Counter(term.groups("") for term in _TERM.finditer(terms))
+    for (whole, fraction, unit), count in counts.items():
         if not (whole or fraction) or unit not in _UNITS or len(whole := whole.lstrip("0")) > _MAX_DIGITS:
             return None
         fraction = fraction[:_MAX_DIGITS]

@@ -1,11 +1,9 @@
 """Command-line arguments, parsed as Go's flag package does."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from admission.volcano.gosyntax import numbers
+from admission.documents import numbers
 
 Value = str | int | bool
 

@@ -1,7 +1,5 @@
 """Validation of regular expressions in the RE2 syntax of Go's regexp package."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 

@@ -1,7 +1,5 @@
 """Times such as `2025-01-31T12:00:00Z`, read as Go's time.Parse reads RFC 3339."""
 
-from __future__ import annotations
-
 import re
 from calendar import monthrange
 

@@ -3,15 +3,14 @@
 A schema is an OpenAPI v3 dictionary, as in a CRD. It comes from our own description or from a real CRD.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from admission import kinds
 from admission.findings import Finding
+from admission.kube.decoding import Json
 from admission.volcano.schema import description, values
-from admission.volcano.schema.paths import Json
 from admission.volcano.versions import Release, Since, Version
 
 
@@ -58,10 +57,10 @@ def schema_for(
     if (api_version, kind) in description.BUILT_IN_KINDS:
         is_outdated = kubernetes is not None and kubernetes > description.LATEST_KUBERNETES
         return Schema(api_version, kind, description.built_in(api_version, kind), is_outdated=is_outdated)
-    since = description.VOLCANO_KINDS.get((api_version, kind))
-    if since is None or volcano.lacks(since):
+    since = kinds.DESCRIBED[api_version, kind].since if (api_version, kind) in kinds.DESCRIBED else ()
+    if not since or volcano.lacks(since):
         root = description.with_metadata(description.ANYTHING)
-        return Schema(api_version, kind, root, volcano, kind_since=since or ())
+        return Schema(api_version, kind, root, volcano, kind_since=since)
     return Schema(
         api_version, kind, description.of_volcano(kind, volcano), volcano, is_outdated=volcano.is_newer
     )

@@ -1,14 +1,13 @@
 """Validation against a real CRD, which can use any keyword of JSON Schema. CEL rules are not evaluated."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from jsonschema import Draft4Validator, FormatChecker, SchemaError, ValidationError, validators
 
-from admission.findings import Finding, inside, quoted
-from admission.volcano.schema.paths import Json, path_of
+from admission.findings import Finding, Findings, inside, quoted
+from admission.kube.decoding import Json
+from admission.volcano.schema.paths import path_of
 from admission.volcano.schema.values import INT_OR_STRING, KEYWORDS, LIST_TYPE
 
 
@@ -38,7 +37,7 @@ def malformed_at(schema: Json) -> str:
     return ""
 
 
-def findings(value: Any, schema: Json) -> Iterator[Finding]:
+def findings(value: Any, schema: Json) -> Findings:
     """Everything in the value that breaks the schema, in the words that `values.findings` uses."""
     seen = set()
     for error in _Validator(schema).iter_errors(value):

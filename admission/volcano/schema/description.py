@@ -10,27 +10,17 @@ A line without indentation names a type. Each line under it is `NAME...: TYPE CO
   1.14, and `@1.12..1.14` is both. `@built-in` marks a field that Kubernetes has and no CRD of Volcano does.
 """
 
-from __future__ import annotations
-
 import json
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from admission.volcano.schema.paths import Json, Steps
+from admission import kinds
+from admission.kube.decoding import Json
+from admission.volcano.schema.paths import Steps
 from admission.volcano.schema.values import FORMS, INT_OR_STRING, LIST_KEYS, LIST_TYPE, QUANTITY
-from admission.volcano.versions import OLDEST, Release, Since
+from admission.volcano.versions import Release, Since
 
-# Each kind -> the first release that has it.
-VOLCANO_KINDS: dict[tuple[str, str], Since] = {
-    ("batch.volcano.sh/v1alpha1", "Job"): OLDEST,
-    ("batch.volcano.sh/v1alpha1", "CronJob"): (1, 13),
-    ("flow.volcano.sh/v1alpha1", "JobFlow"): OLDEST,
-    ("flow.volcano.sh/v1alpha1", "JobTemplate"): OLDEST,
-    ("scheduling.volcano.sh/v1beta1", "PodGroup"): OLDEST,
-    ("scheduling.volcano.sh/v1beta1", "Queue"): OLDEST,
-    ("topology.volcano.sh/v1alpha1", "HyperNode"): (1, 12),
-}
 # Each kind -> the name of its type.
 BUILT_IN_KINDS = {
     ("v1", "Pod"): "Pod",
@@ -180,7 +170,7 @@ def built_in(api_version: str, kind: str) -> Json:
 
 def lifetime_of(api_version: str, kind: str, steps: Steps) -> Lifetime | None:
     """The releases of Volcano that have the field at the end of the steps, or None if none has."""
-    if (api_version, kind) not in VOLCANO_KINDS:
+    if (api_version, kind) not in kinds.DESCRIBED:
         return None
     name, lifetime = kind, None
     for step in steps:

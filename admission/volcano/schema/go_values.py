@@ -4,8 +4,6 @@ Volcano's programs decode a list of objects as a whole. So one such value in one
 listing that kind at all, and nobody's work moves.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property, partial
@@ -13,15 +11,13 @@ from typing import Any, NamedTuple, TypedDict
 
 import msgspec
 
-from admission.findings import Finding, key_path, quoted
+from admission import kinds
+from admission.findings import Finding, Findings, Wording, key_path, quoted
 from admission.kube import quantity
-from admission.pacing import paced, pause
-from admission.request import parse, without_managed_fields
+from admission.kube.decoding import Encoded, parse, without_managed_fields
 from admission.volcano.gosyntax import duration, timestamp
 from admission.volcano.schema.description import field_types
 from admission.volcano.schema.paths import Steps
-
-Encoded = bytes | msgspec.Raw
 
 # Go works a quantity out digit by digit, which takes it minutes for `1e-999999999`.
 _MAX_QUANTITY_DIGITS = 1000
@@ -29,51 +25,50 @@ _EXPONENT = re.compile(r"[eE]([-+]?[0-9]+)\s*$")
 _DAYS_OR_WEEKS = re.compile(r"([0-9]{1,5})([dw])(.*)")
 
 
-def _quantity_problem(value: object) -> str:
+def _quantity_problem(value: object) -> Wording | None:
     if type(value) is int:
-        return ""
-    if type(value) is not float and type(value) is not str:
-        return "is not a quantity; write it like 2, 500m or 4Gi"
-    text = str(value)
+        return None
+    text = str(value) if type(value) is float or type(value) is str else ""
     exponent = _EXPONENT.search(text) if len(text) <= _MAX_QUANTITY_DIGITS else None
     if len(text) > _MAX_QUANTITY_DIGITS or (exponent and abs(int(exponent[1])) > _MAX_QUANTITY_DIGITS):
-        return "has too many digits for Volcano to work with; write it like 2, 500m or 4Gi"
-    return "is not a quantity; write it like 2, 500m or 4Gi" if quantity.parse(text) is None else ""
+        return "has too many digits for Volcano to work with", quantity.HOW_TO_WRITE
+    return ("is not a quantity", quantity.HOW_TO_WRITE) if quantity.parse(text) is None else None
 
 
-def duration_problem(value: object) -> str:
-    """What is wrong with a duration, to follow the value in a message. Empty if nothing is."""
+def duration_problem(value: object) -> Wording | None:
+    """What is wrong with a duration, to follow the value in a message. None if nothing is."""
     if isinstance(value, str) and duration.parse(value) is not None:
-        return ""
+        return None
     problem = "is not a duration such as 30s, 10m or 1h30m"
     if match := _DAYS_OR_WEEKS.fullmatch(str(value)[:40]):
         in_hours = f"{int(match[1]) * (24 if match[2] == 'd' else 7 * 24)}h{match[3]}"
         if duration.parse(in_hours) is not None:
-            return f"{problem}, and no unit is longer than an hour; write {in_hours}"
-    return problem
+            return f"{problem}, and no unit is longer than an hour", f"write {in_hours}"
+    return problem, ""
 
 
-def _time_problem(value: object) -> str:
+def _time_problem(value: object) -> Wording | None:
     is_time = isinstance(value, str) and timestamp.is_valid(value)
-    return "" if is_time else "is not a time; write it like 2025-01-31T12:00:00Z"
+    return None if is_time else ("is not a time", "write it like 2025-01-31T12:00:00Z")
 
 
-def _integer_problem(bits: int, value: object) -> str:
+def _integer_problem(bits: int, value: object) -> Wording | None:
     highest = 2 ** (bits - 1) - 1
     if type(value) is not int:
-        return "is not a whole number"
-    return "" if -highest - 1 <= value <= highest else f"does not fit in {bits} bits; keep to {highest}"
+        return "is not a whole number", ""
+    fits = -highest - 1 <= value <= highest
+    return None if fits else (f"does not fit in {bits} bits", f"keep to {highest}")
 
 
-# Each type of the description that can fail to decode -> what is wrong with a value of it, or "".
-_PROBLEMS: dict[str, Callable[[object], str]] = {
+# Each type of the description that can fail to decode -> what is wrong with a value of it, if anything is.
+_PROBLEMS: dict[str, Callable[[object], Wording | None]] = {
     "quantity": _quantity_problem,
     "duration": duration_problem,
     "time": _time_problem,
     "int32": partial(_integer_problem, 32),
     "int64": partial(_integer_problem, 64),
     "int": partial(_integer_problem, 64),
-    "int-or-string": lambda value: "" if isinstance(value, str) else _integer_problem(32, value),
+    "int-or-string": lambda value: None if isinstance(value, str) else _integer_problem(32, value),
 }
 
 
@@ -101,13 +96,14 @@ def _view_of(fields: dict[str, str]) -> Any:
     return TypedDict("View", {field: _view(of) for field, of in fields.items()}, total=False)  # type: ignore[operator]
 
 
-class _Fault(NamedTuple):
+class _Undecodable(NamedTuple):
     """An undecodable value, and where it is."""
 
     steps: Steps
     path: str
     value: object
     problem: str
+    way_out: str
 
     @property
     def identity(self) -> tuple[Steps, str]:
@@ -115,19 +111,19 @@ class _Fault(NamedTuple):
         return tuple(step for step in self.steps if isinstance(step, str)), str(self.value)
 
 
-def _faults(value: Any, name: str, steps: Steps, path: str) -> Iterator[_Fault]:
+def _faults(value: Any, name: str, steps: Steps, path: str) -> Iterator[_Undecodable]:
     """The faults in a value of a described type. Go takes null for any type."""
     if value is None:
         return
     if (problem_of := _PROBLEMS.get(name)) is not None:
         if problem := problem_of(value):
-            yield _Fault(steps, path, value, problem)
+            yield _Undecodable(steps, path, value, *problem)
     elif name[0] == "[":
-        for index, item in enumerate(paced(value) if isinstance(value, list) else ()):
+        for index, item in enumerate(value if isinstance(value, list) else ()):
             yield from _faults(item, name[1:-1], (*steps, index), f"{path}[{index}]")
     elif isinstance(value, dict) and name[0] == "{":
         problem_of = _PROBLEMS.get(name[1:-1])
-        for key, member in paced(value.items()):
+        for key, member in value.items():
             # Quoting a key costs more than checking its value.
             if problem_of is None or problem_of(member):
                 yield from _faults(member, name[1:-1], (*steps, key), key_path(path, key))
@@ -139,13 +135,12 @@ def _faults(value: Any, name: str, steps: Steps, path: str) -> Iterator[_Fault]:
 
 
 class GoValues:
-    """Finds the undecodable values in objects of one of Volcano's kinds.
+    """Finds the undecodable values in objects of one of Volcano's kinds."""
 
-    `parts` are the top-level fields that a write of the object stores. A status subresource is not one.
-    """
-
-    def __init__(self, kind: str, parts: tuple[str, ...] = ("spec",)) -> None:
-        self._kind, self._parts = kind, parts
+    def __init__(self, kind: kinds.ApiKind) -> None:
+        self._kind = kind.kind
+        # The top-level fields that a write of the object stores.
+        self._parts = ("spec",) if kind.has_status_subresource else ("spec", "status")
 
     @cached_property
     def _fields(self) -> dict[str, str]:
@@ -155,25 +150,23 @@ class GoValues:
     def _view(self) -> Any:
         return _view_of(self._fields)
 
-    def _faults(self, json: Encoded) -> Iterator[_Fault]:
-        pause()
+    def _faults(self, json: Encoded) -> Iterator[_Undecodable]:
         try:
             document = parse(self._view, json)
         except msgspec.ValidationError:
             # A null, or a list where an object belongs. What is wrong with those is not found here.
             document = parse(object, without_managed_fields(json))
-        pause()
         for part, of in self._fields.items() if isinstance(document, dict) else ():
             yield from _faults(document.get(part), of, (part,), part)
 
-    def findings(self, json: Encoded, old: Encoded | None = None) -> Iterator[Finding]:
+    def findings(self, json: Encoded, old: Encoded | None = None) -> Findings:
         """A finding for each undecodable value, except those that the old object has too."""
         kept = None
         for fault in self._faults(json):
             if kept is None:
                 kept = set() if old is None else {each.identity for each in self._faults(old)}
             if fault.identity not in kept:
-                yield Finding(fault.path, f"{quoted(fault.value)} {fault.problem}")
+                yield Finding(fault.path, f"{quoted(fault.value)} {fault.problem}", fault.way_out)
 
     def repaired(self, old: Encoded, json: Encoded) -> Encoded:
         """The old object, with what the new one has in the place of each undecodable value.
@@ -183,9 +176,8 @@ class GoValues:
         if not (faults := list(self._faults(old))):
             return old
         document = parse(object, without_managed_fields(old))
-        pause()
         new = parse(object, without_managed_fields(json))
-        for fault in paced(faults):
+        for fault in faults:
             _adopt(document, new, fault.steps)
         return msgspec.json.encode(document)
 

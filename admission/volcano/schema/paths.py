@@ -1,14 +1,10 @@
 """The way from an object's root to one of its values."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
-from typing import Any
 
 from admission.findings import key_path
 
-Json = dict[str, Any]
 # Keys and list indexes.
 Steps = tuple[str | int, ...]
 

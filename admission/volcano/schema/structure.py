@@ -1,13 +1,12 @@
 """What the API server does to an object by its schema before any webhook sees it: pruning and defaults."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from admission.kube.decoding import Json
 from admission.volcano.schema.description import KEEPS_UNKNOWN, with_metadata
-from admission.volcano.schema.paths import Json, Steps
+from admission.volcano.schema.paths import Steps
 
 
 class Unknown(NamedTuple):

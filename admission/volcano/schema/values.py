@@ -1,19 +1,17 @@
 """Checks values against the schema keywords that our description uses, and words the findings."""
 
-from __future__ import annotations
-
 import json
 import re
-from collections.abc import Callable, Iterator
-from difflib import get_close_matches
+from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
 import re2
 
-from admission.findings import Finding, inside, listed, printable, quoted
+from admission.findings import Finding, Findings, closest, inside, listed, printable, quoted
 from admission.kube import names
-from admission.volcano.schema.paths import Json, Steps, path_of
+from admission.kube.decoding import Json
+from admission.volcano.schema.paths import Steps, path_of
 
 INT_OR_STRING = "x-kubernetes-int-or-string"
 LIST_TYPE = "x-kubernetes-list-type"
@@ -60,10 +58,10 @@ _RE2_OPTIONS = re2.Options()
 _RE2_OPTIONS.log_errors = False
 
 # Takes a keyword's argument, the value and the schema. The findings' paths are relative to the value.
-Keyword = Callable[[Any, Any, Json], Iterator[Finding]]
+Keyword = Callable[[Any, Any, Json], Findings]
 
 
-def findings(value: Any, schema: Json, steps: Steps = ()) -> Iterator[Finding]:
+def findings(value: Any, schema: Json, steps: Steps = ()) -> Findings:
     """Everything in the value that breaks the schema. Fields that the schema lacks are passed over."""
     for keyword, argument in schema.items():
         if (check := KEYWORDS.get(keyword)) is not None:
@@ -85,7 +83,7 @@ def has_type(value: Any, schema: Json) -> bool:
     return wanted is None or next(_type(wanted, value, schema), None) is None
 
 
-def _type(wanted: str | list[str], value: Any, schema: Json) -> Iterator[Finding]:
+def _type(wanted: str | list[str], value: Any, schema: Json) -> Findings:
     choices = [wanted] if isinstance(wanted, str) else wanted
     for choice in choices:
         if type(value) in _TYPES[choice][0]:
@@ -94,20 +92,20 @@ def _type(wanted: str | list[str], value: Any, schema: Json) -> Iterator[Finding
         return
     way_out = ""
     if value is None:
-        way_out = "; remove this empty item"
+        way_out = "remove this empty item"
     elif "string" in choices and not isinstance(value, dict | list):
-        way_out = "; put it in quotes"
+        way_out = "put it in quotes"
     elif isinstance(value, str) and _is_quoted_scalar(value, choices):
-        way_out = "; remove the quotes"
+        way_out = "remove the quotes"
     elif "array" in choices:
-        way_out = "; start each item with '- '"
+        way_out = "start each item with '- '"
     found = (
         _TYPES["array" if isinstance(value, list) else "object"][1]
         if isinstance(value, dict | list)
         else None
     )
     expected = " or ".join(_TYPES[choice][1] for choice in choices)
-    yield Finding("", f"must be {expected}, not {found or _shown(value)}{way_out}", fault="type")
+    yield Finding("", f"must be {expected}, not {found or _shown(value)}", way_out, fault="type")
 
 
 def _is_quoted_scalar(text: str, choices: list[str]) -> bool:
@@ -120,51 +118,51 @@ def _shown(value: object) -> str:
     return quoted(value) if isinstance(value, str) else printable(json.dumps(value)[:80])
 
 
-def _int_or_string(applies: bool, value: Any, schema: Json) -> Iterator[Finding]:
+def _int_or_string(applies: bool, value: Any, schema: Json) -> Findings:
     if applies:
         yield from _type(["integer", "string"], value, schema)
 
 
-def _required(fields: list[str], value: Any, schema: Json) -> Iterator[Finding]:
+def _required(fields: list[str], value: Any, schema: Json) -> Findings:
     for field in fields if isinstance(value, dict) else ():
         # Null fields have been dropped by now, and a nullable one may have been among them.
         if field not in value and not schema.get("properties", {}).get(field, {}).get("nullable"):
-            yield Finding(path_of([field]), "is required; add it")
+            yield Finding(path_of([field]), "is required", "add it")
 
 
-def _enum(choices: list[Any], value: Any, schema: Json) -> Iterator[Finding]:
+def _enum(choices: list[Any], value: Any, schema: Json) -> Findings:
     if value in choices or value is None or not has_type(value, schema):
         return
     words = {str(choice).lower(): str(choice) for choice in choices}
-    near = get_close_matches(str(value)[:80].lower(), words, n=1, cutoff=0.8)
-    way_out = f"did you mean {words[near[0]]}?" if near else f"use one of {', '.join(words.values())}"
-    yield Finding("", f"{_shown(value)} is not known; {printable(way_out)}")
+    near = closest(str(value)[:80].lower(), words, 0.8)
+    way_out = f"did you mean {words[near]}?" if near else f"use one of {', '.join(words.values())}"
+    yield Finding("", f"{_shown(value)} is not known", printable(way_out))
 
 
-def _minimum(least: float, value: Any, schema: Json) -> Iterator[Finding]:
+def _minimum(least: float, value: Any, schema: Json) -> Findings:
     exclusive = schema.get("exclusiveMinimum")
     if type(value) in (int, float) and (value < least or (exclusive and value == least)):
         yield Finding(
-            "", f"{value} is too low; use {f'more than {least}' if exclusive else f'{least} or more'}"
+            "", f"{value} is too low", f"use {f'more than {least}' if exclusive else f'{least} or more'}"
         )
 
 
-def _maximum(most: float, value: Any, schema: Json) -> Iterator[Finding]:
+def _maximum(most: float, value: Any, schema: Json) -> Findings:
     exclusive = schema.get("exclusiveMaximum")
     if type(value) in (int, float) and (value > most or (exclusive and value == most)):
         yield Finding(
-            "", f"{value} is too high; use {f'less than {most}' if exclusive else f'{most} or less'}"
+            "", f"{value} is too high", f"use {f'less than {most}' if exclusive else f'{most} or less'}"
         )
 
 
 def _size(of: type[str | list[Any] | Json], unit: str, *, at_least: bool) -> Keyword:
     """The check of a bound on the number of characters, items or fields."""
 
-    def check(bound: int, value: Any, schema: Json) -> Iterator[Finding]:
+    def check(bound: int, value: Any, schema: Json) -> Findings:
         if isinstance(value, of) and (len(value) < bound if at_least else len(value) > bound):
             found = f"has {len(value)} {unit}{'' if len(value) == 1 else 's'}" if value else "is empty"
             among = f" of {listed(schema['properties'])}" if "properties" in schema else ""
-            yield Finding("", f"{found}; give {'at least' if at_least else 'at most'} {bound}{among}")
+            yield Finding("", found, f"give {'at least' if at_least else 'at most'} {bound}{among}")
 
     return check
 
@@ -179,21 +177,21 @@ def _matcher(pattern: str) -> Callable[[str], object]:
     return search
 
 
-def _pattern(pattern: str, value: Any, schema: Json) -> Iterator[Finding]:
+def _pattern(pattern: str, value: Any, schema: Json) -> Findings:
     if isinstance(value, str) and not _matcher(pattern)(value):
         phrase = _PHRASES.get(pattern) or f"text that matches {printable(pattern)}"
-        yield Finding("", f"{quoted(value)} is not valid; use {phrase}")
+        yield Finding("", f"{quoted(value)} is not valid", f"use {phrase}")
 
 
-def _format(name: str, value: Any, schema: Json) -> Iterator[Finding]:
+def _format(name: str, value: Any, schema: Json) -> Findings:
     if name == "date-time" and isinstance(value, str) and not _is_time(value):
-        yield Finding("", f"{quoted(value)} is not a time; write it like 2025-01-31T12:00:00Z")
+        yield Finding("", f"{quoted(value)} is not a time", "write it like 2025-01-31T12:00:00Z")
     elif name == "int32" and type(value) is int and not -(2**31) <= value < 2**31:
         # The API server stores it all the same.
         yield Finding("", f"{value} does not fit in 32 bits, so no controller can read it", advisory=True)
 
 
-def _list_type(kind: str, value: Any, schema: Json) -> Iterator[Finding]:
+def _list_type(kind: str, value: Any, schema: Json) -> Findings:
     if kind == "atomic" or not isinstance(value, list) or len(value) < 2:
         return
     keys = schema.get(LIST_KEYS, ())
@@ -206,7 +204,9 @@ def _list_type(kind: str, value: Any, schema: Json) -> Iterator[Finding]:
             what = printable(" and ".join(keys)) or "value"
             shown = ", ".join(map(_shown, identity))
             steps = (index, *keys) if len(keys) == 1 else (index,)
-            yield Finding(path_of(steps), f"item {first} has the same {what} ({shown}); remove or change one")
+            yield Finding(
+                path_of(steps), f"item {first} has the same {what} ({shown})", "remove or change one"
+            )
 
 
 KEYWORDS: dict[str, Keyword] = {

@@ -5,9 +5,9 @@ import json
 import re
 from dataclasses import dataclass, field
 
-from admission.webhooks import WEBHOOKS
+from admission.judge.catalog import WEBHOOKS
 from tests.builders import BUILT_IN
-from tests.judge import Judge
+from tests.reviewing import Judge
 
 # In a way out, as a key: the field that the finding names. A longer key continues that path.
 HERE = "@"

@@ -1,6 +1,6 @@
 """The advice on a task's pod template."""
 
-from admission.rule import OFF
+from admission.settings import OFF
 from loadtests.objects import container
 from tests.rules.advice.rows import GONE, HERE, offered, rows_for
 from tests.rules.job_examples import CLAIM, with_pod

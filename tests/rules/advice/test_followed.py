@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import admission
-from admission.config.catalog import RULES
-from admission.reports.naming import give_name, misnamed_kind
+from admission.check.naming import give_name, misnamed_kind
+from admission.judge.catalog import RULES
 from loadtests.objects import job
 from tests.rules.advice.rows import admit, advice, follow, read, stored_before
 from tests.rules.advice.table import ROWS
@@ -37,11 +37,12 @@ NEEDS_NO_ROW = (
     "the controller tries",
     "let its work end",
 )
-# Advice follows a semicolon, or is a string of its own that begins with a verb.
+# Beside a finding's own way out, a helper's text is advice if it follows a semicolon or begins with a verb.
 VERBS = "add|ask|choose|did|give|keep|lower|raise|remove|set|take|use|wait|write"
 ADVICE = re.compile(rf"(?:; |^(?:, or )?(?=(?:{VERBS}) ))(\S.*)")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row.rule)
 def test_followed_advice_passes_in_silence_and_outlasts_defaulting(row):
     outcomes = list(follow(row))
@@ -60,6 +61,27 @@ def test_every_rule_with_advice_has_a_row():
     assert {row.rule for row in ROWS} == set(RULES) - without_rows
 
 
+def way_out_in(node):
+    """The expressions that this node gives as a finding's way out."""
+    match node:
+        case ast.Call(func=ast.Name("Finding"), args=[_, _, value, *_]):
+            return [value]
+        case ast.keyword("way_out", value) | ast.Assign(targets=[ast.Name("way_out")], value=value):
+            return [value]
+    return []
+
+
+def fixed_text(expression):
+    match expression:
+        case ast.Constant(str(text)):
+            return [text]
+        case ast.JoinedStr(parts):
+            return [text for part in parts for text in fixed_text(part)]
+        case ast.IfExp(body=one, orelse=other) | ast.BinOp(left=one, right=other):
+            return fixed_text(one) + fixed_text(other)
+    return []
+
+
 def advice_in(file):
     """The fixed text of each piece of advice in a source file."""
     tree = ast.parse(file.read_text())
@@ -67,11 +89,17 @@ def advice_in(file):
     for node in ast.walk(tree):
         if isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in docstrings:
             yield from ADVICE.findall(node.value)
+        for way_out in way_out_in(node):
+            yield from fixed_text(way_out)
 
 
 def test_every_piece_of_advice_in_the_source_has_a_row():
     said = "\n".join(advice(row).message for row in ROWS)
-    files = [*(SOURCE / "rules").rglob("*.py"), *(SOURCE / "kube/checks").glob("*.py"), SOURCE / "request.py"]
+    files = [
+        *(SOURCE / "rules").rglob("*.py"),
+        *(SOURCE / "kube/checks").glob("*.py"),
+        SOURCE / "engine/request.py",
+    ]
     unfollowed = [
         (file.name, text)
         for file in files

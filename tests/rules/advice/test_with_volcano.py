@@ -1,11 +1,15 @@
 """Advice that only Volcano's real controller and scheduler can show to be true."""
 
+import pytest
+
 from loadtests.objects import job, task
 from loadtests.sandbox.processes import wait_for
 from tests.rules.advice.job_rows import USE, counts, finish
 from tests.rules.advice.rows import follow
 from tests.rules.job_examples import after
 from tests.with_volcano.harness import NEW, Volcano
+
+pytestmark = pytest.mark.peers
 
 
 def test_each_advised_minimum_lets_a_job_with_depends_on_start():

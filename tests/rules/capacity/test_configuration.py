@@ -9,12 +9,12 @@ import pytest
 from admission.cli.parser import Parser, UsageError
 from admission.cli.rule_flags import add_rule_flags, settings_from
 from admission.cluster import JOBS, LIMIT_RANGES, NODES, QUOTAS, SCHEDULER_CONFIGS
-from admission.cluster.scheduler import DEFAULT_SCHEDULER, SchedulerConfig
 from admission.cluster.stores import Stores, resource_of
-from admission.evaluator import Evaluator
+from admission.engine.evaluator import Evaluator
+from admission.judge.catalog import WEBHOOKS
 from admission.kube.quantity import UNIT
 from admission.settings import RootCapacity, Settings
-from admission.webhooks import WEBHOOKS
+from admission.volcano.scheduler.config import DEFAULT_SCHEDULER, SchedulerConfig
 from tests.builders import (
     BUILT_IN,
     CAPACITY_TREE,
@@ -30,7 +30,7 @@ from tests.builders import (
     stored_queue,
     tiers,
 )
-from tests.judge import Judge
+from tests.reviewing import Judge
 
 SIZING = ("fits-queue", "fits-quota", "fits-cluster", "quota-headroom", "gang-needs-scale-up")
 FIT = (
@@ -92,9 +92,9 @@ def test_only_the_named_config_map_is_watched_and_read():
     watched = resource_of(SCHEDULER_CONFIGS, named)
     assert (watched.namespace, watched.field_selector) == ("batch", "metadata.name=mine")
     stores.add(WITH_HIERARCHY)
-    assert stores.cluster.scheduler == DEFAULT_SCHEDULER
+    assert stores.cluster.scheduler.config == DEFAULT_SCHEDULER
     stores.add(config_map(tiers([CAPACITY_TREE]), "mine", "batch"))
-    assert stores.cluster.scheduler.hierarchy
+    assert stores.cluster.scheduler.config.hierarchy
     with pytest.raises(UsageError, match="NAMESPACE/NAME"):
         settings("--scheduler-config=mine")
 

@@ -24,6 +24,8 @@ from tests.builders import (
 from tests.rules.capacity.scene import await_warning, put_quota, said
 from tests.with_volcano.harness import NEW, Volcano
 
+pytestmark = pytest.mark.peers
+
 FIRST = ["priority", "gang"]
 STOCK = tiers(FIRST, ["overcommit", "predicates", "proportion"])
 TREE = tiers(FIRST, ["predicates", CAPACITY_TREE])

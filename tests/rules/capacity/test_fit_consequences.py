@@ -30,6 +30,8 @@ from tests.rules.capacity.scene import await_warning, said
 from tests.rules.capacity.test_consequences import FIRST, GROUPS, OVER_QUEUE, STOCK, Scene
 from tests.with_volcano.harness import NEW, OLD, Volcano
 
+pytestmark = pytest.mark.peers
+
 ROUNDS, JOBS_A_ROUND = int(os.environ.get("VC_ADMISSION_FIT_ROUNDS", "1")), 25
 ONE = {"cpu": 1}
 

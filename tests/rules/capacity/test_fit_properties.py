@@ -7,9 +7,8 @@ from itertools import product
 import pytest
 
 from admission.cluster import NODES
-from admission.cluster.node_index import NodeIndex
-from admission.cluster.nodes import CachedNode
-from admission.rules.capacity.packing import Pods, shortage
+from admission.volcano.scheduler.node_index import CachedNode, NodeIndex
+from admission.volcano.scheduler.packing import EqualPods, shortage
 from informers.store import Store
 from tests.rules.capacity.generated_fit import some_nodes
 
@@ -49,7 +48,7 @@ def test_a_shortage_is_claimed_only_where_no_packing_exists_and_nearly_always_th
             nodes = rng.choice([index.all, rng.randint(1, index.all)])
             for resource, amount in requests.items():
                 nodes &= index.having(resource, amount)[0]
-            tasks.append(Pods(replicas, rng.randint(0, replicas), requests, nodes))
+            tasks.append(EqualPods(replicas, rng.randint(0, replicas), requests, nodes))
         members = rng.randint(max(1, sum(t.minimum for t in tasks)), sum(t.replicas for t in tasks))
         claimed, packs = shortage(tasks, members, index) is not None, can_be_packed(tasks, members, sizes)
         assert not (claimed and packs), (sizes, tasks, members)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from admission.cluster import JOBS, LIMIT_RANGES
+from admission.cluster import LIMIT_RANGES
 from admission.cluster import ledger as ledger_module
 from admission.kube.quantity import UNIT
 from loadtests.objects import pod
@@ -23,7 +23,7 @@ from tests.builders import (
     stored_queue,
     workers,
 )
-from tests.judge import Judge
+from tests.reviewing import Judge
 from tests.rules.capacity.verdicts import refusal, silent
 
 ACCESS, CAP = "queue-access", "queue-max-jobs"
@@ -101,7 +101,6 @@ def test_only_an_unfinished_job_in_the_same_queue_gets_its_group_again(queues):
 @pytest.mark.parametrize("queues", BARRED)
 def test_without_the_jobs_the_controllers_account_decides(queues):
     judge = Judge(queues)
-    judge.stores.cluster.can_list = lambda cache: cache is not JOBS
     assert judge(GROUPS, own_group(RUNNING, queue="q"), user=CONTROLLER).allowed
     assert not judge(GROUPS, own_group(RUNNING, queue="q")).allowed
     assert not judge(

@@ -5,9 +5,7 @@ from fractions import Fraction
 import pytest
 
 from admission.cluster import NODES
-from admission.config import resource_groups
-from admission.rule import ENFORCE, OFF
-from admission.settings import Override, Policy, RootCapacity
+from admission.settings import ENFORCE, OFF, Override, Policy, RootCapacity
 from tests.builders import (
     BUILT_IN,
     GPU,
@@ -21,7 +19,7 @@ from tests.builders import (
     scheduler,
     workers,
 )
-from tests.judge import Judge
+from tests.reviewing import Judge
 from tests.rules.capacity.placement import GANG, HOST_NAME, POD, expression, machine, requiring, term
 from tests.rules.capacity.verdicts import refusal, silent
 
@@ -233,7 +231,7 @@ def test_an_oversubscribed_node_takes_more_than_its_allocatable():
 def test_a_resource_group_can_let_a_pod_onto_a_node(setting, spec):
     judge = Judge((*BUILT_IN, TAINTED))
     text = f"resourceGroups: [{{resourceGroup: ml, {setting}}}]"
-    judge.stores.cluster.resource_groups = resource_groups.parse(text.encode())
+    judge.steer(text.encode())
     job = pod(**spec)
     assert judge("/jobs/validate", job).warnings
     job["spec"]["tasks"][0]["template"]["metadata"] = {"annotations": {RESOURCE_GROUP: "ml"}}

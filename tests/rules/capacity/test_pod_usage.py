@@ -11,16 +11,16 @@ from collections import Counter
 import orjson
 import pytest
 
+from admission.kube.decoding import decode
 from admission.kube.model import PodSpec
 from admission.kube.quantity import parse
 from admission.kube.scopes import covers
 from admission.kube.usage import pod_usage, shape_of, written_usage
-from admission.request import decode
 from loadtests import objects
 from loadtests.sandbox.control_plane import ControlPlane
 from loadtests.sandbox.processes import wait_for
 from tests.builders import GPU, by_class, limit_range, namespace, quota, runtime_class, sized
-from tests.judge import Judge
+from tests.reviewing import Judge
 from tests.rules.capacity.scene import put_quota
 
 COUNT = int(os.environ.get("VC_ADMISSION_USAGE_PODS", "300"))
@@ -134,6 +134,7 @@ def oracle():
         yield Oracle(plane.api)
 
 
+@pytest.mark.api_server
 def test_our_figure_is_what_the_api_server_charges(oracle):
     rng, seen = random.Random(1), Counter()
     probe = objects.pod(resources={"limits": {"cpu": 1}})

@@ -12,6 +12,8 @@ from tests.builders import ALLOWED, GPU, MAX_JOBS, annotated, cpus, gpus, group,
 from tests.rules.capacity.placement import BESIDE, GANG, GUARANTEE, POD
 from tests.rules.capacity.scene import await_warning, put_quota, said
 
+pytestmark = pytest.mark.api_server
+
 
 @pytest.fixture(scope="module")
 def sandbox():

@@ -1,9 +1,9 @@
 """One capacity rule's findings, from the in-process judge."""
 
-from admission.config.catalog import RULES
-from admission.rule import Mode
+from admission.judge.catalog import RULES
+from admission.settings import Mode
 from tests.builders import BUILT_IN
-from tests.judge import Judge
+from tests.reviewing import Judge
 
 
 def judged(rule, obj, *cluster, old=None, **settings):

@@ -2,10 +2,10 @@
 
 import pytest
 
-from admission.rule import Mode
+from admission.settings import Mode
 from loadtests.objects import container, job, pod_group, queue, task, template
 from tests.builders import BUILT_IN, HIERARCHY, SCHEDULER, cron_job, hyper_node, job_flow, stored_queue
-from tests.judge import Judge
+from tests.reviewing import Judge
 
 
 def refusals(new, old, *cluster, **settings):

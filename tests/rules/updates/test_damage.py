@@ -2,9 +2,9 @@
 
 import pytest
 
-from admission.config import resource_groups
-from admission.reports.judge import Judge
+from admission.judge.objects import Judge
 from admission.settings import Settings
+from admission.volcano import resource_groups
 from loadtests.objects import job, task, template
 from tests.builders import RESOURCE_GROUP
 from tests.rules.update_examples import updated
@@ -19,9 +19,8 @@ from tests.rules.update_examples import updated
     ],
 )
 def test_a_job_needs_no_scheduler_if_a_resource_group_gives_every_pod_one(setting, members, is_reported):
-    judge = Judge(Settings(), complete=True)
-    groups = f"resourceGroups: [{{resourceGroup: ml, {setting}}}]"
-    judge.stores.cluster.resource_groups = resource_groups.parse(groups.encode())
+    groups = resource_groups.parse(f"resourceGroups: [{{resourceGroup: ml, {setting}}}]".encode())
+    judge = Judge(Settings(resource_groups=groups), complete=True)
     tasks = [
         task(f"task-{index}", template=template() | {"metadata": {"annotations": {RESOURCE_GROUP: group}}})
         for index, group in enumerate(members)

@@ -15,6 +15,8 @@ from tests.builders import CLAIM, HIERARCHY, QUEUE_NAME, WEIGHTS, cron_job
 from tests.rules.safety_examples import priority_class
 from tests.rules.updates.sending import mutating_on, send
 
+pytestmark = pytest.mark.api_server
+
 WAYS = ["apply", "forced", "replace"]
 CLOSED = "volcano.sh/closed-by-parent"
 

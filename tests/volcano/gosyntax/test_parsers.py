@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from admission.volcano.gosyntax import cron, duration, flags, numbers, regexp
+from admission.documents import numbers
+from admission.volcano.gosyntax import cron, duration, flags, regexp
 
 FLAGS = {"name": "x", "port": 22, "on": False}
 

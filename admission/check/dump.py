@@ -1,0 +1,24 @@
+"""Writes objects as YAML that kubectl reads back unchanged."""
+
+import yaml
+
+from admission.documents import scalars
+from admission.kube.decoding import Json
+
+
+class _Dumper(yaml.CSafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+
+def _string(dumper: _Dumper, text: str) -> yaml.ScalarNode:
+    # PyYAML would leave `y` and `1e3` bare, which kubectl takes for true and 1000.
+    style = None if isinstance(scalars.plain(text), str) else '"'
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+_Dumper.add_representer(str, _string)
+
+
+def as_yaml(objects: list[Json]) -> str:
+    return yaml.dump_all(objects, Dumper=_Dumper, sort_keys=False, explicit_start=True).removesuffix("\n")

@@ -1,0 +1,60 @@
+"""Which of the cluster's names a message may hold. Anyone can send the server a review, in any user's name.
+
+Anyone may know the PriorityClasses, the RuntimeClasses, and the Queues that a namespace may use.
+"""
+
+from msgspec.structs import replace
+
+from admission import kinds
+from admission.cluster import DEFAULT_QUEUE, Cluster
+from admission.cluster.queues import is_listed
+from admission.findings import Finding, quoted
+from admission.settings import NamesShown
+
+
+def shows_own_names(cluster: Cluster) -> bool:
+    """Whether a message may name the objects in the request's namespace."""
+    return cluster.settings.names_shown >= NamesShown.OWN_NAMESPACE
+
+
+def shows_all_names(cluster: Cluster) -> bool:
+    """Whether a message may name anything: other namespaces, reserved Queues, Nodes' labels and taints."""
+    return cluster.settings.names_shown is NamesShown.ALL
+
+
+def own_object(noun: str, name: str, command: str, cluster: Cluster) -> str:
+    """The words for an object in the request's namespace: its name, or the command that shows it."""
+    return f"{noun} {quoted(name)}" if shows_own_names(cluster) else f"a {noun} (see `{command}`)"
+
+
+def is_reserved(queue: str, namespace: str, cluster: Cluster) -> bool:
+    """Whether the queue is kept from this namespace, and so must not be described to it."""
+    if shows_all_names(cluster) or cluster.queues.get(queue) is None:
+        return False
+    return any(
+        each.allowed_namespaces and not is_listed(namespace, each.allowed_namespaces)
+        for each in cluster.path_to_root(queue)
+    )
+
+
+def routed_queue(queue: str, namespace: str, cluster: Cluster) -> str:
+    """The words for the queue that a namespace's work goes to when it names none."""
+    is_known = queue == DEFAULT_QUEUE or shows_own_names(cluster) or cluster.queues.get(queue) is not None
+    if is_known and not is_reserved(queue, namespace, cluster):
+        return f"queue {quoted(queue)}"
+    return "its namespace's queue (see `kubectl describe namespace`)"
+
+
+def without_reserved_queues(finding: Finding, in_general: str, namespace: str, cluster: Cluster) -> Finding:
+    """The finding, in its rule's general words if a reserved Queue is among its subjects.
+
+    The whole message goes, because it may also give that queue's capability or load.
+    """
+    queues = finding.subject.names if finding.subject and finding.is_about(kinds.QUEUE) else ()
+    if not any(is_reserved(name, namespace, cluster) for name in queues):
+        return finding
+    way_out = (
+        "the details are about a reserved queue, so see"
+        " `vc-admission check --cluster` or `kubectl describe queues`"
+    )
+    return replace(finding, problem=in_general[0].lower() + in_general[1:], way_out=way_out, note="")

@@ -1,1 +1,0 @@
-"""What an operator configures: the rules' modes, and the files that are reloaded."""

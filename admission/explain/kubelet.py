@@ -1,0 +1,94 @@
+"""The last step: starting the containers of pods that have a node."""
+
+from admission.explain.fields import node_of
+from admission.explain.messages import plain
+from admission.explain.references import missing_configuration
+from admission.explain.result import Cause
+from admission.explain.work import ExaminedWork
+from admission.findings import quoted
+from admission.judge.reader import Absent
+from admission.kinds import NODE, SECRET
+from admission.kube.decoding import Json
+from admission.kube.objects import condition_of, name_of
+
+_IMAGE_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
+_UNDER_WAY = (None, "ContainerCreating", "PodInitializing")
+_SETUP_FAILURES = ("FailedMount", "FailedAttachVolume", "FailedMapVolume", "FailedCreatePodSandBox")
+# Each costs calls of its own, and the pods of a gang mostly fail alike.
+_MAX_PODS_INSPECTED = 10
+
+
+def _statuses(pod: Json) -> list[Json]:
+    return [*pod["status"].get("initContainerStatuses", ()), *pod["status"].get("containerStatuses", ())]
+
+
+def without_progress(pods: list[Json]) -> list[Json]:
+    """The pods in which nothing runs. A running init container may yet create what the others need."""
+    return [pod for pod in pods if not any("running" in each.get("state", {}) for each in _statuses(pod))]
+
+
+async def not_started(work: ExaminedWork, pods: list[Json]) -> list[Cause]:
+    """Why pods that have a node are still Pending."""
+    idle = without_progress(pods)
+    missing = await missing_configuration(work, idle)
+    failures: dict[str, Cause] = {}
+    for pod in pods:
+        for status in _statuses(pod):
+            waiting = status.get("state", {}).get("waiting", {})
+            if (reason := waiting.get("reason")) in _UNDER_WAY:
+                continue
+            if reason in _IMAGE_FAILURES:
+                if status["image"] not in failures:
+                    failures[status["image"]] = await _image_failure(work, pod, status["image"], waiting)
+            elif not (missing and reason == "CreateContainerConfigError"):
+                failures.setdefault(reason, _container_failure(pod, status["name"], waiting))
+    if causes := [*missing, *failures.values()]:
+        return causes
+    for pod in idle[:_MAX_PODS_INSPECTED] if work.is_overdue else ():
+        if causes := await _node_down(work, pod) or await _setup_failure(work, pod):
+            return causes
+    return []
+
+
+async def _image_failure(work: ExaminedWork, pod: Json, image: str, waiting: Json) -> Cause:
+    inquiry = work.inquiry
+    # While a kubelet backs off, only an Event still has the registry's answer.
+    answers = [
+        e.message for e in await inquiry.events(pod) or () if e.reason == "Failed" and image in e.message
+    ]
+    answer = plain(answers[0] if answers else waiting.get("message", "")) or waiting["reason"]
+    evidence = [f"The kubelet, of pod {name_of(pod)}: {answer}"]
+    for secret in pod["spec"].get("imagePullSecrets", ()):
+        if (name := secret.get("name")) and await inquiry.reader.is_missing(SECRET, inquiry.namespace, name):
+            evidence.append(f"The Secret {quoted(name)} in its imagePullSecrets does not exist")
+    way_out = "Check the image's name and tag, and for a private registry the pod's imagePullSecrets."
+    return Cause("image-pull", f"the image {quoted(image)} can't be pulled", way_out, evidence)
+
+
+def _container_failure(pod: Json, container: str, waiting: Json) -> Cause:
+    name, where = name_of(pod), f"container {quoted(container)} of pod {name_of(pod)}"
+    if waiting["reason"] == "CrashLoopBackOff":
+        command = f"kubectl logs {name} -n {pod['metadata']['namespace']} --all-containers --previous"
+        return Cause("container-crashing", f"{where} keeps failing", f"Read its log with `{command}`.")
+    summary = f"{where} can't start: {plain(waiting.get('message', '')) or waiting['reason']}"
+    return Cause("container-error", summary, "Mend what the message names; the kubelet tries again.")
+
+
+async def _node_down(work: ExaminedWork, pod: Json) -> list[Cause]:
+    node = await work.inquiry.reader.get(NODE, "", node_of(pod))
+    if node is Absent.FORBIDDEN:
+        return []
+    if not isinstance(node, Absent) and condition_of(node, "Ready").get("status") == "True":
+        return []
+    state = "does not exist" if node is Absent.MISSING else "is not Ready"
+    summary = f"pod {name_of(pod)} is on node {quoted(node_of(pod))}, which {state}"
+    return [Cause("node-not-ready", summary, "Have the node brought back, or delete the pod to get another.")]
+
+
+async def _setup_failure(work: ExaminedWork, pod: Json) -> list[Cause]:
+    """A volume or a network that can't be set up. Any later Event of the kubelet shows that it has been."""
+    events = [event for event in await work.inquiry.events(pod) or () if event.reason != "Scheduled"]
+    if not events or events[0].reason not in _SETUP_FAILURES:
+        return []
+    summary = f"the kubelet can't set up pod {name_of(pod)}: {plain(events[0].message)}"
+    return [Cause("pod-setup-failed", summary, "Mend what the message names; the kubelet tries again.")]

@@ -1,0 +1,51 @@
+"""The names that we put into a cluster or read from it: our annotations, labels and Events."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+OUR_ANNOTATIONS = "vc-admission/"
+# On a Queue.
+ALLOWED_NAMESPACES = f"{OUR_ANNOTATIONS}allowed-namespaces"
+MAX_JOBS = f"{OUR_ANNOTATIONS}max-jobs"
+SCALE_UP = f"{OUR_ANNOTATIONS}scale-up"
+# On our webhook configurations.
+TO_CLOSE = f"{OUR_ANNOTATIONS}close-once-answered"
+STAGE = f"{OUR_ANNOTATIONS}stage"
+# On a Job, to make the controller look at its JobFlow again.
+WOKEN_AT = f"{OUR_ANNOTATIONS}woken-at"
+
+LABEL_PREFIX = "vc-admission.volcano.sh/"
+# The label that makes a pod a placeholder. Its value is the UID of the gang's PodGroup.
+GANG_LABEL = f"{LABEL_PREFIX}placeholder-for"
+# On the Event about a request for nodes: the seconds after which it is given up.
+GIVE_UP_AFTER = f"{LABEL_PREFIX}give-up-after-seconds"
+# No scheduler answers to this name, so a placeholder is never bound.
+SCHEDULER_NAME = "vc-admission-placeholder"
+
+
+MAX_EVENT_LENGTH = 1024
+
+
+class Reason(StrEnum):
+    """The reason of an Event that `scale-up` writes on a Job or a PodGroup."""
+
+    REQUESTED = "NodesRequested"
+    ARRIVED = "NodesArrived"
+    GIVEN_UP = "NodesGivenUp"
+    NOT_REQUESTED = "NodesNotRequested"
+    NOT_NEEDED = "PlaceholdersNotNeeded"
+    FAILED = "PlaceholderFailed"
+
+
+class EventKey(NamedTuple):
+    """The identity of an Event. Repeats with the same key raise one Event's count."""
+
+    api_version: str
+    kind: str
+    namespace: str
+    name: str
+    uid: str
+    reason: str
+    message: str
+    type: str = "Warning"
+    annotations: tuple[tuple[str, str], ...] = ()

@@ -1,0 +1,1 @@
+"""What every long-running command needs: HTTP ports, probes, metrics, logs, Events and shutdown."""

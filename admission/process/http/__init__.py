@@ -1,0 +1,1 @@
+"""An HTTP port that stays within its bounds, whatever its clients do."""

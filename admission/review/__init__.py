@@ -1,1 +1,0 @@
-"""One AdmissionReview from bytes to bytes: the wire format, the handler, its caches, and Events."""
