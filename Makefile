@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo docs test test-quick lint fuzz safety bench soak loadtest
+.PHONY: demo docs test test-quick lint fuzz scenes safety bench soak loadtest
 
 # Each stamp installs one extra of pyproject.toml, at the versions in constraints.txt.
 .PRECIOUS: .venv/.%
@@ -19,6 +19,9 @@ test: .venv/.dev
 fuzz: .venv/.dev
 	$(BIN)/python -m tests.fuzz $(ARGS)
 
+scenes: .venv/.dev
+	$(BIN)/python -m tests.volcano.scheduler $(ARGS)
+
 safety: .venv/.dev
 	$(BIN)/python -m tests.safety $(ARGS)
 
@@ -28,6 +31,7 @@ test-quick: .venv/.dev
 docs: .venv/.dev
 	$(BIN)/python -m tests.docs.reference
 	$(BIN)/python -m tests.manifests.generated
+	$(BIN)/python -m tests.manifests.kustomize_files
 
 bench: .venv/.load
 	$(BIN)/python -m loadtests.bench $(ARGS)

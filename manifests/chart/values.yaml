@@ -150,7 +150,8 @@ networkPolicy:
   enabled: false
   # The namespace that may read the metrics.
   metricsNamespace: monitoring
-  # The ports that the server may call, besides DNS. Add your API server's if it has another.
+  # The ports that the server may call, besides DNS. Add your API server's if it has another, which
+  # `kubectl get endpointslice kubernetes -n default` shows.
   apiServerPorts: [443, 6443, 8443]
 
 ## Scale-up

@@ -14,16 +14,13 @@ from admission.settings import OFF
 from admission.volcano import resource_groups
 from certs.issuing import new_ca
 from loadtests.sandbox.cluster import MANIFESTS, NAME
-from tests.manifests import generated
+from tests.manifests import generated, kustomize_files
 from tests.manifests.helm import ALL_COMPONENTS, CHART, MAJORS, SAME_AS, helm, merged, template
+from tests.manifests.kustomize_files import EVERYTHING, HELMS_LABELS
 from tests.manifests.rendering import COMPONENTS, container, hooks, render
 
 PEM = new_ca("clients").certificate_pem.decode()
-EVERYTHING = {"hooks": {"reviewEverything": True}}
 EACH_COMPONENT = ["components/scale-up", *COMPONENTS]
-DEFAULTS = [("scope", "*"), ("protocol", "TCP"), ("matchPolicy", "Equivalent")]
-DEFAULTS += [("namespaceSelector", {}), ("objectSelector", {})]
-HELMS_LABELS = ("app.kubernetes.io/instance", "app.kubernetes.io/managed-by", "helm.sh/chart")
 
 
 def named(manifests, kind, name=NAME):
@@ -38,13 +35,6 @@ def arguments(manifests, name=NAME):
 def hook(manifests, name):
     (found,) = (h for h in hooks(manifests) if h["name"] == f"{name}.vc-admission.volcano.sh")
     return found
-
-
-def without_defaults(value):
-    """Without the API server's defaults that the chart spells out, and some components don't."""
-    if isinstance(value, dict):
-        return {key: without_defaults(item) for key, item in value.items() if (key, item) not in DEFAULTS}
-    return list(map(without_defaults, value)) if isinstance(value, list) else value
 
 
 def forget_what_an_overlay_adds(scale_up):
@@ -78,7 +68,7 @@ def in_use(hooks):
 def comparable(manifests):
     """The objects by kind and name, without Helm's labels, the order of flags or the layout of files."""
     found = {}
-    for obj in without_defaults([obj for obj in manifests if obj["kind"] != "PodTemplate"]):
+    for obj in (obj for obj in manifests if obj["kind"] != "PodTemplate"):
         for label in HELMS_LABELS:
             obj["metadata"].get("labels", {}).pop(label, None)
         forget_who_keeps_the_ca(obj)
@@ -127,9 +117,10 @@ def test_each_component_has_values_that_do_the_same(tmp_path, components):
     assert comparable(template(values)) == comparable(render(tmp_path, *components))
 
 
-def test_the_generated_files_are_current():
-    stale = [path.name for path, content in generated.files().items() if path.read_text() != content]
-    assert not stale, "run python -m tests.manifests.generated"
+@pytest.mark.parametrize("maker", [generated, pytest.param(kustomize_files, marks=pytest.mark.api_server)])
+def test_the_generated_files_are_current(maker):
+    stale = [path for path, content in maker.files().items() if path.read_text() != content]
+    assert not stale, "run make docs"
 
 
 def test_the_chart_installs_this_version():

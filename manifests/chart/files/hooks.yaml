@@ -1,4 +1,6 @@
 # Every hook that the chart can render, in order. templates/_conditions.tpl has their matchConditions.
+# Where the cluster lacks a kind, its hook never fires. On UPDATE, the mutating hooks put back what sending a
+# file again drops.
 #   clusterScoped: its kind has no namespace, so nothing is exempt.
 #   failsOpen: it fails open, and soon, in every stage.
 #   twin: the writes of Volcano's own programs that go to a second hook instead, which fails open.

@@ -9,7 +9,7 @@ spec:
       {{- include "vc-admission.selector" . | nindent 6 }}
   policyTypes: [Ingress, Egress]
   ingress:
-    # No selector can name the API server or the kubelet.
+    # No selector can name the API server or the kubelet. If you know their addresses, add an ipBlock.
     - ports:
         - {port: {{ int .Values.ports.webhook }}, protocol: TCP}
         - {port: {{ int .Values.ports.probes }}, protocol: TCP}

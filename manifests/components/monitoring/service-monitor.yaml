@@ -1,3 +1,4 @@
+# Generated from the Helm chart by `make docs`. The chart's templates give the reasons.
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
@@ -10,4 +11,5 @@ spec:
     matchLabels:
       app.kubernetes.io/name: vc-admission
   endpoints:
-    - {port: metrics, interval: 30s}
+  - port: metrics
+    interval: 30s

@@ -1,3 +1,4 @@
+# Generated from the Helm chart by `make docs`. The chart's templates give the reasons.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -9,25 +10,32 @@ spec:
   podSelector:
     matchLabels:
       app.kubernetes.io/name: vc-admission
-  policyTypes: [Ingress, Egress]
+  policyTypes:
+  - Ingress
+  - Egress
   ingress:
-    # No selector can name the API server or the kubelet. If you know their addresses, add an ipBlock.
-    - ports:
-        - port: 8443
-        - port: 11251
-    - from:
-        - namespaceSelector:
-            matchLabels:
-              kubernetes.io/metadata.name: monitoring
-      ports:
-        - port: 8080
+  - ports:
+    - port: 8443
+      protocol: TCP
+    - port: 11251
+      protocol: TCP
+  - from:
+    - namespaceSelector:
+        matchLabels:
+          kubernetes.io/metadata.name: monitoring
+    ports:
+    - port: 8080
+      protocol: TCP
   egress:
-    # The API server's usual ports; `kubectl get endpointslice kubernetes -n default` shows yours.
-    - ports:
-        - port: 443
-        - port: 6443
-        - port: 8443
-    # Some managed clusters give pods the API server's address as a host name.
-    - ports:
-        - {port: 53, protocol: UDP}
-        - {port: 53, protocol: TCP}
+  - ports:
+    - port: 443
+      protocol: TCP
+    - port: 6443
+      protocol: TCP
+    - port: 8443
+      protocol: TCP
+  - ports:
+    - port: 53
+      protocol: UDP
+    - port: 53
+      protocol: TCP

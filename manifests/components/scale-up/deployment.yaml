@@ -1,3 +1,4 @@
+# Generated from the Helm chart by `make docs`. The chart's templates give the reasons.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -7,9 +8,8 @@ metadata:
     app.kubernetes.io/name: vc-admission
 spec:
   replicas: 1
-  # A copy that stops withdraws every placeholder, so the next one starts after it.
-  strategy: {type: Recreate}
-  # The pods have a name of their own, or the webhook's Service would send reviews to them.
+  strategy:
+    type: Recreate
   selector:
     matchLabels:
       app.kubernetes.io/name: vc-admission-scale-up
@@ -19,47 +19,54 @@ spec:
         app.kubernetes.io/name: vc-admission-scale-up
     spec:
       serviceAccountName: vc-admission-scale-up
-      # Placeholders that are left while it is evicted can buy nodes that no gang needs.
       priorityClassName: system-cluster-critical
       terminationGracePeriodSeconds: 30
-      nodeSelector:
-        kubernetes.io/os: linux
       securityContext:
         runAsNonRoot: true
-        seccompProfile: {type: RuntimeDefault}
+        seccompProfile:
+          type: RuntimeDefault
+      nodeSelector:
+        kubernetes.io/os: linux
       containers:
-        - name: scale-up
-          image: vc-admission
-          # It also takes the server's rule flags, such as --volcano-version and --root-capacity.
-          args:
-            - scale-up
-            - --placeholder-namespace=vc-admission-placeholders
-            - --max-placeholders=2000
-            - --give-up-after=15m
-            - --retry-after=5m
-            - --metrics-address=:8080
-          ports:
-            - {name: metrics, containerPort: 8080}
-          readinessProbe:
-            httpGet: {port: metrics, path: /readyz}
-            periodSeconds: 5
-            timeoutSeconds: 5
-            failureThreshold: 3
-          livenessProbe:
-            httpGet: {port: metrics, path: /healthz}
-            periodSeconds: 10
-            timeoutSeconds: 10
-            failureThreshold: 6
-          # No CPU limit: a placeholder that is withdrawn late can buy a node.
-          resources:
-            requests: {cpu: 100m, memory: 192Mi}
-            limits: {memory: 1Gi}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
+      - name: scale-up
+        image: vc-admission
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities:
+            drop:
+            - ALL
+        args:
+        - scale-up
+        - --placeholder-namespace=vc-admission-placeholders
+        - --max-placeholders=2000
+        - --give-up-after=15m
+        - --retry-after=5m
+        - --metrics-address=:8080
+        ports:
+        - name: metrics
+          containerPort: 8080
+        readinessProbe:
+          httpGet:
+            port: metrics
+            path: /readyz
+          periodSeconds: 5
+          timeoutSeconds: 5
+          failureThreshold: 3
+        livenessProbe:
+          httpGet:
+            port: metrics
+            path: /healthz
+          periodSeconds: 10
+          timeoutSeconds: 10
+          failureThreshold: 6
+        resources:
+          limits:
+            memory: 1Gi
+          requests:
+            cpu: 100m
+            memory: 192Mi
 ---
-# For the monitoring component, whose ServiceMonitor finds it by its label.
 apiVersion: v1
 kind: Service
 metadata:
@@ -71,4 +78,6 @@ spec:
   selector:
     app.kubernetes.io/name: vc-admission-scale-up
   ports:
-    - {name: metrics, port: 8080, targetPort: metrics}
+  - name: metrics
+    port: 8080
+    targetPort: metrics

@@ -1,12 +1,10 @@
-# The namespace holds nothing but placeholder pods, so uninstalling deletes them with it.
+# Generated from the Helm chart by `make docs`. The chart's templates give the reasons.
 apiVersion: v1
 kind: Namespace
 metadata:
   name: vc-admission-placeholders
   labels:
     app.kubernetes.io/name: vc-admission
-    # Only this level allows a placeholder to have its member's host ports. The policy below keeps the
-    # controller's pods from ever running.
     pod-security.kubernetes.io/enforce: privileged
     vc-admission.volcano.sh/pods-mutate: disabled
 ---
@@ -20,11 +18,23 @@ spec:
   failurePolicy: Fail
   matchConstraints:
     resourceRules:
-      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
+    - apiGroups:
+      - ''
+      apiVersions:
+      - v1
+      operations:
+      - CREATE
+      resources:
+      - pods
+      scope: '*'
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
   validations:
-    - expression: >-
-        object.spec.schedulerName == 'vc-admission-placeholder' && !has(object.spec.nodeName)
-      message: this namespace takes only placeholder pods, which name no node and no scheduler that runs
+  - expression: >-
+      object.spec.schedulerName == 'vc-admission-placeholder' && !has(object.spec.nodeName)
+    message: >-
+      this namespace takes only placeholder pods, which name no node and no scheduler that runs
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -34,8 +44,11 @@ metadata:
     app.kubernetes.io/name: vc-admission
 spec:
   policyName: vc-admission-scale-up
-  validationActions: [Deny]
+  validationActions:
+  - Deny
   matchResources:
+    matchPolicy: Equivalent
+    objectSelector: {}
     namespaceSelector:
       matchLabels:
         kubernetes.io/metadata.name: vc-admission-placeholders

@@ -1,3 +1,4 @@
+# Generated from the Helm chart by `make docs`. The chart's templates give the reasons.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -13,24 +14,55 @@ metadata:
   labels:
     app.kubernetes.io/name: vc-admission
 rules:
-  - apiGroups: [scheduling.volcano.sh]
-    resources: [queues, podgroups]
-    verbs: [list, watch]
-  - apiGroups: [batch.volcano.sh]
-    resources: [jobs]
-    verbs: [list, watch]
-  - apiGroups: [""]
-    resources: [pods, nodes, namespaces, resourcequotas, limitranges, persistentvolumeclaims, serviceaccounts]
-    verbs: [list, watch]
-  - apiGroups: [node.k8s.io]
-    resources: [runtimeclasses]
-    verbs: [list, watch]
-  - apiGroups: [scheduling.k8s.io]
-    resources: [priorityclasses]
-    verbs: [list, watch]
-  - apiGroups: [""]
-    resources: [events]
-    verbs: [create, patch]
+- apiGroups:
+  - scheduling.volcano.sh
+  resources:
+  - queues
+  - podgroups
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - batch.volcano.sh
+  resources:
+  - jobs
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ''
+  resources:
+  - pods
+  - nodes
+  - namespaces
+  - resourcequotas
+  - limitranges
+  - persistentvolumeclaims
+  - serviceaccounts
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - node.k8s.io
+  resources:
+  - runtimeclasses
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - scheduling.k8s.io
+  resources:
+  - priorityclasses
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ''
+  resources:
+  - events
+  verbs:
+  - create
+  - patch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -43,9 +75,9 @@ roleRef:
   kind: ClusterRole
   name: vc-admission-scale-up
 subjects:
-  - kind: ServiceAccount
-    name: vc-admission-scale-up
-    namespace: volcano-system
+- kind: ServiceAccount
+  name: vc-admission-scale-up
+  namespace: volcano-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -55,10 +87,38 @@ metadata:
   labels:
     app.kubernetes.io/name: vc-admission
 rules:
-  - apiGroups: [""]
-    resources: [configmaps]
-    resourceNames: [volcano-scheduler-configmap]
-    verbs: [list, watch]
+- apiGroups:
+  - ''
+  resources:
+  - configmaps
+  resourceNames:
+  - volcano-scheduler-configmap
+  verbs:
+  - list
+  - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: vc-admission-placeholders
+  namespace: vc-admission-placeholders
+  labels:
+    app.kubernetes.io/name: vc-admission
+rules:
+- apiGroups:
+  - ''
+  resources:
+  - pods
+  verbs:
+  - create
+  - delete
+  - deletecollection
+- apiGroups:
+  - ''
+  resources:
+  - pods/status
+  verbs:
+  - patch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -72,24 +132,9 @@ roleRef:
   kind: Role
   name: vc-admission-scale-up
 subjects:
-  - kind: ServiceAccount
-    name: vc-admission-scale-up
-    namespace: volcano-system
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: vc-admission-placeholders
-  namespace: vc-admission-placeholders
-  labels:
-    app.kubernetes.io/name: vc-admission
-rules:
-  - apiGroups: [""]
-    resources: [pods]
-    verbs: [create, delete, deletecollection]
-  - apiGroups: [""]
-    resources: [pods/status]
-    verbs: [patch]
+- kind: ServiceAccount
+  name: vc-admission-scale-up
+  namespace: volcano-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -103,6 +148,6 @@ roleRef:
   kind: Role
   name: vc-admission-placeholders
 subjects:
-  - kind: ServiceAccount
-    name: vc-admission-scale-up
-    namespace: volcano-system
+- kind: ServiceAccount
+  name: vc-admission-scale-up
+  namespace: volcano-system
