@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterable, AsyncIterator
 from typing import Any, NamedTuple
 
-from informers.decoding import decode
 from informers.errors import ApiError
 
 # etcd holds an object to 1.5 MB by default, and JSON's escapes can make that six times as long.
@@ -32,13 +31,8 @@ async def line_batches(chunks: AsyncIterable[bytes]) -> AsyncIterator[list[bytes
             raise ApiError(0, f"a line of a watch is longer than {MAX_LINE_BYTES // 2**20} MiB")
 
 
-def parse_event(line: bytes, source: str) -> WatchEvent:
-    """The event on a line. An ERROR event is raised as an ApiError, with the code of its Status."""
-    return event_of(decode(line, source), source)
-
-
 def event_of(line: dict[str, Any], source: str) -> WatchEvent:
-    """The same as `parse_event`, for a line that is already parsed."""
+    """The event on a parsed line. An ERROR event is raised as an ApiError, with the code of its Status."""
     match line:
         case {"type": "ERROR", "object": dict(status)}:
             code, retry_after = _whole_number(status, "code"), 0

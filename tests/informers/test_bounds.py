@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from informers import backlog, events, listing
 from informers.client import ApiClient, ApiError
 from informers.credentials import Credentials
+from informers.decoding import decode
 from informers.resource import Resource
 from informers.sharing import MIN_SLICE_SECONDS, LoopShare
 from tests.informers.fake import answer, event, hang, linger, stream, thing
@@ -112,7 +113,7 @@ JSON = st.recursive(
 @given(st.sampled_from(["ERROR", "ADDED", 1]), JSON)
 def test_a_line_of_any_shape_is_an_event_or_an_api_error(kind, obj):
     try:
-        outcome = events.parse_event(event(kind, obj), "test").resource_version
+        outcome = events.event_of(decode(event(kind, obj), "test"), "test").resource_version
     except ApiError as error:
         outcome = (type(error.status), type(error.retry_after))
     assert outcome in ("ERROR", "ADDED", "", (int, int), (int, type(None)))

@@ -37,7 +37,7 @@ def store_odd_objects(sandbox):
         for obj in (*core, objects.queue(name), objects.job(name)):
             entry = {"manager": "odd", "operation": "Update", "apiVersion": obj["apiVersion"]}
             obj["metadata"]["managedFields"] = [{**entry, "fieldsType": "FieldsV1", "fieldsV1": "@"}]
-            stored = sandbox.api._pool.request(
+            stored = sandbox.api._client.rest_client.pool_manager.request(
                 "POST",
                 sandbox.api.url + sandbox.api.collection_path(obj),
                 body=orjson.dumps(obj).replace(b'"@"', fields),

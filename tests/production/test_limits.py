@@ -36,7 +36,8 @@ def test_under_a_soft_limit_of_256_files_600_requests_in_flight_are_answered(san
 def test_when_nobody_reads_standard_error_every_request_is_answered_and_it_still_stops(sandbox, tmp_path):
     os.mkfifo(tmp_path / "log")
     small_queue = (
-        "from admission import cli, logs; logs.MAX_QUEUED_BYTES = 9999; raise SystemExit(cli.main())"
+        "from admission import cli; from admission.process import logs;"
+        " logs.MAX_QUEUED_BYTES = 9999; raise SystemExit(cli.main())"
     )
     # Opening the pipe for reading and writing keeps it open, with nobody to empty it.
     program = ["sh", "-c", 'exec "$@" 2<>"$0"', tmp_path / "log", sys.executable, "-Pc", small_queue, "serve"]
