@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import time
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
+from itertools import repeat
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
-from cachetools import TTLCache
 
 from admission.cluster.namespaces import CachedLimitRange, CachedNamespace
 from admission.cluster.work import CachedJob, CachedPodGroup, job_key_of
@@ -57,25 +58,6 @@ class AdmittedWork(NamedTuple):
     demand: Demand | None = None
 
 
-class _Tally(TTLCache[Submission, None]):
-    """The submissions that were admitted a moment ago. It calls `forget` for each that it drops."""
-
-    def __init__(self, forget: Callable[[Submission], None], clock: Callable[[], float]) -> None:
-        super().__init__(_TALLY_SIZE, TALLY_SECONDS, clock)
-        self._forget = forget
-
-    def expire(self, time: float | None = None) -> list[tuple[Submission, None]]:
-        expired = super().expire(time)
-        for submission, _ in expired:
-            self._forget(submission)
-        return expired
-
-    def popitem(self) -> tuple[Submission, None]:
-        oldest = super().popitem()
-        self._forget(oldest[0])
-        return oldest
-
-
 class Ledger:
     """The running totals of unfinished work.
 
@@ -83,9 +65,10 @@ class Ledger:
     """
 
     def __init__(self, cluster: Cluster, clock: Callable[[], float] = time.monotonic) -> None:
-        self._cluster = cluster
+        self._cluster, self._clock = cluster, clock
         self._entries: dict[Submission, _LedgerEntry] = {}
-        self._tally = _Tally(self._recount, clock)
+        # What was admitted a moment ago -> when it expires, oldest first. A TTLCache slows each review by 5%.
+        self._tally: OrderedDict[Submission, float] = OrderedDict()
         self._unfinished: dict[str, int] = {}
         # Queue -> its unfinished submissions and its descendants'. Emptied when the tree changes.
         self._within: dict[str, int] = {}
@@ -93,14 +76,15 @@ class Ledger:
         self._revisions: dict[tuple[str, str], int] = {}
         # The keys of the Jobs that `catch_up` has yet to recount.
         self._outdated: set[str] = set()
-        self._waiting: _ByNamespace = {}
-        # The parts of `_unfinished` and `_waiting` that the watch has yet to show.
+        # The part of `_unfinished` that the watch has yet to show.
         self._unseen: dict[str, int] = {}
+        # The demand of stored Jobs, and of those that the watch has yet to show.
+        self._waiting: _ByNamespace = {}
         self._unseen_waiting: _ByNamespace = {}
 
     def copy_for(self, snapshot: Cluster) -> Ledger:
         """The totals as they are now, for a snapshot of the stores. Nothing in the copy expires."""
-        self._tally.expire()
+        self._expire()
         twin = Ledger(snapshot)
         twin._entries, twin._revisions = dict(self._entries), dict(self._revisions)
         twin._unfinished, twin._within = dict(self._unfinished), dict(self._within)
@@ -110,7 +94,7 @@ class Ledger:
 
     def unfinished_within(self, queue: str, besides: Submission) -> int:
         """The number of unfinished submissions in the queue and its descendants, not counting `besides`."""
-        self._tally.expire()
+        self._expire()
         if not self._within:
             for name, count in self._unfinished.items():
                 self._add_within(name, count)
@@ -155,15 +139,16 @@ class Ledger:
 
         With `keys`, only those resources are added up.
         """
-        self._tally.expire()
+        self._expire()
         own = self._entries.get(besides) if besides is not None else None
-        return _charged(self._waiting.get(namespace), own.demand if own else None, scopes, keys)
+        totals = self._waiting.get(namespace), self._unseen_waiting.get(namespace)
+        return _charged(totals, own.demand if own else None, scopes, keys)
 
     def unseen_waiting(self, namespace: str, scopes: Sequence[Scope], besides: Submission | None) -> Amounts:
         """The part of `waiting` that is for Jobs which the watch has yet to show."""
         own = self._entries.get(besides) if besides is not None else None
         return _charged(
-            self._unseen_waiting.get(namespace), own.demand if own and own.is_unseen else None, scopes
+            [self._unseen_waiting.get(namespace)], own.demand if own and own.is_unseen else None, scopes
         )
 
     def expected_group(self, job_key: str) -> tuple[str, str] | None:
@@ -177,11 +162,11 @@ class Ledger:
         kind, key = submission
         if (self._cluster.jobs if kind == "Job" else self._cluster.pod_groups).get(key) is not None:
             return
-        if submission in self._entries:
-            self._tally.expire()
+        if submission in self._entries or len(self._tally) > _TALLY_SIZE:
+            self._expire()
         # Of two creates with one name, it is the first that gets stored.
         if submission not in self._entries:
-            self._tally[submission] = None
+            self._tally[submission] = self._clock() + TALLY_SECONDS
             group_key = f"{key}-{uid}" if kind == "Job" else ""
             self._enter(submission, _LedgerEntry(queue, namespace, demand, group_key, is_unseen=True))
 
@@ -218,6 +203,11 @@ class Ledger:
         """Count every Job again in `catch_up`, after a change of Volcano's release."""
         self._within.clear()
         self._outdated.update(self._cluster.jobs.keys())
+
+    def _expire(self) -> None:
+        tally, now = self._tally, self._clock()
+        while tally and (len(tally) > _TALLY_SIZE or next(iter(tally.values())) <= now):
+            self._recount(tally.popitem(last=False)[0])
 
     def _seen(self, submission: Submission) -> None:
         self._tally.pop(submission, None)
@@ -279,10 +269,9 @@ class Ledger:
             add_all(self._unfinished, {entry.queue: 1}, sign)
             if self._within:
                 self._add_within(entry.queue, sign)
-        _add_demand(self._waiting, entry, sign)
+        _add_demand(self._unseen_waiting if entry.is_unseen else self._waiting, entry, sign)
         if entry.is_unseen:
             add_all(self._unseen, {entry.queue: 1}, sign)
-            _add_demand(self._unseen_waiting, entry, sign)
 
 
 def _copied(totals: _ByNamespace) -> _ByNamespace:
@@ -300,12 +289,16 @@ def _add_demand(by_namespace: _ByNamespace, entry: _LedgerEntry, sign: int) -> N
 
 
 def _charged(
-    total: Demand | None, less: Demand | None, scopes: Sequence[Scope], keys: Sequence[str] | None = None
+    totals: Iterable[Demand | None],
+    less: Demand | None,
+    scopes: Sequence[Scope],
+    keys: Sequence[str] | None = None,
 ) -> Amounts:
-    """What a quota with these scopes is charged for the one demand, without the other."""
+    """What a quota with these scopes is charged for the totals, without one demand that is among them."""
     charged: dict[str, int] = {}
-    for demand, sign in ((total, 1), (less, -1)):
+    for demand, sign in (*zip(totals, repeat(1)), (less, -1)):
         for traits, amounts in demand.items() if demand else ():
             if not scopes or covers(scopes, traits):
-                add_all(charged, amounts if keys is None else {k: amounts.get(k, 0) for k in keys}, sign)
+                for key in amounts if keys is None else keys:
+                    charged[key] = charged.get(key, 0) + sign * amounts.get(key, 0)
     return charged

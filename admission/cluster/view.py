@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
+from functools import cached_property
 from itertools import chain
 
 import msgspec
@@ -26,7 +27,7 @@ from admission.volcano.scheduler.node_index import CachedNode, NodeIndex
 from admission.volcano.scheduler.queues import CachedQueue, Guarantees, lineage
 
 
-class Cluster(msgspec.Struct):
+class Cluster(msgspec.Struct, dict=True):
     """The flags and the cached objects that a verdict can depend on."""
 
     settings: Settings
@@ -61,12 +62,18 @@ class Cluster(msgspec.Struct):
         """The same view without what `generation` doesn't cover, which is each field that has a default."""
         return Cluster(*astuple(self)[: -len(self.__struct_defaults__)])
 
-    @property
+    def __setattr__(self, name: str, value: object) -> None:
+        """Any change drops the model of the scheduler. That of a slow cache sets `generation`."""
+        super().__setattr__(name, value)
+        vars(self).pop("scheduler", None)
+
+    @cached_property
     def scheduler(self) -> Scheduler:
-        """The model of this cluster's scheduler. No Node at all means unknown ones, as in a federation."""
+        """The model of this cluster's scheduler."""
         release = self.settings.volcano
         config = self.scheduler_configs.get(self.settings.scheduler_config)
         config = config or (UNKNOWN_SCHEDULER if self.is_live else DEFAULT_SCHEDULER)
+        # No Node at all means unknown ones, as in a federation.
         nodes = self.node_index if self.complete and self.nodes.keys() else None
         return Scheduler(config.on(release), release, self.queues.get, self.guarantees, nodes)
 

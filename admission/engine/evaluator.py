@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import logging
 import threading
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
@@ -19,7 +19,8 @@ from admission.cluster.disclosure import without_reserved_queues
 from admission.cluster.unseen import UNSEEN, OutOfSight
 from admission.engine.plan import Plan, Step
 from admission.engine.request import CREATE, DELETE, UPDATE, Request
-from admission.engine.rule import FIELD_TYPES, Check, Sees
+from admission.engine.rule import ALL, FIELD_TYPES, OUTLINE, SHAPE, Check, Sees
+from admission.engine.shapes import Shaping
 from admission.engine.verdict import MAX_FINDINGS, Problem, Verdict
 from admission.engine.webhook import Webhook
 from admission.findings import Finding
@@ -33,7 +34,6 @@ _MEMO_BYTES = 512 * 2**10
 _ENTRY_BYTES = 1024
 # A request and a cluster, as the checks with one `sees` are given them.
 _Sight = tuple[Request[Any], Cluster]
-_EVERY_SIGHT = tuple(Sees)
 
 
 class CacheState(Protocol):
@@ -137,7 +137,8 @@ class Evaluator:
         With `stored_only`, no finding rests on admitted work that the watch has yet to show.
         Raises `Unready` if a cache that the verdict depends on has yet to be filled.
         """
-        if operation == CREATE and (judged := self._judge_by_shape(webhook, obj, namespace, user)):
+        shaping = webhook.shaping if operation == CREATE else None
+        if shaping and (judged := self._judge_by_shape(webhook, shaping, obj, namespace, user)):
             verdict, request = judged
         elif isinstance(read := self.read(webhook, operation, obj, old, namespace, user), Verdict):
             return read
@@ -156,13 +157,11 @@ class Evaluator:
         return verdict
 
     def _judge_by_shape(
-        self, webhook: Webhook[Any], json: Encoded, namespace: str, user: str
+        self, webhook: Webhook[Any], shaping: Shaping[Any], json: Encoded, namespace: str, user: str
     ) -> tuple[Verdict, Request[Any]] | None:
         """The verdict on a new object, and its outline. None if it has to be judged in full."""
-        shaping, cluster = webhook.shaping, self.cluster
-        if shaping is None or len(namespace) > MAX_NAME_LENGTH:
-            return None
-        if (parts := shaping.split(json, cluster.settings)) is None:
+        cluster = self.cluster
+        if len(namespace) > MAX_NAME_LENGTH or (parts := shaping.split(json, cluster.settings)) is None:
             return None
         key = (webhook.path, namespace, parts[0], cluster.generation)
         steps = self._plan.steps_in((webhook.path, CREATE), namespace, cluster)
@@ -177,11 +176,11 @@ class Evaluator:
             assert known is not None
             obj = replace(known.request.obj, metadata=parts[1])
             outline = Request(obj, None, namespace, user, UNSEEN, shape=known.request)
-            sights = {Sees.OUTLINE: (outline, cluster)}
-            if Sees.SHAPE in known.sights:
-                sights[Sees.SHAPE] = known.request, cluster.slow_part()
-            if Sees.ALL in known.sights:
-                sights[Sees.ALL] = Request(decode(webhook.view, json), None, namespace, user, json), cluster
+            sights = {OUTLINE: (outline, cluster)}
+            if SHAPE in known.sights:
+                sights[SHAPE] = known.request, cluster.slow_part()
+            if ALL in known.sights:
+                sights[ALL] = Request(decode(webhook.view, json), None, namespace, user, json), cluster
             unsettled: set[Step] = set()
             verdict = self._run(webhook, known.remaining, sights, unsettled)
         except msgspec.ValidationError:
@@ -190,7 +189,7 @@ class Evaluator:
             log.exception("a check of %s failed on a shape, so the object is judged in full", webhook.path)
             return None
         if is_new and not verdict.refusals:
-            remaining = tuple([s for s in steps if s.check.sees is not Sees.SHAPE or s in unsettled])
+            remaining = tuple([s for s in steps if s.check.sees is not SHAPE or s in unsettled])
             known = _KnownShape(known.request, steps, remaining, {step.check.sees for step in remaining})
             with self._memo_lock:
                 self._memo[key] = known
@@ -242,18 +241,19 @@ class Evaluator:
             verdict = Verdict()
         else:
             steps = self._plan.steps_in((webhook.path, operation), request.namespace, self.cluster)
-            verdict = self._run(webhook, steps, dict.fromkeys(_EVERY_SIGHT, (request, self.cluster)), set())
+            # What each value of `Sees` is given.
+            verdict = self._run(webhook, steps, [(request, self.cluster)] * 3, set())
         return _with_undecodable(verdict, request.undecodable)
 
     def _run(
         self,
         webhook: Webhook[Any],
         steps: tuple[Step, ...],
-        sights: Mapping[Sees, _Sight],
+        sights: Mapping[Sees, _Sight] | Sequence[_Sight],
         unsettled: set[Step],
     ) -> Verdict:
         """The verdict of these steps. Each that finds something, fails or is skipped joins `unsettled`."""
-        request, cluster = sights[Sees.OUTLINE]
+        request, cluster = sights[OUTLINE]
         verdict = Verdict()
         # Whether a refusal was found that no change of a cache could lift.
         certain = False

@@ -58,14 +58,13 @@ def once(derive: Derive[T, R]) -> Derive[T, R]:
 
 def once_for_shape(derive: Derive[T, R]) -> Derive[T, R]:
     """The same as `once`, for a function that sees only the shape. Objects of one shape share its result."""
-    derived = once(derive)
 
     @wraps(derive)
     def shared(request: Request[T], cluster: Cluster) -> R:
-        return (
-            derived(request, cluster)
-            if request.shape is None
-            else derived(request.shape, cluster.slow_part())
-        )
+        seen = request.shape or request
+        if derive not in seen.derived:
+            seen.derived[derive] = derive(seen, cluster if seen is request else cluster.slow_part())
+        result: R = seen.derived[derive]
+        return result
 
     return shared

@@ -79,7 +79,7 @@ class Sees(IntEnum):
     ALL = 2
 
 
-SHAPE, OUTLINE = Sees.SHAPE, Sees.OUTLINE
+SHAPE, OUTLINE, ALL = Sees
 
 
 class Needs(TypedDict, total=False):

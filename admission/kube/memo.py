@@ -14,6 +14,7 @@ T = TypeVar("T")
 
 _MAX_ENTRIES = 4096
 _MAX_KEY_LENGTH = 128
+_MAIN_THREAD = threading.main_thread().ident
 
 
 class _Memo(dict[str, T]):
@@ -25,7 +26,7 @@ class _Memo(dict[str, T]):
     def __missing__(self, text: str) -> T:
         result = self._function(text)
         # Large objects are judged on other threads. Keys scattered through one would pin its memory.
-        if len(text) <= _MAX_KEY_LENGTH and threading.current_thread() is threading.main_thread():
+        if len(text) <= _MAX_KEY_LENGTH and threading.get_ident() == _MAIN_THREAD:
             if len(self) >= _MAX_ENTRIES:
                 self.clear()
             self[text] = result

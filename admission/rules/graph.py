@@ -39,7 +39,9 @@ def dependency_findings(
                 problem = f"there is no {noun} {quoted(target)}"
                 path = f"spec.{noun}s[{indexes[name]}].dependsOn.{field}[{position}]"
                 yield Finding(path, problem, _other_targets_advice(name, indexes, noun), fault=f"no {target}")
-    if members := _a_cycle(graph):
+    # Mostly, each name depends only on earlier ones, and that rules a cycle out.
+    looks_ahead = any(indexes.get(target, -1) >= indexes[name] for name in graph for target in graph[name])
+    if looks_ahead and (members := _a_cycle(graph)):
         # Start at the member that the spec lists first, wherever the search entered the cycle.
         start = members.index(min(members, key=indexes.__getitem__))
         cycle = [*members[start:], *members[: start + 1]]

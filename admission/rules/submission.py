@@ -87,21 +87,14 @@ def _not_open(path: str, name: str, state: str, problem: str, way_out: str) -> F
 def leaf_queue_findings(name: str, path: str, cluster: Cluster, namespace: str = "") -> Findings:
     """A finding at `path` if the queue is root or has children."""
     if name == ROOT_QUEUE:
-        yield Finding(
-            path,
-            'queue "root" only holds other queues',
-            "use one that has no children",
-            subject=about_queues(name),
-        )
+        problem, way_out = 'queue "root" only holds other queues', "use one that has no children"
     elif children := cluster.children(name):
         names = listed(child.name for child in children if not is_reserved(child.name, namespace, cluster))
         names = names or "see `kubectl get queues`"
-        yield Finding(
-            path,
-            f"queue {quoted(name)} has children ({names})",
-            "use one that has none",
-            subject=about_queues(name),
-        )
+        problem, way_out = f"queue {quoted(name)} has children ({names})", "use one that has none"
+    else:
+        return
+    yield Finding(path, problem, way_out, subject=about_queues(name), fault=is_no_leaf(name))
 
 
 def with_doubt(finding: Finding, cluster: Cluster) -> Finding:

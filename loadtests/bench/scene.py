@@ -129,7 +129,9 @@ def reviews(sandbox: Sandbox, run: str = UNIQUE) -> dict[str, bytes]:
     job["metadata"]["name"] = f"train-{UNIQUE}"
     defaulted = orjson.loads(orjson.dumps(job))
     patch.apply(defaulted, defaults(Request(decode(JobDraft, orjson.dumps(job))), Stores(Settings()).cluster))
-    pod, queue = workloads.training_pod(run, TEAM, _GROUP), workloads.team_queue(f"team-{run}")
+    pod = workloads.training_pod(run, TEAM, _GROUP)
+    # These Queues are never stored, so each would be held back for the one before if their names differed.
+    queue = workloads.team_queue("team-new")
     flows = [{"name": "prepare"}, {"name": "train", "dependsOn": {"targets": ["prepare"]}}]
     members = [{"type": "Node", "selector": {"regexMatch": {"pattern": f"^rack-{run}-[0-9]+$"}}}]
     by_path = {

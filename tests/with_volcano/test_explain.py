@@ -225,4 +225,6 @@ def test_a_full_ancestor_and_a_queue_that_is_no_leaf(volcano):
     assert cause["summary"].startswith('queue "tree", an ancestor of "right", is full')
     assert cause["evidence"] == ["Held by Job tree/hog (cpu=3)"]
     inner = stage.job(name="inner", queue="tree")
-    assert settled(volcano, inner, "queue-not-leaf").causes == ["queue-not-leaf", "scheduler-stopped"]
+    ran = settled(volcano, inner, "queue-not-leaf")
+    assert ran.causes == ["queue-not-leaf", "scheduler-stopped"]
+    assert [finding["rule"] for finding in ran.report["causes"][0]["findings"]] == ["job-leaf-queue"]

@@ -36,12 +36,11 @@ def fits_beside_guarantees(request: Request[Work], cluster: Cluster) -> Findings
     # A PodGroup that moves is as new to its queue as one that is created there.
     stays = request.old is not None and queue_of(as_before(request), cluster) == queue.name
     before = _held_to_queue(gang_before(request, cluster), cluster) if stays else {}
-    needs = _held_to_queue(gang, cluster)
-    for owner, resource, limit, room, _, whole in cluster.scheduler.shortages(queue.name, needs, Load()):
+    needs = {name: n for name, n in _held_to_queue(gang, cluster).items() if name in cluster.guarantees.total}
+    for owner, resource, limit, room, _, whole in cluster.scheduler.over_room(queue.name, needs, Load()):
+        needed = needs[resource]
         # Another rule says what stands in the way, if it is not the guarantees.
-        if (owner, limit) == (queue.name, Limit.GUARANTEES) and (needed := needs[resource]) > before.get(
-            resource, 0
-        ):
+        if (owner, limit) == (queue.name, Limit.GUARANTEES) and needed > before.get(resource, 0):
             yield Finding(
                 gang.path,
                 f"{gang.needs} {figure(resource, needed)}, and other queues' guarantees leave queue"

@@ -137,6 +137,10 @@ class Scheduler(msgspec.Struct, frozen=True, gc=False):
     def shortages(self, queue: str, needs: Amounts, load: Load) -> Iterator[Shortage]:
         """Each limit that leaves the queue no room for this much more. Capabilities come first."""
         yield from self.over_capability(queue, needs, load)
+        yield from self.over_room(queue, needs, load)
+
+    def over_room(self, queue: str, needs: Amounts, load: Load) -> Iterator[Shortage]:
+        """Each resource of which the nodes, less others' guarantees, have no room for this much more."""
         for resource, needed in needs.items():
             for room in self.rooms(queue, resource) if needed > 0 and is_reserved_on_nodes(resource) else ():
                 used = load.by_queue.get(room.queue, {}).get(resource, 0)

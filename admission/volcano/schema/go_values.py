@@ -5,7 +5,7 @@ listing that kind at all, and nobody's work moves.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property, partial
 from typing import Any, NamedTuple, TypedDict
 
@@ -15,6 +15,7 @@ from admission import kinds
 from admission.findings import Finding, Findings, Wording, key_path, quoted
 from admission.kube import quantity
 from admission.kube.decoding import Encoded, parse, without_managed_fields
+from admission.kube.memo import memoized
 from admission.volcano.gosyntax import duration, timestamp
 from admission.volcano.schema.description import field_types
 from admission.volcano.schema.paths import Steps
@@ -28,7 +29,11 @@ _DAYS_OR_WEEKS = re.compile(r"([0-9]{1,5})([dw])(.*)")
 def _quantity_problem(value: object) -> Wording | None:
     if type(value) is int:
         return None
-    text = str(value) if type(value) is float or type(value) is str else ""
+    return _problem_of_text(str(value) if type(value) is float or type(value) is str else "")
+
+
+@memoized
+def _problem_of_text(text: str) -> Wording | None:
     exponent = _EXPONENT.search(text) if len(text) <= _MAX_QUANTITY_DIGITS else None
     if len(text) > _MAX_QUANTITY_DIGITS or (exponent and abs(int(exponent[1])) > _MAX_QUANTITY_DIGITS):
         return "has too many digits for Volcano to work with", quantity.HOW_TO_WRITE
@@ -100,6 +105,7 @@ class _Undecodable(NamedTuple):
     """An undecodable value, and where it is."""
 
     steps: Steps
+    # The steps as text, which begins with a dot or a bracket.
     path: str
     value: object
     problem: str
@@ -111,27 +117,25 @@ class _Undecodable(NamedTuple):
         return tuple(step for step in self.steps if isinstance(step, str)), str(self.value)
 
 
-def _faults(value: Any, name: str, steps: Steps, path: str) -> Iterator[_Undecodable]:
-    """The faults in a value of a described type. Go takes null for any type."""
-    if value is None:
+def _faults(value: Any, name: str) -> Iterator[_Undecodable]:
+    """The faults in a list, map or object of a described type. Go takes null for any type."""
+    fields, is_list = None if name[0] in "[{" else fallible_fields(name), name[0] == "["
+    if not isinstance(value, list if is_list else dict):
         return
-    if (problem_of := _PROBLEMS.get(name)) is not None:
-        if problem := problem_of(value):
-            yield _Undecodable(steps, path, value, *problem)
-    elif name[0] == "[":
-        for index, item in enumerate(value if isinstance(value, list) else ()):
-            yield from _faults(item, name[1:-1], (*steps, index), f"{path}[{index}]")
-    elif isinstance(value, dict) and name[0] == "{":
-        problem_of = _PROBLEMS.get(name[1:-1])
-        for key, member in value.items():
-            # Quoting a key costs more than checking its value.
-            if problem_of is None or problem_of(member):
-                yield from _faults(member, name[1:-1], (*steps, key), key_path(path, key))
-    elif isinstance(value, dict):
-        fields = fallible_fields(name)
-        for key, member in value.items():
-            if key in fields:
-                yield from _faults(member, fields[key], (*steps, key), f"{path}.{key}")
+    members: Iterable[tuple[Any, Any]] = enumerate(value) if isinstance(value, list) else value.items()
+    for step, member in members:
+        if member is None or (of := name[1:-1] if fields is None else fields.get(step)) is None:
+            continue
+        if (problem_of := _PROBLEMS.get(of)) is None:
+            found: Iterable[_Undecodable] = _faults(member, of)
+        elif problem := problem_of(member):
+            found = [_Undecodable((), "", member, *problem)]
+        else:
+            continue
+        for fault in found:
+            # Paths cost more to write than values to check, so only a fault gets one.
+            here = f"[{step}]" if is_list else key_path("", step) if fields is None else f".{step}"
+            yield fault._replace(steps=(step, *fault.steps), path=here + fault.path)
 
 
 class GoValues:
@@ -143,12 +147,8 @@ class GoValues:
         self._parts = ("spec",) if kind.has_status_subresource else ("spec", "status")
 
     @cached_property
-    def _fields(self) -> dict[str, str]:
-        return {part: of for part, of in fallible_fields(self._kind).items() if part in self._parts}
-
-    @cached_property
     def _view(self) -> Any:
-        return _view_of(self._fields)
+        return _view_of({part: of for part, of in fallible_fields(self._kind).items() if part in self._parts})
 
     def _faults(self, json: Encoded) -> Iterator[_Undecodable]:
         try:
@@ -156,8 +156,7 @@ class GoValues:
         except msgspec.ValidationError:
             # A null, or a list where an object belongs. What is wrong with those is not found here.
             document = parse(object, without_managed_fields(json))
-        for part, of in self._fields.items() if isinstance(document, dict) else ():
-            yield from _faults(document.get(part), of, (part,), part)
+        return (fault for fault in _faults(document, self._kind) if fault.steps[0] in self._parts)
 
     def findings(self, json: Encoded, old: Encoded | None = None) -> Findings:
         """A finding for each undecodable value, except those that the old object has too."""
@@ -166,7 +165,7 @@ class GoValues:
             if kept is None:
                 kept = set() if old is None else {each.identity for each in self._faults(old)}
             if fault.identity not in kept:
-                yield Finding(fault.path, f"{quoted(fault.value)} {fault.problem}", fault.way_out)
+                yield Finding(fault.path[1:], f"{quoted(fault.value)} {fault.problem}", fault.way_out)
 
     def repaired(self, old: Encoded, json: Encoded) -> Encoded:
         """The old object, with what the new one has in the place of each undecodable value.
