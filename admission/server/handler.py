@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any
@@ -24,7 +24,7 @@ from admission.server.limits import TOO_DEEP
 from admission.server.recent_writes import RecentWrites
 from admission.server.reviewed import Reviewed, event_for, loggable_patch, reviewed_in
 from admission.server.waiting import CacheWait
-from admission.server.wire import Envelope, NotAReview, allowed, open_envelope, reply
+from admission.server.wire import Envelope, NotAReview, allowed, encoded_patch, open_envelope, reply
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +43,7 @@ class Review(msgspec.Struct, gc=False):
     # The rest are set at each decision.
     envelope: Envelope = _UNOPENED
     verdict: Verdict = msgspec.field(default_factory=Verdict)
+    encoded_patch: Sequence[bytes] = ()
     # Set if there is anything to log about it.
     reviewed: Reviewed | None = None
     # The write's footprint, if it relies on a write that the caches don't show yet.
@@ -122,6 +123,7 @@ class Reviewer:
             count=not envelope.dry_run,
             stored_only=review.stored_only,
         )
+        review.encoded_patch = encoded_patch(verdict.patch) if verdict.patch else ()
         is_logged = verdict.refusals or verdict.warnings or (self.shadow and verdict.patch)
         review.reviewed = reviewed_in(envelope, *self.webhook.kind.key) if is_logged else None
 
@@ -158,7 +160,8 @@ class Reviewer:
             outcome = "retry" if stale_reason else "refused"
         if review.reviewed is not None:
             self._report(review.reviewed, envelope, verdict, outcome)
-        body = allowed(envelope.uid) if self.shadow else reply(envelope.uid, verdict, stale_reason)
+        uid = envelope.uid
+        body = allowed(uid) if self.shadow else reply(uid, verdict, review.encoded_patch, stale_reason)
         self.metrics.count(outcome, perf_counter() - review.started)
         return Response(200, body)
 

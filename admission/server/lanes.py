@@ -1,6 +1,7 @@
 """The queues in which larger reviews wait for their turn on a worker thread."""
 
 import asyncio
+import gc
 from bisect import bisect_left
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -34,7 +35,13 @@ class Lanes:
                 await lock.acquire()
         except TimeoutError:
             raise Overloaded from None
+        # A collection would walk the largest objects again and again, and hold the loop up each time.
+        pauses_collector = lock is self._locks[-1] and gc.isenabled()
+        if pauses_collector:
+            gc.disable()
         try:
             yield
         finally:
+            if pauses_collector:
+                gc.enable()
             lock.release()

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import msgspec
 import orjson
 
-from admission.engine import CREATE, DELETE, UPDATE
+from admission.engine import CREATE, DELETE, UPDATE, Add
 from admission.engine.verdict import MAX_FINDINGS, Problem, Verdict
 from admission.findings import printable, quoted
 from admission.kube.decoding import parse
@@ -98,6 +98,7 @@ def _managed_fields(json: msgspec.Raw) -> msgspec.Raw:
         return _NULL
 
 
+_OPERATIONS_AT_ONCE = 5000
 _REPLY = b'{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":%b}'
 _ALLOWED = _REPLY % b'{"uid":%b,"allowed":true}'
 
@@ -107,8 +108,23 @@ def allowed(uid: str) -> bytes:
     return _ALLOWED % orjson.dumps(uid)
 
 
-def reply(uid: str, verdict: Verdict, stale_reason: str = "") -> bytes:
-    """The AdmissionReview for a verdict. With the reason why a cache is stale, a refusal is retryable."""
+def encoded_patch(patch: list[Add]) -> list[bytes]:
+    """The patch's JSON in base64. It is made in pieces, because no other thread runs during one."""
+    if len(patch) <= _OPERATIONS_AT_ONCE:
+        return [b64encode(_encode(patch))]
+    pieces = []
+    for start in range(0, len(patch), _OPERATIONS_AT_ONCE):
+        json = (b"," if start else b"[") + _encode(patch[start : start + _OPERATIONS_AT_ONCE])[1:-1]
+        # Spaces fill it to a multiple of three bytes, which base64 encodes without padding.
+        pieces.append(b64encode(json + b" " * (-len(json) % 3)))
+    return [*pieces, b64encode(b"]")]
+
+
+def reply(uid: str, verdict: Verdict, patch: Sequence[bytes], stale_reason: str = "") -> bytes:
+    """The AdmissionReview for a verdict and its encoded patch.
+
+    With the reason why a cache is stale, a refusal is retryable.
+    """
     if not (verdict.refusals or verdict.patch or verdict.warnings):
         return allowed(uid)
     response: dict[str, object] = {"uid": uid, "allowed": not verdict.refusals}
@@ -129,7 +145,7 @@ def reply(uid: str, verdict: Verdict, stale_reason: str = "") -> bytes:
     # A patch can be far larger than the request. To copy it only once, splice it into the encoded reply.
     response |= {"patchType": "JSONPatch", "patch": ""}
     start = (_REPLY % orjson.dumps(response)).removesuffix(b'"}}')
-    return b"".join([start, b64encode(_encode(verdict.patch)), b'"}}'])
+    return b"".join([start, *patch, b'"}}'])
 
 
 def refusal_message(problems: Sequence[Problem]) -> str:
