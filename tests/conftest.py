@@ -14,6 +14,8 @@ from tests.virtual_clock import VirtualClockLoop
 
 # A shell starts background jobs with SIGINT ignored, which the programs that tests interrupt would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# The API server, etcd and Volcano then spend less of the two cores on collecting their garbage.
+os.environ.setdefault("GOGC", "400")
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]

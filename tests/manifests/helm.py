@@ -4,6 +4,7 @@ import os
 import subprocess
 import tempfile
 
+import pytest
 import yaml
 
 from loadtests.sandbox.binaries import helm_binary
@@ -11,6 +12,8 @@ from loadtests.sandbox.cluster import MANIFESTS, NAME, NAMESPACE
 
 CHART = MANIFESTS / "chart"
 MAJORS = (3, 4)
+# For a test of what the server does once it is installed, which is the same with either Helm.
+with_one_helm = pytest.mark.parametrize("reader", [4], indirect=True, ids=["helm-4"])
 # A kustomize component -> the values that do the same.
 SAME_AS = {
     "dashboard": {"dashboard": {"enabled": True}},

@@ -9,7 +9,7 @@ from admission.names import TO_CLOSE
 from loadtests import objects
 from loadtests.sandbox.cluster import MANIFESTS, NAME, NAMESPACE
 from loadtests.sandbox.processes import wait_for
-from tests.manifests.helm import MAJORS
+from tests.manifests.helm import MAJORS, with_one_helm
 from tests.manifests.live.cluster import LiveCluster
 from tests.manifests.live.manual import Reader
 from tests.production import traffic
@@ -85,6 +85,7 @@ def test_a_failed_install_blocks_nobody_and_can_be_repeated_and_rolled_back(read
     assert (to_open.returncode, "the-hooks-fail-open" in to_open.stderr) == (0, True), to_open.stderr
 
 
+@with_one_helm
 def test_without_a_namespace_the_jobs_in_default_are_reviewed(reader):
     reader.run(f"helm install {NAME} manifests/chart --set replicas=1,queueAllocationGate=true --wait")
     await_working(reader.cluster)
@@ -94,6 +95,7 @@ def test_without_a_namespace_the_jobs_in_default_are_reviewed(reader):
     wait_for(lambda: reader.cluster.servers(NAME), "a new pod", 90)
 
 
+@with_one_helm
 def test_under_the_name_that_flux_gives_the_release_the_outage_command_works(reader):
     reader.run(f"helm install {NAMESPACE}-{NAME} manifests/chart {OPTIONS} --wait")
     await_working(reader.cluster)

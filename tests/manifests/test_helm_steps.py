@@ -8,7 +8,7 @@ import pytest
 from loadtests import objects
 from loadtests.sandbox.cluster import NAME, NAMESPACE
 from loadtests.sandbox.processes import wait_for
-from tests.manifests.helm import MAJORS
+from tests.manifests.helm import MAJORS, with_one_helm
 from tests.manifests.live import volcano
 from tests.manifests.live.cluster import LiveCluster
 from tests.manifests.live.manual import Reader, blocks
@@ -164,6 +164,7 @@ def test_move_from_kustomize_and_change_the_hooks(reader):
         uninstall(reader)
 
 
+@with_one_helm
 def test_beside_volcano_an_outage_of_ours_costs_no_request_and_no_default(reader):
     cluster = reader.cluster
     reader.write("values.yaml", VALUES + "replicas: 1\n")
