@@ -102,10 +102,11 @@ def runs(volcano, job):
 
 
 def additions(pod):
-    """All of a pod that the builder models, without random names and the API server's own token."""
+    """All of a pod that the builder models, without the API server's own token."""
 
     def plain(name):
-        return re.sub(r"-[0-9a-z]{12}$", "-*", name)
+        """A volume's name, without that of the Job and without the part that is random or a position."""
+        return re.sub(r"-([0-9a-z]{12}|[0-9]+)$", "-*", re.sub(r"^built-[0-9]+", "", name))
 
     def parts(container):
         mounts = {(plain(m.name), m.mount_path) for m in container.volume_mounts if "kube-api" not in m.name}

@@ -19,7 +19,7 @@ from tests.with_volcano.running import CONFIGURATIONS
 
 STEPS = ("enqueued", "started")
 _PERIOD = 0.05
-_OPEN = {"status": {"state": "Open"}}
+_OPEN = {"status": {"state": "Open", "allocated": {}}}
 
 
 def predicted(scene, configuration, version):
