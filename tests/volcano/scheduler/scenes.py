@@ -40,7 +40,7 @@ def quantities(amounts):
     return {name: str(amount) for name, amount in amounts.items()}
 
 
-def generated(seed, prefix, configuration, is_tree):
+def generated(seed, prefix, configuration, is_tree, release):
     """A scene whose objects' names begin with the prefix. It has only queues that our server admits."""
     draw = random.Random(seed)
     sizes = [_amounts(draw, 4, 16, always=("cpu", "memory")) for _ in range(draw.randint(1, 4))]
@@ -48,7 +48,7 @@ def generated(seed, prefix, configuration, is_tree):
     if is_tree and draw.random() < 0.3:
         scene.root_capability = quantities(_amounts(draw, 8, 48, always=("cpu",), chance=0.8))
     root = stored_queue("root", capability=scene.root_capability)
-    judge = Judge([*BUILT_IN, root, config_map(configuration), *scene.nodes])
+    judge = Judge([*BUILT_IN, root, config_map(configuration), *scene.nodes], **release)
     for index in range(draw.randint(1, 5)):
         parent = draw.choice(["root", *map(_name, scene.queues)]) if is_tree else "root"
         queue = _admitted_queue(draw, f"{prefix}-{index}", parent, judge)

@@ -22,13 +22,12 @@ _PERIOD = 0.05
 _OPEN = {"status": {"state": "Open", "allocated": {}}}
 
 
-def predicted(scene, configuration, version):
+def predicted(scene, configuration, release):
     """The model's answer for each of STEPS."""
     stored = [queue | _OPEN for queue in scene.queues]
     root = stored_queue("root", capability=scene.root_capability)
     objs = [*BUILT_IN, root, config_map(configuration), *scene.nodes, *stored]
-    major, minor, patch = map(int, version.split("."))
-    model = Judge(objs, volcano_version=(major, minor), volcano_patch=patch).stores.cluster.scheduler
+    model = Judge(objs, **release).stores.cluster.scheduler
     gang, load = scene.gang, _load(scene)
     needs = amounts(quantities(gang.total))
     enqueued = model.enqueue(gang.queue, needs if gang.states_minimum else {}, load).answer
@@ -59,6 +58,8 @@ class RealScheduler(Volcano):
     def __init__(self, name, version=NEW):
         super().__init__(version)
         self.name, self.configuration = name, CONFIGURATIONS[name]
+        major, minor, patch = map(int, version.split("."))
+        self.release = {"volcano_version": (major, minor), "volcano_patch": patch}
         # (step, the model's answer) -> the number of scenes.
         self.answers = Counter()
 
@@ -70,8 +71,8 @@ class RealScheduler(Volcano):
     def disagreements(self, seeds):
         """A description of each scene in which the model gave a sure answer, and a wrong one."""
         for seed in seeds:
-            scene = generated(seed, f"s{seed}", self.configuration, is_tree=self.name == "hierarchy")
-            said = predicted(scene, self.configuration, self.version)
+            scene = generated(seed, f"s{seed}", self.configuration, self.name == "hierarchy", self.release)
+            said = predicted(scene, self.configuration, self.release)
             for step, answer, happened in zip(STEPS, said, self.play(scene, said), strict=True):
                 self.answers[step, answer] += 1
                 if answer is (Answer.NO if happened else Answer.YES):
@@ -84,6 +85,8 @@ class RealScheduler(Volcano):
             # A merge patch would keep the resources that the last scene's capability named.
             for capability in (None, scene.root_capability):
                 self.api.patch(objects.queue("root"), {"spec": {"capability": capability}}).checked()
+        # The scheduler of 1.8 dies of a guarantee that it sees before the nodes.
+        time.sleep(2 * _PERIOD)
         made += [self.api.patch(self.create(queue), _OPEN, "status").checked() for queue in scene.queues]
         prefix = scene.queues[0]["metadata"]["name"]
         for index, gang in enumerate(scene.running):
@@ -102,6 +105,7 @@ class RealScheduler(Volcano):
             wait_for(lambda: all(progress()[index] for index in awaited), "the gang", timeout=10)
         outcome = progress()
         for obj in reversed([*made, *pods, pod_group]):
+            time.sleep(_PERIOD if obj["kind"] == "Node" else 0)
             self.api.request("DELETE", self.api.path(obj), {"gracePeriodSeconds": 0}).checked()
         return outcome
 
