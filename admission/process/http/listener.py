@@ -20,6 +20,9 @@ _BACKLOG = 4096
 # macOS has no hard limit, but refuses a soft one that is much higher than this.
 _MACOS_MAX_FILES = 10_240
 
+# A Python that is built for old versions of glibc, as conda's is, has no name for Linux's number.
+_TCP_NOTSENT_LOWAT = getattr(socket, "TCP_NOTSENT_LOWAT", 25)
+
 
 class ListenError(Exception):
     """An address can't be listened on. The message names it and the cause."""
@@ -50,7 +53,7 @@ def bind(address: Address) -> socket.socket:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
         raise ListenError(f"cannot listen on {address}: {cause}") from None
     listening.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, SOCKET_BUFFER_BYTES)
-    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, SOCKET_BUFFER_BYTES)
+    listening.setsockopt(socket.IPPROTO_TCP, _TCP_NOTSENT_LOWAT, SOCKET_BUFFER_BYTES)
     return listening
 
 
