@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import repeat
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
@@ -67,7 +66,7 @@ class Ledger:
     def __init__(self, cluster: Cluster, clock: Callable[[], float] = time.monotonic) -> None:
         self._cluster, self._clock = cluster, clock
         self._entries: dict[Submission, _LedgerEntry] = {}
-        # What was admitted a moment ago -> when it expires, oldest first. A TTLCache slows each review by 5%.
+        # What was admitted a moment ago -> when it expires, oldest first. A TTLCache is too slow for reviews.
         self._tally: OrderedDict[Submission, float] = OrderedDict()
         self._unfinished: dict[str, int] = {}
         # Queue -> its unfinished submissions and its descendants'. Emptied when the tree changes.
@@ -141,15 +140,14 @@ class Ledger:
         """
         self._expire()
         own = self._entries.get(besides) if besides is not None else None
-        totals = self._waiting.get(namespace), self._unseen_waiting.get(namespace)
-        return _charged(totals, own.demand if own else None, scopes, keys)
+        stored, unseen = self._waiting.get(namespace), self._unseen_waiting.get(namespace)
+        return _charged([(stored, 1), (unseen, 1), (own.demand if own else None, -1)], scopes, keys)
 
     def unseen_waiting(self, namespace: str, scopes: Sequence[Scope], besides: Submission | None) -> Amounts:
         """The part of `waiting` that is for Jobs which the watch has yet to show."""
         own = self._entries.get(besides) if besides is not None else None
-        return _charged(
-            [self._unseen_waiting.get(namespace)], own.demand if own and own.is_unseen else None, scopes
-        )
+        less = own.demand if own and own.is_unseen else None
+        return _charged([(self._unseen_waiting.get(namespace), 1), (less, -1)], scopes)
 
     def expected_group(self, job_key: str) -> tuple[str, str] | None:
         """The key and queue of the PodGroup for a Job that is admitted, but not yet in the cache."""
@@ -289,14 +287,11 @@ def _add_demand(by_namespace: _ByNamespace, entry: _LedgerEntry, sign: int) -> N
 
 
 def _charged(
-    totals: Iterable[Demand | None],
-    less: Demand | None,
-    scopes: Sequence[Scope],
-    keys: Sequence[str] | None = None,
+    demands: Iterable[tuple[Demand | None, int]], scopes: Sequence[Scope], keys: Sequence[str] | None = None
 ) -> Amounts:
-    """What a quota with these scopes is charged for the totals, without one demand that is among them."""
+    """What a quota with these scopes is charged for the demands, each added (1) or taken off (-1)."""
     charged: dict[str, int] = {}
-    for demand, sign in (*zip(totals, repeat(1)), (less, -1)):
+    for demand, sign in demands:
         for traits, amounts in demand.items() if demand else ():
             if not scopes or covers(scopes, traits):
                 for key in amounts if keys is None else keys:

@@ -63,7 +63,7 @@ class Cluster(msgspec.Struct, dict=True):
         return Cluster(*astuple(self)[: -len(self.__struct_defaults__)])
 
     def __setattr__(self, name: str, value: object) -> None:
-        """Any change drops the model of the scheduler. That of a slow cache sets `generation`."""
+        """Set a field, and drop the cached `scheduler`. Each change of a slow cache sets `generation`."""
         super().__setattr__(name, value)
         vars(self).pop("scheduler", None)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import logging
 import threading
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
@@ -241,15 +241,15 @@ class Evaluator:
             verdict = Verdict()
         else:
             steps = self._plan.steps_in((webhook.path, operation), request.namespace, self.cluster)
-            # What each value of `Sees` is given.
-            verdict = self._run(webhook, steps, [(request, self.cluster)] * 3, set())
+            whole = request, self.cluster
+            verdict = self._run(webhook, steps, {SHAPE: whole, OUTLINE: whole, ALL: whole}, set())
         return _with_undecodable(verdict, request.undecodable)
 
     def _run(
         self,
         webhook: Webhook[Any],
         steps: tuple[Step, ...],
-        sights: Mapping[Sees, _Sight] | Sequence[_Sight],
+        sights: Mapping[Sees, _Sight],
         unsettled: set[Step],
     ) -> Verdict:
         """The verdict of these steps. Each that finds something, fails or is skipped joins `unsettled`."""

@@ -123,7 +123,7 @@ class Reviewer:
             count=not envelope.dry_run,
             stored_only=review.stored_only,
         )
-        review.encoded_patch = encoded_patch(verdict.patch) if verdict.patch else ()
+        review.encoded_patch = encoded_patch(verdict.patch) if verdict.patch and not self.shadow else ()
         is_logged = verdict.refusals or verdict.warnings or (self.shadow and verdict.patch)
         review.reviewed = reviewed_in(envelope, *self.webhook.kind.key) if is_logged else None
 
