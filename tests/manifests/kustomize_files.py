@@ -50,8 +50,9 @@ def rendered(*values):
         metadata = obj["metadata"]
         for label in HELMS_LABELS:
             metadata.get("labels", {}).pop(label, None)
-        _leave_the_ca_to_cert_manager(obj)
+        remove_the_servers_care_of_the_ca(obj)
         if "webhooks" in obj:
+            metadata["annotations"]["cert-manager.io/inject-ca-from"] = f"{NAMESPACE}/{NAME}"
             # The chart keeps a hook that is switched off, without rules.
             obj["webhooks"] = [hook for hook in obj["webhooks"] if "rules" in hook]
             for annotation in OF_STAGED_INSTALLS:
@@ -62,11 +63,9 @@ def rendered(*values):
     return found
 
 
-def _leave_the_ca_to_cert_manager(obj):
-    """In the chart, the server writes the hooks' caBundle itself."""
-    if "webhooks" in obj:
-        obj["metadata"]["annotations"]["cert-manager.io/inject-ca-from"] = f"{NAMESPACE}/{NAME}"
-    elif obj["kind"] == "Deployment":
+def remove_the_servers_care_of_the_ca(obj):
+    """Remove the flags and rights with which the chart's server writes the hooks' caBundle itself."""
+    if obj["kind"] == "Deployment":
         _remove_flags(obj, "--ca-cert-file", "--webhook-configuration")
     elif obj["kind"] == "ClusterRole":
         obj["rules"] = [r for r in obj["rules"] if r["apiGroups"] != ["admissionregistration.k8s.io"]]

@@ -52,13 +52,7 @@ def forget_who_keeps_the_ca(obj):
     if "webhooks" in obj:
         obj["webhooks"] = in_use(obj["webhooks"])
         assert obj["metadata"].pop("annotations")["admissions.enforcer/disabled"] == "true"
-    elif obj["kind"] == "Deployment":
-        flags = ("--ca-cert-file", "--webhook-configuration")
-        container(obj)["args"] = [flag for flag in container(obj)["args"] if not flag.startswith(flags)]
-    elif obj["kind"] == "ClusterRole":
-        obj["rules"] = [
-            rule for rule in obj["rules"] if rule["apiGroups"] != ["admissionregistration.k8s.io"]
-        ]
+    kustomize_files.remove_the_servers_care_of_the_ca(obj)
 
 
 def in_use(hooks):
