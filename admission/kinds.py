@@ -1,5 +1,6 @@
 """The kinds of objects that we review or read, each described once. Every other table of kinds is derived."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from informers.resource import Resource
@@ -25,6 +26,10 @@ class ApiKind(NamedTuple):
     @property
     def type_fields(self) -> dict[str, str]:
         return {"apiVersion": self.api_version, "kind": self.kind}
+
+    def describes(self, obj: Mapping[str, object]) -> bool:
+        """Whether an object, or a reference to one, is of this kind."""
+        return (obj.get("apiVersion"), obj.get("kind")) == self.key
 
     def within(self, namespace: str = "", field_selector: str = "") -> Resource:
         """Its objects in a namespace, or in the whole cluster."""
@@ -56,6 +61,12 @@ POD_GROUP = ApiKind(
 QUEUE = ApiKind(_SCHEDULING, "Queue", "queues", ("q",), namespaced=False, since=(1, 8))
 HYPER_NODE = ApiKind(_TOPOLOGY, "HyperNode", "hypernodes", ("hn",), namespaced=False, since=(1, 12))
 COMMAND = ApiKind("bus.volcano.sh/v1alpha1", "Command", "commands", has_status_subresource=False)
+
+BATCH_JOB = ApiKind("batch/v1", "Job", "jobs")
+BATCH_CRON_JOB = ApiKind("batch/v1", "CronJob", "cronjobs")
+DEPLOYMENT = ApiKind("apps/v1", "Deployment", "deployments")
+REPLICA_SET = ApiKind("apps/v1", "ReplicaSet", "replicasets")
+STATEFUL_SET = ApiKind("apps/v1", "StatefulSet", "statefulsets")
 
 CLAIM = ApiKind("v1", "PersistentVolumeClaim", "persistentvolumeclaims")
 CONFIG_MAP = ApiKind("v1", "ConfigMap", "configmaps")

@@ -24,6 +24,8 @@ SCHEDULER_NAME = "vc-admission-placeholder"
 
 
 MAX_EVENT_LENGTH = 1024
+# The reason of the Event on an object for which the server has refused a controller's write.
+REFUSED = "AdmissionRefused"
 
 
 class Reason(StrEnum):

@@ -35,6 +35,8 @@ def deployment(name="web", replicas=2, own=None, kind="Deployment", **template):
         "selector": {"matchLabels": {"app": "web"}},
         "template": pod_template(**template),
     }
+    if kind == "Deployment" and MIN_MEMBER in (own or {}) | template.get("annotations", {}):
+        spec["strategy"] = {"type": "Recreate"}
     return _object("apps/v1", kind, name, spec, annotations=own or {})
 
 

@@ -1,4 +1,4 @@
-"""Say why a Job, PodGroup, pod or JobFlow is pending. It only reads.
+"""Say why work waits or has stopped, and what can be done. It only reads.
 
 Exits 1 if something holds the work back, 0 if nothing does, and 2 if it could not find out.
 """
@@ -27,7 +27,7 @@ def add_arguments(parser: Parser) -> None:
         "target",
         nargs="+",
         metavar="KIND/NAME",
-        help="such as vcjob/train, pg/NAME, pod/NAME or jobflow/NAME",
+        help="such as vcjob/train, pod/NAME, pytorchjob/NAME, deployment/NAME or queue/NAME",
     )
     add("-n", "--namespace", metavar="NAME", help="default: the context's, else default")
     parser.add_output("json")
@@ -44,7 +44,7 @@ def add_arguments(parser: Parser) -> None:
 
 def run(flags: Namespace) -> int:
     try:
-        explanation = asyncio.run(_explain(flags))
+        explanation = asyncio.run(explanation_for(flags))
     except TargetError as error:
         raise UsageError(str(error)) from None
     if flags.output == "json":
@@ -54,11 +54,11 @@ def run(flags: Namespace) -> int:
     return explanation.exit_status
 
 
-async def _explain(flags: Namespace) -> Explanation:
-    kind, name = parse_target(flags.target)
+async def explanation_for(flags: Namespace) -> Explanation:
+    word, name = parse_target(flags.target)
     async with connect(flags, interactive=True) as client:
         namespace = flags.namespace or client.credentials.namespace or "default"
         if not names.is_dns_label(namespace):
             raise UsageError(f"the namespace {quoted(namespace)} must be {names.DNS_LABEL}")
         settings = await with_releases(settings_from(flags), client)
-        return await explain(client, settings, kind, namespace, name, flags.grace)
+        return await explain(client, settings, word, namespace, name, flags.grace)

@@ -57,6 +57,7 @@ def _project(obj: Json) -> CachedQueue:
         uid=metadata.get("uid", ""),
         generation=metadata.get("generation", 0),
         deleting=bool(metadata.get("deletionTimestamp")),
+        weight=spec.get("weight") or 1,
     )
 
 

@@ -11,7 +11,6 @@ from msgspec.structs import astuple
 
 from admission.cluster.cache import Table
 from admission.cluster.classes import CachedPriorityClass, CachedRuntimeClass
-from admission.cluster.hyper_nodes import CachedHyperNode
 from admission.cluster.ledger import Ledger
 from admission.cluster.namespaces import CachedLimitRange, CachedNamespace, CachedQuota, least_defaults
 from admission.cluster.references import CachedJobTemplate, CachedName
@@ -25,6 +24,7 @@ from admission.volcano.scheduler.config import DEFAULT_SCHEDULER, UNKNOWN_SCHEDU
 from admission.volcano.scheduler.model import Scheduler
 from admission.volcano.scheduler.node_index import CachedNode, NodeIndex
 from admission.volcano.scheduler.queues import CachedQueue, Guarantees, lineage
+from admission.volcano.scheduler.topology import CachedHyperNode
 
 
 class Cluster(msgspec.Struct, dict=True):
@@ -45,6 +45,7 @@ class Cluster(msgspec.Struct, dict=True):
     runtime_classes: Table[CachedRuntimeClass]
     priority_classes: Table[CachedPriorityClass]
     service_accounts: Table[CachedName]
+    hyper_nodes: Table[CachedHyperNode]
     node_index: NodeIndex
     guarantees: Guarantees
     generation: int
@@ -55,7 +56,6 @@ class Cluster(msgspec.Struct, dict=True):
     quotas: Table[CachedQuota] = UNSEEN
     claims: Table[CachedName] = UNSEEN
     job_templates: Table[CachedJobTemplate] = UNSEEN
-    hyper_nodes: Table[CachedHyperNode] = UNSEEN
     ledger: Ledger = UNSEEN
 
     def slow_part(self) -> Cluster:

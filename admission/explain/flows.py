@@ -4,12 +4,13 @@ import time
 from dataclasses import replace
 
 from admission import kinds
-from admission.explain.controller import not_acting
 from admission.explain.diagnosis import diagnose
+from admission.explain.inquiry import Inquiry
 from admission.explain.messages import duration, plain
-from admission.explain.result import Cause, Explanation, State
+from admission.explain.result import Cause, Explanation, State, WayOut
+from admission.explain.silence import not_acting, unknown_cause
 from admission.explain.verdicts import about, as_causes, at_field
-from admission.explain.work import Inquiry
+from admission.explain.ways_out import JOBS_GO_TOO, kubectl, submitter
 from admission.findings import listed, quoted
 from admission.judge.identity import Entry, identity
 from admission.judge.objects import why_over
@@ -19,10 +20,9 @@ from admission.kube.decoding import Json
 from admission.kube.objects import created_at, epoch, name_of, phase_of, section
 from admission.rules.accounts import controller_account
 
-_JOBS_GO_TOO = "Deleting a JobFlow deletes its Jobs and their claims, so give the new one another name."
 _WOKEN = (
     "The server then wakes a flow that has waited for under a day. If it has not gone on after five"
-    f" minutes, submit it again. {_JOBS_GO_TOO}"
+    f" minutes, submit it again. {JOBS_GO_TOO}"
 )
 
 
@@ -39,7 +39,7 @@ async def diagnose_flow(inquiry: Inquiry, flow: Json) -> Explanation:
     }
     jobs: dict[str, Json] = {}
     for step in steps:
-        job = await inquiry.reader.get(JOB, inquiry.namespace, f"{subject.name}-{step}")
+        job = await inquiry.get(JOB, f"{subject.name}-{step}")
         if job is Absent.FORBIDDEN:
             return Explanation(subject, State.UNKNOWN, "its Jobs may not be read")
         if job is not Absent.MISSING:
@@ -54,11 +54,11 @@ async def diagnose_flow(inquiry: Inquiry, flow: Json) -> Explanation:
             of_job = await diagnose(inquiry, job)
             states.add(of_job.state)
             findings += of_job.warnings
-            causes += [_in_step(step, cause) for cause in of_job.causes or _failed(job)]
+            causes += [_in_step(step, cause) for cause in _failed(job, of_job) or of_job.causes]
     if due and not causes:
         causes = await _stalled(inquiry, flow, due, jobs)
     elif not (causes or states) and len(done) < len(steps):
-        causes = as_causes(at_field(findings, "dependsOn") or [entry for entry in findings if entry.refuses])
+        causes = as_causes(at_field(findings, "dependsOn") or [e for e in findings if e.refuses], _anew)
     explained = {entry for cause in causes for entry in cause.findings}
     progress = f"{len(done)} of its {len(steps)} steps {'has' if len(done) == 1 else 'have'} completed"
     state = State.FINISHED if len(done) == len(steps) else State.STARTING
@@ -71,22 +71,32 @@ def _in_step(step: str, cause: Cause) -> Cause:
     return replace(cause, summary=f"in step {quoted(step)}, {cause.summary}")
 
 
-def _failed(job: Json) -> list[Cause]:
-    if (phase := phase_of(job)) not in ("Failed", "Terminated"):
+def _anew(how: str) -> WayOut:
+    return submitter(f"submit the JobFlow again, {how}", JOBS_GO_TOO)
+
+
+def _failed(job: Json, of_job: Explanation) -> list[Cause]:
+    """The cause for a step whose Job has ended badly. What made it end is the evidence."""
+    if (phase := phase_of(job)) not in ("Failed", "Terminated") or of_job.state is State.STUCK:
         return []
-    way_out = f"Mend what made it end, and submit the JobFlow again. {_JOBS_GO_TOO}"
-    return [Cause("step-failed", f"Job {name_of(job)} is {phase}, so the flow can't complete", way_out)]
+    summary = f"Job {name_of(job)} is {phase}, so the flow can't complete"
+    why = [cause.summary for cause in of_job.causes]
+    return [Cause("step-failed", summary, [_anew("once what made the Job end is mended")], why)]
 
 
 async def _without_job(inquiry: Inquiry, flow: Json, step: str, findings: list[Entry]) -> list[Cause]:
     """What keeps the controller from making the Job of a step that is due."""
-    template = await inquiry.reader.get(JOB_TEMPLATE, inquiry.namespace, step)
+    template = await inquiry.get(JOB_TEMPLATE, step)
     if template is Absent.FORBIDDEN:
         return []
     if template is Absent.MISSING:
         same = about(findings, JOB_TEMPLATE, step)
         summary = f"the JobTemplate {quoted(step)} does not exist in namespace {inquiry.namespace}"
-        return [Cause("jobtemplate-missing", summary, f"Create the JobTemplate. {_WOKEN}", findings=same)]
+        return [
+            Cause(
+                "jobtemplate-missing", summary, [submitter("create the JobTemplate", _WOKEN)], findings=same
+            )
+        ]
     # The controller reports a refusal only after minutes of retries, so ask the rules what they would say.
     metadata = {"name": f"{name_of(flow)}-{step}", "namespace": inquiry.namespace}
     job = {
@@ -97,7 +107,11 @@ async def _without_job(inquiry: Inquiry, flow: Json, step: str, findings: list[E
     controller = controller_account(inquiry.cluster)
     entries = (*inquiry.judge.mutate(job), *inquiry.judge.validate(job, user=controller))
     refusals = [entry for entry in entries if entry.refuses]
-    causes = as_causes(refusals, f"The Job is made from JobTemplate {quoted(step)}")
+
+    def mending(how: str) -> WayOut:
+        return submitter(f"edit the JobTemplate ({kubectl('edit', [template])}) so that it is {how}", _WOKEN)
+
+    causes = as_causes(refusals, mending, f"The Job is made from JobTemplate {quoted(step)}")
     return [
         _in_step(step, replace(cause, summary=f"its Job is refused: {cause.summary}")) for cause in causes
     ]
@@ -111,19 +125,10 @@ async def _stalled(inquiry: Inquiry, flow: Json, due: list[str], jobs: dict[str,
     for event in events or ():
         if event.is_warning and event.last_seen >= since:
             summary = f"the controller can't create its Jobs: {plain(event.message)}"
-            way_out = f"Mend what the message names. {_WOKEN}"
-            return [Cause("creation-failed", summary, way_out)]
+            return [Cause("creation-failed", summary, [submitter("mend what the message names", _WOKEN)])]
     if (idle := time.time() - since) < inquiry.grace:
         return []
     observed = f"in {duration(idle)} no Job has been made for {listed(due)}"
     if events is None or JOB_TEMPLATE in inquiry.reader.forbidden.values():
-        summary = f"{observed}, and nothing that you may read says why"
-        return [
-            Cause(
-                "unexplained",
-                summary,
-                "Ask someone who may read more to run this command.",
-                from_silence=True,
-            )
-        ]
-    return [not_acting(inquiry, observed)]
+        return [unknown_cause(inquiry, observed, [], "Volcano's controller")]
+    return [not_acting(inquiry, "controller", f"{observed}, and it reports no error")]

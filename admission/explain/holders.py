@@ -1,135 +1,189 @@
-"""Who holds the resources that the work waits for."""
+"""Who holds the room that the work waits for, and whether waiting for them can help."""
 
-from collections import Counter
-from collections.abc import Callable, Collection
-from typing import NamedTuple, TypeVar
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from itertools import accumulate
 
-from admission.cluster import DEFAULT_QUEUE
-from admission.explain.fields import group_name_of, node_of, requests_of, usage_of
+from admission.explain.fields import usage_of
+from admission.explain.inquiry import Inquiry
+from admission.explain.occupancy import BriefGang, BriefPod, Reference, reference_to
+from admission.explain.owners import leads_to, owners_above
+from admission.explain.result import WayOut
+from admission.explain.ways_out import kubectl, operator, spelled, waiting
 from admission.explain.work import ExaminedWork
-from admission.judge.reader import Absent
-from admission.kinds import NODE, POD, POD_GROUP, ApiKind
-from admission.kube.decoding import Json
-from admission.kube.objects import controller_of, name_of, phase_of, section
-from admission.kube.quantity import Amounts, amounts, figure
+from admission.findings import counted, quoted
+from admission.kube.objects import epoch
+from admission.kube.quantity import Amounts, figure
 from admission.kube.scopes import Scope, covers
-from admission.kube.usage import Usage
-
-T = TypeVar("T")
 
 _MAX_NAMED = 5
-_UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
 
 
-class _Pod(NamedTuple):
-    owner: str
-    group_key: str
-    node: str
-    usage: Usage
+@dataclass(frozen=True)
+class Holder:
+    """A piece of work, and how much it holds."""
+
+    work: Reference
+    amount: int
+    # Why it runs nothing, such as "it has no pods". Empty if it runs, or may be about to.
+    idleness: str = ""
+    queue: str = ""
 
 
-class _Group(NamedTuple):
-    owner: str
-    key: str
-    # What the scheduler keeps for an admitted group whose pods have no nodes yet.
-    reserved: Amounts
+@dataclass(frozen=True)
+class Holding:
+    """The holders of one resource, largest first."""
+
+    resource: str
+    holders: list[Holder]
+    # False if only the work's own namespace could be read.
+    is_whole: bool
+
+    @property
+    def idle(self) -> list[Holder]:
+        return [holder for holder in self.holders if holder.idleness]
+
+    @property
+    def evidence(self) -> list[str]:
+        return self.evidence_as("Held")
+
+    def evidence_as(self, verb: str) -> list[str]:
+        if not self.holders:
+            return []
+        named = ", ".join(f"{h.work} ({figure(self.resource, h.amount)})" for h in self.holders[:_MAX_NAMED])
+        more = f", and {len(self.holders) - _MAX_NAMED} more" if len(self.holders) > _MAX_NAMED else ""
+        return [
+            f"{verb}{'' if self.is_whole else ', in this namespace,'} by {named}{more}",
+            *(
+                f"{h.work}, in queue {quoted(h.queue)}, runs nothing: {h.idleness}."
+                f" `vc-admission explain {spelled(h.work)} -n {h.work.namespace}` says why"
+                for h in self.idle[:_MAX_NAMED]
+            ),
+        ]
+
+    def in_vain(self, short: int) -> str:
+        """The end of a summary, if the work would not have room even once all that runs has ended."""
+        if not self.idle or self._running >= short:
+            return ""
+        first = self.idle[0]
+        return (
+            f"; {first.work} holds {figure(self.resource, first.amount)} and runs nothing, as"
+            f" {first.idleness}"
+        )
+
+    def ways_out(self, short: int) -> list[WayOut]:
+        """The ways to have the holders give up `short` of the resource."""
+        wait, idle = waiting("for the work that holds the room to end"), self.idle[:_MAX_NAMED]
+        ways = [wait] if self._running >= short or not (self.is_whole or idle) else []
+        freed = list(accumulate(holder.amount for holder in idle))
+        if freed and freed[-1] >= short:
+            ways.append(removing(idle[: sum(amount < short for amount in freed) + 1]))
+        elif freed and not ways:
+            ways.append(removing(idle)._replace(note="The rest comes free as the other holders end."))
+        return ways
+
+    @property
+    def _running(self) -> int:
+        return sum(holder.amount for holder in self.holders if not holder.idleness)
 
 
-async def in_queues(work: ExaminedWork, queues: Collection[str], resource: str) -> list[str]:
-    """A line of evidence on who holds a resource in these queues; none if nobody visible does."""
+def removing(idle: list[Holder]) -> WayOut:
+    commands = " and ".join(kubectl("delete", [holder.work]) for holder in idle)
+    return operator(f"delete the work that runs nothing, if its owner can't make it start: {commands}")
 
-    def admitted(obj: Json) -> _Group | None:
-        spec = section(obj, "spec")
-        if (spec.get("queue") or DEFAULT_QUEUE) not in queues or phase_of(obj) == "Completed":
-            return None
-        reserved = amounts(spec.get("minResources")) if phase_of(obj) == "Inqueue" else {}
-        return _Group(_owner(obj), _key(obj, name_of(obj)), reserved)
 
-    groups, all_groups = await _everywhere(work, POD_GROUP, "", admitted)
-    pods, all_pods = await _everywhere(work, POD, _UNFINISHED, _pod)
-    placed: Counter[str] = Counter()
+def idleness(gang: BriefGang, inquiry: Inquiry) -> str:
+    """Why a gang counts as running nothing. Empty if it has a pod on a node, or is new."""
+    changed = max([gang.created, *(pod.created for pod in gang.pods)])
+    if gang.placed or time.time() - epoch(changed) < inquiry.grace:
+        return ""
+    if not gang.pods:
+        return "it has no pods"
+    if len(gang.pods) < gang.members:
+        return f"it has only {counted(len(gang.pods), 'pod')} of the {gang.members} that its gang needs"
+    return "none of its pods has a node"
+
+
+def is_own(work: ExaminedWork, gang: BriefGang | None) -> bool:
+    return gang is not None and isinstance(work.group, dict) and gang.own == reference_to(work.group)
+
+
+async def among_gangs(work: ExaminedWork, resource: str, held: Callable[[BriefGang], Amounts]) -> Holding:
+    """The other gangs, by what `held` says of each."""
+    occupancy = await work.inquiry.occupancy()
+    holders = [
+        Holder(gang.owner or gang.own, amount, idleness(gang, work.inquiry), gang.queue)
+        for gang in occupancy.gangs.values()
+        if (amount := held(gang).get(resource, 0)) > 0 and not is_own(work, gang)
+    ]
+    return await _holding(work, resource, holders, is_whole=occupancy.is_whole)
+
+
+async def on_nodes(work: ExaminedWork, resource: str, nodes: Iterable[str]) -> Holding:
+    """The other work that has pods on these nodes."""
+    occupancy = await work.inquiry.occupancy()
+    pods = [pod for node in nodes for pod in occupancy.on_nodes.get(node, ()) if not pod.is_leaving]
+    return await _holding(work, resource, await _by_pod(work, pods, resource), is_whole=occupancy.is_whole)
+
+
+async def in_cluster(work: ExaminedWork, resource: str) -> Holding:
+    """The other work that has pods on any node, or has been admitted and is promised room."""
+    occupancy = await work.inquiry.occupancy()
+    placed = await _by_pod(work, [pod for pod in occupancy.pods if pod.node], resource)
+    promised = [
+        Holder(gang.owner or gang.own, amount, idleness(gang, work.inquiry), gang.queue)
+        for gang in occupancy.gangs.values()
+        if (amount := gang.promised.get(resource, 0)) > 0 and not is_own(work, gang)
+    ]
+    return await _holding(work, resource, [*placed, *promised], is_whole=occupancy.is_whole)
+
+
+async def in_quota(work: ExaminedWork, scopes: tuple[Scope, ...], resource: str) -> Holding:
+    """The other work that a ResourceQuota with these scopes is charged for, which pods that wait are too."""
+    pods = [pod for pod in await work.inquiry.pods() or () if not pod.has_ended]
+    covered = [pod for pod in pods if not scopes or covers(scopes, usage_of(pod.whole).traits)]
+    return await _holding(work, resource, await _by_pod(work, covered, resource), is_whole=True)
+
+
+async def _by_pod(work: ExaminedWork, pods: list[BriefPod], resource: str) -> list[Holder]:
+    occupancy, holders = await work.inquiry.occupancy(), []
     for pod in pods:
-        placed[pod.group_key] += pod.usage.amounts.get(resource, 0) if pod.node else 0
-    held: Counter[str] = Counter()
-    for group in groups:
-        if group.key != _own_key(work):
-            held[group.owner] += max(placed[group.key], group.reserved.get(resource, 0))
-    return _line(held, resource, whole=all_groups and all_pods)
+        gang = occupancy.gang_of(pod)
+        if (amount := pod.requests.get(resource, 0)) > 0 and not is_own(work, gang):
+            idle = "" if gang is None or pod.node else idleness(gang, work.inquiry)
+            holders.append(Holder(work_of(pod, gang), amount, idle, gang.queue if gang else ""))
+    return holders
 
 
-async def on_nodes(work: ExaminedWork, resource: str) -> list[str]:
-    """The same for the whole cluster's nodes."""
-    pods, whole = await _everywhere(work, POD, _UNFINISHED, _pod)
-    return _line(_totals(work, [pod for pod in pods if pod.node], resource), resource, whole=whole)
+def work_of(pod: BriefPod, gang: BriefGang | None) -> Reference:
+    return (gang.owner if gang is not None else None) or pod.owner or pod.own
 
 
-async def in_the_way_of(work: ExaminedWork, pod: Json, resource: str) -> list[str]:
-    """The same for the nodes that match the pod's nodeSelector, and lack room because of other pods."""
-    asked, selector = requests_of(pod).get(resource, 0), section(pod["spec"], "nodeSelector")
-
-    def candidate(node: Json) -> tuple[str, int] | None:
-        size = amounts(section(section(node, "status"), "allocatable")).get(resource, 0)
-        fits = size >= asked and selector.items() <= section(node["metadata"], "labels").items()
-        return (name_of(node), size) if fits else None
-
-    if (nodes := await work.inquiry.reader.collect(NODE, "", candidate)) is None:
-        return []
-    pods, whole = await _everywhere(work, POD, _UNFINISHED, _pod)
-    used: Counter[str] = Counter()
-    for each in pods:
-        used[each.node] += each.usage.amounts.get(resource, 0)
-    # A gang can need several pods on one node, so a node counts once it has no room for all that wait.
-    crowded = {name for name, size in nodes if used[name] + asked * len(work.unplaced) > size}
-    return _line(_totals(work, [p for p in pods if p.node in crowded], resource), resource, whole=whole)
+async def as_submitted(inquiry: Inquiry, obj: Reference) -> Reference:
+    """The object that a person made, such as a ReplicaSet's Deployment. For a CronJob, it is the Job."""
+    owners = [each for each in await owners_above(inquiry, obj) if each["kind"] not in ("CronJob", "JobFlow")]
+    return reference_to(owners[-1]) if owners else obj
 
 
-async def in_quota(work: ExaminedWork, scopes: tuple[Scope, ...], resource: str) -> list[str]:
-    """The same for a ResourceQuota with these scopes."""
-    inquiry = work.inquiry
-    pods = await inquiry.reader.collect(POD, inquiry.namespace, _pod, _UNFINISHED) or []
-    covered = [pod for pod in pods if covers(scopes, pod.usage.traits)]
-    return _line(_totals(work, covered, resource), resource, whole=True)
+async def _holding(work: ExaminedWork, resource: str, parts: list[Holder], *, is_whole: bool) -> Holding:
+    merged: dict[Reference, Holder] = {}
+    for part in parts:
+        known = merged.get(part.work)
+        merged[part.work] = part if known is None else replace(known, amount=known.amount + part.amount)
+    holders = sorted(merged.values(), key=lambda holder: -holder.amount)
+    idle = [position for position, holder in enumerate(holders) if holder.idleness]
+    for position in {*range(len(holders))[:_MAX_NAMED], *idle[:_MAX_NAMED]}:
+        holder = holders[position]
+        top = await as_submitted(work.inquiry, holder.work)
+        # A Deployment whose rollout waits still runs its old pods, which deleting it would end.
+        is_alone = top == holder.work or not holder.idleness or not await _has_running_pods(work.inquiry, top)
+        holders[position] = replace(holder, work=top, idleness=holder.idleness if is_alone else "")
+    return Holding(resource, holders, is_whole)
 
 
-async def _everywhere(
-    work: ExaminedWork, kind: ApiKind, selector: str, keep: Callable[[Json], T | None]
-) -> tuple[list[T], bool]:
-    """The objects in every namespace and True, or else those in the work's own and False."""
-    reader = work.inquiry.reader
-    if (found := await reader.collect(kind, "", keep, selector)) is not None:
-        return found, True
-    return await reader.collect(kind, work.inquiry.namespace, keep, selector) or [], False
-
-
-def _pod(obj: Json) -> _Pod:
-    return _Pod(_owner(obj), _key(obj, group_name_of(obj)), node_of(obj), usage_of(obj))
-
-
-def _key(obj: Json, name: str) -> str:
-    return f"{obj['metadata']['namespace']}/{name}"
-
-
-def _own_key(work: ExaminedWork) -> str:
-    return "" if isinstance(work.group, Absent) else _key(work.group, name_of(work.group))
-
-
-def _owner(obj: Json) -> str:
-    owner = controller_of(obj) or {"kind": obj["kind"], "name": name_of(obj)}
-    return f"{owner['kind']} {_key(obj, owner['name'])}"
-
-
-def _totals(work: ExaminedWork, pods: list[_Pod], resource: str) -> Counter[str]:
-    held: Counter[str] = Counter()
-    for pod in pods:
-        if pod.group_key != _own_key(work):
-            held[pod.owner] += pod.usage.amounts.get(resource, 0)
-    return held
-
-
-def _line(held: Counter[str], resource: str, *, whole: bool) -> list[str]:
-    largest = (+held).most_common()
-    if not largest:
-        return []
-    named = ", ".join(f"{owner} ({figure(resource, amount)})" for owner, amount in largest[:_MAX_NAMED])
-    more = f", and {len(largest) - _MAX_NAMED} more" if len(largest) > _MAX_NAMED else ""
-    return [f"Held{'' if whole else ', in this namespace,'} by {named}{more}"]
+async def _has_running_pods(inquiry: Inquiry, top: Reference) -> bool:
+    pods = (
+        pod for pod in (await inquiry.occupancy()).pods if pod.node and pod.own.namespace == top.namespace
+    )
+    return any([await leads_to(inquiry, owner, top) for owner in {pod.owner for pod in pods}])

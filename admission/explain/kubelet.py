@@ -1,30 +1,30 @@
 """The last step: starting the containers of pods that have a node."""
 
-from admission.explain.fields import node_of
+from admission.explain.fields import node_of, statuses_of
+from admission.explain.history import failure_of
 from admission.explain.messages import plain
 from admission.explain.references import missing_configuration
 from admission.explain.result import Cause
+from admission.explain.ways_out import kubectl, operator, resubmitting, submitter
 from admission.explain.work import ExaminedWork
 from admission.findings import quoted
 from admission.judge.reader import Absent
 from admission.kinds import NODE, SECRET
 from admission.kube.decoding import Json
-from admission.kube.objects import condition_of, name_of
+from admission.kube.objects import condition_of, name_of, section
 
 _IMAGE_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
+_CRASHING = "CrashLoopBackOff"
+_MEND = "mend what the message names; the kubelet tries again"
 _UNDER_WAY = (None, "ContainerCreating", "PodInitializing")
 _SETUP_FAILURES = ("FailedMount", "FailedAttachVolume", "FailedMapVolume", "FailedCreatePodSandBox")
 # Each costs calls of its own, and the pods of a gang mostly fail alike.
 _MAX_PODS_INSPECTED = 10
 
 
-def _statuses(pod: Json) -> list[Json]:
-    return [*pod["status"].get("initContainerStatuses", ()), *pod["status"].get("containerStatuses", ())]
-
-
 def without_progress(pods: list[Json]) -> list[Json]:
     """The pods in which nothing runs. A running init container may yet create what the others need."""
-    return [pod for pod in pods if not any("running" in each.get("state", {}) for each in _statuses(pod))]
+    return [pod for pod in pods if not any("running" in each.get("state", {}) for each in statuses_of(pod))]
 
 
 async def not_started(work: ExaminedWork, pods: list[Json]) -> list[Cause]:
@@ -33,7 +33,7 @@ async def not_started(work: ExaminedWork, pods: list[Json]) -> list[Cause]:
     missing = await missing_configuration(work, idle)
     failures: dict[str, Cause] = {}
     for pod in pods:
-        for status in _statuses(pod):
+        for status in statuses_of(pod):
             waiting = status.get("state", {}).get("waiting", {})
             if (reason := waiting.get("reason")) in _UNDER_WAY:
                 continue
@@ -41,7 +41,7 @@ async def not_started(work: ExaminedWork, pods: list[Json]) -> list[Cause]:
                 if status["image"] not in failures:
                     failures[status["image"]] = await _image_failure(work, pod, status["image"], waiting)
             elif not (missing and reason == "CreateContainerConfigError"):
-                failures.setdefault(reason, _container_failure(pod, status["name"], waiting))
+                failures.setdefault(reason, _container_failure(work, pod, status["name"], waiting))
     if causes := [*missing, *failures.values()]:
         return causes
     for pod in idle[:_MAX_PODS_INSPECTED] if work.is_overdue else ():
@@ -61,28 +61,57 @@ async def _image_failure(work: ExaminedWork, pod: Json, image: str, waiting: Jso
     for secret in pod["spec"].get("imagePullSecrets", ()):
         if (name := secret.get("name")) and await inquiry.reader.is_missing(SECRET, inquiry.namespace, name):
             evidence.append(f"The Secret {quoted(name)} in its imagePullSecrets does not exist")
-    way_out = "Check the image's name and tag, and for a private registry the pod's imagePullSecrets."
-    return Cause("image-pull", f"the image {quoted(image)} can't be pulled", way_out, evidence)
+    ways = [
+        resubmitting(work, "with an `image` that exists"),
+        submitter("push that image, or create the Secret that lets it be pulled; the kubelet tries again"),
+    ]
+    return Cause("image-pull", f"the image {quoted(image)} can't be pulled", ways, evidence)
 
 
-def _container_failure(pod: Json, container: str, waiting: Json) -> Cause:
-    name, where = name_of(pod), f"container {quoted(container)} of pod {name_of(pod)}"
-    if waiting["reason"] == "CrashLoopBackOff":
-        command = f"kubectl logs {name} -n {pod['metadata']['namespace']} --all-containers --previous"
-        return Cause("container-crashing", f"{where} keeps failing", f"Read its log with `{command}`.")
-    summary = f"{where} can't start: {plain(waiting.get('message', '')) or waiting['reason']}"
-    return Cause("container-error", summary, "Mend what the message names; the kubelet tries again.")
+def _container_failure(work: ExaminedWork, pod: Json, container: str, waiting: Json) -> Cause:
+    where = f"container {quoted(container)} of pod {name_of(pod)}"
+    if waiting["reason"] != _CRASHING:
+        summary = f"{where} can't start: {plain(waiting.get('message', '')) or waiting['reason']}"
+        return Cause(
+            "container-error", summary, [submitter(_MEND), resubmitting(work, "with that corrected")]
+        )
+    (cause,) = failure_of(work, [pod])
+    if cause.id == "out-of-memory":
+        return cause
+    return Cause("container-crashing", f"{where} keeps failing", cause.ways_out)
+
+
+def crashing(work: ExaminedWork) -> list[Cause]:
+    """A container that keeps failing in a Running pod, if the gang is short of pods without those."""
+    pods = [work.subject] if work.is_pod else work.valid
+    waits = [
+        (pod, status, section(status.get("state", {}), "waiting"))
+        for pod in pods
+        for status in statuses_of(pod)
+    ]
+    failing = {
+        name_of(pod): (pod, status["name"], why)
+        for pod, status, why in waits
+        if why.get("reason") == _CRASHING
+    }
+    if not failing or (
+        not work.is_pod and work.is_gang([pod for pod in work.placed if name_of(pod) not in failing])
+    ):
+        return []
+    return [_container_failure(work, *next(iter(failing.values())))]
 
 
 async def _node_down(work: ExaminedWork, pod: Json) -> list[Cause]:
-    node = await work.inquiry.reader.get(NODE, "", node_of(pod))
+    node = await work.inquiry.get(NODE, node_of(pod))
     if node is Absent.FORBIDDEN:
         return []
     if not isinstance(node, Absent) and condition_of(node, "Ready").get("status") == "True":
         return []
     state = "does not exist" if node is Absent.MISSING else "is not Ready"
     summary = f"pod {name_of(pod)} is on node {quoted(node_of(pod))}, which {state}"
-    return [Cause("node-not-ready", summary, "Have the node brought back, or delete the pod to get another.")]
+    command = kubectl("delete", [pod], "--force", "--grace-period=0")
+    anew = submitter(f"delete the pod to get another: {command}") if work.owners else resubmitting(work, "")
+    return [Cause("node-not-ready", summary, [operator("bring the node back"), anew])]
 
 
 async def _setup_failure(work: ExaminedWork, pod: Json) -> list[Cause]:
@@ -91,4 +120,4 @@ async def _setup_failure(work: ExaminedWork, pod: Json) -> list[Cause]:
     if not events or events[0].reason not in _SETUP_FAILURES:
         return []
     summary = f"the kubelet can't set up pod {name_of(pod)}: {plain(events[0].message)}"
-    return [Cause("pod-setup-failed", summary, "Mend what the message names; the kubelet tries again.")]
+    return [Cause("pod-setup-failed", summary, [operator(_MEND)])]

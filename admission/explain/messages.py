@@ -11,6 +11,11 @@ _PREAMBLE = re.compile(
     r'^(?:\(combined from similar events\): )?(?:.{0,80}?, err: )?(?:pods "[^"]*" is forbidden: )?'
 )
 _NODE_REASONS = re.compile(r"\b\d+/\d+ nodes are (?:un)?available: (.+)|all nodes are unavailable: (.+)")
+# How the message starts that a pod gets when the scheduler has said nothing about the pod itself.
+_OF_THE_GANG = re.compile(r"(?:\d+/\d+ tasks in gang unschedulable: )?pod group is ")
+_ORIGIN = re.compile(r"Origin reason is (\S+): (.*)")
+_AWAITS_ROOM = re.compile(r"can possibly be assigned to (\S+?),? once resource is released")
+_SHORT_OF = re.compile(r"(?:[Ii]nsufficient|: overused) ([\w./-]*\w)")
 
 
 def plain(message: str) -> str:
@@ -33,9 +38,25 @@ def _without_go_values(text: str) -> str:
 
 
 def node_reasons(message: str) -> str:
-    """Why a scheduler ruled out the nodes, with its counts. Empty for what healthy gangs are told too."""
-    found = _NODE_REASONS.search(message)
+    """Why a scheduler ruled out the nodes for this very pod, with its counts. Empty if it doesn't say."""
+    found = None if _OF_THE_GANG.match(message) else _NODE_REASONS.search(message)
     return plain((found[1] or found[2]).partition(" preemption: ")[0]) if found else ""
+
+
+def origin_reason(message: str) -> tuple[str, str]:
+    """The pod that a message about a whole gang names as having found no node, and why. Both may be empty."""
+    found = _ORIGIN.search(message)
+    return (found[1], node_reasons(found[2])) if found else ("", "")
+
+
+def awaited_node(message: str) -> str:
+    """The node on which the scheduler has promised a pod the room of others that are leaving."""
+    return found[1] if (found := _AWAITS_ROOM.search(message)) else ""
+
+
+def resources_short(message: str) -> list[str]:
+    """The resources that a scheduler's message calls insufficient or overused."""
+    return list(dict.fromkeys(_SHORT_OF.findall(message)))
 
 
 def sentence(text: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import orjson
 
+from admission import kinds
 from admission.explain.messages import sentence
 from admission.explain.result import Cause, Explanation, State
 from admission.findings import printable
@@ -19,13 +20,25 @@ _VERBS = {
     State.FINISHED: "has ended",
     State.UNKNOWN: "can't be explained",
 }
+# A kind -> what can't be told without it.
+_SHOWS = {
+    **dict.fromkeys((kinds.POD, kinds.POD_GROUP), "who holds the room elsewhere"),
+    **dict.fromkeys((kinds.NODE, kinds.HYPER_NODE), "whether the pods fit the nodes"),
+    **dict.fromkeys((kinds.QUOTA, kinds.LIMIT_RANGE, kinds.NAMESPACE), "the namespace's limits"),
+    kinds.QUEUE: "the queue's state and limits",
+    kinds.EVENT: "what the controllers, the scheduler and the kubelets have reported",
+    kinds.CONFIG_MAP: "what ConfigMaps would show",
+    kinds.SECRET: "whether a Secret is missing",
+}
+_SHOWS_OTHER = "objects that the work names or belongs to"
 
 
 def headline(explanation: Explanation) -> str:
     """The one sentence that comes first."""
     subject, causes = explanation.subject, explanation.causes
     what = causes[0].summary if causes else explanation.progress
-    return sentence(f"{subject.kind} {subject.namespace}/{subject.name} {_VERBS[explanation.state]}: {what}")
+    name = f"{subject.namespace}/{subject.name}" if subject.namespace else subject.name
+    return sentence(f"{subject.kind} {name} {_VERBS[explanation.state]}: {what}")
 
 
 def text_lines(explanation: Explanation, *, colour: bool) -> Iterator[str]:
@@ -41,7 +54,10 @@ def _details(explanation: Explanation) -> Iterator[str]:
         progress = [] if index or cause.tells_progress else [explanation.progress]
         found = [_finding_line(entry, cause) for entry in cause.findings[:_MAX_FINDINGS_SHOWN]]
         yield from _block("Evidence", [*map(sentence, (*cause.evidence, *progress)), *found])
-        yield f"Way out: {cause.way_out}"
+        if index and cause.ways_out == explanation.causes[index - 1].ways_out:
+            yield "Way out: as above."
+        else:
+            yield from (f"{'Or' if n else 'Way out'}: {way}" for n, way in enumerate(cause.ways_out))
     if explanation.warnings:
         yield ""
         lines = [_finding_line(entry) for entry in explanation.warnings]
@@ -50,7 +66,11 @@ def _details(explanation: Explanation) -> Iterator[str]:
         )
     if explanation.forbidden:
         yield ""
-        yield from _block("Not checked, because you have no permission to", explanation.forbidden)
+        yield from _block("Not checked, because you have no permission to", list(explanation.forbidden))
+        unseen = dict.fromkeys(_SHOWS.get(kind, _SHOWS_OTHER) for kind in explanation.forbidden.values())
+        yield f"So this leaves out {'; '.join(unseen)}."
+        if set(explanation.forbidden.values()) - {kinds.SECRET, kinds.CONFIG_MAP}:
+            yield "The cluster's operator can bind the ClusterRole vc-admission-explain to you."
 
 
 def _block(title: str, lines: list[str]) -> list[str]:
@@ -72,7 +92,7 @@ def as_json(explanation: Explanation) -> str:
         "progress": printable(explanation.progress),
         "causes": [_cause_fields(cause) for cause in explanation.causes],
         "warnings": [_finding_fields(entry) for entry in explanation.warnings],
-        "forbidden": explanation.forbidden,
+        "forbidden": list(explanation.forbidden),
     }
     return orjson.dumps(report, option=orjson.OPT_INDENT_2).decode()
 
@@ -83,7 +103,7 @@ def _cause_fields(cause: Cause) -> dict[str, object]:
         "summary": printable(cause.summary),
         "evidence": [printable(line) for line in cause.evidence],
         "findings": [_finding_fields(entry) for entry in cause.findings],
-        "wayOut": printable(cause.way_out),
+        "wayOut": printable(" Or: ".join(map(str, cause.ways_out))),
     }
 
 

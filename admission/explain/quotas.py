@@ -3,42 +3,63 @@
 import re
 
 from admission import kinds
-from admission.cluster.namespaces import CachedQuota, QuotaLimit
+from admission.cluster.namespaces import CachedQuota
 from admission.explain import holders
-from admission.explain.result import Cause
-from admission.explain.verdicts import about, as_causes
+from admission.explain.occupancy import Reference
+from admission.explain.result import Cause, WayOut
+from admission.explain.verdicts import about, under_rule
+from admission.explain.ways_out import operator, patching, resubmitting, waiting
 from admission.explain.work import ExaminedWork
 from admission.findings import quoted
 from admission.kube.quantity import Amounts, amounts, figure, show
 
-WAY_OUT = "Wait for other work in the namespace to end, or have the quota raised."
+WAYS_OUT = (waiting("for other work in the namespace to end"), operator("raise the quota"))
 _EXCEEDED = re.compile(r"exceeded quota: ([^,]+), requested: (\S+), used: ")
+_NOT_FOR_LONG = "Volcano's controller terminates a Job whose pods are refused for about three minutes."
 
 
 async def refusing_quota(work: ExaminedWork, refusal: str) -> list[Cause]:
     """The quota that the API server named when it refused a pod, if that still has no room."""
     if not (found := _EXCEEDED.search(refusal)):
         return []
-    asked = amounts(dict(pair.partition("=")[::2] for pair in found[2].split(",")))
+    each = amounts(dict(pair.partition("=")[::2] for pair in found[2].split(",")))
+    missing = max(max(work.replicas, work.minimum) - len(work.valid), 1)
+    asked = {name: amount * missing for name, amount in each.items()}
     return await full_quotas(work, asked, f"The API server refused a pod: {refusal}", only=found[1])
 
 
 async def full_quotas(work: ExaminedWork, asked: Amounts, report: str, only: str = "") -> list[Cause]:
-    """The quotas that `asked`, keyed as they spell it, does not fit. `report` says who found it so."""
-    if too_small := [entry for entry in about(work.findings, kinds.QUOTA) if entry.finding.excess]:
-        return as_causes(too_small, report)
-    quotas = work.inquiry.cluster.quotas.by("namespace", work.inquiry.namespace)
-    for quota in quotas:
-        for limit in quota.limits if only in ("", quota.name) else ():
-            if (needed := asked.get(limit.name, 0)) and limit.used + needed > limit.hard:
-                return [await _full(work, quota, limit, needed, report)]
+    """The first quota that `asked`, keyed as it spells that, does not fit. `report` says who found it so."""
+    for quota in work.inquiry.cluster.quotas.by("namespace", work.inquiry.namespace):
+        over = [each for each in quota.limits if 0 < asked.get(each.name, 0) > each.hard - each.used]
+        if not over or only not in ("", quota.name):
+            continue
+        limit, needed = over[0], asked[over[0].name]
+        holding, lacks = (
+            await holders.in_quota(work, quota.scopes, limit.key),
+            limit.used + needed - limit.hard,
+        )
+        summary = (
+            f"quota {quoted(quota.name)} is full: {show(limit.used)} of its {figure(limit.name, limit.hard)}"
+            " is"
+            f" used, and this needs {show(needed)} more{holding.in_vain(lacks)}"
+        )
+        ways = [
+            *holding.ways_out(lacks),
+            _raising(work, quota, {each.name: each.used + asked[each.name] for each in over}),
+        ]
+        if only and work.job is not None:
+            ways = [way._replace(note=f"{way.note} {_NOT_FOR_LONG}".strip()) for way in ways[:1]] + ways[1:]
+        too_small = [entry for entry in about(work.findings, kinds.QUOTA) if entry.finding.excess]
+        if too_small:
+            ways.append(
+                resubmitting(work, f"with a gang that needs at most `{figure(limit.key, limit.hard)}`")
+            )
+        return [under_rule(Cause("quota-full", summary, ways, [*holding.evidence, report]), too_small)]
     return []
 
 
-async def _full(work: ExaminedWork, quota: CachedQuota, limit: QuotaLimit, needed: int, report: str) -> Cause:
-    summary = (
-        f"quota {quoted(quota.name)} is full: {show(limit.used)} of its {figure(limit.name, limit.hard)} is"
-        f" used, and this needs {show(needed)} more"
-    )
-    held = await holders.in_quota(work, quota.scopes, limit.key)
-    return Cause("quota-full", summary, WAY_OUT, [*held, report])
+def _raising(work: ExaminedWork, quota: CachedQuota, hard: Amounts) -> WayOut:
+    named = Reference(*kinds.QUOTA.key, work.inquiry.namespace, quota.name, "")
+    change = {"spec": {"hard": {name: show(amount) for name, amount in hard.items()}}}
+    return operator(f"raise the quota: {patching([named], change)}")

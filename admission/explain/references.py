@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from admission.explain.messages import plain
 from admission.explain.result import Cause
 from admission.explain.verdicts import about
+from admission.explain.ways_out import operator, resubmitting, submitter
 from admission.explain.work import ExaminedWork
 from admission.findings import quoted
 from admission.judge.reader import Absent
@@ -33,23 +34,29 @@ def claims_of(pod: Json) -> list[str]:
 async def missing_claims(work: ExaminedWork, names: Iterable[str]) -> list[Cause]:
     inquiry, causes = work.inquiry, []
     for name in dict.fromkeys(names):
-        if await inquiry.reader.get(CLAIM, inquiry.namespace, name) is Absent.MISSING:
+        if await inquiry.get(CLAIM, name) is Absent.MISSING:
             same = about(work.findings, CLAIM, name)
             summary = f"the claim {quoted(name)} does not exist in namespace {inquiry.namespace}"
-            way_out = "Create the PersistentVolumeClaim, or submit the work with one that exists."
-            causes.append(Cause("claim-missing", summary, way_out, findings=same))
+            ways = [
+                submitter("create the PersistentVolumeClaim"),
+                resubmitting(work, "with a claim that exists"),
+            ]
+            causes.append(Cause("claim-missing", summary, ways, findings=same))
     return causes
 
 
 async def unbound_claims(work: ExaminedWork, names: Iterable[str]) -> list[Cause]:
     inquiry, causes = work.inquiry, []
     for name in names:
-        claim = await inquiry.reader.get(CLAIM, inquiry.namespace, name)
+        claim = await inquiry.get(CLAIM, name)
         if isinstance(claim, Absent) or phase_of(claim) == "Bound":
             continue
         latest = [f"Its latest Event: {plain(e.message)}" for e in (await inquiry.events(claim) or ())[:1]]
-        way_out = "Check its storageClassName, and that the class's provisioner runs or a volume matches."
-        causes.append(Cause("claim-unbound", f"the claim {quoted(name)} has no volume", way_out, latest))
+        ways = [
+            operator("create a volume that matches the claim, or see that its class's provisioner runs"),
+            resubmitting(work, "with a claim that has a volume"),
+        ]
+        causes.append(Cause("claim-unbound", f"the claim {quoted(name)} has no volume", ways, latest))
     return causes
 
 
@@ -64,8 +71,8 @@ async def missing_configuration(work: ExaminedWork, pods: Iterable[Json]) -> lis
     for (kind, name), use in users.items():
         if await inquiry.reader.is_missing(kind, inquiry.namespace, name):
             summary = f"the {kind.kind} {quoted(name)} does not exist in namespace {inquiry.namespace}"
-            way_out = f"Create the {kind.kind}; the pod then starts by itself."
-            causes.append(Cause(f"{kind.kind.lower()}-missing", summary, way_out, [use]))
+            way_out = submitter(f"create the {kind.kind}; the kubelet tries again")
+            causes.append(Cause(f"{kind.kind.lower()}-missing", summary, [way_out], [use]))
     return causes
 
 

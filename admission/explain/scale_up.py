@@ -6,6 +6,7 @@ from admission.documents import numbers
 from admission.explain.fields import Event
 from admission.explain.messages import duration, plain
 from admission.explain.result import Cause
+from admission.explain.ways_out import operator, submitter
 from admission.explain.work import ExaminedWork
 from admission.findings import quoted
 from admission.judge.reader import Absent
@@ -22,10 +23,13 @@ _WANT_OF_NODES = frozenset(
 _CAUSES = {
     Reason.GIVEN_UP: (
         "scale-up-given-up",
-        "Ask an administrator whether the autoscaler has a pool that fits these pods, and may grow it.",
+        operator("see that the autoscaler has a pool that fits these pods, and may grow it"),
     ),
-    Reason.NOT_REQUESTED: ("scale-up-declined", "Mend that, or wait for room; nodes are then asked for."),
-    Reason.FAILED: ("scale-up-failed", "Ask an administrator to look at the log of vc-admission scale-up."),
+    Reason.NOT_REQUESTED: (
+        "scale-up-declined",
+        submitter("mend that, or wait for room; nodes are then asked for"),
+    ),
+    Reason.FAILED: ("scale-up-failed", operator("look at the log of vc-admission scale-up")),
 }
 
 
@@ -49,7 +53,7 @@ async def with_scale_up(work: ExaminedWork, progress: str, causes: list[Cause]) 
         # Work that nothing holds back may need no new node.
         return progress, causes
     name, way_out = _CAUSES[Reason(latest.reason)]
-    reported = Cause(name, plain(latest.message), way_out)
+    reported = Cause(name, plain(latest.message), [way_out])
     return progress, [*others, reported, *(cause for cause in causes if cause.id in _WANT_OF_NODES)]
 
 
@@ -67,7 +71,7 @@ def _not_acting(work: ExaminedWork, causes: list[Cause]) -> list[Cause]:
         Cause(
             "scale-up-not-acting",
             f"queue {quoted(work.queue_name)} has scale-up, but no Event says that nodes are asked for",
-            "Ask an administrator whether vc-admission scale-up runs, and what its log says.",
+            [operator("see whether vc-admission scale-up runs, and what its log says")],
             from_silence=True,
         )
     ]

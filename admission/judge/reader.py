@@ -97,6 +97,15 @@ class Reader:
                 raise
             return None
 
+    async def document(self, path: str) -> Json:
+        """One of the API server's lists of groups or kinds. Empty if its server is down."""
+        try:
+            return await self._client.request("GET", path)
+        except ApiError as error:
+            if error.status < _FORBIDDEN:
+                raise
+            return {}
+
     async def is_missing(self, kind: ApiKind, namespace: str, name: str) -> bool:
         """Whether a Secret or a ConfigMap is known not to exist.
 

@@ -9,7 +9,7 @@ from admission.engine.verdict import Verdict
 from admission.findings import printable
 from admission.kube.decoding import decode
 from admission.kube.model import Model, OwnerReference
-from admission.names import MAX_EVENT_LENGTH, EventKey
+from admission.names import MAX_EVENT_LENGTH, REFUSED, EventKey
 from admission.server.wire import Envelope, refusal_message
 
 _MAX_TEXT_LENGTH = 253
@@ -95,7 +95,7 @@ def event_for(subject: Reviewed, verdict: Verdict) -> EventKey | None:
     # A refused object is never stored, so only its owner can have the Event.
     if subject.owner is None and (is_from_person or (verdict.refusals and subject.operation == CREATE)):
         return None
-    reason = "AdmissionRefused" if verdict.refusals else "AdmissionWarning"
+    reason = REFUSED if verdict.refusals else "AdmissionWarning"
     about = f"{subject.operation.lower()} of a {subject.kind}"
     problems = refusal_message(verdict.refusals or verdict.warnings).replace("\n", " | ")
     outcome = "was refused" if verdict.refusals else "drew a warning"

@@ -120,6 +120,8 @@ QUEUE_CYCLE_STOPS_SCHEDULER = (1, 13)
 ROOT_CAPS_SINCE = (1, 14, 2)
 # Before it, no queue gets more than today's nodes have.
 UNLIMITED_ROOT_SINCE = (1, 14, 2)
+# Before it, a hard networkTopology holds without the network-topology-aware plugin.
+TOPOLOGY_NEEDS_PLUGIN = (1, 14)
 # An older scheduler would never lift the gate.
 QUEUE_ALLOCATION_GATE = (1, 15)
 

@@ -575,7 +575,10 @@ webhooks:
   matchConditions:
   - name: volcano-only
     expression: >-
-      has(object.spec.template.spec.schedulerName) && object.spec.template.spec.schedulerName in ["volcano"]
+      (has(object.spec.template.spec.schedulerName) && object.spec.template.spec.schedulerName in ["volcano"])
+      || (has(object.spec.template.metadata) && has(object.spec.template.metadata.annotations) && "scheduling.volcano.sh/queue-name"
+      in object.spec.template.metadata.annotations) || (has(object.metadata) && has(object.metadata.annotations)
+      && "scheduling.volcano.sh/queue-name" in object.metadata.annotations)
   namespaceSelector:
     matchExpressions:
     - key: kubernetes.io/metadata.name
@@ -609,7 +612,10 @@ webhooks:
   matchConditions:
   - name: volcano-only
     expression: >-
-      has(object.spec.template.spec.schedulerName) && object.spec.template.spec.schedulerName in ["volcano"]
+      (has(object.spec.template.spec.schedulerName) && object.spec.template.spec.schedulerName in ["volcano"])
+      || (has(object.spec.template.metadata) && has(object.spec.template.metadata.annotations) && "scheduling.volcano.sh/queue-name"
+      in object.spec.template.metadata.annotations) || (has(object.metadata) && has(object.metadata.annotations)
+      && "scheduling.volcano.sh/queue-name" in object.metadata.annotations)
   namespaceSelector:
     matchExpressions:
     - key: kubernetes.io/metadata.name
@@ -643,7 +649,10 @@ webhooks:
   matchConditions:
   - name: volcano-only
     expression: >-
-      has(object.spec.template.spec.schedulerName) && object.spec.template.spec.schedulerName in ["volcano"]
+      (has(object.spec.template.spec.schedulerName) && object.spec.template.spec.schedulerName in ["volcano"])
+      || (has(object.spec.template.metadata) && has(object.spec.template.metadata.annotations) && "scheduling.volcano.sh/queue-name"
+      in object.spec.template.metadata.annotations) || (has(object.metadata) && has(object.metadata.annotations)
+      && "scheduling.volcano.sh/queue-name" in object.metadata.annotations)
   namespaceSelector:
     matchExpressions:
     - key: kubernetes.io/metadata.name
@@ -677,8 +686,11 @@ webhooks:
   matchConditions:
   - name: volcano-only
     expression: >-
-      has(object.spec.jobTemplate.spec.template.spec.schedulerName) && object.spec.jobTemplate.spec.template.spec.schedulerName
-      in ["volcano"]
+      (has(object.spec.jobTemplate.spec.template.spec.schedulerName) && object.spec.jobTemplate.spec.template.spec.schedulerName
+      in ["volcano"]) || (has(object.spec.jobTemplate.spec.template.metadata) && has(object.spec.jobTemplate.spec.template.metadata.annotations)
+      && "scheduling.volcano.sh/queue-name" in object.spec.jobTemplate.spec.template.metadata.annotations)
+      || (has(object.spec.jobTemplate.metadata) && has(object.spec.jobTemplate.metadata.annotations) &&
+      "scheduling.volcano.sh/queue-name" in object.spec.jobTemplate.metadata.annotations)
   namespaceSelector:
     matchExpressions:
     - key: kubernetes.io/metadata.name
@@ -712,7 +724,8 @@ webhooks:
   matchConditions:
   - name: volcano-only
     expression: >-
-      has(object.spec) && has(object.spec.batchScheduler) && object.spec.batchScheduler in ["volcano"]
+      has(object.spec) && (has(object.spec.batchScheduler) && object.spec.batchScheduler != "" ? object.spec.batchScheduler
+      in ["volcano"] : has(object.spec.batchSchedulerOptions) && has(object.spec.batchSchedulerOptions.queue))
   namespaceSelector:
     matchExpressions:
     - key: kubernetes.io/metadata.name
@@ -746,8 +759,8 @@ webhooks:
   matchConditions:
   - name: volcano-only
     expression: >-
-      has(object.metadata.labels) && "ray.io/scheduler-name" in object.metadata.labels && object.metadata.labels["ray.io/scheduler-name"]
-      in ["volcano"]
+      has(object.metadata.labels) && ("volcano.sh/queue-name" in object.metadata.labels || ("ray.io/scheduler-name"
+      in object.metadata.labels && object.metadata.labels["ray.io/scheduler-name"] in ["volcano"]))
   namespaceSelector:
     matchExpressions:
     - key: kubernetes.io/metadata.name
@@ -781,8 +794,8 @@ webhooks:
   matchConditions:
   - name: volcano-only
     expression: >-
-      has(object.metadata.labels) && ("ray.io/scheduler-name" in object.metadata.labels ? object.metadata.labels["ray.io/scheduler-name"]
-      in ["volcano"] : "volcano.sh/queue-name" in object.metadata.labels)
+      has(object.metadata.labels) && ("volcano.sh/queue-name" in object.metadata.labels || ("ray.io/scheduler-name"
+      in object.metadata.labels && object.metadata.labels["ray.io/scheduler-name"] in ["volcano"]))
   namespaceSelector:
     matchExpressions:
     - key: kubernetes.io/metadata.name

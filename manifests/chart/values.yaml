@@ -69,8 +69,11 @@ operators:
   kubeflowTraining: false
   # Warn about MPIJobs. Set it if the MPI operator has `--gang-scheduling=volcano`.
   mpiOperator: false
-  # Warn about Ray's objects that have no scheduler label. Set it if KubeRay has `--batch-scheduler=volcano`.
+  # Warn about Ray's objects that name no queue. Set it if KubeRay has `--batch-scheduler=volcano`.
   kuberay: false
+  # Warn about SparkApplications that name no scheduler or queue. Set it if their operator has
+  # `--default-batch-scheduler=volcano`.
+  sparkOperator: false
 
 ## Certificate
 

@@ -28,6 +28,7 @@ SAME_AS = {
     "policy": {"policy": {"version": 1}},
     "scale-up": {"scaleUp": {"enabled": True}},
     "shadow": {"shadow": True},
+    "spark-operator": {"operators": {"sparkOperator": True}},
 }
 
 

@@ -39,6 +39,7 @@ ADDED_HOOKS = {
     "kubeflow-training/hooks.yaml": VALIDATING,
     "kuberay/hooks.yaml": VALIDATING,
     "mpi-operator/hooks.yaml": VALIDATING,
+    "spark-operator/hooks.yaml": VALIDATING,
     "pods-mutate/hook.yaml": MUTATING,
 }
 

@@ -31,6 +31,6 @@ def examples_for(rule, path, **shared):
     """Gives a builder: `example(obj, "start of a finding", ..., old=..., cluster=...)`."""
 
     def example(obj, *finds, **details):
-        return Example(rule, path, obj, finds, **(shared | details))
+        return Example(rule, obj=obj, finds=finds, **({"path": path} | shared | details))
 
     return example

@@ -98,20 +98,20 @@ ROWS = [
     pod_row(selecting(accelerator="A100"), MEANT, {f"{HERE}.nodeSelector.accelerator": offered}),
     pod_row(
         selecting(accelerator="t4"),
-        "change the nodeSelector, or add such a node",
+        "submit it with another nodeSelector, or add such a node",
         {f"{HERE}.nodeSelector.accelerator": "a100"},
         adding(labels={"accelerator": "t4"}),
     ),
     pod_row(
         IN_ZONE,
-        "change the node affinity, or add such a node",
+        "submit it with another node affinity, or add such a node",
         {f"{HERE}.affinity": GONE},
         adding(labels={"zone": "north"}),
     ),
     pod_row(cpus(1, 9), "ask for less, or add such a node", {f"{REQUESTS}.cpu": 8}, adding(cpu=9)),
     pod_row(
         cpus(1),
-        "add a toleration, or a node without the taint",
+        "submit it with a toleration, or add a node without the taint",
         {f"{HERE}.tolerations": [{"key": "team", "value": "ml"}]},
         adding(cpu=1),
         cluster=TAINTED,

@@ -102,7 +102,8 @@ def test_a_gang_above_its_queue_is_told(index):
 @KINDS
 def test_an_update_is_told_only_what_it_brings_in(index):
     stuck, fine = of_every_kind("closed")[index], of_every_kind("open")[index]
-    assert rules(stuck, old=fine) == ["job-queue-open"]
+    stays = stuck["apiVersion"] in ("kubeflow.org/v1", "ray.io/v1")
+    assert rules(stuck, old=fine) == ["workload-queue-fixed" if stays else "job-queue-open"]
     assert rules(of_every_kind("closed", cpu=2)[index], old=stuck) == []
     assert rules(stuck | {"status": {"replicas": 1}}, old=stuck) == []
 
@@ -128,7 +129,9 @@ def test_the_gang_is_one_pod_unless_the_annotation_says_more(build):
         (ray(queue="small", replicas=9, suspend=True), True),
         (ray(queue="small", replicas=9, autoscaled=True), True),
         (ray(queue="small", minReplicas=4, autoscaled=True), False),
-        (spark("small", cores=8, coreRequest="500m"), True),
+        (spark("small", cores=3, coreRequest="500m"), True),
+        # The operator reserves the driver's cores, whatever it requests.
+        (spark("small", cores=8, coreRequest="500m"), False),
         (spark("small", memory="512m"), True),
         (spark("small", memory="513m"), False),
         (spark("small", gpu={"name": GPU, "quantity": 1}), False),
@@ -186,8 +189,7 @@ DONE = {"status": {"conditions": [{"type": "Complete", "status": "True"}]}}
         with_spec(batch_cron_job(), suspend=True),
         batch_job() | DONE,
         training_job(scheduler="scheduler-plugins"),
-        ray(scheduler="yunikorn"),
-        spark(scheduler=None),
+        spark(scheduler="yunikorn"),
     ],
 )
 def test_what_has_no_pods_for_a_queue_of_ours_is_told_nothing(obj):
@@ -237,3 +239,15 @@ def test_a_template_gets_its_jobs_warnings_under_their_own_rules():
         (problem,) = Judge()(path_of(obj), obj).verdict.warnings
         assert (problem.rule, problem.finding.path) == ("job-scheduler-name", f"{prefix}spec.schedulerName")
         assert Judge()(path_of(obj), labelled(obj), obj).warnings == []
+
+
+@pytest.mark.parametrize(
+    "obj",
+    [
+        ray(scheduler="yunikorn"),
+        spark(scheduler=None),
+        training_job("MPIJob", "v2beta1", scheduler="scheduler-plugins"),
+    ],
+)
+def test_where_the_operators_flag_decides_no_name_in_the_object_does(obj):
+    assert rules(obj, cluster=[stored_queue("default", "Closed")]) == ["job-queue-open"]

@@ -18,6 +18,8 @@ from tests.builders import CAPACITY_TREE, tiers
 from tests.with_volcano.harness import NEW, OLD, Volcano
 
 FINISHES = "finishes"
+# The label of a pod that stays Terminating, as one does that takes its whole grace period.
+LINGERS = "lingers"
 # The controller gives up on a Job after this many failures: in 2.5 s, where its default of 15 takes 165 s.
 QUICK_TO_GIVE_UP = "--max-requeue-num=9"
 _NO_NODES_YET = "operation: <cpu 0.00, memory 0.00> sub"
@@ -46,8 +48,10 @@ class RunningCluster(Volcano):
     With `is_patient`, the controller gives up as late as it does by default.
     """
 
+    CONFIGURATIONS = CONFIGURATIONS
+
     def __init__(self, configuration, *webhook_flags, version=NEW, program=None, is_patient=False):
-        self.configuration, self._program = CONFIGURATIONS[configuration], program
+        self.configuration, self._program = self.CONFIGURATIONS[configuration], program
         flags = {
             "scheduler_conf": self.configuration,
             "controller_flags": () if is_patient else (QUICK_TO_GIVE_UP,),
@@ -68,6 +72,7 @@ class RunningCluster(Volcano):
 
     def _start(self):
         super()._start()
+        self.install_kinds()
         self.spawn(
             "kube-controller-manager",
             self.binaries / "kube-controller-manager",
@@ -80,6 +85,9 @@ class RunningCluster(Volcano):
             "--resource-quota-sync-period=500ms",
         )
         self.kubelets = self._cleanup.enter_context(Kubelets(self))
+
+    def install_kinds(self):
+        """For a subclass: add CRDs, before the garbage collector looks for them."""
 
     def restart_volcano(self):
         self.start_controller(*self._controller_flags)
@@ -154,6 +162,8 @@ class Kubelets:
             return
         self.pods[metadata["uid"]] = pod
         if "deletionTimestamp" in metadata:
+            if LINGERS in metadata.get("labels", ()):
+                return
             options = {"gracePeriodSeconds": 0, "preconditions": {"uid": metadata["uid"]}}
             api.request("DELETE", api.path(pod), options)
         elif phase == "Pending" and pod["spec"].get("nodeName"):
@@ -163,5 +173,10 @@ class Kubelets:
 
     def _report(self, pod, phase):
         # With the uid, a report on a pod that is gone can't reach its successor of the same name.
-        change = {"metadata": {"uid": pod["metadata"]["uid"]}, "status": {"phase": phase}}
-        self._cluster.api.patch(pod, change, "status")
+        ready = {"type": "Ready", "status": str(phase == "Running")}
+        change = {
+            "metadata": {"uid": pod["metadata"]["uid"]},
+            "status": {"phase": phase, "conditions": [ready]},
+        }
+        api = self._cluster.api
+        api.request("PATCH", f"{api.path(pod)}/status", change, "application/strategic-merge-patch+json")

@@ -26,19 +26,22 @@ _MAX_TASKS_REPORTED = 5
 _SCALE_UP_HINT = f'a queue with {SCALE_UP}: "true" asks for nodes'
 
 
-class _Fit(NamedTuple):
-    """The result for one Job. At most one of the two fields is set."""
+class NodeFit(NamedTuple):
+    """How one Job's gang fits today's nodes. At most one of the first two fields is set."""
 
     # The tasks that the gang needs and that no node can run, by their position.
     unfit: Sequence[tuple[int, PodNeeds]] = ()
     shortage: NodeShortage | None = None
+    # The pods that have to be placed together, and how many of them.
+    pods: Sequence[EqualPods] = ()
+    members: int = 0
 
 
-_FITS = _Fit()
+_FITS = NodeFit()
 
 
 @once
-def _fit_of(request: Request[Job], cluster: Cluster) -> _Fit:
+def fit_of(request: Request[Job], cluster: Cluster) -> NodeFit:
     if (index := cluster.scheduler.nodes) is None or not index.all:
         return _FITS
     gang = cast(JobGang, gang_of(request, cluster))
@@ -68,11 +71,12 @@ def _fit_of(request: Request[Job], cluster: Cluster) -> _Fit:
         else:
             to_pack.append(EqualPods(task.replicas, minimum, needs.requests, nodes))
     if required or (unfit and missing > 0):
-        return _Fit(required or unfit)
+        return NodeFit(required or unfit)
     members = max(members, sum([pods.minimum for pods in to_pack]))
-    if not (together and gang.by_volcano) or members < 2:
+    if not (together and gang.by_volcano):
         return _FITS
-    return _Fit(shortage=cluster.scheduler.place(to_pack, members)[1])
+    shortage = cluster.scheduler.place(to_pack, members)[1] if members > 1 else None
+    return NodeFit((), shortage, to_pack, members)
 
 
 def _faults_in_totals(request: Request[Job], cluster: Cluster) -> tuple[str, ...]:
@@ -98,10 +102,10 @@ def pod_fits_node(request: Request[Job], cluster: Cluster) -> Findings:
     draws this warning too, so enforce it only where the nodes are fixed. In a queue with
     `vc-admission/scale-up`, it only ever warns.
     """
-    if not (unfit := _fit_of(request, cluster).unfit):
+    if not (unfit := fit_of(request, cluster).unfit):
         return
     index, totals = cluster.node_index, cluster.node_index.registered
-    old = dict(_fit_of(as_before(request), cluster).unfit) if request.old is not None else {}
+    old = dict(fit_of(as_before(request), cluster).unfit) if request.old is not None else {}
     in_totals = _faults_in_totals(request, cluster)
     for position, needs in islice(
         (item for item in unfit if old.get(item[0]) != item[1]), _MAX_TASKS_REPORTED
@@ -154,11 +158,11 @@ def gang_fits_nodes(request: Request[Job], cluster: Cluster) -> Findings:
     fewer or smaller pods, or add nodes. Enforce it only where no autoscaler adds them. In a queue with
     `vc-admission/scale-up`, it only ever warns.
     """
-    found = _fit_of(request, cluster).shortage
+    found = fit_of(request, cluster).shortage
     if found is None:
         return
     if request.old is not None:
-        before = _fit_of(as_before(request), cluster)
+        before = fit_of(as_before(request), cluster)
         if before.unfit or (before.shortage and not _is_worse(found, before.shortage)):
             return
     problem = (

@@ -6,20 +6,32 @@ from admission import kinds
 from admission.cluster import (
     JOBS,
     LIMIT_RANGES,
+    NODES,
     PRIORITY_CLASSES,
+    QUEUES,
     QUOTAS,
     RUNTIME_CLASSES,
     SCHEDULER_CONFIGS,
     Cluster,
 )
 from admission.cluster.disclosure import own_object
-from admission.cluster.namespaces import CachedQuota
+from admission.cluster.namespaces import CachedQuota, QuotaLimit
 from admission.cluster.work import PLAIN_POD_GROUP
 from admission.engine import OUTLINE, WARN, Request, rule
 from admission.findings import Finding, Findings, Stage, Subject
 from admission.kube.quantity import figure, show
 from admission.kube.scopes import covers
-from admission.rules.capacity.gang import Gang, JobGang, Work, gang_before, gang_of, is_jobs_own, submission
+from admission.rules.capacity.gang import (
+    Gang,
+    JobGang,
+    Work,
+    gang_before,
+    gang_of,
+    is_jobs_own,
+    queue_of,
+    submission,
+)
+from admission.volcano.devices import is_reserved_on_nodes
 from admission.volcano.pods import WAIT_CONTAINER, WITHOUT_WAIT_CONTAINER
 
 _WAIT_CONTAINER_SETS_NONE = f', and the pytorch plugin\'s "{WAIT_CONTAINER}" sets nothing'
@@ -105,7 +117,7 @@ def _unset_values(gang: JobGang, before: Gang | None, quota: CachedQuota, cluste
     WARN,
     can_enforce=False,
     reads=[SCHEDULER_CONFIGS, QUOTAS, JOBS],
-    consults=[LIMIT_RANGES, RUNTIME_CLASSES, PRIORITY_CLASSES],
+    consults=[LIMIT_RANGES, RUNTIME_CLASSES, PRIORITY_CLASSES, QUEUES, NODES],
     best_effort=True,
     new_work_only=True,
     sees=OUTLINE,
@@ -114,7 +126,8 @@ def headroom(request: Request[Work], cluster: Cluster) -> Findings:
     """Work that fits a quota, but not beside what is used and waiting.
 
     Pods that don't fit are refused, and if that lasts the controller terminates the Job. Submit it when there
-    is room, or put the scheduler's resourcequota plugin in its first tier.
+    is room, or put the scheduler's resourcequota plugin in its first tier. It is silent where the queue lets
+    too little run at once for the quota to be reached.
     """
     work = request.obj
     # The controller makes such a group for pods that exist, and that the quota has counted already.
@@ -149,6 +162,8 @@ def headroom(request: Request[Work], cluster: Cluster) -> Findings:
                     fault=f"all replicas' {limit.name} above {quota.name}",
                     excess=needed - limit.hard,
                 )
+            elif request.old is None and _waits_in_queue(request, limit, needed, queued, cluster):
+                continue
             else:
                 outcome = _outcome(gang, quota, cluster) if request.old is None else _TERMINATED
                 unseen = cluster.ledger.unseen_waiting(request.namespace, quota.scopes, besides)
@@ -164,6 +179,31 @@ def headroom(request: Request[Work], cluster: Cluster) -> Findings:
                     is_provisional=limit.used + queued - unseen.get(limit.key, 0) + more <= limit.hard,
                 )
             break
+
+
+def _waits_in_queue(
+    request: Request[Work], limit: QuotaLimit, needed: int, queued: int, cluster: Cluster
+) -> bool:
+    """Whether the queue may hold the work back until it fits the quota, so that no pod is refused.
+
+    How much of the quota's use is this queue's is not known, nor the size of the other work in it. So both
+    are taken at their most harmless: the queue's work is all in this namespace, and is like this work.
+    """
+    scheduler, queue = cluster.scheduler, queue_of(request, cluster)
+    ahead = limit.used + queued
+    if not scheduler.config.queue_gates:
+        return False
+    for resource, reserved in gang_of(request, cluster).enqueued_as.items():
+        for room in (
+            scheduler.rooms(queue, resource) if reserved > 0 and is_reserved_on_nodes(resource) else ()
+        ):
+            # What the quota is charged for a full queue, and for as many such gangs as it admits at once.
+            full, at_once = room.left * needed // reserved, room.left // reserved * needed
+            has_others = cluster.ledger.unfinished_within(room.queue, submission(request)) > 0
+            outside = max(ahead - full, 0) if has_others else ahead
+            if ahead - outside + needed > full and outside + at_once <= limit.hard:
+                return True
+    return False
 
 
 def _outcome(gang: Gang, quota: CachedQuota, cluster: Cluster) -> str:

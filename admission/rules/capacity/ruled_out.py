@@ -16,10 +16,10 @@ _MAX_VALUES = 8
 _MAX_NAMES_COMPARED = 500
 _MAX_NAME_LENGTH = 320
 _WAYS_OUT = {
-    "label": "change the nodeSelector, or add such a node",
-    "affinity": "change the node affinity, or add such a node",
+    "label": "submit it with another nodeSelector, or add such a node",
+    "affinity": "submit it with another node affinity, or add such a node",
     "resource": "ask for less, or add such a node",
-    "taint": "add a toleration, or a node without the taint",
+    "taint": "submit it with a toleration, or add a node without the taint",
 }
 
 

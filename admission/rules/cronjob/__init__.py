@@ -15,6 +15,7 @@ _TEMPLATE_CHECKS = (
     *TEMPLATE.checks(template_types, (*job.SPEC_CHECKS, *job.POD_CHECKS), job.QUEUE_CHECKS),
     *TEMPLATE.as_submission(access.max_jobs),
     *TEMPLATE.as_submission(routing),
+    *TEMPLATE.as_warnings(job.ROOM_CHECKS),
 )
 _ON_CREATE = (*_SPEC_CHECKS, *_TEMPLATE_CHECKS)
 _ON_UPDATE = (*on_update(*_SPEC_CHECKS), *map(TEMPLATE.if_changed, _TEMPLATE_CHECKS))

@@ -3,7 +3,16 @@
 from admission import kinds
 from admission.cluster import LIMIT_RANGES, PRIORITY_CLASSES, RUNTIME_CLASSES
 from admission.engine import CREATE, UPDATE, Checks, Kind, Webhook, checks_in
-from admission.rules.capacity import access, capability, guarantees, harmful_amounts, node_fit, nodes, quotas
+from admission.rules.capacity import (
+    access,
+    capability,
+    guarantees,
+    harmful_amounts,
+    hyper_nodes,
+    node_fit,
+    nodes,
+    quotas,
+)
 from admission.rules.capacity.footprint import footprint
 from admission.rules.capacity.routing import routing
 from admission.rules.job import (
@@ -28,6 +37,7 @@ from admission.rules.job import (
     slips,
     task_names,
     tasks,
+    units,
     volumes,
 )
 from admission.rules.job.queue import following_routes
@@ -38,7 +48,7 @@ from admission.volcano.job import Job
 # The checks of the spec alone, and those of its queue. A CronJob's template is held to both.
 SPEC_CHECKS = (
     *checks_in(task_names, counts, policies, plugins, volumes, tasks),
-    *checks_in(conflicts, plugin_arguments, exit_codes, derived_names, progress, slips, restarts),
+    *checks_in(conflicts, plugin_arguments, exit_codes, derived_names, progress, slips, restarts, units),
 )
 QUEUE_CHECKS = (queue.queue_open, queue.leaf_queue, access.access)
 # The checks of each pod against its namespace, and against the objects that it names.
@@ -60,15 +70,18 @@ FIT_CHECKS = following_routes(
     node_fit.gang_fits_nodes.reading(consults=_POD_DEFAULTS),
     guarantees.fits_beside_guarantees.reading(consults=_POD_DEFAULTS),
 )
+TOPOLOGY_CHECKS = (hyper_nodes.ignored, hyper_nodes.gang_fits_hyper_node.reading(consults=_POD_DEFAULTS))
+_NEEDS_SCALE_UP = nodes.needs_scale_up.reading(consults=_POD_DEFAULTS)
+# The checks of whether new work can ever start. A template for Jobs is held to them too.
+ROOM_CHECKS: Checks[Job] = (*following_routes(*_SIZE_CHECKS, _NEEDS_SCALE_UP), *FIT_CHECKS, *TOPOLOGY_CHECKS)
 _ON_CREATE: Checks[Job] = (
     *SPEC_CHECKS,
     *checks_in(budget),
     harmful_amounts.crashing_amount,
     *POD_CHECKS,
-    *following_routes(*QUEUE_CHECKS, access.max_jobs, *_SIZE_CHECKS),
-    *following_routes(nodes.needs_scale_up.reading(consults=_POD_DEFAULTS)),
+    *following_routes(*QUEUE_CHECKS, access.max_jobs),
+    *ROOM_CHECKS,
     quotas.headroom,
-    *FIT_CHECKS,
     *following_routes(queue.falls_into_parent),
     routing,
 )
@@ -82,6 +95,7 @@ _ON_UPDATE: Checks[Job] = (
     *following_routes(*_SIZE_CHECKS),
     *fatal_updates.unless_fatal(quotas.headroom),
     *FIT_CHECKS,
+    *on_update(*TOPOLOGY_CHECKS),
 )
 
 KIND = Kind(

@@ -77,6 +77,10 @@ class Templated(Generic[T]):
         """
         return job_check.with_find(self._find(job_check, advisory=True), runs_in=(WARN,))
 
+    def as_warnings(self, job_checks: Checks[Job]) -> Checks[T]:
+        """A Job's checks under their own rules. They only warn, since room may yet be made."""
+        return tuple(check.with_find(self._find(check, advisory=True)) for check in job_checks)
+
     def as_submission(self, job_check: Check[Job]) -> Checks[T]:
         """A Job's check under its own rule and mode, for one that its Jobs are then spared."""
         return following_routes(job_check.with_find(self._find(job_check, advisory=False)))

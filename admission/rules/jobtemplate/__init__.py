@@ -5,7 +5,10 @@ from admission.engine import CREATE, UPDATE, Kind, Webhook
 from admission.rules import job
 from admission.rules.jobtemplate.checks import TEMPLATE, JobTemplate, template_types
 
-_CHECKS = TEMPLATE.checks(template_types, (*job.SPEC_CHECKS, *job.POD_CHECKS), job.QUEUE_CHECKS)
+_CHECKS = (
+    *TEMPLATE.checks(template_types, (*job.SPEC_CHECKS, *job.POD_CHECKS), job.QUEUE_CHECKS),
+    *TEMPLATE.as_warnings(job.ROOM_CHECKS),
+)
 
 KIND = Kind(
     # A JobFlow needs its templates.

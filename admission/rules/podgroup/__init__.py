@@ -4,7 +4,15 @@ from admission import kinds
 from admission.cluster import JOBS, NAMESPACES
 from admission.engine import CREATE, UPDATE, Checks, Kind, Webhook, checks_in
 from admission.rules.accounts import is_scheduler
-from admission.rules.capacity import access, capability, guarantees, harmful_amounts, nodes, quotas
+from admission.rules.capacity import (
+    access,
+    capability,
+    guarantees,
+    harmful_amounts,
+    hyper_nodes,
+    nodes,
+    quotas,
+)
 from admission.rules.capacity.footprint import footprint
 from admission.rules.capacity.routing import routing
 from admission.rules.podgroup import defaults, queue, spec
@@ -24,6 +32,7 @@ _SIZE_CHECKS = (
     nodes.fits_share_of_nodes.reading(JOBS),
     guarantees.fits_beside_guarantees.reading(JOBS),
 )
+_TOPOLOGY_CHECKS = tuple(check.reading(JOBS) for check in checks_in(hyper_nodes))
 _ON_CREATE: Checks[PodGroup] = (
     *checks_in(spec),
     queue.queue_open,
@@ -33,6 +42,7 @@ _ON_CREATE: Checks[PodGroup] = (
     *_GUARDS,
     *_SIZE_CHECKS,
     nodes.needs_scale_up.reading(JOBS),
+    *_TOPOLOGY_CHECKS,
     quotas.headroom,
 )
 _ON_UPDATE: Checks[PodGroup] = (
@@ -42,6 +52,7 @@ _ON_UPDATE: Checks[PodGroup] = (
     harmful_amounts.blocks_cluster,
     *on_update(harmful_amounts.crashing_amount, *_GUARDS),
     *_SIZE_CHECKS,
+    *on_update(*_TOPOLOGY_CHECKS),
     quotas.headroom,
 )
 

@@ -3,6 +3,7 @@
 from admission import kinds
 from admission.engine import CREATE, DELETE, UPDATE, Kind, Webhook, checks_in
 from admission.rules.queue import (
+    affinity,
     annotations,
     changes,
     defaults,
@@ -22,7 +23,7 @@ from admission.rules.queue.model import Queue
 from admission.rules.updates import on_update
 
 _SPEC_CHECKS = checks_in(resources, hierarchy, tree, nesting)
-_LIMIT_CHECKS = checks_in(annotations, root)
+_LIMIT_CHECKS = checks_in(annotations, root, affinity)
 # On an update, each of these reports by itself only what is new or higher.
 _CHANGE_CHECKS = checks_in(first_child, resource_names, guarantees)
 _ON_CREATE = (*_SPEC_CHECKS, *_LIMIT_CHECKS, *_CHANGE_CHECKS)

@@ -27,6 +27,7 @@ class QueueSpec(Model):
     capability: dict[str, Quantity] = field(default_factory=dict)
     deserved: dict[str, Quantity] = field(default_factory=dict)
     guarantee: Guarantee = Guarantee()
+    affinity: Any = None
     # No rule reads these fields. They are decoded because Volcano refuses a value of the wrong type.
     priority: Int32 = 0
     type: str = ""

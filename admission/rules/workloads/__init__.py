@@ -8,10 +8,17 @@ from admission.kinds import ApiKind
 from admission.rules import job
 from admission.rules.capacity import access, capability, nodes, quotas
 from admission.rules.capacity.routing import routing
-from admission.rules.job.queue import falls_into_parent
+from admission.rules.job.queue import falls_into_parent, following_routes
+from admission.rules.job.units import memory_unit
 from admission.rules.updates import on_update
-from admission.rules.workloads import builtin, checks, operators, ray_cap, spark
-from admission.rules.workloads.as_job import PlanReader, needs_no_review, on_plan, on_workload
+from admission.rules.workloads import builtin, checks, operators, queue_choice, ray_cap, reservation, spark
+from admission.rules.workloads.as_job import (
+    PlanReader,
+    needs_no_review,
+    on_plan,
+    on_workload,
+    unless_queue_stays,
+)
 from admission.rules.workloads.model import Workload
 from admission.volcano.job import Job
 
@@ -23,6 +30,8 @@ _SHARED: Checks[Job] = (
     nodes.fits_cluster,
     nodes.needs_scale_up,
     *job.FIT_CHECKS,
+    *job.TOPOLOGY_CHECKS,
+    memory_unit,
     routing,
 )
 _SHARED_RULES = {check.rule for check in _SHARED}
@@ -38,13 +47,18 @@ def _kind(api_version: str, kind: str, read: PlanReader, path_prefix: str = "") 
     """A workload's kind, whose objects `read` turns into plans."""
     on_create = (
         *(on_workload(read, check) for check in _JOB_CHECKS),
-        *(on_plan(read, check) for check in checks_in(checks)),
+        *(on_plan(read, check) for check in (*following_routes(*checks_in(reservation)), *checks_in(checks))),
+        on_plan(read, queue_choice.without_our_scheduler, for_any_scheduler=True),
     )
-    lasting = (check for check in on_create if not check.new_work_only)
+    lasting = on_update(*(check for check in on_create if not check.new_work_only), lists_can_shift=True)
+    updates = (
+        *(unless_queue_stays(read, check) for check in lasting),
+        on_plan(read, queue_choice.queue_fixed),
+    )
     webhook = Webhook(
         ApiKind(api_version, kind, f"{kind.lower()}s"),
         Workload,
-        {CREATE: on_create, UPDATE: on_update(*lasting, lists_can_shift=True)},
+        {CREATE: on_create, UPDATE: updates},
         exempt=partial(needs_no_review, read),
         path_prefix=path_prefix,
     )
@@ -53,7 +67,7 @@ def _kind(api_version: str, kind: str, read: PlanReader, path_prefix: str = "") 
 
 def _ray_job() -> Kind:
     """The RayJob, whose check of max-jobs refuses where the other kinds' only warns."""
-    kind = _kind("ray.io/v1", "RayJob", ray_cap.read_ray_job)
+    kind = _kind("ray.io/v1", "RayJob", operators.ray_job)
     checks = {
         operation: (*(check for check in listed if check.rule is not access.max_jobs.rule), ray_cap.max_jobs)
         for operation, listed in kind.validate.checks.items()

@@ -13,6 +13,7 @@ from admission.engine import Check, Request
 from admission.findings import Findings
 from admission.rules.job.embedded import job_request
 from admission.rules.updates import as_before
+from admission.rules.workloads.ending import ending_of
 from admission.rules.workloads.model import Field, Workload, WorkloadPlan
 from admission.settings import Settings
 from admission.volcano.job import Job
@@ -21,18 +22,23 @@ from admission.volcano.job import Job
 PlanReader = Callable[[Field, Settings], WorkloadPlan]
 
 _TASK_PATH = re.compile(r"spec\.tasks\[([0-9]+)\](?:\.template(.*))?")
-_END_CONDITIONS = ("Complete", "Succeeded", "Failed")
+
+
+def _any_plan(read: PlanReader, request: Request[Workload], cluster: Cluster) -> WorkloadPlan | None:
+    """The workload's plan, whichever scheduler it is for, or None if it has no pods."""
+    if read not in request.derived:
+        root = Field.root(request.obj)
+        plan = read(root, cluster.settings)
+        has_pods = any(pods.replicas for pods in plan.pods) and not ending_of(root["status"])
+        request.derived[read] = plan if has_pods else None
+    found: WorkloadPlan | None = request.derived[read]
+    return found
 
 
 def plan_of(read: PlanReader, request: Request[Workload], cluster: Cluster) -> WorkloadPlan | None:
     """The workload's plan, or None if it has no pods for one of our schedulers."""
-    if read not in request.derived:
-        root = Field.root(request.obj)
-        plan = read(root, cluster.settings)
-        has_pods = any(pods.replicas for pods in plan.pods) and not _has_ended(root["status"])
-        request.derived[read] = plan if has_pods and _is_ours(plan, request, cluster) else None
-    found: WorkloadPlan | None = request.derived[read]
-    return found
+    plan = _any_plan(read, request, cluster)
+    return plan if plan is not None and _is_ours(plan, request, cluster) else None
 
 
 def _is_ours(plan: WorkloadPlan, request: Request[Workload], cluster: Cluster) -> bool:
@@ -43,21 +49,12 @@ def _is_ours(plan: WorkloadPlan, request: Request[Workload], cluster: Cluster) -
     return bool(request.user or (plan.queue and plan.queue.text))
 
 
-def _has_ended(status: Field) -> bool:
-    return (
-        any(
-            c["type"].text in _END_CONDITIONS and c["status"].text == "True"
-            for c in status["conditions"].items
-        )
-        or status["jobDeploymentStatus"].text in _END_CONDITIONS
-        or status["applicationState.state"].text in ("COMPLETED", "FAILED")
-    )
-
-
 def needs_no_review(read: PlanReader, request: Request[Workload], cluster: Cluster) -> bool:
-    """Whether the workload has no pods for our schedulers, or an update leaves its plan as it was."""
-    plan = plan_of(read, request, cluster)
-    return plan is None or (request.old is not None and plan == plan_of(read, as_before(request), cluster))
+    """Whether the workload is not meant for our schedulers, or an update leaves its plan as it was."""
+    plan = _any_plan(read, request, cluster)
+    if plan is None or not (_is_ours(plan, request, cluster) or plan.ignored_queue):
+        return True
+    return request.old is not None and plan == _any_plan(read, as_before(request), cluster)
 
 
 def on_workload(read: PlanReader, job_check: Check[Job]) -> Check[Workload]:
@@ -65,14 +62,29 @@ def on_workload(read: PlanReader, job_check: Check[Job]) -> Check[Workload]:
     return job_check.with_find(partial(_findings, read, job_check), best_effort=True)
 
 
-def on_plan(read: PlanReader, plan_check: Check[WorkloadPlan]) -> Check[Workload]:
+def on_plan(
+    read: PlanReader, plan_check: Check[WorkloadPlan], *, for_any_scheduler: bool = False
+) -> Check[Workload]:
     """A check of a plan as a workload's."""
+    plan_in = partial(_any_plan if for_any_scheduler else plan_of, read)
 
     def find(request: Request[Workload], cluster: Cluster) -> Findings:
-        if (plan := plan_of(read, request, cluster)) is not None:
-            yield from plan_check.find(Request(plan, None, request.namespace, request.user), cluster)
+        if (plan := plan_in(request, cluster)) is not None:
+            old = None if request.old is None else plan_in(as_before(request), cluster)
+            yield from plan_check.find(Request(plan, old, request.namespace, request.user), cluster)
 
     return plan_check.with_find(find)
+
+
+def unless_queue_stays(read: PlanReader, check: Check[Workload]) -> Check[Workload]:
+    """The check for updates. One that reads Queues is left out if the edit names a queue in vain."""
+
+    def find(request: Request[Workload], cluster: Cluster) -> Findings:
+        new, old = (plan_of(read, each, cluster) for each in (request, as_before(request)))
+        if not (new and old and new.keeps_queue and new.queue != old.queue):
+            yield from check.find(request, cluster)
+
+    return check.with_find(find) if QUEUES in check.reads else check
 
 
 def _findings(
@@ -100,6 +112,7 @@ def _job(plan: WorkloadPlan, request: Request[Workload], cluster: Cluster) -> Re
             "queue": plan.queue.text if plan.queue else "",
             "minAvailable": max(1, min(plan.gang, sum(pods.replicas for pods in plan.pods))),
             "priorityClassName": plan.priority_class,
+            "networkTopology": plan.topology.value,
             "tasks": tasks,
         }
         with suppress(msgspec.ValidationError, RecursionError):
@@ -114,4 +127,6 @@ def _own_path(job_path: str, plan: WorkloadPlan) -> str:
     if in_task := _TASK_PATH.match(job_path):
         pods = plan.pods[int(in_task[1])]
         return pods.template.path + ((in_task[2] or "") if pods.as_written else "")
+    if job_path.startswith("spec.networkTopology"):
+        return plan.topology.path
     return plan.queue.path if plan.queue and job_path == "spec.queue" else plan.gang_path

@@ -4,8 +4,9 @@ from admission.cluster import QUEUE_NAME, SCHEDULER_CONFIGS, Cluster
 from admission.cluster.disclosure import routed_queue
 from admission.engine import WARN, Request, rule
 from admission.findings import Finding, Findings, quoted
-from admission.rules.workloads.builtin import MIN_MEMBER, min_member
+from admission.rules.workloads.builtin import min_member
 from admission.rules.workloads.model import WorkloadPlan
+from admission.volcano.names import MIN_MEMBER
 from admission.volcano.versions import MIN_MEMBER_SINCE
 
 
@@ -14,7 +15,8 @@ def gang(request: Request[WorkloadPlan], cluster: Cluster) -> Findings:
     """A workload whose gang is larger than the pods that it has at one time.
 
     The scheduler waits for pods that never come, so none starts. Lower the gang or raise the replicas. A
-    StatefulSet with a gang also needs `podManagementPolicy: Parallel`.
+    StatefulSet with a gang also needs `podManagementPolicy: Parallel`, and a Deployment a rollout that makes
+    the whole gang at once. An MPIJob's launcher can't both wait for the workers and be in their gang.
     """
     plan = request.obj
     if plan.gang < 2 or not cluster.scheduler.config.gang:
@@ -28,14 +30,8 @@ def gang(request: Request[WorkloadPlan], cluster: Cluster) -> Findings:
             fault="above the replicas",
             excess=plan.gang - total,
         )
-    elif plan.one_by_one:
-        yield Finding(
-            "spec.podManagementPolicy",
-            f"OrderedReady makes a pod only when the last one is ready, so the gang of {plan.gang} is never"
-            " complete",
-            "use Parallel",
-            fault="one by one",
-        )
+    elif (short := plan.shortfall) is not None:
+        yield Finding(short.path, short.problem, short.way_out, fault="made in parts")
 
 
 @rule("workload-ignored-annotation", WARN, can_enforce=False)
@@ -43,7 +39,8 @@ def ignored(request: Request[WorkloadPlan], cluster: Cluster) -> Findings:
     """A queue or gang annotation that Volcano doesn't read, on a Deployment or the like.
 
     The pods then run in another queue, or without a gang. `queue-name` belongs on the pod template, and
-    `group-min-member` on the workload itself, as a whole number. The latter needs Volcano 1.12.
+    `group-min-member` on the workload itself, as a whole number. The latter needs Volcano 1.12. Neither
+    counts unless the pods name Volcano's scheduler.
     """
     plan, release = request.obj, cluster.settings.volcano
     if plan.queue is None or plan.owner_annotations is None:

@@ -8,6 +8,11 @@ from typing import Any
 
 from admission.findings import key_path
 from admission.kube.model import Model
+from admission.kube.quantity import Amounts, amounts
+from admission.volcano.names import QUEUE_NAME
+
+# The scheduler of a pod that names none.
+DEFAULT_SCHEDULER_NAME = "default-scheduler"
 
 
 class _WorkloadMeta(Model):
@@ -62,6 +67,13 @@ class Field:
     def text(self) -> str:
         return self.value if isinstance(self.value, str) else ""
 
+    @property
+    def amounts(self) -> dict[str, int]:
+        """A resource list, without the entries that are no quantities."""
+        return amounts(
+            {name: value for name, value in self.mapping.items() if type(value) in (str, int, float)}
+        )
+
     def count(self, default: int) -> int:
         return max(self.value, 0) if type(self.value) is int else default
 
@@ -79,6 +91,25 @@ class Replicas:
 
 
 @dataclass(frozen=True, slots=True)
+class Reservation:
+    """The `minResources` that an operator gives the PodGroup, where those are not just the gang's pods."""
+
+    amounts: Amounts
+    path: str
+    # The words that come before an amount, such as "this asks for".
+    needs: str
+
+
+@dataclass(frozen=True, slots=True)
+class Shortfall:
+    """Why a workload makes fewer pods than its gang needs, although it has enough replicas."""
+
+    path: str
+    problem: str
+    way_out: str
+
+
+@dataclass(frozen=True, slots=True)
 class WorkloadPlan:
     """What a workload asks of Volcano. Two plans are equal if no finding could differ between them."""
 
@@ -93,7 +124,19 @@ class WorkloadPlan:
     priority_class: str = ""
     # The annotations of the pods' owner. They matter only where Volcano's controller makes the PodGroup.
     owner_annotations: Field | None = None
-    # Whether each pod is made only when the one before it is ready.
-    one_by_one: bool = False
+    shortfall: Shortfall | None = None
+    reservation: Reservation | None = None
+    # The PodGroup's networkTopology.
+    topology: Field = Field()
+    # Whether the operator leaves a PodGroup in the queue that it was made in.
+    keeps_queue: bool = False
     # Whether it is made for an owner that has been counted against its queue's max-jobs already.
     counted_with_owner: bool = False
+
+    @property
+    def ignored_queue(self) -> str:
+        """The queue in an annotation of the workload or its pods, if those go to the default scheduler."""
+        if self.owner_annotations is None or self.scheduler != DEFAULT_SCHEDULER_NAME:
+            return ""
+        places = (self.pods[0].template["metadata.annotations"], self.owner_annotations)
+        return next(filter(None, (each.entry(QUEUE_NAME).text for each in places)), "")

@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 from admission.cluster import QUEUE_NAME
-from admission.rules.workloads.model import Field, Replicas, WorkloadPlan
+from admission.kube.quantity import Amounts, amounts, total
+from admission.rules.workloads.model import Field, Replicas, Reservation, Shortfall, WorkloadPlan
 from admission.settings import Settings
 
+_RAY_SUBMITTER = amounts({"cpu": "500m", "memory": "200Mi"})
 _KUBEFLOW_MANAGERS = ("", "kubeflow.org/training-operator", "kubeflow.org/mpi-operator")
 
 
@@ -23,10 +25,17 @@ def training_job(roles_field: str, root: Field, settings: Settings) -> WorkloadP
     # The operator leaves the job to another scheduler if any template names one.
     named = {each.template["spec.schedulerName"].text for each in pods} - {""}
     scheduler = min(named - set(settings.scheduler_names) or named, default="")
-    minimum, total = run["schedulingPolicy.minAvailable"], sum(each.replicas for each in pods)
+    minimum, replicas = run["schedulingPolicy.minAvailable"], sum(each.replicas for each in pods)
     gang_path = roles.path if minimum.value is None else minimum.path
+    stated = run["schedulingPolicy.minResources"]
     return WorkloadPlan(
-        scheduler, tuple(pods), minimum.count(total), gang_path, run["schedulingPolicy.queue"]
+        scheduler,
+        tuple(pods),
+        minimum.count(replicas),
+        gang_path,
+        run["schedulingPolicy.queue"],
+        reservation=Reservation(stated.amounts, stated.path, "this asks for") if stated.mapping else None,
+        keeps_queue=True,
     )
 
 
@@ -34,8 +43,28 @@ def mpi_job(root: Field, settings: Settings) -> WorkloadPlan:
     """An MPIJob of the MPI operator, which also takes its queue from an annotation."""
     plan = training_job("mpiReplicaSpecs", root, settings)
     annotation = root["metadata.annotations"].entry(QUEUE_NAME)
-    return (
-        replace(plan, queue=annotation) if annotation.text and not (plan.queue and plan.queue.text) else plan
+    return replace(
+        plan,
+        # With its flag, this operator overwrites the scheduler that a template names.
+        scheduler=plan.scheduler if plan.scheduler in settings.scheduler_names else "",
+        queue=annotation if annotation.text and not (plan.queue and plan.queue.text) else plan.queue,
+        shortfall=_launcher_waits(root, plan.gang),
+        keeps_queue=False,
+    )
+
+
+def _launcher_waits(root: Field, gang: int) -> Shortfall | None:
+    policy, workers = (
+        root["spec.launcherCreationPolicy"],
+        root["spec.mpiReplicaSpecs.Worker.replicas"].count(0),
+    )
+    if policy.text != "WaitForWorkersReady" or not 0 < workers < gang:
+        return None
+    return Shortfall(
+        policy.path,
+        f"the launcher is made only when the workers are ready, and their gang of {gang} needs it, so none"
+        " starts",
+        f"use AtStartup, or write runPolicy.schedulingPolicy.minAvailable: {workers}",
     )
 
 
@@ -49,13 +78,16 @@ def ray(cluster_field: str, root: Field, settings: Settings) -> WorkloadPlan:
         pods.append(Replicas(1, spec["headGroupSpec.template"]))
         for group in spec["workerGroupSpecs"].items:
             pods.append(Replicas(_ray_workers(group, autoscaled=autoscaled), group["template"]))
+    # Since KubeRay 1.3 only its flag chooses the scheduler. The label still shows that Volcano is meant.
+    named = labels.entry("ray.io/scheduler-name").text
     return WorkloadPlan(
-        labels.entry("ray.io/scheduler-name").text,
+        named if named in settings.scheduler_names else "",
         tuple(pods),
         sum(each.replicas for each in pods),
         spec.path,
         labels.entry("volcano.sh/queue-name"),
         labels.entry("ray.io/priority-class-name").text,
+        keeps_queue=True,
         counted_with_owner=any(
             owner["kind"].text == "RayJob" for owner in root["metadata.ownerReferences"].items
         ),
@@ -69,3 +101,21 @@ def _ray_workers(group: Field, *, autoscaled: bool) -> int:
     least = group["minReplicas"].count(0)
     wanted = least if autoscaled else max(least, group["replicas"].count(0))
     return min(wanted, group["maxReplicas"].count(wanted)) * group["numOfHosts"].count(1)
+
+
+def ray_job(root: Field, settings: Settings) -> WorkloadPlan:
+    """A RayJob. Its submitter is not in the gang, but room is reserved for it."""
+    plan, mode = ray("spec.rayClusterSpec", root, settings), root["spec.submissionMode"].text
+    if mode not in ("", "K8sJobMode", "SidecarMode"):
+        return plan
+    template = root["spec.submitterPodTemplate"]
+    submitter = _requests(template) if template.mapping and mode != "SidecarMode" else _RAY_SUBMITTER
+    reserved = total([(1, submitter), *((each.replicas, _requests(each.template)) for each in plan.pods)])
+    needs = "with the submitter, which KubeRay 1.5 and later counts in, it needs"
+    return replace(plan, reservation=Reservation(reserved, plan.gang_path, needs))
+
+
+def _requests(template: Field) -> Amounts:
+    """What a pod's containers ask for together. A limit stands in for a missing request."""
+    each = (container["resources"] for container in template["spec.containers"].items)
+    return total([(1, resources["limits"].amounts | resources["requests"].amounts) for resources in each])

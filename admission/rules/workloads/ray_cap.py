@@ -4,7 +4,6 @@ The PodGroup that KubeRay then makes for it always passes, so the cap has to be 
 """
 
 from collections.abc import Iterator
-from functools import partial
 
 from admission.cluster import JOBS, NAMESPACES, POD_GROUPS, QUEUES, Cluster
 from admission.cluster.ledger import AdmittedWork, Submission
@@ -17,13 +16,11 @@ from admission.rules.workloads import operators
 from admission.rules.workloads.as_job import plan_of
 from admission.rules.workloads.model import Field, Workload
 
-read_ray_job = partial(operators.ray, "spec.rayClusterSpec")
-
 
 def _queue_entered(request: Request[Workload], cluster: Cluster) -> Field | None:
     """The field that names the queue, if the RayJob is new or is suspended no longer."""
-    plan = plan_of(read_ray_job, request, cluster)
-    had_pods = request.old is not None and plan_of(read_ray_job, as_before(request), cluster) is not None
+    plan = plan_of(operators.ray_job, request, cluster)
+    had_pods = request.old is not None and plan_of(operators.ray_job, as_before(request), cluster) is not None
     return None if plan is None or had_pods else plan.queue
 
 

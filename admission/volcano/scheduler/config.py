@@ -18,6 +18,17 @@ _QUEUE_PLUGINS = frozenset({"proportion", "capacity"})
 # The plugins that vote on enqueueing. We can't predict sla or extender, whose yes skips every later tier.
 _VOTERS = (*_QUEUE_PLUGINS, "overcommit", "resourcequota", "sla", "extender")
 _OVERCOMMIT_FACTOR = 1.2
+_CHARTS_PLUGINS = (
+    "priority",
+    "gang",
+    "conformance",
+    "overcommit",
+    "drf",
+    "predicates",
+    "nodeorder",
+    "binpack",
+)
+NODE_GROUP_PLUGIN, TOPOLOGY_PLUGIN = "nodegroup", "network-topology-aware"
 _USUAL_ACTIONS = frozenset(
     action for action, since in versions.SCHEDULER_ACTIONS.items() if since == versions.OLDEST
 )
@@ -44,10 +55,18 @@ class SchedulerConfig(msgspec.Struct, frozen=True, gc=False):
     expects_scale_up: bool = False
     # The actions as written. Empty only for an unknown configuration.
     actions: tuple[str, ...] = ()
+    # The names of the plugins, whatever their switches say.
+    plugins: frozenset[str] = frozenset()
+    # Whether no ConfigMap was given, so that this is only the usual configuration.
+    is_assumed: bool = False
 
     @property
     def is_known(self) -> bool:
         return bool(self.actions)
+
+    def lacks(self, plugin: str) -> bool:
+        """Whether the plugin is known, or assumed, not to run."""
+        return self.is_known and plugin not in self.plugins
 
     def on(self, release: versions.Release) -> SchedulerConfig:
         """What the configuration means to that release's scheduler."""
@@ -82,8 +101,12 @@ DEFAULT_SCHEDULER = SchedulerConfig(
     predicates=True,
     node_affinity=True,
     taints=True,
+    plugins=frozenset({*_CHARTS_PLUGINS, "proportion"}),
+    is_assumed=True,
 )
-_DEFAULT_WITH_CAPACITY = replace(DEFAULT_SCHEDULER, voters=(("overcommit", "capacity"),))
+_DEFAULT_WITH_CAPACITY = replace(
+    DEFAULT_SCHEDULER, voters=(("overcommit", "capacity"),), plugins=frozenset({*_CHARTS_PLUGINS, "capacity"})
+)
 
 
 class _Plugin(Model):
@@ -155,6 +178,7 @@ def _config(actions: str, tiers: list[list[_Plugin]]) -> SchedulerConfig:
         hierarchy="capacity" in plugins and bool(plugins["capacity"].enable_hierarchy),
         voters=tuple(filter(None, voters)) if "enqueue" in named else (),
         actions=named,
+        plugins=frozenset(filter(None, plugins)),
         overcommit_factor=_factor(plugins.get("overcommit", _Plugin())),
         predicates=predicates,
         node_affinity=predicates and switches.get("predicate.NodeAffinityEnable", True) is True,

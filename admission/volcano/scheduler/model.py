@@ -17,10 +17,11 @@ from admission.volcano import versions
 from admission.volcano.devices import is_reserved_on_nodes
 from admission.volcano.names import ROOT_QUEUE
 from admission.volcano.scheduler import packing
-from admission.volcano.scheduler.config import SchedulerConfig
+from admission.volcano.scheduler.config import TOPOLOGY_PLUGIN, SchedulerConfig
 from admission.volcano.scheduler.node_index import NodeIndex
 from admission.volcano.scheduler.packing import EqualPods, NodeShortage
 from admission.volcano.scheduler.queues import CachedQueue, Guarantees, as_root, lineage
+from admission.volcano.scheduler.shares import Claim, fair_shares
 from admission.volcano.versions import Release
 
 # The plugins whose vote on enqueueing follows from what we know of queues and nodes.
@@ -98,6 +99,14 @@ class Scheduler(msgspec.Struct, frozen=True, gc=False):
         """Whether the hierarchy is on, or can't be ruled out. A refusal that prevents a halt goes by this."""
         may_be_on = self.config.hierarchy or not self.config.is_known
         return may_be_on and self.release.has(versions.QUEUE_HIERARCHY)
+
+    @property
+    def keeps_topology(self) -> Answer:
+        """Whether a gang is held to its hard `networkTopology`."""
+        if TOPOLOGY_PLUGIN in self.config.plugins or self.release.lacks(versions.TOPOLOGY_NEEDS_PLUGIN):
+            return Answer.YES
+        is_dropped = self.config.is_known and self.release.has(versions.TOPOLOGY_NEEDS_PLUGIN)
+        return Answer.NO if is_dropped else Answer.UNKNOWN
 
     @property
     def root_limits(self) -> Amounts:
@@ -181,6 +190,21 @@ class Scheduler(msgspec.Struct, frozen=True, gc=False):
             if left is not None and whole is not None:
                 rooms.append(Room(each.name, left, whole))
         return rooms[::-1]
+
+    def share(self, queue: str, resource: str, asked: Mapping[str, int], weight: int = 0) -> int | None:
+        """The queue's fair share, if each queue with a PodGroup asks for this much. None if it has none.
+
+        With `weight`, it is the share that the queue would have with that.
+        """
+        if self.nodes is None or "proportion" not in self.config.plugins or not self.config.capability:
+            return None
+        claims = {}
+        for name, amount in asked.items():
+            if (found := self.queue_named(name)) is not None:
+                most = min([amount, *(room.left for room in self.rooms(name, resource))])
+                own = weight if name == queue else 0
+                claims[name] = Claim(own or max(found.weight, 1), found.guarantee.get(resource, 0), most)
+        return fair_shares(self.nodes.registered.get(resource, 0), claims).get(queue)
 
     def overcommits(self, resource: str, amount: int) -> bool:
         """Whether the amount is more than the overcommit plugin lets all enqueued work have."""

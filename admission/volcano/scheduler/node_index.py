@@ -7,8 +7,9 @@ a microsecond, and a label that is unique to each node, such as the host name, c
 from __future__ import annotations
 
 import copy
+import re
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import accumulate
 from operator import or_
 from typing import Generic, TypeAlias, TypeVar
@@ -30,6 +31,7 @@ NodeSet: TypeAlias = int
 _ANY_NUMBER_OF_PODS = {PODS: 2**31 * UNIT}
 # The most groups of nodes that `room_for` counts through. A kubelet takes 110 pods by default.
 MAX_COUNTING_STEPS = 128
+_MAX_PATTERNS_KEPT = 4096
 
 
 class CachedNode(msgspec.Struct, frozen=True, gc=False):
@@ -122,6 +124,7 @@ class NodeIndex:
         self.registered: dict[str, int] = {}
         self.ready: dict[str, int] = {}
         self._positions: dict[str, int] = {}
+        self._by_pattern: dict[re.Pattern[str], NodeSet] = {}
 
     def copy(self) -> NodeIndex:
         twin = copy.copy(self)
@@ -129,12 +132,44 @@ class NodeIndex:
         twin.taints = {key: each.copy() for key, each in self.taints.items()}
         twin.resources = {key: each.copy() for key, each in self.resources.items()}
         twin.registered, twin.ready = dict(self.registered), dict(self.ready)
-        twin._positions = dict(self._positions)
+        twin._positions, twin._by_pattern = dict(self._positions), {}
+        return twin
+
+    def less(self, used: Mapping[str, Amounts]) -> NodeIndex:
+        """The same nodes, with only the room that is left once each has lost what its name maps to."""
+        twin = copy.copy(self)
+        twin.resources = dict(self.resources)
+        for resource in {name for amounts in used.values() for name in amounts} & self.resources.keys():
+            sizes, left = self.resources[resource], Attribute[int]()
+            size_at = {
+                position: size for size in sizes.values() for position in _positions_in(sizes.equal_to(size))
+            }
+            for name, position in self._positions.items():
+                if position in size_at:
+                    left.toggle(max(size_at[position] - used.get(name, {}).get(resource, 0), 0), position)
+            twin.resources[resource] = left
         return twin
 
     def named(self, name: str) -> NodeSet:
         position = self._positions.get(name)
         return 0 if position is None else 1 << position
+
+    def named_like(self, pattern: re.Pattern[str]) -> NodeSet:
+        """The nodes in whose name the pattern is found. The answer is kept until a node changes."""
+        if pattern not in self._by_pattern:
+            if len(self._by_pattern) >= _MAX_PATTERNS_KEPT:
+                self._by_pattern.clear()
+            self._by_pattern[pattern] = sum(map(self.named, filter(pattern.search, self._positions)))
+        return self._by_pattern[pattern]
+
+    def names(self, nodes: NodeSet) -> list[str]:
+        wanted = set(_positions_in(nodes))
+        return [name for name, position in self._positions.items() if position in wanted]
+
+    def total(self, resource: str, nodes: NodeSet) -> int:
+        """What these nodes have of a resource together."""
+        found = self.resources.get(resource, Attribute())
+        return sum(amount * (found.equal_to(amount) & nodes).bit_count() for amount in found.values())
 
     def having(self, resource: str, amount: int) -> tuple[NodeSet, int]:
         """The nodes with at least this amount, and the least that one of them has."""
@@ -169,6 +204,7 @@ class NodeIndex:
                 add_all(self.ready, node.allocatable, sign if node.ready else 0)
         if old is not None and new is not None and replace(old, ready=new.ready) == new:
             return
+        self._by_pattern.clear()
         if old is not None and old.name:
             self._toggle(old, self._positions.pop(old.name))
         if new is not None and new.name:
@@ -193,3 +229,9 @@ def _toggle_each(attributes: dict[K, Attribute[V]], pairs: Iterable[tuple[K, V]]
         attribute.toggle(value, position)
         if not attribute.nodes:
             del attributes[key]
+
+
+def _positions_in(nodes: NodeSet) -> Iterator[int]:
+    while nodes:
+        yield (position := nodes.bit_length() - 1)
+        nodes ^= 1 << position

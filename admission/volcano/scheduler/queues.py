@@ -36,6 +36,7 @@ class CachedQueue(msgspec.Struct, frozen=True, gc=False):
     generation: int = 0
     # Whether it has been deleted, and only waits for a finalizer.
     deleting: bool = False
+    weight: int = 1
 
 
 def limits_in(capability: Amounts) -> Amounts:

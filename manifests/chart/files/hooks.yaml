@@ -157,6 +157,12 @@
   resource: rayjobs
   failsOpen: true
   addedBy: operators.kuberay
+- name: validate-unnamed-sparkapplications
+  path: /sparkapplications/validate
+  api: sparkoperator.k8s.io/v1beta2
+  resource: sparkapplications
+  failsOpen: true
+  addedBy: operators.sparkOperator
 - name: validate-mpijobs
   path: /mpijobs/validate
   api: kubeflow.org/v2beta1

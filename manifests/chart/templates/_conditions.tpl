@@ -44,11 +44,26 @@ request.userInfo.username.endsWith("-controllers")
 {{- end }}
 {{- end }}
 
+{{/* The expression for a workload whose pods name one of `schedulers`, or that names a queue. Takes `owner`. */}}
+{{- define "vc-admission.meantForVolcano" -}}
+{{- $pods := printf "%s.spec.template" .owner -}}
+(has({{ $pods }}.spec.schedulerName) && {{ $pods }}.spec.schedulerName in {{ .schedulers }})
+{{- range list $pods .owner }} ||
+(has({{ . }}.metadata) && has({{ . }}.metadata.annotations) &&
+"scheduling.volcano.sh/queue-name" in {{ . }}.metadata.annotations)
+{{- end }}
+{{- end }}
+
 {{/* The conditions of the hook `name`, as the items of a YAML list. Takes `root` too. */}}
 {{- define "vc-admission.conditions" -}}
 {{- $values := .root.Values -}}
 {{- $schedulers := toJson $values.schedulerNames -}}
 {{- $volcanoAccounts := printf "system:serviceaccount:%s:" $values.volcanoNamespace | toJson -}}
+{{- $sparkNamesQueue := "has(object.spec.batchSchedulerOptions) && has(object.spec.batchSchedulerOptions.queue)" -}}
+{{- $rayIsLabelled := print
+  `has(object.metadata.labels) && ("volcano.sh/queue-name" in object.metadata.labels || `
+  `("ray.io/scheduler-name" in object.metadata.labels && `
+  `object.metadata.labels["ray.io/scheduler-name"] in ` $schedulers "))" -}}
 
 {{- /* The scheduler writes a PodGroup's status as a whole-object update, which must not reach the server. */ -}}
 {{- if eq .name "mutate-podgroups" }}
@@ -95,37 +110,31 @@ request.userInfo.username.endsWith("-controllers")
 {{- else if has .name (list "validate-deployments" "validate-statefulsets" "validate-batchjobs") }}
 - name: volcano-only
   expression: >-
-    has(object.spec.template.spec.schedulerName) &&
-    object.spec.template.spec.schedulerName in {{ $schedulers }}
+    {{- include "vc-admission.meantForVolcano" (dict "owner" "object" "schedulers" $schedulers) | nindent 4 }}
 {{- else if eq .name "validate-batchcronjobs" }}
 - name: volcano-only
   expression: >-
-    has(object.spec.jobTemplate.spec.template.spec.schedulerName) &&
-    object.spec.jobTemplate.spec.template.spec.schedulerName in {{ $schedulers }}
+    {{- include "vc-admission.meantForVolcano" (dict "owner" "object.spec.jobTemplate" "schedulers" $schedulers) | nindent 4 }}
 {{- else if eq .name "validate-sparkapplications" }}
 - name: volcano-only
   expression: >-
-    has(object.spec) && has(object.spec.batchScheduler) && object.spec.batchScheduler in {{ $schedulers }}
-{{- else if eq .name "validate-rayclusters" }}
+    has(object.spec) && (has(object.spec.batchScheduler) && object.spec.batchScheduler != "" ?
+    object.spec.batchScheduler in {{ $schedulers }} : {{ $sparkNamesQueue }})
+{{- else if eq .name "validate-unnamed-sparkapplications" }}
+- name: no-scheduler-or-queue
+  expression: >-
+    has(object.spec) && !(has(object.spec.batchScheduler) && object.spec.batchScheduler != "") &&
+    !({{ $sparkNamesQueue }})
+
+{{- /* Since KubeRay 1.3 only its flag chooses the scheduler, so a label is no more than a sign. */ -}}
+{{- else if has .name (list "validate-rayclusters" "validate-rayjobs") }}
 - name: volcano-only
   expression: >-
-    has(object.metadata.labels) && "ray.io/scheduler-name" in object.metadata.labels &&
-    object.metadata.labels["ray.io/scheduler-name"] in {{ $schedulers }}
-{{- else if eq .name "validate-rayjobs" }}
-- name: volcano-only
-  expression: >-
-    has(object.metadata.labels) && ("ray.io/scheduler-name" in object.metadata.labels ?
-    object.metadata.labels["ray.io/scheduler-name"] in {{ $schedulers }} :
-    "volcano.sh/queue-name" in object.metadata.labels)
-{{- else if eq .name "validate-unlabelled-rayclusters" }}
+    {{ $rayIsLabelled }}
+{{- else if has .name (list "validate-unlabelled-rayclusters" "validate-unlabelled-rayjobs") }}
 - name: not-labelled
   expression: >-
-    !has(object.metadata.labels) || !("ray.io/scheduler-name" in object.metadata.labels)
-{{- else if eq .name "validate-unlabelled-rayjobs" }}
-- name: not-labelled
-  expression: >-
-    !has(object.metadata.labels) ||
-    !("ray.io/scheduler-name" in object.metadata.labels || "volcano.sh/queue-name" in object.metadata.labels)
+    !({{ $rayIsLabelled }})
 {{- end }}
 
 {{- /* In the namespace default, which is not exempt, the server's own pods still have to start without it. */ -}}

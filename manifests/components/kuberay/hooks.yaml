@@ -23,7 +23,8 @@
     matchConditions:
     - name: not-labelled
       expression: >-
-        !has(object.metadata.labels) || !("ray.io/scheduler-name" in object.metadata.labels)
+        !(has(object.metadata.labels) && ("volcano.sh/queue-name" in object.metadata.labels || ("ray.io/scheduler-name"
+        in object.metadata.labels && object.metadata.labels["ray.io/scheduler-name"] in ["volcano"])))
     namespaceSelector:
       matchExpressions:
       - key: kubernetes.io/metadata.name
@@ -60,8 +61,8 @@
     matchConditions:
     - name: not-labelled
       expression: >-
-        !has(object.metadata.labels) || !("ray.io/scheduler-name" in object.metadata.labels || "volcano.sh/queue-name"
-        in object.metadata.labels)
+        !(has(object.metadata.labels) && ("volcano.sh/queue-name" in object.metadata.labels || ("ray.io/scheduler-name"
+        in object.metadata.labels && object.metadata.labels["ray.io/scheduler-name"] in ["volcano"])))
     namespaceSelector:
       matchExpressions:
       - key: kubernetes.io/metadata.name

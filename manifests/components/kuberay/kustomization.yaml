@@ -1,4 +1,4 @@
-# Warnings for Ray's objects that have no scheduler label. Add it if KubeRay has --batch-scheduler=volcano.
+# Warnings for Ray's objects that name no queue. Add it if KubeRay has --batch-scheduler=volcano.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:

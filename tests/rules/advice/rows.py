@@ -5,7 +5,7 @@ import json
 import re
 from dataclasses import dataclass, field
 
-from admission.judge.catalog import WEBHOOKS
+from admission.judge.catalog import KINDS
 from tests.builders import BUILT_IN
 from tests.reviewing import Judge
 
@@ -48,12 +48,11 @@ def rows_for(rule, **shared):
 def admit(obj, old=None, cluster=(), settings=None):
     """The object after defaulting, and all that the mutating and the validating path find."""
     judge, problems = Judge((*BUILT_IN, *cluster), **(settings or {})), []
-    plural = (obj or old)["kind"].lower() + "s"
-    for path in (f"/{plural}/mutate", f"/{plural}/validate"):
-        if path in WEBHOOKS:
-            judged = judge(path, obj, old)
-            obj = judged.obj
-            problems += judged.verdict.refusals + judged.verdict.warnings
+    kind = KINDS[(obj or old)["apiVersion"], (obj or old)["kind"]]
+    for webhook in filter(None, (kind.mutate, kind.validate)):
+        judged = judge(webhook.path, obj, old)
+        obj = judged.obj
+        problems += judged.verdict.refusals + judged.verdict.warnings
     return json.loads(json.dumps(obj)), problems
 
 

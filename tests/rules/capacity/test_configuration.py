@@ -44,7 +44,11 @@ SAFETY = (
     *("queue-delete-unfinished", "queue-parent-has-work", "queue-guarantee-starves"),
     *("job-update-fatal", "gang-blocks-cluster", "command-ends-job"),
 )
-OFF = [f"--rule={rule}=off" for rule in (*SIZING, *FIT, *SAFETY, "queue-max-jobs", "queue-root-capability")]
+TOPOLOGY = ("gang-fits-hypernode", "topology-ignored")
+OFF = [
+    f"--rule={rule}=off"
+    for rule in (*SIZING, *FIT, *SAFETY, "queue-max-jobs", "queue-root-capability", *TOPOLOGY)
+]
 IN_YAML = """
 actions: "enqueue, allocate"
 tiers:
@@ -102,7 +106,8 @@ def test_only_the_named_config_map_is_watched_and_read():
 @pytest.mark.parametrize("key", ["volcano-scheduler.conf", "volcano-scheduler-ci.conf"])
 def test_nulls_and_unknown_settings_are_read_as_the_scheduler_reads_them(key):
     read = SCHEDULER_CONFIGS.project({"data": {key: IN_YAML}})
-    assert read == msgspec.structs.replace(DEFAULT_SCHEDULER, actions=("enqueue", "allocate"))
+    given = {"actions": ("enqueue", "allocate"), "plugins": read.plugins, "is_assumed": False}
+    assert read == msgspec.structs.replace(DEFAULT_SCHEDULER, **given)
 
 
 @pytest.mark.parametrize(
@@ -133,7 +138,7 @@ def test_the_overcommit_factor(written, factor):
         (["--rule=gang-needs-scale-up=warn"], {JOBS, NODES}),
         (["--rule=fits-queue=warn"], {JOBS}),
         (["--rule=fits-quota=warn"], {JOBS, QUOTAS}),
-        (["--rule=quota-headroom=warn"], {JOBS, QUOTAS}),
+        (["--rule=quota-headroom=warn"], {JOBS, QUOTAS, NODES}),
         (["--rule=queue-max-jobs=enforce"], {JOBS}),
         (["--rule=queue-root-capability=warn"], set()),
     ],

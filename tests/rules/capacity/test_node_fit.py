@@ -122,7 +122,7 @@ def test_one_node_has_to_meet_everything_and_each_is_counted_once():
     )
     assert refusal(POD, job_of(workers(1, {"cpu": 8}, nodeSelector={"pool": "gpu"})), *nodes).endswith(
         'of 6 nodes, 3 without the label "pool=gpu", 2 with less than cpu=8 (at most 5),'
-        ' 1 with the taint "team=ml:NoExecute"; add a toleration, or a node without the taint'
+        ' 1 with the taint "team=ml:NoExecute"; submit it with a toleration, or add a node without the taint'
         ' (a queue with vc-admission/scale-up: "true" asks for nodes)'
     )
 

@@ -1,0 +1,45 @@
+"""Why the work in a Queue waits: the queue's own state, and the causes of its oldest work."""
+
+from dataclasses import replace
+
+from admission.explain import queues
+from admission.explain.diagnosis import diagnose
+from admission.explain.holders import as_submitted
+from admission.explain.inquiry import Inquiry
+from admission.explain.result import Cause, Explanation, State
+from admission.explain.work import stored_findings
+from admission.findings import counted
+from admission.judge.identity import identity
+from admission.kinds import POD_GROUP
+from admission.kube.decoding import Json
+from admission.kube.objects import name_of, section
+
+_MAX_EXPLAINED = 5
+
+
+async def diagnose_queue(inquiry: Inquiry, queue: Json) -> Explanation:
+    name, state, subject = name_of(queue), section(queue, "status").get("state") or "", identity(queue)
+    warnings, occupancy = stored_findings(inquiry, queue), await inquiry.occupancy()
+    causes = list(await queues.stopped_scheduler(inquiry))
+    if state not in ("", "Open"):
+        causes.append(
+            Cause("queue-not-open", f"it is {state}, so it takes no new work", [queues.opening(name)])
+        )
+    if not occupancy.is_whole:
+        return Explanation(
+            subject, State.STUCK if causes else State.UNKNOWN, "its work may not be read", causes, warnings
+        )
+    names = queues.subtree(inquiry, name)
+    gangs = [gang for gang in occupancy.gangs.values() if gang.queue in names and gang.phase != "Completed"]
+    waiting = sorted(
+        (gang for gang in gangs if gang.placed < max(gang.members, 1) and gang.phase != "Running"),
+        key=lambda gang: gang.created,
+    )
+    progress = f"it has {counted(len(gangs) - len(waiting), 'gang')} running, and {len(waiting)} waiting"
+    for gang in [] if causes else waiting[:_MAX_EXPLAINED]:
+        within = await inquiry.within(gang.own.namespace)
+        if isinstance(group := await within.get(POD_GROUP, gang.own.name), dict):
+            work = await as_submitted(inquiry, gang.owner or gang.own)
+            found = (await diagnose(within, group)).causes
+            causes += [replace(cause, summary=f"for {work}, {cause.summary}") for cause in found[:1]]
+    return Explanation(subject, State.STUCK if causes else State.RUNNING, progress, causes, warnings)
