@@ -65,7 +65,9 @@ def unmet(work: ExaminedWork, pod: Json, reasons: str) -> list[Cause]:
 def _cause(work: ExaminedWork, pod: Json, constraint: _Constraint, why: str) -> Cause:
     ways = [adding_nodes(work, pod)] if constraint.wants_nodes else []
     ways += without_waiting_pods(work)
-    ways += [resubmitting(work, f"without `{constraint.field}`")] if constraint.field else []
+    # That ends the pods which run, so a gang that has started is spared it where there is another way.
+    if constraint.field and not (work.has_minimum and ways):
+        ways.append(resubmitting(work, f"without `{constraint.field}`"))
     return Cause(
         "no-node", f"no node can take pod {name_of(pod)} now, because of {constraint.name}: {why}", ways
     )
@@ -98,8 +100,8 @@ def too_few_places(work: ExaminedWork) -> list[Cause]:
         if places < waits.members:
             noun = f"{quoted(key)} of its own" if key else "node of its own"
             why = (
-                f"each pod needs a {noun}, and {places} of those that suit it are left for"
-                f" {counted(waits.members, 'pod')}"
+                f"each pod needs a {noun}, and for {counted(waits.members, 'more pod')} there are {places}"
+                " left"
             )
             return [_cause(work, work.unplaced[0], constraint, why)]
     return []

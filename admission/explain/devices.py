@@ -3,7 +3,7 @@
 import re
 
 from admission.explain.result import Cause, WayOut
-from admission.explain.ways_out import operator, resubmitting, submitter, waiting
+from admission.explain.ways_out import creating_claim, operator, resubmitting, waiting
 from admission.explain.work import ExaminedWork
 from admission.findings import listed, quoted
 from admission.judge.reader import Absent
@@ -83,7 +83,7 @@ def _is_allocated(claim: Json) -> bool:
 
 def _missing(work: ExaminedWork, pod: Json, kind: str, name: str) -> Cause:
     summary = f"the {kind} {quoted(name)} does not exist in namespace {work.inquiry.namespace}"
-    ways = [submitter(f"create the {kind}"), _with_other_claims(work)]
+    ways = [creating_claim(work, kind), _with_other_claims(work)]
     return Cause("resource-claim-missing", summary, ways, [f"Pod {name_of(pod)} needs it"])
 
 

@@ -42,7 +42,7 @@ def incomplete(work: ExaminedWork) -> list[Cause]:
     """Why work that is not a Volcano Job's has fewer pods than its gang, if nothing refuses them."""
     assert isinstance(work.group, dict)
     count, same = len(work.valid), of_rules(work.findings, "workload-gang")
-    summary = f"only {count} of the {work.minimum} pods that its gang needs exist"
+    summary = f"{f'only {count}' if count else 'none'} of the {work.minimum} pods that its gang needs exist"
     if count >= work.minimum:
         summary = "a task has fewer pods than the PodGroup's minTaskMember asks for"
     if cause := _held_by_rollout(work) or _made_in_turn(work, summary):
@@ -62,7 +62,13 @@ def _completing(work: ExaminedWork) -> list[WayOut]:
     if owner_of(work.group) is None:
         lowered = {"minMember": min(count, work.minimum), "minTaskMember": None}
         ways = [submitter(f"lower the gang: {patching([work.group], {'spec': lowered})}")] if count else []
-        return [submitter(f"create the other {counted(max(work.minimum - count, 1), 'pod')}"), *ways]
+        if not count:
+            ways = [
+                submitter(
+                    f"delete it, which frees what it reserves in its queue: {kubectl('delete', [work.group])}"
+                )
+            ]
+        return [submitter(f"create the missing {counted(max(work.minimum - count, 1), 'pod')}"), *ways]
     if not of_rules(work.findings, "workload-gang") and not is_plain_group(work.group):
         return []
     if scalable is not None and Field(scalable)["spec.replicas"].count(1) >= work.minimum:

@@ -157,7 +157,8 @@ async def _by_pod(work: ExaminedWork, pods: list[BriefPod], resource: str) -> li
 
 
 def work_of(pod: BriefPod, gang: BriefGang | None) -> Reference:
-    return (gang.owner if gang is not None else None) or pod.owner or pod.own
+    """The object that stands for the work which a pod is part of."""
+    return pod.owner or pod.own if gang is None else gang.owner or pod.owner or gang.own
 
 
 async def as_submitted(inquiry: Inquiry, obj: Reference) -> Reference:

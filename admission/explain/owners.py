@@ -9,6 +9,11 @@ from admission.kube.decoding import Json
 
 # Owner references can form a loop.
 _MAX_DEPTH = 8
+# A kind -> the kinds through which it owns its pods, where we know. No other kind has to be listed for it.
+_OWNS_THROUGH = {
+    kinds.DEPLOYMENT.key: (kinds.REPLICA_SET.key,),
+    **dict.fromkeys((kinds.REPLICA_SET.key, kinds.STATEFUL_SET.key, kinds.BATCH_JOB.key), ()),
+}
 
 
 async def _kind_of(inquiry: Inquiry, owner: Reference) -> ApiKind | None:
@@ -40,7 +45,8 @@ async def leads_to(inquiry: Inquiry, start: Reference | None, ancestor: Referenc
         if start is None or start.uid == ancestor.uid:
             return start is not None
         # No workload is owned by another of its own kind.
-        if start.key == ancestor.key or (kind := await _kind_of(inquiry, start)) is None:
+        may_lead = start.key != ancestor.key and start.key in _OWNS_THROUGH.get(ancestor.key, (start.key,))
+        if not may_lead or (kind := await _kind_of(inquiry, start)) is None:
             return False
         start = (await inquiry.owners(kind, start.namespace)).get(start.uid)
     return False

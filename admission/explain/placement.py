@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from functools import partial
 
 from admission.explain import constraints, devices, gates, nodes, queues, room, shares, terminating
-from admission.explain.fields import requests_of, task_of
+from admission.explain.fields import requests_of, reserved_part, task_of
 from admission.explain.hyper_nodes import outside_hyper_nodes
 from admission.explain.messages import node_reasons, origin_reason, plain
 from admission.explain.references import claims_of, missing_claims
@@ -61,11 +61,30 @@ async def _without_a_word(work: ExaminedWork, needed: Amounts) -> list[Cause]:
     if not isinstance(work.group, dict):
         return []
     return (
-        await shares.beyond_share(work, needed)
+        _without_action(work)
+        or await shares.beyond_share(work, needed)
         or await room.without_room(work, needed, Limit.NODES, at_enqueue=False)
         or as_causes(blocking(work.findings, Stage.NODES), partial(resubmitting, work))
         or gates.unlifted_gate(work, has_room=await room.is_known(work))
     )
+
+
+def _without_action(work: ExaminedWork) -> list[Cause]:
+    """Pods that only an action places which the scheduler's configuration leaves out."""
+    config, settings = work.inquiry.cluster.scheduler.config, work.inquiry.judge.settings
+    for pod in work.unplaced if config.is_known else ():
+        asks = bool(reserved_part(requests_of(pod)))
+        if (action := "allocate" if asks else "backfill") not in config.actions:
+            which = "" if asks else ", the only one that places a pod which asks for nothing"
+            ways = [operator(f"add `{action}` to the actions in the ConfigMap {settings.scheduler_config}")]
+            ways += [] if asks else [resubmitting(work, "with `requests` for cpu or memory")]
+            summary = f"the scheduler's configuration lacks the action {action}{which}"
+            return [
+                Cause(
+                    "scheduler-action-missing", summary, ways, [f"So it tries no node for pod {name_of(pod)}"]
+                )
+            ]
+    return []
 
 
 async def _has_seen_the_pods(work: ExaminedWork) -> bool:
@@ -86,10 +105,14 @@ def _rejected(work: ExaminedWork) -> tuple[Json, str] | None:
         for pod in work.pods or work.unplaced
     }
     own = {name: why for name, message in messages.items() if (why := node_reasons(message))}
+    # The PodGroup keeps this condition once its gang has started.
+    is_current = not work.has_minimum
     of_group = (
-        condition_of(work.group, "Unschedulable").get("message", "") if isinstance(work.group, dict) else ""
+        condition_of(work.group, "Unschedulable") if is_current and isinstance(work.group, dict) else {}
     )
-    named, why = next(filter(all, map(origin_reason, messages.values())), ("", ""))
+    named, why = next(
+        filter(all, map(origin_reason, [of_group.get("message", ""), *messages.values()])), ("", "")
+    )
     if why:
         own.setdefault(named, why)
     by_task = {task_of(pod): own[name_of(pod)] for pod in work.pods or () if name_of(pod) in own}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from admission.explain.messages import plain
 from admission.explain.result import Cause
 from admission.explain.verdicts import about
-from admission.explain.ways_out import operator, resubmitting, submitter
+from admission.explain.ways_out import creating_claim, operator, resubmitting, submitter
 from admission.explain.work import ExaminedWork
 from admission.findings import quoted
 from admission.judge.reader import Absent
@@ -38,7 +38,7 @@ async def missing_claims(work: ExaminedWork, names: Iterable[str]) -> list[Cause
             same = about(work.findings, CLAIM, name)
             summary = f"the claim {quoted(name)} does not exist in namespace {inquiry.namespace}"
             ways = [
-                submitter("create the PersistentVolumeClaim"),
+                creating_claim(work, CLAIM.kind),
                 resubmitting(work, "with a claim that exists"),
             ]
             causes.append(Cause("claim-missing", summary, ways, findings=same))

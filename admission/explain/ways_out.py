@@ -124,6 +124,20 @@ def adding_nodes(work: ExaminedWork, pod: Json, labels: Json | None = None) -> W
     return operator(f"add nodes for {counted(count, 'more pod')} like {name_of(pod)}{each}")
 
 
+def creating_claim(work: ExaminedWork, kind: str) -> WayOut:
+    """The way out for a claim that is missing. The scheduler forgets a pod whose claim it can't find."""
+    if not work.unplaced:
+        return submitter(f"create the {kind}")
+    if not work.owners:
+        anew = resubmitting(work, "")
+        return anew._replace(action=f"create the {kind}, and then {anew.action}")
+    command = kubectl("delete", work.wanting_nodes)
+    return submitter(
+        f"create the {kind}, and then delete the pods that wait, so that the scheduler sees new ones:"
+        f" {command}"
+    )
+
+
 def is_plain_group(group: Json) -> bool:
     """Whether Volcano's controller made the PodGroup for pods that are not a Job's."""
     return name_of(group).startswith(PLAIN_POD_GROUP) and owner_of(group) is not None

@@ -3,6 +3,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - rbac.yaml
+  - explain-role.yaml
   - flow-control.yaml
   - certificates.yaml
   - deployment.yaml

@@ -4,7 +4,6 @@ import base64
 import os
 import subprocess
 import sys
-from itertools import count
 from pathlib import Path
 
 import orjson
@@ -15,17 +14,15 @@ from admission.explain import run as run_module
 from informers.client import ApiClient
 from loadtests import objects
 from loadtests.sandbox.cluster import Sandbox
-from loadtests.sandbox.processes import wait_for
 from tests import builders
 from tests.builders import GROUP_NAME, sized, workers
 from tests.explain.running import explain, run_explain
+from tests.explain.stored import TEAM, add_event, create, new_job, numbers, placed_pod, tenant
 
 pytestmark = pytest.mark.api_server
 
-TEAM = "team"
 NOW = "--grace=0s"
 OWN_WORK = ("jobs", "podgroups", "pods", "events")
-_numbers = count()
 
 
 @pytest.fixture(scope="module")
@@ -36,56 +33,8 @@ def cluster():
         yield sandbox
 
 
-def create(cluster, obj, status=None):
-    stored = cluster.api.create(obj | {"metadata": obj["metadata"] | {"namespace": TEAM}}).checked()
-    if status is None:
-        return stored
-    return cluster.api.patch(
-        stored, {"status": status}, "" if obj["kind"] == "PodGroup" else "status"
-    ).checked()
-
-
-def new_job(cluster, *tasks, group_phase=None, **spec):
-    """A Pending Job, with its PodGroup if that is given a phase."""
-    spec.setdefault("schedulerName", "volcano")
-    job = builders.job_of(*tasks or [workers()], name=f"job-{next(_numbers)}", **spec)
-    job = create(cluster, job, {"state": {"phase": "Pending"}})
-    group = builders.own_group(job, queue=job["spec"]["queue"], minResources={"cpu": "2"})
-    return job, group_phase and create(cluster, group, {"phase": group_phase})
-
-
-def placed_pod(cluster, waiting=None, **spec):
-    pod = objects.pod(f"pod-{next(_numbers)}", nodeName="node", **spec)
-    status = {"name": "main", "image": pod["spec"]["containers"][0]["image"], "imageID": "", "ready": False}
-    state = {"waiting": waiting or {"reason": "ContainerCreating"}}
-    return create(cluster, pod, {"containerStatuses": [status | {"restartCount": 0, "state": state}]})
-
-
 def needing(secret, **reference):
     return {"containers": [sized(envFrom=[{"secretRef": {"name": secret, **reference}}])]}
-
-
-def add_event(cluster, obj, reason, message, **fields):
-    about = {"kind": obj["kind"], **{key: obj["metadata"][key] for key in ("namespace", "name", "uid")}}
-    event = {"apiVersion": "v1", "kind": "Event", "metadata": {"name": f"event-{next(_numbers)}"}}
-    create(cluster, event | {"involvedObject": about, "reason": reason, "message": message, **fields})
-
-
-def tenant(cluster, *resources):
-    """The name and the flag of an account that may get and list these in one namespace, and nothing else."""
-    name = f"tenant-{next(_numbers)}"
-    rbac = {"apiVersion": "rbac.authorization.k8s.io/v1", "metadata": {"name": name}}
-    rules = [{"apiGroups": ["*"], "resources": resources, "verbs": ["get", "list"]}]
-    create(cluster, rbac | {"kind": "Role", "rules": rules})
-    subjects = [{"kind": "ServiceAccount", "name": name, "namespace": TEAM}]
-    create(
-        cluster,
-        rbac | {"kind": "RoleBinding", "roleRef": {"kind": "Role", "name": name}, "subjects": subjects},
-    )
-    token = cluster.token(TEAM, name)
-    api, path = cluster.client(token), cluster.api.collection_path(objects.job(metadata={"namespace": TEAM}))
-    wait_for(lambda: api.request("GET", path).ok, "the role to take effect")
-    return name, f"--kubeconfig={cluster.write_kubeconfig(name, token)}"
 
 
 @pytest.fixture(scope="module")
@@ -99,7 +48,8 @@ def test_the_cause_comes_first_and_then_the_evidence_and_the_way_out(cluster, lo
     assert (ran.status, ran.err) == (1, "")
     assert lines[0] == f'Job team/{lost_job["metadata"]["name"]} is stuck: queue "nowhere" does not exist.'
     assert lines[2] == "Evidence:"
-    assert lines[-1].startswith("Way out: Have the queue created")
+    assert lines[-2].startswith("Way out: The submitter can delete Job")
+    assert lines[-1] == "Or: The cluster's operator can create the queue: `vcctl queue create -n nowhere`."
 
 
 def test_json(cluster, lost_job):
@@ -167,8 +117,10 @@ def test_kinds_are_spelt_as_for_kubectl(cluster, kind, spellings):
         ([], "required: KIND/NAME"),
         (["train"], '"train" is not one KIND/NAME'),
         (["pod/a", "pod/b"], "is not one KIND/NAME"),
-        (["deployment/web"], "name one of its pods"),
-        (["job.batch/train"], 'can\'t explain the kind "job.batch"'),
+        (["deployment/web"], 'there is no Deployment "web" in namespace default'),
+        (["job.batch/train"], 'there is no Job "train"'),
+        (["queue/absent"], 'there is no Queue "absent"\n'),
+        (["secret/token"], 'no kind of work called "secret"'),
         (["pod/a?watch=1"], "must be"),
         (["pod/\x1b[2J"], "\\x1b[2J"),
         (["pod/a", "-n", "../b"], 'the namespace "../b" must be'),
@@ -208,12 +160,12 @@ def test_work_that_moves_on_before_the_second_look_is_not_stuck(cluster, monkeyp
     job, group = new_job(cluster, group_phase="Inqueue")
     looks = []
 
-    async def diagnose(inquiry, subject, real=run_module.diagnose):
+    async def diagnose(inquiry, subject, real=run_module.diagnose_any):
         looks.append(await real(inquiry, subject))
         placed_pod(cluster, metadata={"annotations": {GROUP_NAME: group["metadata"]["name"]}})
         return looks[-1]
 
-    monkeypatch.setattr(run_module, "diagnose", diagnose)
+    monkeypatch.setattr(run_module, "diagnose_any", diagnose)
     assert explain(cluster, job, "--grace=1ms").status == 0
     assert [look.state for look in looks] == ["stuck", "starting"]
 
@@ -258,7 +210,7 @@ def test_a_small_queue_is_named_without_its_rule(cluster):
 )
 def test_any_schedulers_report_on_a_pod_is_read(cluster, reason, message, cause):
     report = {"type": "PodScheduled", "status": "False", "reason": reason, "message": message}
-    pod = objects.pod(f"pod-{next(_numbers)}", schedulerName="default-scheduler")
+    pod = objects.pod(f"pod-{next(numbers)}", schedulerName="default-scheduler")
     assert explain(cluster, create(cluster, pod, {"conditions": [report]}), NOW, "-o=json").causes == [cause]
 
 
@@ -347,12 +299,12 @@ def test_secrets_are_read_by_metadata_alone_and_nothing_is_written(cluster, monk
         answers.extend([answer.decode()] if "secrets" in call.path else [])
         return answer
 
-    async def diagnose(inquiry, subject, real=run_module.diagnose):
+    async def diagnose(inquiry, subject, real=run_module.diagnose_any):
         kept.extend([await real(inquiry, subject), vars(inquiry.reader)])
         return kept[-2]
 
     monkeypatch.setattr(ApiClient, "_fetch", fetch)
-    monkeypatch.setattr(run_module, "diagnose", diagnose)
+    monkeypatch.setattr(run_module, "diagnose_any", diagnose)
     text, json = explain(cluster, pod, flag), explain(cluster, pod, flag, "-o=json")
     assert json.causes == ["secret-missing"]
     assert len(answers) == 6

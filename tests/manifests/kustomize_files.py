@@ -16,6 +16,7 @@ HELMS_LABELS = ("app.kubernetes.io/instance", "app.kubernetes.io/managed-by", "h
 OF_STAGED_INSTALLS = ("vc-admission/stage", "argocd.argoproj.io/sync-wave")
 MUTATING, VALIDATING = "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"
 RBAC = ("ServiceAccount", "ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding")
+EXPLAIN_ROLE = ("ClusterRole", None, f"{NAME}-explain")
 # A file -> the kinds of its objects.
 BASE = {
     "rbac.yaml": RBAC,
@@ -110,7 +111,8 @@ def _documents():
     """Each file under manifests/, with its YAML documents."""
     base = rendered(EVERYTHING)
     for file, kinds in BASE.items():
-        yield f"base/{file}", _of_kinds(base.values(), kinds)
+        yield f"base/{file}", _of_kinds([obj for key, obj in base.items() if key != EXPLAIN_ROLE], kinds)
+    yield "base/explain-role.yaml", [base[EXPLAIN_ROLE]]
     for file, kinds in ADDED_OBJECTS.items():
         objects = rendered(EVERYTHING, SAME_AS[file.partition("/")[0]])
         yield f"components/{file}", _of_kinds([obj for key, obj in objects.items() if key not in base], kinds)

@@ -159,6 +159,7 @@ EXAMPLES = [
     unit(with_memory(8), f'{MEMORY}: "8" is in bytes'),
     # The second is how Kubernetes writes 1.2Gi.
     *(unit(with_memory(amount)) for amount in ("512Mi", "1288490188800m", "512M", "0", 2**30)),
+    unit(queue("q", capability={"memory": "512m"}), 'spec.capability["memory"]: "512m" is in', path=QUEUES),
     warned("memory-unit", spark(memory="512m")),
     warned(
         "fits-queue",
@@ -232,6 +233,10 @@ EXAMPLES = [
     headroom(
         cpus(1, 2, queue="two"),
         cluster=(TWO_AT_A_TIME, *FIRST_TWO, quota({"requests.cpu": 5}, {"requests.cpu": 2})),
+    ),
+    headroom(
+        cpus(1, 2, queue="two"),
+        cluster=(TWO_AT_A_TIME, *FIRST_TWO, quota({"requests.cpu": 2}, {"requests.cpu": 2})),
     ),
     # Pods outside the queue use so much that the queue's turn comes too soon.
     headroom(

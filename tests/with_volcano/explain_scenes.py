@@ -123,8 +123,8 @@ def queue_full_for_limits_only(stage):
     return stage.job(workers(1, limits={"cpu": "2"}), queue=stage.name)
 
 
-@scene("queue-share-used", f"no room for {TPU}=4", f"/hog ({TPU}=6)")
-def share_used(stage):
+@scene("cluster-full", f"no room for {TPU}=4", f"/hog ({TPU}=6)")
+def cluster_full_for_limits_only(stage):
     stage.queue()
     hog = stage.job(workers(1, limits={TPU: "6"}), name="hog", queue=stage.name)
     yield
@@ -290,14 +290,14 @@ def gang_cannot_be_packed(stage):
     return stage.job(workers(2, {"cpu": "1500m"}, nodeSelector={"pool": "gpu-0"}))
 
 
-@scene("no-node", "anti-affinity", "Change the pod's selector, affinity")
+@scene("no-node", "anti-affinity", "again without `podAntiAffinity`")
 def anti_affinity(stage):
     term = {"topologyKey": "pool", "labelSelector": {"matchLabels": {"volcano.sh/job-name": "train"}}}
     affinity = {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
     return stage.job(workers(2, {"cpu": "1"}, affinity=affinity, **ON_LARGE))
 
 
-@scene("job-scheduler-name", '"volcanno"', 'did you mean "volcano"?')
+@scene("job-scheduler-name", '"volcanno"', '`schedulerName: "volcano"`')
 def misspelt_scheduler(stage):
     return stage.job(schedulerName="volcanno")
 

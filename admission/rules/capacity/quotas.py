@@ -200,7 +200,7 @@ def _waits_in_queue(
             # What the quota is charged for a full queue, and for as many such gangs as it admits at once.
             full, at_once = room.left * needed // reserved, room.left // reserved * needed
             has_others = cluster.ledger.unfinished_within(room.queue, submission(request)) > 0
-            outside = max(ahead - full, 0) if has_others else ahead
+            outside = max(limit.used - full, 0) if has_others else ahead
             if ahead - outside + needed > full and outside + at_once <= limit.hard:
                 return True
     return False

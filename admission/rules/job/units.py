@@ -6,7 +6,7 @@ from admission.findings import Finding, Findings, key_path, quoted
 from admission.kube.quantity import MILLI, UNIT, Quantity, parse
 from admission.volcano.job import Job
 
-_IN_BYTES = ("memory", "ephemeral-storage")
+IN_BYTES = ("memory", "ephemeral-storage")
 _MEBIBYTE = 2**20 * UNIT
 _OUTCOMES = {"requests": "next to nothing is reserved for the pod", "limits": "the container can't run in it"}
 
@@ -24,14 +24,14 @@ def memory_unit(request: Request[Job], cluster: Cluster) -> Findings:
             for index, container in enumerate(containers):
                 resources = container.resources
                 for side, written in (("requests", resources.requests), ("limits", resources.limits)):
-                    for name in _IN_BYTES:
-                        if name in written and (slip := _slip(written[name])):
+                    for name in IN_BYTES:
+                        if name in written and (slip := unit_slip(written[name])):
                             path = f"spec.tasks[{position}].template.spec.{field}[{index}].resources.{side}"
                             problem = f"{quoted(written[name])} {slip[0]}, so {_OUTCOMES[side]}"
                             yield Finding(key_path(path, name), problem, f"write {slip[1]}")
 
 
-def _slip(written: Quantity) -> tuple[str, str] | None:
+def unit_slip(written: Quantity) -> tuple[str, str] | None:
     """What the amount means and what was probably meant, if it is below 1Mi for want of the right unit."""
     amount = parse(written)
     if amount is None or not 0 < amount < _MEBIBYTE:

@@ -7,7 +7,7 @@ import shlex
 from loadtests import objects
 from loadtests.sandbox.processes import wait_for
 from tests import builders
-from tests.explain.generated.plants import NODE_GROUP, dra
+from tests.explain.generated.plants import NODE_GROUP, add_needed
 from tests.explain.generated.work import NAME
 
 # What can't be done to one scene alone, or needs judgement.
@@ -23,6 +23,10 @@ def follow(scene, evidence, way):
     """Take one way out of a cause. Returns the number of pods that should run afterwards, if not all."""
     if not re.match(r"The (submitter|cluster's operator) can ", way):
         raise NotUnderstood(f"it doesn't say who can: {way}")
+    if made := re.search(r"can create the (ResourceClaim|PersistentVolumeClaim|DeviceClass)", way):
+        add_needed(scene, made[1])
+        if ", and then" not in way:
+            return None
     if re.search(r"submit (it|them|the JobFlow) again|edit the ", way):
         return _change_the_work(scene, way)
     commands = [shlex.split(command) for command in re.findall(r"`((?:kubectl|vcctl) .*?)`", way)]
@@ -30,9 +34,8 @@ def follow(scene, evidence, way):
         _run(scene, words)
     if commands:
         return 1 if re.search("do without|lower the gang", way) else None
-    return next((act for pattern, act in _ACTS.items() if re.search(pattern, way)), _refuse)(
-        scene, evidence, way
-    )
+    next((act for pattern, act in _ACTS.items() if re.search(pattern, way)), _refuse)(scene, evidence, way)
+    return None
 
 
 def _refuse(scene, evidence, way):
@@ -57,7 +60,8 @@ def _change_the_work(scene, way):
         return
     work.revision += 1
     if "edit the " in way:
-        scene.api.replace(work.manifests()[-1]).checked()
+        stored = scene.api.get(scene.subject).checked()
+        scene.api.replace(stored | {"spec": work.manifests()[-1]["spec"]}).checked()
     for command in re.findall(r"`(kubectl .*?)`", way):
         _run(scene, shlex.split(command))
     if "edit the " in way:
@@ -104,6 +108,8 @@ def _edit(scene, way):
         groups = {"requiredDuringSchedulingIgnoredDuringExecution": [scene.node_labels.get(NODE_GROUP)]}
         affinity = {"affinity": {"nodeGroupAffinity": groups}} if "may use its nodes" in way else {}
         work.queue = scene.add_queue(f"new{work.revision}", **affinity)
+    elif "with a claim that exists" in way:
+        del work.pod["volumes"]
     elif "the change that the message asks for" in way:
         del work.pod["hostPID"]
     elif not re.search(r"more `memory`|again\.|once that is mended", way):
@@ -129,13 +135,6 @@ def _end_the_holders(scene, evidence, way):
             scene.delete(objects.job(name, {"namespace": scene.name}))
 
 
-def _creating(kind):
-    def create(scene, evidence, way):
-        scene.create(dra(scene, kind))
-
-    return create
-
-
 def _lower_pod_security(scene, evidence, way):
     labels = {"pod-security.kubernetes.io/enforce": "privileged"}
     scene.api.patch(builders.namespace(scene.name), {"metadata": {"labels": labels}}).checked()
@@ -146,8 +145,6 @@ _ACTS = {
     "wait for (the work that holds the room|other work in the queue)": _end_the_holders,
     "wait for that to end": lambda scene, *_: scene.release_lingering(),
     "wait for the next try": lambda *_: None,
-    "create the ResourceClaim": _creating("ResourceClaim"),
-    "create the DeviceClass": _creating("DeviceClass"),
-    "add such devices": _creating("ResourceSlice"),
+    "add such devices": lambda scene, *_: add_needed(scene, "ResourceSlice"),
     "lower the namespace's Pod Security": _lower_pod_security,
 }

@@ -359,8 +359,10 @@ def _claiming(scene):
     scene.node_count = scene.work.replicas = scene.work.gang = 1
 
 
-def dra(scene, kind):
-    """The scene's object of one of the kinds that a claim needs."""
+def add_needed(scene, kind):
+    """Create the scene's volume claim, or its object of one of the kinds that a claim for devices needs."""
+    if kind == "PersistentVolumeClaim":
+        return _add_bound_claim(scene)
     spec = {
         "DeviceClass": {
             "selectors": [{"cel": {"expression": f'device.driver == "{scene.name}.example.com"'}}]
@@ -376,14 +378,36 @@ def dra(scene, kind):
         },
     }[kind]
     name = "gpu" if kind == "ResourceClaim" else scene.name
-    return {"apiVersion": "resource.k8s.io/v1", "kind": kind, "metadata": {"name": name}, "spec": spec}
+    return scene.create(
+        {"apiVersion": "resource.k8s.io/v1", "kind": kind, "metadata": {"name": name}, "spec": spec}
+    )
+
+
+def _add_bound_claim(scene):
+    size, access = {"storage": "1Gi"}, {"accessModes": ["ReadWriteMany"]}
+    volume = {"capacity": size, "hostPath": {"path": "/data"}, **access}
+    scene.create(
+        {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": scene.name}, "spec": volume}
+    )
+    metadata = {"name": "data", "annotations": {"pv.kubernetes.io/bind-completed": "yes"}}
+    spec = {"volumeName": scene.name, "resources": {"requests": size}, **access}
+    claim = scene.create(
+        {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": metadata, "spec": spec}
+    )
+    return scene.api.patch(claim, {"status": {"phase": "Bound"}}, "status").checked()
+
+
+@plant("claim-missing", 'claim "data"', WHOLE, "pods")
+def missing_volume_claim(scene):
+    scene.work.pod["volumes"] = [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
+    yield
 
 
 def _devices_without(scene, missing):
     _claiming(scene)
     yield
     for kind in {"DeviceClass", "ResourceClaim", "ResourceSlice"} - {missing}:
-        scene.create(dra(scene, kind))
+        add_needed(scene, kind)
 
 
 @plant("resource-claim-missing", 'ResourceClaim "gpu"', WHOLE)

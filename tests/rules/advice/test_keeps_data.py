@@ -24,7 +24,7 @@ def texts_of(file):
 
 
 def test_each_way_out_that_deletes_work_says_that_its_claims_go_too():
-    files = [file for folder in ("rules", "reports", "review") for file in (SOURCE / folder).rglob("*.py")]
+    files = [file for folder in ("rules", "check", "server") for file in (SOURCE / folder).rglob("*.py")]
     deleting = [(file.name, text) for file in files for text in texts_of(file) if DELETES.search(text)]
     assert len(deleting) > 3
     silent = [

@@ -1,0 +1,52 @@
+{{- /* What `vc-admission explain` reads. Nobody is bound to it. docs/explain.md says what each part shows. */ -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- include "vc-admission.metadata" (dict "root" . "clusterScoped" true "suffix" "-explain") | nindent 2 }}
+rules:
+  # The work, and its owners.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list]
+  - apiGroups: [scheduling.volcano.sh]
+    resources: [podgroups, queues]
+    verbs: [get, list]
+  - apiGroups: [batch, batch.volcano.sh]
+    resources: [jobs, cronjobs]
+    verbs: [get, list]
+  - apiGroups: [flow.volcano.sh]
+    resources: [jobflows, jobtemplates]
+    verbs: [get, list]
+  - apiGroups: [apps]
+    resources: [deployments, replicasets, statefulsets, daemonsets]
+    verbs: [get, list]
+  - apiGroups: [kubeflow.org]
+    resources: [pytorchjobs, tfjobs, xgboostjobs, paddlejobs, jaxjobs, mpijobs]
+    verbs: [get, list]
+  - apiGroups: [ray.io, sparkoperator.k8s.io]
+    resources: [rayclusters, rayjobs, sparkapplications]
+    verbs: [get, list]
+  # What it waits for, and what has been reported of it.
+  - apiGroups: [""]
+    resources: [nodes, persistentvolumeclaims]
+    verbs: [get, list]
+  - apiGroups: [""]
+    resources: [events, resourcequotas, limitranges, serviceaccounts]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get]
+  - apiGroups: [topology.volcano.sh, scheduling.k8s.io, node.k8s.io]
+    resources: [hypernodes, priorityclasses, runtimeclasses]
+    verbs: [list]
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaims]
+    verbs: [get, list]
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaimtemplates, deviceclasses]
+    verbs: [get]
+  # Other ConfigMaps, and Secrets, are left out: the right to list them is the right to read them.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [{{ quote .Values.schedulerConfigMap }}]
+    verbs: [list]
