@@ -63,18 +63,21 @@ class RawPage(msgspec.Struct):
     metadata: _ListMetadata
 
 
-async def pages(client: ApiClient, resource: Resource) -> AsyncIterator[Page]:
+async def pages(
+    client: ApiClient, resource: Resource, fields: type[Any] | None = None
+) -> AsyncIterator[Page]:
     """The pages of a list: at least one, with each object once.
 
     They are from one snapshot, unless that expires before the last page. The list then starts again, and
-    leaves out the objects that it has given already.
+    leaves out the objects that it has given already. With `fields`, a TypedDict, an object has only the keys
+    of that, which is much faster.
     """
     given: set[tuple[object, object]] = set()
     fruitless_starts = 0
     while True:
         given_before = len(given)
         try:
-            async for page in _snapshot_pages(client, resource):
+            async for page in _snapshot_pages(client, resource, fields):
                 new = [item for item in page.items if _identity(item) not in given]
                 given.update(map(_identity, new))
                 yield replace(page, items=new)
@@ -90,7 +93,9 @@ def _identity(item: dict[str, Any]) -> tuple[object, object]:
     return metadata.get("namespace"), metadata.get("name")
 
 
-async def _snapshot_pages(client: ApiClient, resource: Resource) -> AsyncIterator[Page]:
+async def _snapshot_pages(
+    client: ApiClient, resource: Resource, fields: type[Any] | None
+) -> AsyncIterator[Page]:
     share, source = LoopShare(), f"list {resource.path}"
     async for page in raw_pages(client, resource, share):
         version, unparsed = page.metadata.resource_version, len(page.items or ())
@@ -101,7 +106,10 @@ async def _snapshot_pages(client: ApiClient, resource: Resource) -> AsyncIterato
             if size >= _TARGET_PAGE_BYTES:
                 yield Page(items, version, None if later is None else later + unparsed)
                 items, size = [], 0
-            items.append(await decode_paced(bytes(raw), source, share))
+            if fields is None:
+                items.append(await decode_paced(bytes(raw), source, share))
+            else:
+                items.append(msgspec.json.decode(raw, type=fields))
             size += len(raw)
             unparsed -= 1
         yield Page(items, version, later)

@@ -13,7 +13,7 @@ COMMANDS = {
     "serve": "run the webhook server (the default)",
     "check": "give manifests the server's verdicts, without submitting them",
     "audit": "run the rules over the objects in a cluster",
-    "explain": "say why a Job, PodGroup, pod or JobFlow is pending",
+    "explain": "say why work waits or has stopped, and what can be done",
     "scale-up": "get waiting gangs their nodes from the cluster's autoscaler",
     "rules": "list every rule with its mode and purpose, or describe one",
     "certs": "create the server's certificate Secret, unless a valid one exists",

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from admission import kinds
 from admission.cluster import NAMESPACES, NODES, Cache, Cluster
 from admission.cluster.stores import resource_of
+from admission.explain.brief_fields import NodeFields, PodFields
 from admission.explain.fields import Event, event_of
 from admission.explain.occupancy import BriefPod, Occupancy, Reference, brief_gang, brief_pod, owner_of
 from admission.judge.discovery import Discovery
@@ -48,8 +49,13 @@ class Inquiry:
         """An inquiry that knows the cluster-scoped kinds, as far as the user may read them."""
         inquiry = Inquiry(reader, Judge(settings, complete=True, is_live=True), Discovery(reader), grace)
         for cache in inquiry._caches(per_namespace=False):
-            visit = inquiry._add_node if cache is NODES else inquiry.judge.stores.add
-            if await reader.visit(cache.kind, resource_of(cache, settings), visit) is Absent.FORBIDDEN:
+            visit, fields = (
+                (inquiry._add_node, NodeFields) if cache is NODES else (inquiry.judge.stores.add, None)
+            )
+            if (
+                await reader.visit(cache.kind, resource_of(cache, settings), visit, fields)
+                is Absent.FORBIDDEN
+            ):
                 inquiry.judge.do_without(cache)
         return inquiry
 
@@ -142,7 +148,7 @@ class Inquiry:
         own = await self.pods() if self.namespace else []
         if (key := ("others' pods", self.namespace)) not in self._kept:
             selector = f"{_UNFINISHED},metadata.namespace!={self.namespace}"
-            self._kept[key] = await self.reader.collect(POD, "", brief_pod, selector)
+            self._kept[key] = await self.reader.collect(POD, "", brief_pod, selector, PodFields)
         others, gangs = self._kept[key], await self.reader.collect(POD_GROUP, "", brief_gang)
         is_whole = None not in (own, others, gangs)
         if gangs is None and self.namespace:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from enum import Enum
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -55,12 +55,16 @@ class Reader:
             return self._absent(error, f"get {resource}", kind)
 
     async def visit(
-        self, kind: ApiKind, resource: Resource, visit: Callable[[Json], object]
+        self,
+        kind: ApiKind,
+        resource: Resource,
+        visit: Callable[[Json], object],
+        fields: type[Any] | None = None,
     ) -> Absent | None:
         """Call `visit` with each object, a page at a time. Returns why not, if they can't be listed."""
         done = 0
         try:
-            async for page in pages(self._client, resource):
+            async for page in pages(self._client, resource, fields):
                 for item in page.items:
                     visit(_whole(item, kind))
                 done += len(page.items)
@@ -73,7 +77,12 @@ class Reader:
         return None
 
     async def collect(
-        self, kind: ApiKind, namespace: str, keep: Callable[[Json], T | None], selector: str = ""
+        self,
+        kind: ApiKind,
+        namespace: str,
+        keep: Callable[[Json], T | None],
+        selector: str = "",
+        fields: type[Any] | None = None,
     ) -> list[T] | None:
         """What `keep` gives for each object, without the Nones. None if they may not be listed."""
         kept: list[T] = []
@@ -82,11 +91,8 @@ class Reader:
             if (item := keep(obj)) is not None:
                 kept.append(item)
 
-        return (
-            None
-            if await self.visit(kind, kind.within(namespace, selector), visit) is Absent.FORBIDDEN
-            else kept
-        )
+        absent = await self.visit(kind, kind.within(namespace, selector), visit, fields)
+        return None if absent is Absent.FORBIDDEN else kept
 
     async def schemas(self, api_version: str) -> Schemas | None:
         """The schemas of the kinds in one group and version, which any user may read. None if it has none."""

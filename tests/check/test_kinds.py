@@ -29,8 +29,8 @@ def test_a_workload_for_another_scheduler_is_skipped_whatever_it_holds(check):
 
 
 def test_a_misplaced_scheduler_name_does_not_hide_a_workload(check):
-    finding = check([deployment(None, schedulerName="volcano")]).report["findings"][0]
-    assert finding["message"].endswith("move it under spec.template.spec")
+    findings = check([deployment(None, schedulerName="volcano")]).report["findings"]
+    assert any(finding["message"].endswith("move it under spec.template.spec") for finding in findings)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from admission.cluster import SCHEDULER_CONFIGS, Cluster
 from admission.engine import WARN, Request, rule
 from admission.findings import Finding, Findings
 from admission.rules.plugins import without_plugin
-from admission.rules.queue.model import Queue
+from admission.rules.queue.model import Queue, QueueAffinity
 from admission.volcano.scheduler.config import NODE_GROUP_PLUGIN
 
 
@@ -15,10 +15,7 @@ def affinity_ignored(request: Request[Queue], cluster: Cluster) -> Findings:
     Only that plugin reads it, so the queue's work runs on any node. Add `nodegroup` to the scheduler's
     configuration.
     """
-    affinity = request.obj.spec.affinity
-    rules = affinity.values() if isinstance(affinity, dict) else ()
-    names_groups = any(isinstance(each, dict) and any(each.values()) for each in rules)
-    if names_groups and cluster.scheduler.config.lacks(NODE_GROUP_PLUGIN):
+    if request.obj.spec.affinity != QueueAffinity() and cluster.scheduler.config.lacks(NODE_GROUP_PLUGIN):
         outcome = "it ignores this and the queue's work runs on any node"
         yield Finding(
             "spec.affinity",

@@ -20,6 +20,16 @@ class Guarantee(Model):
     resource: dict[str, Quantity] = field(default_factory=dict)
 
 
+class NodeGroups(Model):
+    required_during_scheduling_ignored_during_execution: tuple[str, ...] = ()
+    preferred_during_scheduling_ignored_during_execution: tuple[str, ...] = ()
+
+
+class QueueAffinity(Model):
+    node_group_affinity: NodeGroups = NodeGroups()
+    node_group_anti_affinity: NodeGroups = NodeGroups()
+
+
 class QueueSpec(Model):
     weight: Int32 = 0
     reclaimable: bool | None = None
@@ -27,7 +37,7 @@ class QueueSpec(Model):
     capability: dict[str, Quantity] = field(default_factory=dict)
     deserved: dict[str, Quantity] = field(default_factory=dict)
     guarantee: Guarantee = Guarantee()
-    affinity: Any = None
+    affinity: QueueAffinity = QueueAffinity()
     # No rule reads these fields. They are decoded because Volcano refuses a value of the wrong type.
     priority: Int32 = 0
     type: str = ""

@@ -26,7 +26,13 @@ WITHOUT_OWN_ADVICE = {
     "quota-headroom",
 }
 # Rules that ask whether a valid value was meant. Another rule's advice lists every valid value.
-OF_INTENT = {"job-ignored-setting", "job-no-pods", "job-policy-never-fires", "topology-ignored"}
+OF_INTENT = {
+    "job-ignored-setting",
+    "job-no-pods",
+    "job-policy-never-fires",
+    "memory-unit",
+    "topology-ignored",
+}
 # The files of FOLLOWED_ELSEWHERE, and those whose strings are not findings.
 UNSCANNED = {"damage.py", "restoring.py", "stored_tree.py"}
 # The start of each text that has the form of advice, but needs no row.
