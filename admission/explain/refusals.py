@@ -165,15 +165,17 @@ async def refusal_in(work: ExaminedWork, event: Event) -> list[Cause]:
         if event.about.get("kind") == "CronJob"
         else "its pods"
     )
+    if is_ours and (
+        named := re.search(r'spec\.queue: queue "([^"]+)"(?:, an ancestor of "([^"]+)")?', message)
+    ):
+        work.refused_queue = named[2] or named[1]
     if is_ours and (causes := await _refused_for_queue(work, message)):
         return [replace(causes[0], evidence=[f"vc-admission refuses {what}: {message}"])]
     refusal, found = next((each, found) for each in _REFUSALS if (found := re.search(each.pattern, message)))
     if refusal.id == "quota-full" and (causes := await quotas.refusing_quota(work, message)):
         return causes
     missing = found[1] if found.groups() else ""
-    if _is_past(work, refusal, missing) or (
-        is_ours and "spec.queue: " in message and work.inquiry.judge.can_list(QUEUES)
-    ):
+    if _is_past(work, refusal, missing) or (work.refused_queue and work.inquiry.judge.can_list(QUEUES)):
         ago = duration(time.time() - event.last_seen)
         summary = f"{what} could not be created {ago} ago, for a reason that holds no longer"
         return [Cause("retry-pending", summary, [waiting("for the next try")], [message], from_silence=True)]

@@ -38,6 +38,8 @@ class ExaminedWork:
     findings: list[Entry] = field(default_factory=list)
     # What has been checked and is not the cause, in words that follow "Ruled out: ".
     ruled_out: list[str] = field(default_factory=list)
+    # The queue for which its PodGroup was refused. That tells it for a kind whose fields we don't know.
+    refused_queue: str = ""
 
     def owner(self, *of_kinds: ApiKind) -> Json | None:
         """The nearest owner of one of these kinds, if it could be read."""
@@ -97,7 +99,7 @@ class ExaminedWork:
             *(f["metadata.labels"].entry("volcano.sh/queue-name").text for f in reversed(fields)),
             *(annotation_of(pod, QUEUE_NAME) for pod in sorted(self.pods or (), key=created_at)[-1:]),
         ]
-        return next(filter(None, named), "")
+        return next(filter(None, named), self.refused_queue)
 
     @property
     def queue_name(self) -> str:

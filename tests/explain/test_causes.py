@@ -347,6 +347,14 @@ def test_our_own_refusal_is_not_blamed_on_the_controller(stage):
     stage.cause(pod, "controller-not-acting")
 
 
+def test_our_refusal_tells_the_queue_of_a_kind_that_we_do_not_know(stage):
+    stage.cluster.create_queue(stage.name, "Closed")
+    simulation = foreign(stage.cluster, "Simulation")
+    message = f'create of a PodGroup was refused: spec.queue: queue "{stage.name}" is Closed, not Open'
+    add_event(stage.cluster, simulation, "AdmissionRefused", message, type="Warning")
+    assert stage.name in stage.cause(simulation, "queue-not-open")["summary"]
+
+
 def test_a_cron_job_between_runs_and_with_a_stuck_job(cluster):
     cron_job = create(cluster, builders.cron_job("hourly"))
     assert explain(cluster, cron_job, NOW, "-o=json").report["state"] == "starting"

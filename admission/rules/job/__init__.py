@@ -3,6 +3,7 @@
 from admission import kinds
 from admission.cluster import LIMIT_RANGES, PRIORITY_CLASSES, RUNTIME_CLASSES
 from admission.engine import CREATE, UPDATE, Checks, Kind, Webhook, checks_in
+from admission.rules import units
 from admission.rules.capacity import (
     access,
     capability,
@@ -37,7 +38,6 @@ from admission.rules.job import (
     slips,
     task_names,
     tasks,
-    units,
     volumes,
 )
 from admission.rules.job.queue import following_routes

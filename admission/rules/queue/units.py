@@ -3,7 +3,7 @@
 from admission.cluster import Cluster
 from admission.engine import Request
 from admission.findings import Finding, Findings, key_path, quoted
-from admission.rules.job import units
+from admission.rules import units
 from admission.rules.queue.model import RESOURCE_PATHS, Queue
 
 

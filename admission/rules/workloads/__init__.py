@@ -9,7 +9,7 @@ from admission.rules import job
 from admission.rules.capacity import access, capability, nodes, quotas
 from admission.rules.capacity.routing import routing
 from admission.rules.job.queue import falls_into_parent, following_routes
-from admission.rules.job.units import memory_unit
+from admission.rules.units import memory_unit
 from admission.rules.updates import on_update
 from admission.rules.workloads import builtin, checks, operators, queue_choice, ray_cap, reservation, spark
 from admission.rules.workloads.as_job import (

@@ -59,11 +59,18 @@ def _change_the_work(scene, way):
         scene.api.patch(scene.subject, {"spec": {"queue": work.queue}}).checked()
         return
     work.revision += 1
-    if "edit the " in way:
+    if "edit the CronJob" in way:
+        # It fires every second here, and its next Job would get the name of one that is still being deleted.
+        stored = scene.api.get(scene.subject).checked()
+        scene.api.replace(stored | {"spec": work.manifests()[-1]["spec"] | {"suspend": True}}).checked()
+    elif "edit the " in way:
         stored = scene.api.get(scene.subject).checked()
         scene.api.replace(stored | {"spec": work.manifests()[-1]["spec"]}).checked()
     for command in re.findall(r"`(kubectl .*?)`", way):
         _run(scene, shlex.split(command))
+    if "edit the CronJob" in way:
+        scene.settle()
+        scene.api.patch(scene.subject, {"spec": {"suspend": False}}).checked()
     if "edit the " in way:
         return
     # It is replaced whole: a JobFlow gets a new name, and a PodGroup's pods are made with it.

@@ -170,7 +170,7 @@ class Scene:
         return [pod for pod in self.all_pods().values() if pod["metadata"].get("labels", {}).get(OWN) == own]
 
     def has_started(self, count=None):
-        pods = self.pods()
+        pods = [pod for pod in self.pods() if "deletionTimestamp" not in pod["metadata"]]
         return all(map(is_running, pods)) and len(pods) >= (count or self.work.replicas)
 
     def passes(self, seconds, until):
