@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The tests start hundreds of Python processes, which should not each compile the source.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo docs test test-quick lint fuzz scenes explained safety bench soak loadtest
+.PHONY: demo docs test test-quick lint fuzz scenes explained lines safety bench soak loadtest
 
 # Each stamp installs one extra of pyproject.toml, at the versions in constraints.txt.
 .PRECIOUS: .venv/.%
@@ -26,6 +26,9 @@ scenes: .venv/.dev
 
 explained: .venv/.dev
 	$(BIN)/python -m tests.explain.generated $(ARGS)
+
+lines: .venv/.dev
+	$(BIN)/python -m tests.views.generated $(ARGS)
 
 safety: .venv/.dev
 	$(BIN)/python -m tests.safety $(ARGS)

@@ -8,6 +8,8 @@ OUR_ANNOTATIONS = "vc-admission/"
 ALLOWED_NAMESPACES = f"{OUR_ANNOTATIONS}allowed-namespaces"
 MAX_JOBS = f"{OUR_ANNOTATIONS}max-jobs"
 SCALE_UP = f"{OUR_ANNOTATIONS}scale-up"
+# On work: the user who submitted it.
+SUBMITTED_BY = f"{OUR_ANNOTATIONS}submitted-by"
 # On our webhook configurations.
 TO_CLOSE = f"{OUR_ANNOTATIONS}close-once-answered"
 STAGE = f"{OUR_ANNOTATIONS}stage"

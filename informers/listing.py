@@ -5,7 +5,7 @@ the previous page, and a page that turns out too large is dropped and requested 
 """
 
 import math
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -25,6 +25,9 @@ _FIRST_LIMIT = 100
 # The status of a page whose list began so long ago that the API server has dropped its snapshot.
 EXPIRED = 410
 _MAX_FRUITLESS_STARTS = 3
+
+# Turns one object's JSON into the fields that its reader needs.
+Decode = Callable[[msgspec.Raw], dict[str, Any]]
 
 
 class PageSize(NamedTuple):
@@ -63,21 +66,19 @@ class RawPage(msgspec.Struct):
     metadata: _ListMetadata
 
 
-async def pages(
-    client: ApiClient, resource: Resource, fields: type[Any] | None = None
-) -> AsyncIterator[Page]:
+async def pages(client: ApiClient, resource: Resource, decode: Decode | None = None) -> AsyncIterator[Page]:
     """The pages of a list: at least one, with each object once.
 
     They are from one snapshot, unless that expires before the last page. The list then starts again, and
-    leaves out the objects that it has given already. With `fields`, a TypedDict, an object has only the keys
-    of that, which is much faster.
+    leaves out the objects that it has given already. With `decode`, that parses each object, and may skip
+    most of it.
     """
     given: set[tuple[object, object]] = set()
     fruitless_starts = 0
     while True:
         given_before = len(given)
         try:
-            async for page in _snapshot_pages(client, resource, fields):
+            async for page in _snapshot_pages(client, resource, decode):
                 new = [item for item in page.items if _identity(item) not in given]
                 given.update(map(_identity, new))
                 yield replace(page, items=new)
@@ -94,7 +95,7 @@ def _identity(item: dict[str, Any]) -> tuple[object, object]:
 
 
 async def _snapshot_pages(
-    client: ApiClient, resource: Resource, fields: type[Any] | None
+    client: ApiClient, resource: Resource, decode: Decode | None
 ) -> AsyncIterator[Page]:
     share, source = LoopShare(), f"list {resource.path}"
     async for page in raw_pages(client, resource, share):
@@ -106,10 +107,10 @@ async def _snapshot_pages(
             if size >= _TARGET_PAGE_BYTES:
                 yield Page(items, version, None if later is None else later + unparsed)
                 items, size = [], 0
-            if fields is None:
+            if decode is None:
                 items.append(await decode_paced(bytes(raw), source, share))
             else:
-                items.append(msgspec.json.decode(raw, type=fields))
+                items.append(decode(raw))
             size += len(raw)
             unparsed -= 1
         yield Page(items, version, later)

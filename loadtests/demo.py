@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import shlex
 import signal
+import subprocess
+import sys
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -14,12 +16,13 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 
-from loadtests import objects
+from loadtests import busy_cluster, objects
 from loadtests.burst import GANG_SIZE, STRICT_POD_RULES, BurstResult, burst, percentile
 from loadtests.sandbox.cluster import Sandbox
 
 _console = Console(highlight=False, markup=False, soft_wrap=True)
 _say = _console.print
+_WIDTH_IN_A_PIPE = 136
 _TRAINING_JOB = objects.job(
     "train", tasks=[objects.task("master"), objects.task("worker", 3)], plugins={"pytorch": []}
 )
@@ -43,9 +46,10 @@ def demo(*, pods: int, in_flight: int, crds: Path | None, keep: bool) -> bool:
         _show_table(results)
         for failure in ours.failures[:3]:
             _say(f"   {failure}", style="red")
+        views_went_well = _show_views()
         if keep:
             _stay_up(sandbox)
-    return jobs_went_well and not ours.failures and not ours.reads
+    return jobs_went_well and views_went_well and not ours.failures and not ours.reads
 
 
 def _show_defaults(sandbox: Sandbox) -> bool:
@@ -100,6 +104,24 @@ def _show_table(results: dict[str, BurstResult]) -> None:
             title, str(len(result.failures)), f"{result.seconds:.1f} s", p50, p99, str(result.reads)
         )
     _say(table)
+
+
+def _show_views() -> bool:
+    """Show a cluster of its own, so that the one which stays up has no made-up work in it."""
+    _say(
+        "\n5. The queues and the line. No scheduler runs here, so the demo has placed the pods", style="bold"
+    )
+    with Sandbox() as busy:
+        busy_cluster.furnish(busy)
+        statuses = []
+        for arguments in (["queues"], ["jobs", "-n", busy_cluster.NAMESPACE]):
+            _say(f"\n$ vc-admission {' '.join(arguments)}")
+            command = [sys.executable, "-P", "-m", "admission", *arguments, f"--kubeconfig={busy.kubeconfig}"]
+            environment = (
+                {"COLUMNS": str(_WIDTH_IN_A_PIPE)} | dict(os.environ) if not _console.is_terminal else None
+            )
+            statuses.append(subprocess.run(command, env=environment, check=False).returncode)
+    return not any(statuses)
 
 
 def _stay_up(sandbox: Sandbox) -> None:

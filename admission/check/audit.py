@@ -7,6 +7,7 @@ import msgspec
 
 from admission import kinds
 from admission.check.outcome import Move, Outcome
+from admission.check.set_up import scheduler_findings, side_doors
 from admission.judge.catalog import KINDS
 from admission.judge.identity import Entry, identity
 from admission.judge.live import fill
@@ -61,6 +62,9 @@ async def audit(reader: Reader, settings: Settings, namespace: str = "") -> Outc
         obj = msgspec.json.decode(zlib.decompress(packed))
         before = {(entry.rule, entry.finding.path) for entry in entries}
         outcome.record([entry for entry in find(judge, obj) if (entry.rule, entry.finding.path) in before])
+    outcome.entries += [] if namespace else scheduler_findings(judge)
+    # A refusal to list pods has been noted above.
+    outcome.entries += await side_doors(reader, judge, namespace) or []
     return outcome
 
 

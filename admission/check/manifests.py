@@ -46,6 +46,8 @@ class _Item:
     unknown: list[Unknown] = field(default_factory=list)
     # The findings of those rules.
     schema_entries: list[Entry] = field(default_factory=list)
+    # What the stores hold of it, if anything.
+    stored: Json | None = None
 
     @property
     def order(self) -> int:
@@ -89,6 +91,10 @@ class CheckRun:
     def subjects(self) -> list[Identity]:
         """The objects whose stored state matters."""
         return [identity(item.obj) for item in self._known]
+
+    def changes(self) -> list[tuple[Json | None, Json]]:
+        """After `run`: each input that the stores took, as it is in the cluster and as it would be."""
+        return [(item.old, item.stored) for item in self._known if item.stored is not None]
 
     def run(self, existing: Mapping[Identity, Json] = {}, crds: Mapping[tuple[str, str], Json] = {}) -> None:
         """Check every manifest, as an update if it is in `existing`, and by any schema that `crds` has.
@@ -190,12 +196,13 @@ class CheckRun:
         reviewed = identity(obj).reviewed_as
         if obj["kind"] == "Queue" and not status.get("state"):
             obj = obj | {"status": status | {"state": "Open"}}
-        elif obj["kind"] == "ResourceQuota" and status and item.old is not None:
+        elif obj["kind"] == "ResourceQuota" and item.old is not None:
             obj = obj | {"status": status | {"hard": section(obj, "spec").get("hard")}}
         try:
             for view in (Named, reviewed.validate.view) if reviewed else (Named,):
                 decode(view, msgspec.json.encode(obj))
             self._judge.stores.add(obj)
+            item.stored = obj
         except (AttributeError, LookupError, RecursionError, TypeError, ValueError, msgspec.ValidationError):
             # The stores expect objects that an API server has accepted, and this one may be malformed.
             if item.skipped:

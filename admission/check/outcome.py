@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import NamedTuple
 
 from admission.judge.identity import Entry, Identity
@@ -23,6 +24,22 @@ class Move(NamedTuple):
     queue: str
 
 
+class EffectKind(StrEnum):
+    """What a change does to a piece of work."""
+
+    STRANDED = "stranded"
+    NO_RESTART = "could-not-restart"
+    RECLAIMABLE = "reclaimable"
+    COULD_START = "could-start"
+
+
+class Effect(NamedTuple):
+    work: Identity
+    queue: str
+    kind: EffectKind
+    reason: str
+
+
 @dataclass
 class Outcome:
     """The counts, findings and notes of one run."""
@@ -41,6 +58,14 @@ class Outcome:
     rules_left_out: set[str] = field(default_factory=set)
     # The checked manifests, after defaulting.
     patched: list[Json] = field(default_factory=list)
+    # What the inputs' limits do to the cluster's work. None if they change none.
+    effects: list[Effect] | None = None
+    # The changed Queues in an order in which each is admitted, and whether that is the inputs' own.
+    order: list[str] = field(default_factory=list)
+    is_order_given: bool = True
+    # Or else why there is none, and whether that is sure.
+    no_order: str = ""
+    is_impossible: bool = False
 
     def record(self, entries: list[Entry]) -> None:
         """Count one object, with all that was found on it."""
@@ -50,4 +75,6 @@ class Outcome:
 
     def exit_status(self, *, strict: bool) -> int:
         """2 if an input could not be read, 1 for a refusal or, if `strict`, a warning, and otherwise 0."""
-        return 2 if self.faults else 1 if self.refused or (strict and self.entries) else 0
+        return (
+            2 if self.faults else 1 if self.refused or self.is_impossible or (strict and self.entries) else 0
+        )

@@ -6,12 +6,19 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import TextIO
 
-from admission.check.outcome import Outcome
+from admission.check.outcome import EffectKind, Outcome
 from admission.findings import counted, listed, printable
 from admission.judge.identity import Entry, subject_fields
 from admission.terminal import painted, wants_colour, write
 
 _MAX_REASONS = 6
+# The heading of each kind of effect, and its style.
+_EFFECTS = {
+    EffectKind.STRANDED: ("Could no longer start", "red"),
+    EffectKind.NO_RESTART: ("Goes on running, but could not start again", "yellow"),
+    EffectKind.RECLAIMABLE: ("Runs, and becomes reclaimable", "yellow"),
+    EffectKind.COULD_START: ("Waits, and could start", "green"),
+}
 
 
 def severity_colour(entry: Entry) -> str:
@@ -40,6 +47,24 @@ def _where(file: str, line: int) -> str:
     return f"{file}:{line}:" if line else f"{file or 'vc-admission'}:"
 
 
+def what_if_lines(outcome: Outcome) -> Iterator[tuple[str, str]]:
+    """What follows from changed limits: each line with its style."""
+    if outcome.effects == []:
+        yield "The change strands no work, makes none reclaimable, and lets none start.", ""
+    for kind, (title, style) in _EFFECTS.items():
+        if effects := [effect for effect in outcome.effects or () if effect.kind is kind]:
+            yield f"{title}:", style
+            yield from (
+                (f"  - {e.work.kind} {e.work.namespace}/{e.work.name}: {e.reason}", "") for e in effects
+            )
+    if outcome.order:
+        given = "as the inputs do" if outcome.is_order_given else "since the inputs' own would be refused"
+        yield f"Write the Queues in this order, {given}:", "bold"
+        yield from ((f"  {step}. {name}", "") for step, name in enumerate(outcome.order, 1))
+    if outcome.no_order:
+        yield outcome.no_order[0].upper() + outcome.no_order[1:], "red"
+
+
 def write_remarks(outcome: Outcome) -> None:
     """Print the notes and faults on standard error."""
     colour = wants_colour(sys.stderr)
@@ -57,6 +82,8 @@ def write_text(outcome: Outcome, stream: TextIO) -> None:
         rule = painted(entry.rule, severity_colour(entry), colour)
         message = printable(str(entry.finding))
         write(f"{where} {rule}: {message}{'' if entry.refuses else ' (warning)'}", stream)
+    for text, style in what_if_lines(outcome):
+        write(painted(text, style, colour) if style else printable(text), stream)
     stream.flush()
     write_remarks(outcome)
     if outcome.checked or not outcome.faults:
@@ -70,6 +97,8 @@ def github_lines(outcome: Outcome) -> Iterator[str]:
         yield _command(level, str(entry.finding), file=entry.file, line=entry.line, title=entry.rule)
     for file, line, message in outcome.faults:
         yield _command("error", message, file=file, line=line)
+    if lines := [printable(text) for text, _ in what_if_lines(outcome)]:
+        yield "::notice::" + "%0A".join(map(_escaped, lines))
     for note in (*outcome.notes, summary(outcome)):
         yield _command("notice", note)
 
@@ -99,6 +128,13 @@ def as_json(outcome: Outcome, **more: object) -> str:
         "unresolved": [subject_fields(subject) for subject in outcome.unresolved],
         "rulesLeftOut": sorted(outcome.rules_left_out),
     }
+    if outcome.effects is not None:
+        report["effects"] = [
+            {**subject_fields(e.work), "queue": e.queue, "effect": e.kind, "reason": e.reason}
+            for e in outcome.effects
+        ]
+    if outcome.order or outcome.no_order:
+        report |= {"order": outcome.order or None, "whyNoOrder": outcome.no_order or None}
     return json.dumps(report | more, indent=2)
 
 

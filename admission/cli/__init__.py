@@ -14,6 +14,8 @@ COMMANDS = {
     "check": "give manifests the server's verdicts, without submitting them",
     "audit": "run the rules over the objects in a cluster",
     "explain": "say why work waits or has stopped, and what can be done",
+    "queues": "draw the tree of Queues, with their limits and use",
+    "jobs": "list all work, with its place in line and why it waits",
     "scale-up": "get waiting gangs their nodes from the cluster's autoscaler",
     "rules": "list every rule with its mode and purpose, or describe one",
     "certs": "create the server's certificate Secret, unless a valid one exists",

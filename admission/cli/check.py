@@ -93,6 +93,7 @@ def _check_against_cluster(
     import asyncio
 
     from admission.check.in_cluster import read_cluster
+    from admission.check.what_if import what_if
     from admission.judge.reader import Reader
     from admission.judge.releases import with_releases
 
@@ -102,9 +103,11 @@ def _check_against_cluster(
             checking = CheckRun(
                 judge, manifests, flags.namespace or client.credentials.namespace or "default", outcome
             )
-            found = await read_cluster(Reader(client), judge, checking.subjects(), schemas, outcome.notes)
-        outcome.rules_left_out = judge.rules_left_out
-        checking.run(*found)
+            reader = Reader(client)
+            found = await read_cluster(reader, judge, checking.subjects(), schemas, outcome.notes)
+            outcome.rules_left_out, before = judge.rules_left_out, judge.stores.snapshot()
+            checking.run(*found)
+            await what_if(reader, judge, before, checking.changes(), outcome)
 
     asyncio.run(check())
 

@@ -8,8 +8,8 @@ import sys
 from argparse import Namespace
 
 from admission.cli.api_flags import add_api_flags, connect
-from admission.cli.parser import Parser, UsageError, seconds
-from admission.cli.rule_flags import add_rule_flags, settings_from
+from admission.cli.parser import Parser, UsageError
+from admission.cli.rule_flags import add_grace, add_rule_flags, settings_from
 from admission.explain.output import as_json, text_lines
 from admission.explain.result import Explanation
 from admission.explain.run import explain
@@ -31,13 +31,7 @@ def add_arguments(parser: Parser) -> None:
     )
     add("-n", "--namespace", metavar="NAME", help="default: the context's, else default")
     parser.add_output("json")
-    add(
-        "--grace",
-        type=seconds,
-        default="30s",
-        metavar="DURATION",
-        help="how long a step may take before it counts as stalled (default %(default)s)",
-    )
+    add_grace(parser)
     add_rule_flags(parser)
     add_api_flags(parser)
 

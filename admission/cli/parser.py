@@ -6,7 +6,8 @@ from typing import NoReturn
 
 from admission.documents import numbers
 from admission.findings import quoted
-from admission.kube import names
+from admission.kube import names, selectors
+from admission.kube.model import LabelSelector
 from admission.volcano.gosyntax import duration
 
 
@@ -20,13 +21,17 @@ class Parser(argparse.ArgumentParser):
     def __init__(self, prog: str, description: str | None) -> None:
         super().__init__(prog, description=description, allow_abbrev=False, usage="%(prog)s [FLAGS]")
         self._switches: set[str] = set()
+        self._short_switches: dict[str, str] = {}
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(message.removeprefix("argument "))
 
-    def add_switch(self, flag: str, help: str, default: bool | None = False) -> None:
+    def add_switch(self, flag: str, help: str, default: bool | None = False, short: str = "") -> None:
         """Add a boolean flag, which is true when given bare and takes a value only after `=`."""
         self._switches.add(flag)
+        if short:
+            self._short_switches[short] = flag
+            help += f" (or {short})"
         self.add_argument(flag, type=boolean, default=default, metavar="[=BOOL]", help=help)
 
     def add_output(self, *formats: str) -> None:
@@ -40,6 +45,7 @@ class Parser(argparse.ArgumentParser):
 
     def _normalized(self, word: str) -> str:
         """One argument in the spelling that argparse expects."""
+        word = self._short_switches.get(word, word)
         if not word.startswith("--"):
             return word
         flag, equals, value = word.partition("=")
@@ -80,3 +86,10 @@ def namespace_name(text: str) -> str:
     if not names.is_dns_label(text):
         raise argparse.ArgumentTypeError(f"{quoted(text)} must be {names.DNS_LABEL}")
     return text
+
+
+def label_selector(text: str) -> LabelSelector:
+    """The type of a flag that selects by labels."""
+    if (selector := selectors.parse(text)) is None:
+        raise argparse.ArgumentTypeError(f"{quoted(text)} is not a selector such as team=a,tier!=test")
+    return selector

@@ -6,7 +6,7 @@ from argparse import ArgumentTypeError, Namespace
 from fractions import Fraction
 from pathlib import Path
 
-from admission.cli.parser import Parser, UsageError, boolean, positive
+from admission.cli.parser import Parser, UsageError, boolean, positive, seconds
 from admission.documents.errors import ConfigurationError, read_file
 from admission.findings import quoted
 from admission.judge import policy
@@ -231,3 +231,13 @@ def _kubernetes_version(text: str) -> versions.Version:
     if (release := _release(text.strip().removesuffix("+"))) is None:
         raise ArgumentTypeError(f"{quoted(text)} is not a version such as 1.33 or v1.33.4")
     return release.version
+
+
+def add_grace(parser: Parser) -> None:
+    parser.add_argument(
+        "--grace",
+        type=seconds,
+        default="30s",
+        metavar="DURATION",
+        help="how long a step may take before it counts as stalled (default %(default)s)",
+    )

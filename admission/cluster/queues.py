@@ -58,6 +58,7 @@ def _project(obj: Json) -> CachedQueue:
         generation=metadata.get("generation", 0),
         deleting=bool(metadata.get("deletionTimestamp")),
         weight=spec.get("weight") or 1,
+        reclaimable=spec.get("reclaimable") is not False,
     )
 
 

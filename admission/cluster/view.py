@@ -86,6 +86,14 @@ class Cluster(msgspec.Struct, dict=True):
     def children(self, queue: str) -> Collection[CachedQueue]:
         return self.queues.by("parent", queue)
 
+    def with_descendants(self, queue: str) -> set[str]:
+        """The names of the queue and of all below it."""
+        found, due = set(), [queue]
+        while due:
+            found.add(name := due.pop())
+            due += [child.name for child in self.children(name) if child.name not in found]
+        return found
+
     def holds_queues(self, queue: str) -> bool:
         """Whether this is root or has children. In a hierarchy, a PodGroup in it stops the scheduler."""
         return queue == ROOT_QUEUE or bool(self.children(queue))

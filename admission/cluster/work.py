@@ -12,6 +12,8 @@ from admission.cluster.bounds import MAX_JOB_PARTS, MAX_NAME_LENGTH, MAX_RESOURC
 from admission.cluster.cache import Cache
 from admission.kube.decoding import Json, decode
 from admission.kube.model import Model, OwnerReference, PodTemplate
+from admission.kube.objects import section
+from admission.kube.quantity import amounts
 from admission.kube.resource_names import is_scheduled
 from admission.kube.usage import PODS, PodShape, shape_of
 from admission.volcano.names import DEFAULT_QUEUE
@@ -147,6 +149,9 @@ class CachedPodGroup(msgspec.Struct, frozen=True, gc=False):
     resources: tuple[str, ...] = ()
     # Whether the scheduler has admitted it to its queue, and has yet to place it.
     enqueued: bool = False
+    # While it waits: when it was made, as the API server writes times, and the first of its `minResources`.
+    waiting_since: str = ""
+    minimum: tuple[tuple[str, int], ...] = ()
 
 
 def deployment_of(namespace: str, group: str, owners: Iterable[OwnerReference]) -> str:
@@ -172,18 +177,28 @@ def _has_ended(status: Json, owners: Iterable[OwnerReference]) -> bool:
     )
 
 
-def _project_pod_group(obj: Json) -> CachedPodGroup:
+def _scheduled_amounts(written: Json) -> tuple[tuple[str, int], ...]:
+    names = (name for name in ("cpu", "memory", *_other_resources(written)) if name in written)
+    return tuple(amounts({name: written[name] for name in names}).items())
+
+
+def project_pod_group(obj: Json) -> CachedPodGroup:
     metadata, spec, status = obj["metadata"], obj.get("spec") or {}, obj.get("status") or {}
     namespace, name = metadata.get("namespace", ""), metadata["name"]
     written = metadata.get("ownerReferences") if name.startswith(PLAIN_POD_GROUP) else None
     owners = msgspec.convert(written or (), list[OwnerReference])
+    finished = _has_ended(status, owners) or "deletionTimestamp" in metadata
+    waits = not finished and status.get("phase") in (None, "", "Pending", "Inqueue")
+    minimum = section(spec, "minResources")
     return CachedPodGroup(
         key=f"{namespace}/{name}",
         deployment=deployment_of(namespace, name, owners),
         queue=bounded_name(spec.get("queue") or DEFAULT_QUEUE),
-        finished=_has_ended(status, owners) or "deletionTimestamp" in metadata,
-        resources=_other_resources(minimum) if isinstance(minimum := spec.get("minResources"), dict) else (),
+        finished=finished,
+        resources=_other_resources(minimum),
         enqueued=status.get("phase") == "Inqueue",
+        waiting_since=str(metadata.get("creationTimestamp") or "")[:40] if waits else "",
+        minimum=_scheduled_amounts(minimum) if waits else (),
     )
 
 
@@ -197,5 +212,7 @@ JOBS: Cache[CachedJob] = Cache(
     },
 )
 POD_GROUPS: Cache[CachedPodGroup] = Cache(
-    kinds.POD_GROUP, _project_pod_group, {"queue": lambda group: (group.queue,)}
+    kinds.POD_GROUP,
+    project_pod_group,
+    {"queue": lambda group: (group.queue,), "waits": lambda group: ("true",) if group.waiting_since else ()},
 )

@@ -1,6 +1,7 @@
 """Devices that pods ask for through resource claims (dynamic resource allocation)."""
 
 import re
+from dataclasses import replace
 
 from admission.explain.result import Cause, WayOut
 from admission.explain.ways_out import creating_claim, operator, resubmitting, waiting
@@ -112,7 +113,11 @@ async def unallocated(work: ExaminedWork, pod: Json, reasons: str) -> list[Cause
         return f"{claim['metadata']['namespace']}/{name_of(claim)}" if holds else None
 
     kind = await _kind(work, "resourceclaims")
-    held = await work.inquiry.reader.collect(kind, "", holder) if kind is not None and wanted else None
+    held = (
+        list(filter(None, map(holder, await replace(work.inquiry, namespace="").objects(kind) or ())))
+        if kind and wanted
+        else []
+    )
     evidence = [f"It asks for devices of the class {listed(sorted(wanted))}"] if wanted else []
     evidence += [f"Such devices are held by the ResourceClaims {listed(held)}"] if held else []
     ways = [waiting("for the work that holds the devices to end")] if held else []
@@ -121,4 +126,4 @@ async def unallocated(work: ExaminedWork, pod: Json, reasons: str) -> list[Cause
         f"no node has the devices for the ResourceClaim {listed(map(name_of, open_claims)) or listed(names)}"
         f" of pod {name_of(pod)}: {reasons}"
     )
-    return [Cause("no-device", summary, ways, evidence)]
+    return [Cause("no-device", summary, ways, evidence, passes=bool(held))]

@@ -9,6 +9,7 @@ from admission.explain.evictions import eviction_of, last_eviction
 from admission.explain.fields import Event, is_leaving, node_of
 from admission.explain.inquiry import Inquiry
 from admission.explain.messages import plain
+from admission.explain.occupancy import reference_to
 from admission.explain.placement import not_placed
 from admission.explain.references import missing_configuration
 from admission.explain.refusals import latest_failure
@@ -43,7 +44,9 @@ async def diagnose_work(work: ExaminedWork) -> Explanation:
         state = State.STUCK
     explained = {entry for cause in causes for entry in cause.findings}
     warnings = [] if state is State.FINISHED else [e for e in work.findings if e not in explained]
-    return Explanation(identity(work.subject), state, progress, causes, warnings)
+    waits = state in (State.STUCK, State.STARTING) and not work.has_minimum
+    group = reference_to(work.group) if isinstance(work.group, dict) and waits else None
+    return Explanation(identity(work.subject), state, progress, causes, warnings, group)
 
 
 async def _examine(work: ExaminedWork) -> Outcome:
@@ -128,7 +131,8 @@ async def _examine_pending(work: ExaminedWork) -> Outcome:
     if is_ours and not work.has_minimum:
         progress, causes = await with_scale_up(work, progress, causes)
     # These would stop the pods next.
-    causes += await missing_configuration(work, kubelet.without_progress(work.pending))
+    if not work.inquiry.is_brief:
+        causes += await missing_configuration(work, kubelet.without_progress(work.pending))
     return State.STARTING, progress, causes
 
 

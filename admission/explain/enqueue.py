@@ -3,10 +3,10 @@
 import time
 from functools import partial
 
-from admission.explain import holders, queues, quotas, room
+from admission.explain import gates, holders, queues, quotas, room
 from admission.explain.fields import Event
 from admission.explain.messages import duration, resources_short
-from admission.explain.nodes import no_nodes_at_all
+from admission.explain.nodes import never_fitting, no_nodes_at_all
 from admission.explain.result import Cause
 from admission.explain.silence import not_acting
 from admission.explain.verdicts import as_causes, blocking
@@ -38,7 +38,14 @@ async def not_admitted(work: ExaminedWork) -> list[Cause]:
     # Room in the queue would not be enough for such a gang.
     told = {entry for cause in causes for entry in cause.findings}
     later = [entry for entry in blocking(work.findings, Stage.NODES) if entry not in told]
-    return causes + as_causes(later, anew) if causes else []
+    return causes + (as_causes(later, anew) or _pods_hold_back(work, causes)) if causes else []
+
+
+def _pods_hold_back(work: ExaminedWork, causes: list[Cause]) -> list[Cause]:
+    """What the pods that exist already would be stopped by next, whatever room the queue had."""
+    if not work.unplaced or work.lacks_pods or causes[0].id not in ("queue-full", "cluster-full"):
+        return []
+    return gates.foreign_gates(work) or never_fitting(work, None)
 
 
 async def _refused_by_plugin(work: ExaminedWork, stated: Amounts, events: list[Event]) -> list[Cause]:

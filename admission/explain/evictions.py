@@ -54,7 +54,7 @@ async def eviction_of(work: ExaminedWork, ways_out: Sequence[WayOut]) -> list[Ca
     since = [pod for pod in work.pods or () if created_at(pod) >= when - _SLACK_SECONDS]
     if not work.leaving and since and all(map(node_of, since)):
         return []
-    winner, evidence = await _winner(work, when)
+    winner, evidence = ("", "") if work.inquiry.is_brief else await _winner(work, when)
     return [Cause(id, f"it ran, and was {words}{winner}", ways_out, [evidence])]
 
 
@@ -83,7 +83,7 @@ async def _winner(work: ExaminedWork, when: float) -> tuple[str, str]:
 async def _nodes_lost(work: ExaminedWork, when: float) -> set[str]:
     """The nodes of the evicted pods. Once those are gone, only Events under their names still tell."""
     nodes = set(map(node_of, work.leaving))
-    for name in [] if nodes else _former_names(work)[:_MAX_PODS_INSPECTED]:
+    for name in [] if nodes else (await _former_names(work, when))[:_MAX_PODS_INSPECTED]:
         events = await work.inquiry.events_where(kind=POD.kind, name=name) or ()
         victims = {
             e.about.get("uid") for e in events if e.reason == _EVICT and e.last_seen >= when - _SLACK_SECONDS
@@ -96,8 +96,13 @@ async def _nodes_lost(work: ExaminedWork, when: float) -> set[str]:
     return nodes - {""}
 
 
-def _former_names(work: ExaminedWork) -> list[str]:
-    """The names that the evicted pods may have had: those of the pods that wait, or of a Job's first pods."""
-    tasks = work.job["spec"].get("tasks") or () if work.job is not None else ()
-    of_job = (f"{name_of(work.job or {})}-{task.get('name')}-0" for task in tasks)
-    return list(dict.fromkeys([*map(name_of, work.unplaced), *of_job]))
+async def _former_names(work: ExaminedWork, when: float) -> list[str]:
+    """The names of the pods that were evicted then. An owner names its pods after itself."""
+    start = f"{name_of((work.owners or [work.subject])[0])}-"
+    evicted = (
+        event.about.get("name", "")
+        for event in await work.inquiry.warnings() or ()
+        if event.reason == _EVICT and abs(event.last_seen - when) <= _SLACK_SECONDS
+    )
+    own = set(map(name_of, work.pods or ()))
+    return list(dict.fromkeys(name for name in evicted if name in own or name.startswith(start)))

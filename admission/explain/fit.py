@@ -112,8 +112,5 @@ def without_others(work: ExaminedWork, index: NodeIndex) -> NodeIndex:
 
 async def free_room(inquiry: Inquiry, index: NodeIndex) -> NodeIndex:
     """The room that the nodes have now, or more if some pods can't be seen."""
-
-    async def left() -> NodeIndex:
-        return index.less((await inquiry.occupancy()).used_on_nodes)
-
-    return await inquiry.once("free room", left)
+    occupancy = await inquiry.occupancy()
+    return inquiry.worked_out(("free room", occupancy), lambda: index.less(occupancy.used_on_nodes))

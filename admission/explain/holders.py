@@ -111,6 +111,8 @@ def is_own(work: ExaminedWork, gang: BriefGang | None) -> bool:
 
 async def among_gangs(work: ExaminedWork, resource: str, held: Callable[[BriefGang], Amounts]) -> Holding:
     """The other gangs, by what `held` says of each."""
+    if work.inquiry.is_brief:
+        return _nobody(resource)
     occupancy = await work.inquiry.occupancy()
     holders = [
         Holder(gang.owner or gang.own, amount, idleness(gang, work.inquiry), gang.queue)
@@ -122,6 +124,8 @@ async def among_gangs(work: ExaminedWork, resource: str, held: Callable[[BriefGa
 
 async def on_nodes(work: ExaminedWork, resource: str, nodes: Iterable[str]) -> Holding:
     """The other work that has pods on these nodes."""
+    if work.inquiry.is_brief:
+        return _nobody(resource)
     occupancy = await work.inquiry.occupancy()
     pods = [pod for node in nodes for pod in occupancy.on_nodes.get(node, ()) if not pod.is_leaving]
     return await _holding(work, resource, await _by_pod(work, pods, resource), is_whole=occupancy.is_whole)
@@ -129,6 +133,8 @@ async def on_nodes(work: ExaminedWork, resource: str, nodes: Iterable[str]) -> H
 
 async def in_cluster(work: ExaminedWork, resource: str) -> Holding:
     """The other work that has pods on any node, or has been admitted and is promised room."""
+    if work.inquiry.is_brief:
+        return _nobody(resource)
     occupancy = await work.inquiry.occupancy()
     placed = await _by_pod(work, [pod for pod in occupancy.pods if pod.node], resource)
     promised = [
@@ -141,9 +147,15 @@ async def in_cluster(work: ExaminedWork, resource: str) -> Holding:
 
 async def in_quota(work: ExaminedWork, scopes: tuple[Scope, ...], resource: str) -> Holding:
     """The other work that a ResourceQuota with these scopes is charged for, which pods that wait are too."""
+    if work.inquiry.is_brief:
+        return _nobody(resource)
     pods = [pod for pod in await work.inquiry.pods() or () if not pod.has_ended]
     covered = [pod for pod in pods if not scopes or covers(scopes, usage_of(pod.whole).traits)]
     return await _holding(work, resource, await _by_pod(work, covered, resource), is_whole=True)
+
+
+def _nobody(resource: str) -> Holding:
+    return Holding(resource, [], is_whole=False)
 
 
 async def _by_pod(work: ExaminedWork, pods: list[BriefPod], resource: str) -> list[Holder]:

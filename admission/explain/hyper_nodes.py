@@ -80,7 +80,13 @@ async def _without_room(
         *await holders_in_the_way(work, pods, free, nearest, nearest),
     ]
     return [
-        Cause("no-hypernode", summary, [waiting("for the work that holds the room to end"), *ways], evidence)
+        Cause(
+            "no-hypernode",
+            summary,
+            [waiting("for the work that holds the room to end"), *ways],
+            evidence,
+            passes=True,
+        )
     ]
 
 

@@ -124,7 +124,7 @@ async def no_node(work: ExaminedWork, pod: Json, reasons: str) -> list[Cause]:
     # Volcano weighs resources first, so it reports a shortage even on nodes that the pod could never use.
     may_be_full = resources_short(reasons) and not await room.is_known(work)
     ways = [waiting("for other work on its nodes to end")] if may_be_full else []
-    return [Cause("no-node", summary, [*ways, adding_nodes(work, pod)])]
+    return [Cause("no-node", summary, [*ways, adding_nodes(work, pod)], passes=True)]
 
 
 def _unavailable(work: ExaminedWork, pods: WaitingPods, index: NodeIndex) -> NodeSet:
@@ -175,14 +175,14 @@ async def _filled(work: ExaminedWork, pods: WaitingPods, index: NodeIndex, summa
         return []
     evidence = await holders_in_the_way(work, pods, free, in_service, short.nodes)
     ways = [waiting("for the work that holds the room to end"), adding_nodes(work, _largest(pods))]
-    return [Cause("no-node", summary, [*ways, *without_waiting_pods(work)], evidence)]
+    return [Cause("no-node", summary, [*ways, *without_waiting_pods(work)], evidence, passes=True)]
 
 
 async def holders_in_the_way(
     work: ExaminedWork, pods: WaitingPods, free: NodeIndex, among: NodeSet, nodes: NodeSet
 ) -> list[str]:
     """The lines of evidence on who fills `nodes`, for pods that lack room `among` some."""
-    short = pods.resources_short(free, among)
+    short = [] if work.inquiry.is_brief else pods.resources_short(free, among)
     return [
         line for name in short for line in (await holders.on_nodes(work, name, free.names(nodes))).evidence
     ]

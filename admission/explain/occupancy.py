@@ -1,6 +1,6 @@
 """Who takes what: every unfinished pod and PodGroup in brief, and their sums as the scheduler makes them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,6 +8,8 @@ from functools import cached_property
 import msgspec
 
 from admission.cluster import DEFAULT_QUEUE, Cluster
+from admission.cluster.work import project_pod_group
+from admission.explain.brief_fields import WHOLE_JSON
 from admission.explain.fields import group_name_of, is_leaving, node_of, requests_of
 from admission.kinds import QUEUE
 from admission.kube.decoding import Json
@@ -66,18 +68,20 @@ class BriefPod(msgspec.Struct, frozen=True, gc=False):
     has_ended: bool
     is_leaving: bool
     is_gated: bool
+    is_untroubled: bool
+    scheduler: str
     created: str
     placed: str
-    # The whole pod, in the namespaces that are asked about.
-    json: bytes = b""
+    json: bytes
 
     @property
     def whole(self) -> Json:
         pod: Json = msgspec.json.decode(self.json)
-        return pod
+        pod["metadata"].pop("managedFields", None)
+        return pod | POD.type_fields
 
 
-def brief_pod(pod: Json, *, keeps_json: bool = False) -> BriefPod:
+def brief_pod(pod: Json) -> BriefPod:
     return BriefPod(
         reference_to(pod),
         owner_of(pod),
@@ -88,9 +92,11 @@ def brief_pod(pod: Json, *, keeps_json: bool = False) -> BriefPod:
         phase_of(pod) in ("Succeeded", "Failed"),
         is_leaving(pod),
         bool(pod["spec"].get("schedulingGates")),
+        WHOLE_JSON not in pod,
+        pod["spec"].get("schedulerName", ""),
         pod["metadata"].get("creationTimestamp", ""),
         condition_of(pod, "PodScheduled").get("lastTransitionTime") or "",
-        msgspec.json.encode(pod) if keeps_json else b"",
+        pod.get(WHOLE_JSON) or msgspec.json.encode(pod),
     )
 
 
@@ -105,7 +111,14 @@ class BriefGang:
     members: int
     minimum: Amounts
     created: str
+    priority_class: str
+    has_ended: bool
     pods: list[BriefPod] = field(default_factory=list)
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether it has yet to get the nodes for its minimum."""
+        return not self.has_ended and self.phase != "Running" and self.placed < max(self.members, 1)
 
     @cached_property
     def placed(self) -> int:
@@ -147,6 +160,8 @@ def brief_gang(group: Json) -> BriefGang:
         spec.get("minMember") or 0,
         amounts(spec.get("minResources")),
         group["metadata"].get("creationTimestamp", ""),
+        spec.get("priorityClassName", ""),
+        project_pod_group(group).finished,
     )
 
 
@@ -171,6 +186,19 @@ class Occupancy:
 
     def gang_of(self, pod: BriefPod) -> BriefGang | None:
         return self.gangs.get((pod.own.namespace, pod.group))
+
+    @cached_property
+    def in_queues(self) -> Mapping[str, list[BriefGang]]:
+        found = defaultdict(list)
+        for gang in self.gangs.values():
+            found[gang.queue].append(gang)
+        return dict(found)
+
+    def asked(self, resource: str) -> Counter[str]:
+        """What the placed and the waiting pods of each queue with a PodGroup ask for."""
+        return Counter(
+            {name: sum(g.asked.get(resource, 0) for g in gangs) for name, gangs in self.in_queues.items()}
+        )
 
     @cached_property
     def on_nodes(self) -> Mapping[str, list[BriefPod]]:

@@ -58,6 +58,8 @@ def _details(explanation: Explanation) -> Iterator[str]:
             yield "Way out: as above."
         else:
             yield from (f"{'Or' if n else 'Way out'}: {way}" for n, way in enumerate(cause.ways_out))
+    if explanation.place:
+        yield from ("", sentence(explanation.place))
     if explanation.warnings:
         yield ""
         lines = [_finding_line(entry) for entry in explanation.warnings]
@@ -89,7 +91,7 @@ def as_json(explanation: Explanation) -> str:
         **subject_fields(explanation.subject),
         "state": explanation.state,
         "summary": printable(headline(explanation)),
-        "progress": printable(explanation.progress),
+        "progress": printable("; ".join(filter(None, (explanation.progress, explanation.place)))),
         "causes": [_cause_fields(cause) for cause in explanation.causes],
         "warnings": [_finding_fields(entry) for entry in explanation.warnings],
         "forbidden": list(explanation.forbidden),

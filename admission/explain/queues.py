@@ -119,8 +119,6 @@ async def stopped_scheduler(inquiry: Inquiry) -> list[Cause]:
 
 def subtree(inquiry: Inquiry, top: str) -> set[str]:
     """The queues whose work counts against this one."""
-    cluster, found, due = inquiry.cluster, set(), [top]
-    while due:
-        found.add(name := due.pop())
-        due += [q.name for q in cluster.children(name) if cluster.scheduler.inherits and q.name not in found]
-    return found
+    if not inquiry.cluster.scheduler.inherits:
+        return {top}
+    return inquiry.worked_out(("subtree", top), lambda: inquiry.cluster.with_descendants(top))

@@ -50,7 +50,11 @@ async def full_quotas(work: ExaminedWork, asked: Amounts, report: str, only: str
         ]
         if only and work.job is not None:
             ways = [way._replace(note=f"{way.note} {_NOT_FOR_LONG}".strip()) for way in ways[:1]] + ways[1:]
-        too_small = [entry for entry in about(work.findings, kinds.QUOTA) if entry.finding.excess]
+        too_small = [
+            entry
+            for entry in about(work.findings, kinds.QUOTA)
+            if entry.finding.excess and (needed > limit.hard or not entry.finding.advisory)
+        ]
         if too_small:
             ways.append(
                 resubmitting(work, f"with a gang that needs at most `{figure(limit.key, limit.hard)}`")

@@ -1,6 +1,7 @@
 """The claims, Secrets and ConfigMaps that a pod can't start without."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from admission.explain.messages import plain
 from admission.explain.result import Cause
@@ -69,7 +70,8 @@ async def missing_configuration(work: ExaminedWork, pods: Iterable[Json]) -> lis
             if (kind, name) != _CLUSTER_CA:
                 users.setdefault((kind, name), f"Pod {name_of(pod)} needs it for {where}")
     for (kind, name), use in users.items():
-        if await inquiry.reader.is_missing(kind, inquiry.namespace, name):
+        read = partial(inquiry.reader.is_missing, kind, inquiry.namespace, name)
+        if await inquiry.once((kind, inquiry.namespace, name), read):
             summary = f"the {kind.kind} {quoted(name)} does not exist in namespace {inquiry.namespace}"
             way_out = submitter(f"create the {kind.kind}; the kubelet tries again")
             causes.append(Cause(f"{kind.kind.lower()}-missing", summary, [way_out], [use]))

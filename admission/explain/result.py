@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from admission.explain.occupancy import Reference
 from admission.judge.identity import Entry, Identity
 from admission.kinds import ApiKind
 
@@ -57,6 +58,8 @@ class Cause:
     from_silence: bool = False
     # Whether the summary says how far the work has come, so that the evidence need not.
     tells_progress: bool = False
+    # For a cause whose ID stands for both: whether it ends by itself, as other work does.
+    passes: bool = False
 
 
 @dataclass
@@ -69,6 +72,9 @@ class Explanation:
     causes: list[Cause] = field(default_factory=list)
     # The rules' findings that are true, but are not what holds the work back now.
     warnings: list[Entry] = field(default_factory=list)
+    # Its PodGroup, if that has yet to get its nodes, and a sentence on its place in line.
+    waiting_group: Reference | None = None
+    place: str = ""
     # Each call that was refused -> the kind that it was for.
     forbidden: dict[str, ApiKind] = field(default_factory=dict)
 

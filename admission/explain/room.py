@@ -20,7 +20,6 @@ from admission.explain.ways_out import (
 )
 from admission.explain.work import ExaminedWork
 from admission.findings import counted, listed, quoted
-from admission.judge.reader import Absent
 from admission.kinds import QUEUE
 from admission.kube.objects import section
 from admission.kube.quantity import Amounts, amounts, figure, show, total
@@ -39,20 +38,19 @@ _RULES = {
 async def load_on(work: ExaminedWork, *, at_enqueue: bool) -> Load:
     """What is taken of the work's queue, of its ancestors and of the cluster."""
     inquiry, cluster, reported = work.inquiry, work.inquiry.cluster, {}
-    above = cluster.path_to_root(work.queue_name)[1:] if cluster.scheduler.inherits else []
-    occupancy = await inquiry.occupancy()
-    for name in (work.queue_name, *(queue.name for queue in above if not occupancy.is_whole)):
-        if not isinstance(queue := await inquiry.get(QUEUE, name), Absent):
-            # A tenant may be allowed to get its queue, and not to list them.
-            inquiry.judge.stores.add(queue)
-            reported[name] = amounts(section(queue, "status").get("allocated"))
-    if not occupancy.is_whole:
-        return Load(reported)
-
-    async def summed() -> Load:
-        return occupancy.load(cluster, at_enqueue=at_enqueue)
-
-    return await inquiry.once(("load", at_enqueue), summed)
+    # A tenant may be allowed to get its queue, and not to list them.
+    if cluster.queues.get(work.queue_name) is None and isinstance(
+        own := await inquiry.get(QUEUE, work.queue_name), dict
+    ):
+        inquiry.judge.stores.add(own)
+    if (occupancy := await inquiry.occupancy()).is_whole:
+        return inquiry.worked_out(
+            ("load", at_enqueue), lambda: occupancy.load(cluster, at_enqueue=at_enqueue)
+        )
+    for each in cluster.path_to_root(work.queue_name)[: None if cluster.scheduler.inherits else 1]:
+        if isinstance(queue := await inquiry.get(QUEUE, each.name), dict):
+            reported[each.name] = amounts(section(queue, "status").get("allocated"))
+    return Load(reported)
 
 
 async def without_room(work: ExaminedWork, needed: Amounts, *limits: Limit, at_enqueue: bool) -> list[Cause]:
@@ -131,9 +129,7 @@ async def _full(
         )
     if at_enqueue and work.placed and work.job is not None:
         # A gang that has lost a pod is admitted anew, with its whole minimum on top of what it still has.
-        own = held(
-            next(g for g in (await work.inquiry.occupancy()).gangs.values() if holders.is_own(work, g))
-        )
+        own = held(gang) if (gang := await work.brief()) else {}
         if own.get(resource, 0) >= lacks:
             action = (
                 "delete the pods that it has left, so that the gang starts anew:"

@@ -5,9 +5,10 @@ import asyncio
 from admission import kinds
 from admission.explain.flows import diagnose_flow
 from admission.explain.inquiry import Inquiry
-from admission.explain.queue_line import diagnose_queue
+from admission.explain.line import with_place
 from admission.explain.result import Explanation
 from admission.explain.target import find_target
+from admission.explain.whole_queue import diagnose_queue
 from admission.explain.workloads import diagnose_any
 from admission.judge.reader import Reader
 from admission.kube.decoding import Json
@@ -38,4 +39,5 @@ async def _look(inquiry: Inquiry, subject: Json) -> Explanation:
     if kinds.QUEUE.describes(subject):
         return await diagnose_queue(inquiry, subject)
     examine = diagnose_flow if kinds.JOB_FLOW.describes(subject) else diagnose_any
-    return await examine(await inquiry.within(subject["metadata"]["namespace"]), subject)
+    within = await inquiry.within(subject["metadata"]["namespace"])
+    return await with_place(within, await examine(within, subject))

@@ -1,6 +1,7 @@
 """A queue whose fair share has no room for the work. The scheduler then tries no node, and doesn't say so."""
 
 from collections import Counter
+from functools import partial
 
 from admission.explain import holders
 from admission.explain.fields import reserved_part
@@ -26,11 +27,12 @@ async def beyond_share(work: ExaminedWork, needed: Amounts) -> list[Cause]:
     if load.total is None or scheduler.nodes is None or not scheduler.config.is_known:
         return []
     for resource, amount in reserved_part(needed).items():
-        asked: Counter[str] = Counter()
-        for gang in occupancy.gangs.values():
-            asked[gang.queue] += gang.asked.get(resource, 0)
+        asked = work.inquiry.worked_out(("asked", resource), partial(occupancy.asked, resource))
+        shares = (
+            work.inquiry.worked_out(("shares", resource), partial(scheduler.shares, resource, asked)) or {}
+        )
         wanted = load.by_queue.get(queue, {}).get(resource, 0) + amount
-        if (share := scheduler.share(queue, resource, asked)) is None or share >= wanted:
+        if (share := shares.get(queue)) is None or share >= wanted:
             continue
         free = scheduler.nodes.registered.get(resource, 0) - load.total.get(resource, 0)
         if free < amount:
@@ -65,16 +67,21 @@ async def _share_used(
     without_idle = asked.copy()
     for count, holder in enumerate(others.idle[:_MAX_REMOVED], 1):
         without_idle[holder.queue] -= holder.amount
-        if (scheduler.share(queue, resource, without_idle) or 0) >= wanted:
+        if (scheduler.shares(resource, without_idle) or {}).get(queue, 0) >= wanted:
             ways.append(holders.removing(others.idle[:count]))
             in_vain = (
                 f"; {holder.work}, which runs nothing, claims {figure(resource, holder.amount)} for its queue"
             )
             break
     # With room to spare, since the scheduler's own sums round differently.
-    weights = (2**power for power in range(1, 16))
+    weights = (2**power for power in range(1, 0 if work.inquiry.is_brief else 16))
     if weight := next(
-        (w for w in weights if (scheduler.share(queue, resource, asked, w // 2) or 0) >= wanted), 0
+        (
+            w
+            for w in weights
+            if (scheduler.shares(resource, asked, {queue: w // 2}) or {}).get(queue, 0) >= wanted
+        ),
+        0,
     ):
         ways.append(
             operator(

@@ -10,7 +10,7 @@ from admission.cluster import DEFAULT_QUEUE, QUEUE_NAME
 from admission.explain.fields import annotation_of, group_name_of, is_leaving, node_of, task_of
 from admission.explain.inquiry import Inquiry
 from admission.explain.messages import duration
-from admission.explain.occupancy import owner_of
+from admission.explain.occupancy import BriefGang, owner_of
 from admission.explain.owners import owners_above
 from admission.judge.identity import Entry, identity
 from admission.judge.reader import Absent
@@ -54,6 +54,11 @@ class ExaminedWork:
     @property
     def is_pod(self) -> bool:
         return POD.describes(self.subject)
+
+    async def brief(self) -> BriefGang | None:
+        """Its gang among all those of the cluster."""
+        name = name_of(self.group) if isinstance(self.group, dict) else ""
+        return (await self.inquiry.occupancy()).gangs.get((self.inquiry.namespace, name))
 
     @property
     def group_spec(self) -> Json:

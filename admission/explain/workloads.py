@@ -8,13 +8,13 @@ from admission.explain.diagnosis import diagnose, diagnose_work
 from admission.explain.fields import Event, is_leaving
 from admission.explain.inquiry import Inquiry
 from admission.explain.messages import plain
-from admission.explain.occupancy import BriefPod, owner_of, reference_to
+from admission.explain.occupancy import BriefGang, BriefPod, owner_of, reference_to
 from admission.explain.owners import leads_to, owners_above
 from admission.explain.refusals import barred_from_queue, latest_failure, refusal_in
 from admission.explain.result import Cause, Explanation, State
 from admission.explain.silence import unknown_cause
 from admission.explain.ways_out import kubectl, patching, resubmitting, submitter, waiting
-from admission.explain.work import ExaminedWork, read_work, stored_findings
+from admission.explain.work import ExaminedWork, group_name_for, read_work, stored_findings
 from admission.judge.identity import Identity, identity
 from admission.judge.objects import why_over
 from admission.judge.reader import Absent
@@ -67,7 +67,14 @@ def combined(whole: Identity, parts: list[Explanation]) -> Explanation:
     causes = {(c.id, c.summary): c for part in parts if part.state is parts[0].state for c in part.causes}
     told = {entry for cause in causes.values() for entry in cause.findings}
     warnings = dict.fromkeys(entry for part in parts for entry in part.warnings if entry not in told)
-    return Explanation(whole, parts[0].state, parts[0].progress, list(causes.values()), list(warnings))
+    return Explanation(
+        whole,
+        parts[0].state,
+        parts[0].progress,
+        list(causes.values()),
+        list(warnings),
+        parts[0].waiting_group,
+    )
 
 
 async def _parts(work: ExaminedWork, pods: list[BriefPod]) -> list[Explanation]:
@@ -79,14 +86,14 @@ async def _parts(work: ExaminedWork, pods: list[BriefPod]) -> list[Explanation]:
         if name_of(group) in named or await leads_to(inquiry, owner_of(group), root)
     ]
     groups.sort(key=lambda group: phase_of(group) in ("Running", "Completed"))
-    parts = [await _gang_and_spare_pods(inquiry, group) for group in groups[:_MAX_PARTS]]
+    parts = [await gang_and_spare_pods(inquiry, group) for group in groups[:_MAX_PARTS]]
     grouped = set(map(name_of, groups))
     alone = [pod.whole for pod in pods if pod.group not in grouped and not (pod.has_ended or pod.is_leaving)]
     first = min(alone, key=lambda pod: phase_of(pod) != "Pending", default=None)
     return parts if first is None else [*parts, await diagnose(inquiry, first)]
 
 
-async def _gang_and_spare_pods(inquiry: Inquiry, group: Json) -> Explanation:
+async def gang_and_spare_pods(inquiry: Inquiry, group: Json) -> Explanation:
     """A workload wants all its pods, while its PodGroup may ask for only one."""
     work = await read_work(inquiry, group)
     explanation = await diagnose_work(work)
@@ -183,3 +190,21 @@ async def _without_parts(work: ExaminedWork, last_run: list[Explanation]) -> Exp
     told = {entry for cause in causes for entry in cause.findings}
     warnings = [entry for entry in work.findings if entry not in told]
     return Explanation(whole, State.STUCK if causes else State.STARTING, progress, causes, warnings)
+
+
+async def diagnose_gang(inquiry: Inquiry, gang: BriefGang) -> Explanation:
+    """The explanation, in brief, that the owner of any gang in the cluster would get."""
+
+    async def look() -> Explanation:
+        within = replace(await inquiry.within(gang.own.namespace), is_brief=True)
+        is_jobs = gang.owner is not None and gang.owner.key == kinds.JOB.key
+        job = await within.get(kinds.JOB, gang.owner.name) if gang.owner is not None and is_jobs else None
+        if isinstance(job, dict) and group_name_for(job) == gang.own.name:
+            return await diagnose(within, job)
+        if not isinstance(group := await within.get(kinds.POD_GROUP, gang.own.name), dict):
+            return Explanation(
+                Identity(*gang.own.key, gang.own.namespace, gang.own.name), State.FINISHED, "it is gone"
+            )
+        return await (gang_and_spare_pods if gang.owner else diagnose)(within, group)
+
+    return await inquiry.once(("gang", gang.own), look)

@@ -19,6 +19,7 @@ from admission.rules import (
     workloads,
 )
 from admission.rules.manifest import MANIFESTS
+from admission.rules.set_up import SET_UP
 from admission.settings import Mode, Settings
 
 _KINDS = (
@@ -44,7 +45,7 @@ def _rules_of(webhooks: Iterable[Webhook[Any]]) -> dict[str, Rule]:
     }
 
 
-RULES = _rules_of([*WEBHOOKS.values(), MANIFESTS])
+RULES = _rules_of([*WEBHOOKS.values(), MANIFESTS, SET_UP])
 # The rules that judge some kind of object in a namespace. Only their modes can differ by namespace.
 NAMESPACED_RULES = _rules_of(
     [*(hook for kind in KINDS.values() if kind.api.namespaced for hook in kind.webhooks), MANIFESTS]

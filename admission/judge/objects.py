@@ -18,6 +18,7 @@ from admission.judge.identity import Entry, Identity, identity, is_volcanos
 from admission.kube.decoding import Json, copied
 from admission.kube.objects import phase_of, section
 from admission.rules.manifest import MANIFESTS, SentManifest
+from admission.rules.set_up import SET_UP, SetUp
 from admission.settings import Settings
 from informers.store import object_key
 
@@ -52,7 +53,7 @@ class Judge:
             partial(Evaluator, cluster=self.stores.cluster, states=self._states, can_wait=False),
         )
         # For new objects, stored ones, and finished ones, and for the checks that `audit` adds.
-        self._new = evaluator([*hooks, MANIFESTS])
+        self._new = evaluator([*hooks, MANIFESTS, SET_UP])
         self._stored = evaluator(hook.for_creates(lambda check: not check.new_work_only) for hook in hooks)
         self._ended = evaluator(hook.for_creates(lambda check: check.outlasts_work) for hook in hooks)
         self._damage = evaluator(replace(hook, checks={CREATE: hook.audits}) for hook in hooks)
@@ -103,6 +104,11 @@ class Judge:
         """Run the rules that only `check` has, which stand for kubectl's and the API server's own."""
         request = Request(submission, None, identity(submission.obj).namespace)
         return _entries(submission.obj, self._new.decide(MANIFESTS, CREATE, request))
+
+    def set_up(self, subject: Identity, judged: SetUp) -> list[Entry]:
+        """Run the rules that only `audit` has, on what is known of an object."""
+        verdict = self._new.decide(SET_UP, CREATE, Request(judged, None, subject.namespace))
+        return [Entry(subject, problem.rule, problem.finding, refuses=False) for problem in verdict.warnings]
 
     def names_our_scheduler(self, obj: Json) -> bool:
         """Whether one of our schedulers is named anywhere in the object, even in the wrong place."""

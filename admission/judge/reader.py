@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from enum import Enum
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 
@@ -12,7 +12,7 @@ from admission.kube import names
 from admission.kube.decoding import Json
 from admission.volcano.schema.sources import Schemas, in_openapi
 from informers.client import ApiClient, ApiError
-from informers.listing import pages
+from informers.listing import Decode, pages
 from informers.resource import Resource
 
 T = TypeVar("T")
@@ -44,6 +44,10 @@ class Reader:
         # Each refused call, such as "list nodes" -> the kind that it was for.
         self.forbidden: dict[str, ApiKind] = {}
 
+    def quiet(self) -> "Reader":
+        """A reader for calls that may well be refused, and are then made in another form."""
+        return Reader(self._client)
+
     async def get(self, kind: ApiKind, namespace: str, name: str) -> Json | Absent:
         # No object has any other name, and one could change the meaning of the URL.
         if not (names.is_dns_subdomain(name) and names.is_dns_subdomain(namespace or "none")):
@@ -59,12 +63,12 @@ class Reader:
         kind: ApiKind,
         resource: Resource,
         visit: Callable[[Json], object],
-        fields: type[Any] | None = None,
+        decode: Decode | None = None,
     ) -> Absent | None:
         """Call `visit` with each object, a page at a time. Returns why not, if they can't be listed."""
         done = 0
         try:
-            async for page in pages(self._client, resource, fields):
+            async for page in pages(self._client, resource, decode):
                 for item in page.items:
                     visit(_whole(item, kind))
                 done += len(page.items)
@@ -82,7 +86,7 @@ class Reader:
         namespace: str,
         keep: Callable[[Json], T | None],
         selector: str = "",
-        fields: type[Any] | None = None,
+        decode: Decode | None = None,
     ) -> list[T] | None:
         """What `keep` gives for each object, without the Nones. None if they may not be listed."""
         kept: list[T] = []
@@ -91,7 +95,7 @@ class Reader:
             if (item := keep(obj)) is not None:
                 kept.append(item)
 
-        absent = await self.visit(kind, kind.within(namespace, selector), visit, fields)
+        absent = await self.visit(kind, kind.within(namespace, selector), visit, decode)
         return None if absent is Absent.FORBIDDEN else kept
 
     async def schemas(self, api_version: str) -> Schemas | None:

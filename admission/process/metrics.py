@@ -1,6 +1,6 @@
 """Prometheus metrics. Most are read at each scrape from numbers that other parts of the server keep.
 
-Every label value comes from a fixed table, never from a request.
+Every label value comes from a fixed table or is the name of a stored Queue, and never comes from a request.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping

@@ -27,6 +27,7 @@ from admission.server.upkeep.narrowing import NarrowingCheck
 from admission.server.upkeep.own_hooks import OwnHooks
 from admission.server.upkeep.stranded_flows import StrandedFlows
 from admission.server.upkeep.tree_watch import TreeWatch
+from admission.server.upkeep.waiting_work import WaitingWork
 from admission.server.waiting import CacheWait
 from admission.server.watched_file import groups_file, policy_file
 from admission.settings import Settings
@@ -88,6 +89,7 @@ class App:
             lambda: hooks is not None and hooks.are_open(),
         )
         self._follow_files()
+        self._count_waiting_work()
         reviewers = self._reviewers()
         handlers = {reviewer.webhook.path: reviewer.handle for reviewer in reviewers}
         at_once = {reviewer.webhook.path: reviewer.answer_at_once for reviewer in reviewers}
@@ -209,6 +211,13 @@ class App:
             Reviewer(hook, evaluator, self._caches.stores.snapshot, wait, paths[hook.path], *shared)
             for hook in evaluator.webhooks
         ]
+
+    def _count_waiting_work(self) -> None:
+        work, export = WaitingWork(self._evaluator.cluster, self._caches.are_current), self._metrics.export
+        if self._options.metrics_address is not None:
+            self._tasks.repeat("waiting-work", 5, work.look)
+        export("waiting_gangs", "PodGroups that have yet to start", "queue cause", lambda: work.gangs)
+        export("oldest_wait_seconds", "The age of the oldest of those", "queue", work.oldest_waits)
 
     def _watch_queue_tree(self, events: EventRecorder) -> None:
         add_event = None if self._options.shadow else events.add

@@ -16,6 +16,7 @@ _SHARED = re.compile(
     # Dynamic resource allocation, as a pod asks for it and as a Queue limits it.
     r"|deviceclass\.resource\.kubernetes\.io/.*|([^/]*\.)?deviceclass/.*"
 )
+_ACCELERATOR = re.compile(r"[gnt]pu|/mig-|ascend|neuron|gaudi", re.IGNORECASE)
 
 
 @memoized
@@ -27,3 +28,8 @@ def is_counted_on_nodes(resource: str) -> bool:
 def is_reserved_on_nodes(resource: str) -> bool:
     """Whether the scheduler compares a queue's or a gang's total of the resource with the Nodes'."""
     return resource != PODS and is_counted_on_nodes(resource)
+
+
+def is_accelerator(resource: str) -> bool:
+    """Whether the resource is a GPU or the like, going by its name."""
+    return "/" in resource and _ACCELERATOR.search(resource) is not None

@@ -4,12 +4,13 @@ import argparse
 import resource
 import subprocess
 import sys
-from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from statistics import median
 
+from admission.volcano.names import GROUP_NAME
 from loadtests import objects
 from loadtests.bench.scene import create_all, gpu_node
-from loadtests.sandbox.api import Json
 from loadtests.sandbox.cluster import Sandbox
 
 _PODS_PER_GANG, _GANGS_PER_QUEUE, _NAMESPACES = 10, 5, 20
@@ -18,27 +19,29 @@ _WAITING = 5
 _SIZE = {"cpu": "1", "memory": "2Gi"}
 
 
-def _gang(number: int, node: str) -> Iterator[Json]:
-    """A PodGroup and its pods. Those that wait have no node, and their queue has no room for them."""
-    waits, name, namespace = (
-        number % _WAITING == _WAITING - 1,
-        f"gang-{number}",
-        f"team-{number % _NAMESPACES}",
-    )
-    spec = {
-        "queue": f"queue-{number // _GANGS_PER_QUEUE}",
-        "minMember": _PODS_PER_GANG,
-        "minResources": {"cpu": _PODS_PER_GANG},
-    }
-    yield objects.pod_group(name, {"namespace": namespace}, **spec) | {
-        "status": {"phase": "Pending" if waits else "Running"}
-    }
-    metadata = {"namespace": namespace, "annotations": {"scheduling.k8s.io/group-name": name}}
+def _add_gang(sandbox: Sandbox, number: int, node: str) -> None:
+    """A Job, its PodGroup and its pods. Those that wait have no node, and their queue has no room for them."""
+    api, waits, name = sandbox.api, number % _WAITING == _WAITING - 1, f"gang-{number}"
+    queue, metadata = f"queue-{number // _GANGS_PER_QUEUE}", {"namespace": f"team-{number % _NAMESPACES}"}
     sized = objects.container(
         resources={"requests": _SIZE}, env=[{"name": f"V{n}", "value": name} for n in range(5)]
     )
+    tasks = [objects.task("worker", _PODS_PER_GANG, template=objects.template(containers=[sized]))]
+    job = api.create(
+        objects.job(name, metadata, queue=queue, minAvailable=_PODS_PER_GANG, tasks=tasks)
+    ).checked()
+    owner = {"apiVersion": job["apiVersion"], "kind": "Job", "name": name, "uid": job["metadata"]["uid"]}
+    owned, group = metadata | {"ownerReferences": [owner | {"controller": True}]}, f"{name}-{owner['uid']}"
+    made = objects.pod_group(
+        group, owned, queue=queue, minMember=_PODS_PER_GANG, minResources={"cpu": _PODS_PER_GANG}
+    )
+    api.create(made | {"status": {"phase": "Inqueue" if waits else "Running"}}).checked()
+    member = owned | {"annotations": {GROUP_NAME: group}}
     for index in range(_PODS_PER_GANG):
-        yield objects.pod(f"{name}-{index}", metadata, containers=[sized], nodeName="" if waits else node)
+        pod = objects.pod(f"{name}-{index}", member, containers=[sized], nodeName="" if waits else node)
+        api.create(pod).checked()
+        if not waits:
+            api.patch(pod, {"status": {"phase": "Running"}}, "status").checked()
 
 
 def furnish(sandbox: Sandbox, gangs: int) -> None:
@@ -49,9 +52,10 @@ def furnish(sandbox: Sandbox, gangs: int) -> None:
         sandbox.create_queue(f"queue-{number}", capability={"cpu": (_GANGS_PER_QUEUE - 1) * _PODS_PER_GANG})
     nodes = [gpu_node(number) for number in range(gangs)]
     create_all(sandbox, nodes)
-    create_all(
-        sandbox, (obj for number, node in enumerate(nodes) for obj in _gang(number, node["metadata"]["name"]))
-    )
+    with ThreadPoolExecutor(8) as pool:
+        list(
+            pool.map(partial(_add_gang, sandbox), range(gangs), (node["metadata"]["name"] for node in nodes))
+        )
 
 
 def cpu_seconds(sandbox: Sandbox, *arguments: str) -> float:
@@ -65,8 +69,10 @@ def cpu_seconds(sandbox: Sandbox, *arguments: str) -> float:
 
 
 COMMANDS = (
-    ("explain", "podgroup/gang-4", "-n", "team-4"),
+    ("explain", "vcjob/gang-4", "-n", "team-4"),
     ("explain", "queue/queue-0"),
+    ("queues",),
+    ("jobs", "-A"),
 )
 
 

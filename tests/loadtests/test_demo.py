@@ -48,4 +48,5 @@ def test_the_demo_leaves_no_process_behind(tmp_path, after, stop, status):
     if status == 0:
         assert 'did you mean "research"?' in shown
         assert "export KUBECONFIG=" in shown
+        assert ("borrows 4" in shown, "fits-queue" in shown) == (True, True)
         assert not list(tmp_path.iterdir())

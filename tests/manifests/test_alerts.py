@@ -79,6 +79,7 @@ RAISING = {
     "ReleaseUnknown": one_with({'volcano_release_info{release="unknown",source="unknown"}': steady(1)}),
     "PodsUnreviewed": one_with({'rule_misses_pods{rule="pod-group-exists"}': steady(1)}),
     "SchedulerConfigUnknown": one_with({"scheduler_config_unknown{}": steady(1)}),
+    "WorkCannotStart": one_with({'waiting_gangs{queue="a",cause="queue-too-small"}': steady(1)}),
     "HooksOpen": one_with({"hooks_open{}": steady(1)}),
     "PolicyRejected": one_with({"policy_file_broken{}": steady(1)}),
     "TaskRestarting": one_with({'task_restarts_total{task="jobs"}': steady(0, 1)}),
@@ -97,6 +98,7 @@ QUIET = {
     "all is well": [HEALTHY, HEALTHY],
     "one replica is starting": [HEALTHY, UNREADY],
     "a broken policy was mended": one_with({"policy_file_broken{}": f"1x{MINUTES - 2} 0 0"}),
+    "work waits its turn": one_with({'waiting_gangs{queue="a",cause="not-admitted"}': steady(9)}),
     "one stall": one_with({"loop_lag_seconds{}": f"0x{MINUTES - 2} 5 5"}),
     "one burst of changes": one_with({'cache_lag_seconds{cache="jobs"}': f"0x{MINUTES - 2} 9 0"}),
 }

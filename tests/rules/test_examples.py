@@ -1,4 +1,5 @@
 import pkgutil
+from functools import partial
 from importlib import import_module
 
 import pytest
@@ -8,8 +9,10 @@ from admission.cli import main
 from admission.engine import Check
 from admission.engine.rule import FIELD_TYPES
 from admission.judge.catalog import RULES
+from admission.judge.identity import Identity
 from admission.judge.objects import Judge as Auditor
 from admission.rules.manifest import MANIFESTS
+from admission.rules.set_up import SET_UP
 from admission.settings import Mode, Settings
 from tests.reviewing import Judge
 from tests.rules.collected import collected
@@ -22,11 +25,14 @@ EXAMPLES = collected("EXAMPLES")
 def findings(example, mode):
     if example.path == MANIFESTS.path:
         return manifest_findings(example, mode)
-    if example.path == AUDIT:
+    if example.path in (AUDIT, SET_UP.path):
         auditor = Auditor(Settings(rule_overrides={example.rule: mode}), complete=True)
         for obj in example.objects:
             auditor.stores.add(obj)
-        return [], [str(entry.finding) for entry in auditor.stored(example.obj) if entry.rule == example.rule]
+        judged = (
+            auditor.stored if example.path == AUDIT else partial(auditor.set_up, Identity("", "", "", ""))
+        )
+        return [], [str(entry.finding) for entry in judged(example.obj) if entry.rule == example.rule]
     judge = Judge(example.objects, rule_overrides={example.rule: mode}, **example.settings)
     verdict = judge(example.path, example.obj, example.old, example.user).verdict
     return [

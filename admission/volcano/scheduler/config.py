@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from typing import Any
 
 import msgspec
@@ -18,6 +19,25 @@ _QUEUE_PLUGINS = frozenset({"proportion", "capacity"})
 # The plugins that vote on enqueueing. We can't predict sla or extender, whose yes skips every later tier.
 _VOTERS = (*_QUEUE_PLUGINS, "overcommit", "resourcequota", "sla", "extender")
 _OVERCOMMIT_FACTOR = 1.2
+# Volcano's plugins that have no say in the order of gangs. One that we don't know may have.
+_KEEP_ORDER = frozenset(
+    {
+        *("binpack", "capacity", "cdp", "conformance", "deviceshare", "extender", "network-topology-aware"),
+        *(
+            "nodegroup",
+            "nodeorder",
+            "numa-aware",
+            "overcommit",
+            "pdb",
+            "predicates",
+            "proportion",
+            "rescheduling",
+        ),
+        *("resource-strategy-fit", "resourcequota", "task-topology", "usage"),
+    }
+)
+_PROTECTORS = ("cdp", "conformance", "drf", "extender", "gang", "pdb")
+_PREEMPTORS, _RECLAIMERS = (*_PROTECTORS, "priority", "tdm"), (*_PROTECTORS, *_QUEUE_PLUGINS)
 _CHARTS_PLUGINS = (
     "priority",
     "gang",
@@ -59,6 +79,11 @@ class SchedulerConfig(msgspec.Struct, frozen=True, gc=False):
     plugins: frozenset[str] = frozenset()
     # Whether no ConfigMap was given, so that this is only the usual configuration.
     is_assumed: bool = False
+    # The plugins that order a queue's gangs, the one that decides first coming first.
+    job_order: tuple[str, ...] = ()
+    # By tier, the plugins that pick the pods to evict: for other work in the queue, and for another queue.
+    preemptors: tuple[tuple[str, ...], ...] = ()
+    reclaimers: tuple[tuple[str, ...], ...] = ()
 
     @property
     def is_known(self) -> bool:
@@ -103,6 +128,7 @@ DEFAULT_SCHEDULER = SchedulerConfig(
     taints=True,
     plugins=frozenset({*_CHARTS_PLUGINS, "proportion"}),
     is_assumed=True,
+    job_order=("priority", "gang", "drf"),
 )
 _DEFAULT_WITH_CAPACITY = replace(
     DEFAULT_SCHEDULER, voters=(("overcommit", "capacity"),), plugins=frozenset({*_CHARTS_PLUGINS, "capacity"})
@@ -114,7 +140,10 @@ class _Plugin(Model):
 
     name: str | None = None
     enable_hierarchy: bool | None = None
+    enable_job_order: bool | None = None
     enable_job_ready: bool | None = None
+    enable_preemptable: bool | None = None
+    enable_reclaimable: bool | None = None
     enable_job_enqueued: bool | None = None
     enabled_allocatable: bool | None = None
     enable_predicate: bool | None = None
@@ -178,12 +207,31 @@ def _config(actions: str, tiers: list[list[_Plugin]]) -> SchedulerConfig:
         hierarchy="capacity" in plugins and bool(plugins["capacity"].enable_hierarchy),
         voters=tuple(filter(None, voters)) if "enqueue" in named else (),
         actions=named,
+        job_order=tuple(
+            name for tier in _by_tier(tiers, "enable_job_order") for name in tier if name not in _KEEP_ORDER
+        ),
+        preemptors=_by_tier(tiers, "enable_preemptable", _PREEMPTORS),
+        reclaimers=_by_tier(tiers, "enable_reclaimable", _RECLAIMERS),
         plugins=frozenset(filter(None, plugins)),
         overcommit_factor=_factor(plugins.get("overcommit", _Plugin())),
         predicates=predicates,
         node_affinity=predicates and switches.get("predicate.NodeAffinityEnable", True) is True,
         taints=predicates and switches.get("predicate.TaintTolerationEnable", True) is True,
         expects_scale_up=bool(size_gates) and all(p.enable_job_enqueued is False for p in size_gates),
+    )
+
+
+def _by_tier(
+    tiers: list[list[_Plugin]], switch: str, among: Container[str] | None = None
+) -> tuple[tuple[str, ...], ...]:
+    """The names of the plugins that have this switch on."""
+    return tuple(
+        tuple(
+            p.name
+            for p in tier
+            if p.name and getattr(p, switch) is not False and (among is None or p.name in among)
+        )
+        for tier in tiers
     )
 
 

@@ -191,10 +191,12 @@ class Scheduler(msgspec.Struct, frozen=True, gc=False):
                 rooms.append(Room(each.name, left, whole))
         return rooms[::-1]
 
-    def share(self, queue: str, resource: str, asked: Mapping[str, int], weight: int = 0) -> int | None:
-        """The queue's fair share, if each queue with a PodGroup asks for this much. None if it has none.
+    def shares(
+        self, resource: str, asked: Mapping[str, int], weights: Mapping[str, int] = {}
+    ) -> dict[str, int] | None:
+        """The fair shares, if each queue with a PodGroup asks for this much. None without proportion.
 
-        With `weight`, it is the share that the queue would have with that.
+        `weights` stand in for those of some queues.
         """
         if self.nodes is None or "proportion" not in self.config.plugins or not self.config.capability:
             return None
@@ -202,9 +204,18 @@ class Scheduler(msgspec.Struct, frozen=True, gc=False):
         for name, amount in asked.items():
             if (found := self.queue_named(name)) is not None:
                 most = min([amount, *(room.left for room in self.rooms(name, resource))])
-                own = weight if name == queue else 0
-                claims[name] = Claim(own or max(found.weight, 1), found.guarantee.get(resource, 0), most)
-        return fair_shares(self.nodes.registered.get(resource, 0), claims).get(queue)
+                claims[name] = Claim(
+                    weights.get(name) or max(found.weight, 1), found.guarantee.get(resource, 0), most
+                )
+        return fair_shares(self.nodes.registered.get(resource, 0), claims)
+
+    def deserved(self, queue: CachedQueue) -> Amounts:
+        """What the capacity plugin owes the queue: its `deserved` within its room, or its guarantee."""
+        owed = {
+            name: min([amount, *(room.left for room in self.rooms(queue.name, name)[:1])])
+            for name, amount in queue.deserved.items()
+        }
+        return owed | {name: max(amount, owed.get(name, 0)) for name, amount in queue.guarantee.items()}
 
     def overcommits(self, resource: str, amount: int) -> bool:
         """Whether the amount is more than the overcommit plugin lets all enqueued work have."""

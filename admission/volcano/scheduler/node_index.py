@@ -124,6 +124,7 @@ class NodeIndex:
         self.registered: dict[str, int] = {}
         self.ready: dict[str, int] = {}
         self._positions: dict[str, int] = {}
+        self._sizes: dict[str, Amounts] = {}
         self._by_pattern: dict[re.Pattern[str], NodeSet] = {}
 
     def copy(self) -> NodeIndex:
@@ -132,22 +133,22 @@ class NodeIndex:
         twin.taints = {key: each.copy() for key, each in self.taints.items()}
         twin.resources = {key: each.copy() for key, each in self.resources.items()}
         twin.registered, twin.ready = dict(self.registered), dict(self.ready)
-        twin._positions, twin._by_pattern = dict(self._positions), {}
+        twin._positions, twin._sizes, twin._by_pattern = dict(self._positions), dict(self._sizes), {}
         return twin
 
     def less(self, used: Mapping[str, Amounts]) -> NodeIndex:
         """The same nodes, with only the room that is left once each has lost what its name maps to."""
+        if not used:
+            return self
         twin = copy.copy(self)
-        twin.resources = dict(self.resources)
-        for resource in {name for amounts in used.values() for name in amounts} & self.resources.keys():
-            sizes, left = self.resources[resource], Attribute[int]()
-            size_at = {
-                position: size for size in sizes.values() for position in _positions_in(sizes.equal_to(size))
-            }
-            for name, position in self._positions.items():
-                if position in size_at:
-                    left.toggle(max(size_at[position] - used.get(name, {}).get(resource, 0), 0), position)
-            twin.resources[resource] = left
+        twin.resources = {name: each.copy() for name, each in self.resources.items()}
+        for node, taken in used.items():
+            sizes = self._sizes.get(node, {})
+            for resource in taken.keys() & sizes.keys():
+                twin.resources[resource].toggle(sizes[resource], self._positions[node])
+                twin.resources[resource].toggle(
+                    max(sizes[resource] - taken[resource], 0), self._positions[node]
+                )
         return twin
 
     def named(self, name: str) -> NodeSet:
@@ -207,9 +208,10 @@ class NodeIndex:
         self._by_pattern.clear()
         if old is not None and old.name:
             self._toggle(old, self._positions.pop(old.name))
+            del self._sizes[old.name]
         if new is not None and new.name:
             lowest_free = (~self.all & (self.all + 1)).bit_length() - 1
-            self._positions[new.name] = lowest_free
+            self._positions[new.name], self._sizes[new.name] = lowest_free, new.schedulable
             self._toggle(new, lowest_free)
 
     def _toggle(self, node: CachedNode, position: int) -> None:

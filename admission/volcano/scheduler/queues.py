@@ -37,6 +37,7 @@ class CachedQueue(msgspec.Struct, frozen=True, gc=False):
     # Whether it has been deleted, and only waits for a finalizer.
     deleting: bool = False
     weight: int = 1
+    reclaimable: bool = True
 
 
 def limits_in(capability: Amounts) -> Amounts:

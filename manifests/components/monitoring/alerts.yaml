@@ -125,6 +125,14 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: The hooks fail open or are off, as after a rollback, so a Job could be stored with no defaults.
+        - alert: VcAdmissionWorkCannotStart
+          expr: >-
+            max by (namespace, queue, cause)
+            (vc_admission_waiting_gangs{cause=~"queue-missing|queue-not-open|queue-too-small"}) > 0
+          for: 15m
+          labels: {severity: info}
+          annotations:
+            summary: "Work in queue {{ $labels.queue }} can never start as things are: {{ $labels.cause }}."
         - alert: VcAdmissionTaskRestarting
           expr: increase(vc_admission_task_restarts_total[15m]) > 0
           labels: {severity: warning}

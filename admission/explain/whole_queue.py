@@ -30,11 +30,8 @@ async def diagnose_queue(inquiry: Inquiry, queue: Json) -> Explanation:
             subject, State.STUCK if causes else State.UNKNOWN, "its work may not be read", causes, warnings
         )
     names = queues.subtree(inquiry, name)
-    gangs = [gang for gang in occupancy.gangs.values() if gang.queue in names and gang.phase != "Completed"]
-    waiting = sorted(
-        (gang for gang in gangs if gang.placed < max(gang.members, 1) and gang.phase != "Running"),
-        key=lambda gang: gang.created,
-    )
+    gangs = [gang for each in names for gang in occupancy.in_queues.get(each, ()) if not gang.has_ended]
+    waiting = sorted((gang for gang in gangs if gang.is_waiting), key=lambda gang: gang.created)
     progress = f"it has {counted(len(gangs) - len(waiting), 'gang')} running, and {len(waiting)} waiting"
     for gang in [] if causes else waiting[:_MAX_EXPLAINED]:
         within = await inquiry.within(gang.own.namespace)
