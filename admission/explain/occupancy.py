@@ -11,7 +11,7 @@ from admission.cluster import DEFAULT_QUEUE, Cluster
 from admission.cluster.work import project_pod_group
 from admission.explain.brief_fields import WHOLE_JSON
 from admission.explain.fields import group_name_of, is_leaving, node_of, requests_of
-from admission.kinds import QUEUE
+from admission.kinds import POD, QUEUE
 from admission.kube.decoding import Json
 from admission.kube.objects import condition_of, controller_of, phase_of, section
 from admission.kube.quantity import Amounts, add_to, amounts

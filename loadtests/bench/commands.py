@@ -20,7 +20,7 @@ _SIZE = {"cpu": "1", "memory": "2Gi"}
 
 
 def _add_gang(sandbox: Sandbox, number: int, node: str) -> None:
-    """A Job, its PodGroup and its pods. Those that wait have no node, and their queue has no room for them."""
+    """A Job, its PodGroup and its pods. The pods that wait have no node, and no room in their queue."""
     api, waits, name = sandbox.api, number % _WAITING == _WAITING - 1, f"gang-{number}"
     queue, metadata = f"queue-{number // _GANGS_PER_QUEUE}", {"namespace": f"team-{number % _NAMESPACES}"}
     sized = objects.container(
