@@ -168,7 +168,9 @@ class ApiClient:
 
     async def _send(self, call: _Call) -> aiohttp.ClientResponse:
         access = await self.credentials.access()
-        session = self._unpooled if call.verb in ("list", "watch") else self._pooled
+        # A command that a person runs ends too soon for a connection to go stale, and reads many pages.
+        is_fresh = call.verb == "watch" or (call.verb == "list" and not self.credentials.interactive)
+        session = self._unpooled if is_fresh else self._pooled
         authorization = {"Authorization": access.authorization} if access.authorization else {}
         # aiohttp starts to time reads only once the body is sent, and sending can hang too.
         total = None if call.body is None else self.timings.connect + call.silence

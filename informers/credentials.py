@@ -66,7 +66,7 @@ class Credentials:
     ) -> None:
         self._server = master
         self._context = context
-        self._interactive = interactive
+        self.interactive = interactive
         self._service_account = service_account
         self._reread = reread
         self._plugin_timeout = plugin_timeout
@@ -158,7 +158,7 @@ class Credentials:
             raise KubeconfigError(f"{ca} is empty")
         server = str(URL.build(scheme="https", host=host, port=int(port)))
         namespace = ""
-        if self._interactive:
+        if self.interactive:
             with suppress(FileNotFoundError):
                 file = self._service_account / "namespace"
                 namespace = os.environ.get("POD_NAMESPACE") or file.read_text().strip()
@@ -173,7 +173,7 @@ class Credentials:
             ca, login = cluster.ca(), stored_login(user)
             if login is None and user.exec:
                 info, timeout = cluster_info(cluster), self._plugin_timeout
-                issued = await run_plugin(user.exec, info, Path(), timeout, interactive=self._interactive)
+                issued = await run_plugin(user.exec, info, Path(), timeout, interactive=self.interactive)
                 login = Login(bearer(issued.token), issued.certificate_and_key)
                 remaining = issued.expires - time.time()
                 lifetime = max(remaining - _EXPIRY_MARGIN_SECONDS, remaining / 2)
@@ -190,7 +190,7 @@ class Credentials:
         # A pod's proxy variables are meant for traffic that leaves its cluster. That holds for an interactive
         # command too, since `certs` runs in a pod.
         own_cluster = self._in_pod and not self._kubeconfig
-        return proxy_from_environment(cluster.server) if self._interactive and not own_cluster else None
+        return proxy_from_environment(cluster.server) if self.interactive and not own_cluster else None
 
 
 def _server_url(server: str) -> str:

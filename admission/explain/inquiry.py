@@ -12,7 +12,17 @@ from typing import Any, TypeVar
 import msgspec
 
 from admission import kinds
-from admission.cluster import NAMESPACES, NODES, Cache, Cluster
+from admission.cluster import (
+    HYPER_NODES,
+    NAMESPACES,
+    NODES,
+    PRIORITY_CLASSES,
+    QUEUES,
+    QUOTAS,
+    SCHEDULER_CONFIGS,
+    Cache,
+    Cluster,
+)
 from admission.cluster.stores import resource_of
 from admission.explain.brief_fields import decode_node, decode_pod
 from admission.explain.fields import Event, event_of
@@ -34,6 +44,15 @@ CORDONED = Taint("node.kubernetes.io/unschedulable", "", NO_SCHEDULE)
 # The most single reads of one kind, and the most namespaces that are read one by one.
 _MAX_SINGLE_READS, _MAX_SINGLE_NAMESPACES = 25, 3
 _EVERY_NAMESPACE = ""
+# What the model of the scheduler needs, whichever rules are off.
+_ALWAYS_READ: tuple[Cache[Any], ...] = (
+    QUEUES,
+    SCHEDULER_CONFIGS,
+    NODES,
+    HYPER_NODES,
+    PRIORITY_CLASSES,
+    QUOTAS,
+)
 
 
 @dataclass(frozen=True)
@@ -253,7 +272,7 @@ class Inquiry:
             is_free = cache.kind.namespaced and not resource_of(cache, self.judge.settings).namespace
             return is_free or cache is NAMESPACES
 
-        caches = dict.fromkeys([*self.judge.caches(stored_only=True), *self.judge.caches()])
+        caches = dict.fromkeys([*_ALWAYS_READ, *self.judge.caches(stored_only=True), *self.judge.caches()])
         return [cache for cache in caches if is_per_namespace(cache) == per_namespace]
 
     def _add_node(self, node: Json) -> None:

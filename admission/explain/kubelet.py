@@ -1,5 +1,6 @@
 """The last step: starting the containers of pods that have a node."""
 
+from admission.cluster import NODES
 from admission.explain.fields import node_of, statuses_of
 from admission.explain.history import failure_of
 from admission.explain.messages import plain
@@ -8,10 +9,9 @@ from admission.explain.result import Cause
 from admission.explain.ways_out import kubectl, operator, resubmitting, submitter
 from admission.explain.work import ExaminedWork
 from admission.findings import quoted
-from admission.judge.reader import Absent
-from admission.kinds import NODE, SECRET
+from admission.kinds import SECRET
 from admission.kube.decoding import Json
-from admission.kube.objects import condition_of, name_of, section
+from admission.kube.objects import name_of, section
 
 _IMAGE_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
 _CRASHING = "CrashLoopBackOff"
@@ -45,7 +45,7 @@ async def not_started(work: ExaminedWork, pods: list[Json]) -> list[Cause]:
     if causes := [*missing, *failures.values()]:
         return causes
     for pod in idle[:_MAX_PODS_INSPECTED] if work.is_overdue else ():
-        if causes := await _node_down(work, pod) or await _setup_failure(work, pod):
+        if causes := _node_down(work, pod) or await _setup_failure(work, pod):
             return causes
     return []
 
@@ -101,13 +101,11 @@ def crashing(work: ExaminedWork) -> list[Cause]:
     return [_container_failure(work, *next(iter(failing.values())))]
 
 
-async def _node_down(work: ExaminedWork, pod: Json) -> list[Cause]:
-    node = await work.inquiry.get(NODE, node_of(pod))
-    if node is Absent.FORBIDDEN:
+def _node_down(work: ExaminedWork, pod: Json) -> list[Cause]:
+    node = work.inquiry.cluster.nodes.get(node_of(pod))
+    if not work.inquiry.judge.can_list(NODES) or (node is not None and node.ready):
         return []
-    if not isinstance(node, Absent) and condition_of(node, "Ready").get("status") == "True":
-        return []
-    state = "does not exist" if node is Absent.MISSING else "is not Ready"
+    state = "does not exist" if node is None else "is not Ready"
     summary = f"pod {name_of(pod)} is on node {quoted(node_of(pod))}, which {state}"
     command = kubectl("delete", [pod], "--force", "--grace-period=0")
     anew = submitter(f"delete the pod to get another: {command}") if work.owners else resubmitting(work, "")

@@ -29,8 +29,7 @@ _MAX_NODES_NAMED = 20
 
 
 def no_nodes_at_all(work: ExaminedWork) -> list[Cause]:
-    was_listed = NODES in work.inquiry.judge.caches() and work.inquiry.judge.can_list(NODES)
-    if not was_listed or work.inquiry.cluster.nodes.keys() or not work.is_overdue:
+    if not work.inquiry.judge.can_list(NODES) or work.inquiry.cluster.nodes.keys() or not work.is_overdue:
         return []
     return [Cause("no-node", "the cluster has no node", [operator("add nodes")])]
 

@@ -10,7 +10,7 @@ SOURCE = Path(admission.__file__).parent
 # Advice to delete something, unless it says what goes with it.
 DELETES = re.compile(r"\b(?:delete|Delete) (?!a Queue|a queue)\w+")
 # Advice to delete a Queue, or a pod that has not started. Neither holds data.
-HARMLESS = ("elete or move them", "delete it once", "before you delete it", "delete the pod to get another")
+HARMLESS = ("elete or move them", "delete it once", "before you delete it")
 
 
 def texts_of(file):
