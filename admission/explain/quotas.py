@@ -12,10 +12,21 @@ from admission.explain.ways_out import operator, patching, resubmitting, waiting
 from admission.explain.work import ExaminedWork
 from admission.findings import quoted
 from admission.kube.quantity import Amounts, amounts, figure, show
+from admission.rules.workloads.model import Field
 
 WAYS_OUT = (waiting("for other work in the namespace to end"), operator("raise the quota"))
 _EXCEEDED = re.compile(r"exceeded quota: ([^,]+), requested: (\S+), used: ")
 _NOT_FOR_LONG = "Volcano's controller terminates a Job whose pods are refused for about three minutes."
+
+
+def _wanted_pods(work: ExaminedWork) -> int:
+    """How many pods the quota has to hold. Work that has no pod yet may have no PodGroup to tell that."""
+    if work.replicas:
+        return max(work.replicas, work.minimum)
+    deployment, job = (Field(work.owner(kind))["spec"] for kind in (kinds.DEPLOYMENT, kinds.BATCH_JOB))
+    at_once = job["parallelism"].count(0)
+    left = job["completions"].count(at_once)
+    return max(deployment["replicas"].count(0), min(at_once, left), work.minimum)
 
 
 async def refusing_quota(work: ExaminedWork, refusal: str) -> list[Cause]:
@@ -23,7 +34,7 @@ async def refusing_quota(work: ExaminedWork, refusal: str) -> list[Cause]:
     if not (found := _EXCEEDED.search(refusal)):
         return []
     each = amounts(dict(pair.partition("=")[::2] for pair in found[2].split(",")))
-    missing = max(max(work.replicas, work.minimum) - len(work.valid), 1)
+    missing = max(_wanted_pods(work) - len(work.valid), 1)
     asked = {name: amount * missing for name, amount in each.items()}
     return await full_quotas(work, asked, f"The API server refused a pod: {refusal}", only=found[1])
 

@@ -291,6 +291,21 @@ def test_our_refusal_tells_the_queue_of_a_kind_that_we_do_not_know(stage):
     assert stage.name in stage.cause(simulation, "queue-not-open")["summary"]
 
 
+@pytest.mark.parametrize("workload", [workloads.deployment, workloads.batch_job])
+def test_a_raised_quota_holds_all_pods_of_work_that_has_none_yet(stage, workload):
+    cluster = stage.cluster
+    quota = create(cluster, builders.quota({"requests.cpu": 2}, name=stage.name, namespace=TEAM))
+    try:
+        full = {"status": {"hard": {"requests.cpu": 2}, "used": {"requests.cpu": 2}}}
+        cluster.api.request("PUT", f"{cluster.api.path(quota)}/status", quota | full).checked()
+        work = create(cluster, workload(stage.name, replicas=3))
+        refusal = f"exceeded quota: {stage.name}, requested: requests.cpu=1, used: requests.cpu=2"
+        add_event(cluster, work, "FailedCreate", refusal, type="Warning")
+        assert '"requests.cpu":"5"' in stage.cause(work, "quota-full")["wayOut"]
+    finally:
+        cluster.api.request("DELETE", cluster.api.path(quota))
+
+
 def test_a_cron_job_between_runs_and_with_a_stuck_job(cluster):
     cron_job = create(cluster, builders.cron_job("hourly"))
     assert explain(cluster, cron_job, NOW, "-o=json").report["state"] == "starting"

@@ -29,6 +29,8 @@ def follow(scene, evidence, way):
             return None
     if re.search(r"submit (it|them|the JobFlow) again|edit the ", way):
         return _change_the_work(scene, way)
+    if "taken out of the template" in way:
+        scene.work.pod.pop("schedulingGates", None)
     commands = [shlex.split(command) for command in re.findall(r"`((?:kubectl|vcctl) .*?)`", way)]
     for words in commands:
         _run(scene, words)

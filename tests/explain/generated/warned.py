@@ -68,7 +68,8 @@ def play(cluster, seed):
         scene.build()
         if scene.work.tier:
             add_racks(scene)
-        if is_in_line or scene.random.random() < 0.3:
+        # A quota refuses a PodGroup's bare pods outright, which leaves nothing to warn of.
+        if is_in_line or (scene.random.random() < 0.3 and scene.work.kind != "PodGroup"):
             _add_quota(
                 scene, _near(scene, whole, 250) + (scene.random.choice([0, whole // 2]) if is_in_line else 0)
             )
