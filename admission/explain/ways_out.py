@@ -124,11 +124,18 @@ def adding_nodes(work: ExaminedWork, pod: Json, labels: Json | None = None) -> W
     return operator(f"add nodes for {counted(count, 'more pod')} like {name_of(pod)}{each}")
 
 
+def _minds_a_lost_pod(work: ExaminedWork) -> bool:
+    """Whether a deleted pod may end the work: it costs a batch Job a retry, or sets off a Job's policy."""
+    spec = section(work.job or {}, "spec")
+    has_policies = any(part.get("policies") for part in (spec, *(spec.get("tasks") or ())))
+    return has_policies or any(map(kinds.BATCH_JOB.describes, work.owners))
+
+
 def creating_claim(work: ExaminedWork, kind: str) -> WayOut:
     """The way out for a claim that is missing. The scheduler forgets a pod whose claim it can't find."""
     if not work.unplaced:
         return submitter(f"create the {kind}")
-    if not work.owners:
+    if not work.owners or _minds_a_lost_pod(work):
         anew = resubmitting(work, "")
         return anew._replace(action=f"create the {kind}, and then {anew.action}")
     command = kubectl("delete", work.wanting_nodes)

@@ -216,7 +216,9 @@ def test_audit_does_not_blame_work_for_a_queue_that_came_during_the_run(run, san
 
 
 def test_audit_finds_each_planted_fault_and_nothing_else(run, sandbox, read_all, planted):
-    ran = run("audit", read_all, "-ojson", "--rule=pod-group-exists=enforce")
+    # The planted queues have parents, which this cluster's scheduler doesn't read.
+    modes = ("--rule=pod-group-exists=enforce", "--rule=queue-setting-unread=off")
+    ran = run("audit", read_all, "-ojson", *modes)
     report = ran.report
     assert Counter(ran.found) == Counter(PLANTED)
     assert report["moves"] == [

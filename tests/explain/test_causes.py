@@ -236,6 +236,15 @@ def test_a_missing_resource_claim(ready):
     assert "and then delete" in ready.cause(group, "resource-claim-missing")["wayOut"]
 
 
+def test_a_batch_job_is_not_told_to_spend_its_retries_on_deleted_pods(ready):
+    job = create(ready.cluster, workloads.batch_job(ready.name))
+    group = ready.group(owner=job, minMember=1)
+    ready.pod(group, metadata=owned_by(job), resourceClaims=[{"name": "gpu", "resourceClaimName": "absent"}])
+    way_out = ready.cause(group, "resource-claim-missing")["wayOut"]
+    assert "submit it again" in way_out
+    assert "delete pod" not in way_out
+
+
 def test_a_stateful_sets_stale_pod_group(stage):
     stage.queue(capability={"cpu": "2"})
     stage.node()

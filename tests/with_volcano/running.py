@@ -145,7 +145,8 @@ class Kubelets:
     def _run(self):
         version = ""
         while not self._stopping:
-            with suppress(urllib3.exceptions.HTTPError, OSError):
+            # A watch that is closed may end in half a line.
+            with suppress(urllib3.exceptions.HTTPError, OSError, orjson.JSONDecodeError):
                 for line in self._watch:
                     event = orjson.loads(line)
                     version = event["object"]["metadata"].get("resourceVersion", "")
