@@ -88,7 +88,7 @@ def spark(queue=None, scheduler="volcano", **each_role):
         "type": "Python",
         "sparkVersion": "4.0.0",
         "mainApplicationFile": "local:///app.py",
-        "batchScheduler": scheduler,
+        **({"batchScheduler": scheduler} if scheduler else {}),
         "batchSchedulerOptions": {"queue": queue} if queue else {},
         "driver": role,
         "executor": {"instances": 2, **role},

@@ -36,6 +36,8 @@ class Rule:
     allowed_modes: tuple[Mode, ...] = tuple(Mode)
     # A release of Volcano -> the default mode up to and including it, oldest first.
     until: Mapping[Since, Mode] = field(default_factory=dict)
+    # Whether an unknown release counts as the latest. Otherwise it gets the mildest of the modes.
+    assumes_latest: bool = False
 
     @property
     def finds(self) -> str:
@@ -45,7 +47,8 @@ class Rule:
     def default_mode(self, volcano: Release) -> Mode:
         """The default mode on a release. One without a patch number counts as the first of its minor."""
         if not volcano.is_known:
-            return min((self.mode, *self.until.values()), key=list(Mode).index)
+            mildest = min((self.mode, *self.until.values()), key=list(Mode).index)
+            return self.mode if self.assumes_latest else mildest
         release = (*volcano.version, volcano.patch or 0)
         return next((mode for last, mode in self.until.items() if release[: len(last)] <= last), self.mode)
 
@@ -161,14 +164,16 @@ def rule(
     added: bool = True,
     can_enforce: bool = True,
     until: Mapping[Since, Mode] = {},
+    assumes_latest: bool = False,
     **needs: Unpack[Needs],
 ) -> Callable[[Find[T]], Check[T]]:
     """A decorator that declares a rule, with the function as its check and the docstring as its description.
 
     Pass `added=False` for one that Volcano's own webhook has too.
     Pass `can_enforce=False` for a rule about a passing state, which is no ground for a refusal.
+    Pass `assumes_latest=True` for a warning about a field that the releases in `until` don't have.
     """
     allowed = tuple(Mode) if can_enforce else (OFF, WARN)
     return lambda find: Check(
-        Rule(id, mode, inspect.getdoc(find) or "", added, allowed, until), find, **needs
+        Rule(id, mode, inspect.getdoc(find) or "", added, allowed, until, assumes_latest), find, **needs
     )

@@ -32,7 +32,7 @@ def alive(process):
 def test_the_demo_leaves_no_process_behind(tmp_path, after, stop, status):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with (
-        subprocess.Popen(DEMO, env=os.environ | {"TMPDIR": str(tmp_path)}, **pipes) as demo,
+        subprocess.Popen(DEMO, env=os.environ | {"TMPDIR": str(tmp_path), "COLUMNS": "120"}, **pipes) as demo,
         ExitStack() as stack,
     ):
         stack.callback(demo.kill)

@@ -119,9 +119,8 @@ def test_it_admits_with_the_swap(sandbox, chart, release, tmp_path):
         lost = sandbox.api.create(objects.pod_group(queue="nowhere"))
         assert traffic.was_denied(lost) or lost.warnings
         # The CRDs at hand for 1.8 lack JobTemplate and JobFlow.
-        assert {line["level"] for line in server.log() if "flow.volcano.sh" not in line["message"]} == {
-            "info"
-        }
+        said = [line for line in server.log() if "flow.volcano.sh" not in line["message"]]
+        assert [line for line in said if line["level"] != "info"] == []
         assert not server.metric("api_calls_total", code="403")
 
 

@@ -178,7 +178,7 @@ def test_a_schedulers_name_reaches_the_flag_and_every_condition():
     ]
     conditions = [c["expression"] for found in hooks(manifests) for c in found.get("matchConditions", ())]
     lists = [listed for text in conditions for listed in re.findall(r"[sS]cheduler.{0,7} in (\[.*?\])", text)]
-    assert lists == ['["gpu","123"]'] * 9
+    assert lists == ['["gpu","123"]'] * 11
 
 
 @pytest.mark.api_server

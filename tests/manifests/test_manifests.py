@@ -125,10 +125,15 @@ def test_an_operators_kind_is_warned_through_its_hook_unless_it_is_for_another_s
     for obj in (*ours, ray(queue="absent", scheduler=None)):
         answer = wait_for(lambda obj=obj: (a := sandbox.api.create(obj, dry_run=True)).ok and a, obj["kind"])
         assert ["does not exist" in warning for warning in answer.warnings] == [True], obj["kind"]
-    for obj in (ray(scheduler="yunikorn"), spark(scheduler="yunikorn"), spark(scheduler=None)):
+    # The components say that both operators choose Volcano by a flag. Only Spark lets an object overrule it.
+    for obj, reviews in (
+        (ray(scheduler="yunikorn"), 1),
+        (spark(scheduler="yunikorn"), 0),
+        (spark(scheduler=None), 1),
+    ):
         before = server.metric("reviews_total", path=path_of(obj))
         sandbox.api.create(obj, dry_run=True).checked()
-        assert server.metric("reviews_total", path=path_of(obj)) == before
+        assert server.metric("reviews_total", path=path_of(obj)) == before + reviews
 
 
 def test_only_a_change_to_a_pod_groups_spec_or_status_is_reviewed(sandbox, server):
@@ -148,7 +153,7 @@ def test_alerts_and_dashboard_and_docs_name_only_metrics_that_are_exported(every
     panels = json.loads(dashboard["vc-admission.json"])["panels"]
     alerts = [rule for rule in group["rules"] if "ScaleUp" not in rule["alert"]]
     queries = [rule["expr"] for rule in alerts]
-    queries += [target["expr"] for panel in panels for target in panel["targets"]]
+    queries += [target["expr"] for panel in panels for target in panel.get("targets", ())]
     exported = set(re.findall(r"^(?:# TYPE )?(\w+)", server.scrape(), re.MULTILINE))
     # prometheus_client reads these from /proc, which not every system has.
     exported |= {"process_cpu_seconds_total", "process_resident_memory_bytes"}

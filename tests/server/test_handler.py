@@ -239,7 +239,9 @@ async def test_a_number_out_of_range_is_no_server_error(number, field):
 @pytest.mark.parametrize("depth", [490, 900, 960, 990, 100_000])
 async def test_deep_nesting_is_read_within_the_limit_and_never_a_server_error(depth):
     deep = b"[" * depth + b"]" * depth
-    sent = review(queue("q", affinity="DEEP", weight=2, parent=None), queue("q", affinity="DEEP"))
+    sent = review(
+        queue("q", fromANewerVolcano="DEEP", weight=2, parent=None), queue("q", fromANewerVolcano="DEEP")
+    )
     answer = await Scene().post("/queues/validate", orjson.dumps(sent).replace(b'"DEEP"', deep))
     if isinstance(answer, Response):
         assert (depth > 500, answer) == (True, Response(400, b"the body is nested too deeply to read"))

@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 
 from admission.cluster import HYPER_NODES, NODES, SCHEDULER_CONFIGS, Cluster
 from admission.cluster.disclosure import shows_all_names
-from admission.engine import SHAPE, WARN, Request, rule
+from admission.engine import OFF, SHAPE, WARN, Request, rule
 from admission.findings import Finding, Findings, Stage, closest, counted, quoted
 from admission.rules.capacity.gang import JobGang, Work, gang_of, is_jobs_own
 from admission.rules.capacity.node_fit import fit_of
@@ -61,6 +61,8 @@ def _drops_topology(cluster: Cluster) -> bool:
 @rule(
     "topology-ignored",
     WARN,
+    until={(1, 10): OFF},
+    assumes_latest=True,
     reads=[SCHEDULER_CONFIGS, HYPER_NODES],
     best_effort=True,
     sees=SHAPE,
@@ -92,6 +94,8 @@ def ignored(request: Request[Work], cluster: Cluster) -> Findings:
 @rule(
     "gang-fits-hypernode",
     WARN,
+    until={(1, 10): OFF},
+    assumes_latest=True,
     reads=[SCHEDULER_CONFIGS, NODES, HYPER_NODES],
     best_effort=True,
     sees=SHAPE,

@@ -107,6 +107,11 @@ def test_only_the_named_config_map_is_watched_and_read():
 def test_nulls_and_unknown_settings_are_read_as_the_scheduler_reads_them(key):
     read = SCHEDULER_CONFIGS.project({"data": {key: IN_YAML}})
     given = {"actions": ("enqueue", "allocate"), "plugins": read.plugins, "is_assumed": False}
+    given |= {
+        "job_order": ("gang",),
+        "preemptors": (("gang",), (), ()),
+        "reclaimers": (("gang",), (), ("proportion",)),
+    }
     assert read == msgspec.structs.replace(DEFAULT_SCHEDULER, **given)
 
 

@@ -144,6 +144,7 @@ def test_a_missing_permission_switches_its_rules_off_with_one_line_and_a_metric(
             BESIDE,
             GUARANTEE,
             "gang-blocks-cluster",
+            "gang-fits-hypernode",
             "queue-guarantee-starves",
         )
     )
