@@ -230,9 +230,12 @@ def mount_collision(stage):
     return stage.job(mounting({"emptyDir": {}}), volumes=[{"mountPath": "/data", "volumeClaimName": "data"}])
 
 
-@scene("webhook-refusal", 'admission webhook "policy.example.com" denied the request')
+@scene("webhook-refusal", '"none" is neither a whole number')
 def another_webhook_refuses(stage):
-    """Our server stands in for another's: the fixture hooks its pod path here under another name."""
+    """Our server stands in for another's: the fixture hooks its pod path here under another name.
+
+    So the controller and our server each report the refusal, and either Event may be the latest.
+    """
     task = workers()
     task["template"]["metadata"] = {"annotations": {builders.MIN_AVAILABLE: "none"}}
     return stage.job(task)
