@@ -46,14 +46,11 @@ async def full_quotas(work: ExaminedWork, asked: Amounts, report: str, only: str
         if not over or only not in ("", quota.name):
             continue
         limit, needed = over[0], asked[over[0].name]
-        holding, lacks = (
-            await holders.in_quota(work, quota.scopes, limit.key),
-            limit.used + needed - limit.hard,
-        )
+        holding = await holders.in_quota(work, quota.scopes, limit.key)
+        lacks = limit.used + needed - limit.hard
         summary = (
             f"quota {quoted(quota.name)} is full: {show(limit.used)} of its {figure(limit.name, limit.hard)}"
-            " is"
-            f" used, and this needs {show(needed)} more{holding.in_vain(lacks)}"
+            f" is used, and this needs {show(needed)} more{holding.in_vain(lacks)}"
         )
         ways = [
             *holding.ways_out(lacks),

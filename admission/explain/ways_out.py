@@ -91,18 +91,23 @@ def resubmitting(work: ExaminedWork, how: str) -> WayOut:
     return WayOut(Who.SUBMITTER, action, " ".join(filter(None, losses)), resubmits=True)
 
 
+def _persons_group(work: ExaminedWork) -> Json | None:
+    """The work's PodGroup, if a person made it. No controller then undoes a change to it."""
+    return work.group if isinstance(work.group, dict) and owner_of(work.group) is None else None
+
+
 def changing_group(work: ExaminedWork, what: str, spec: Json, how: str) -> WayOut:
     """The way to change the PodGroup: a patch of its spec if a person made it, and else new work."""
-    if isinstance(work.group, dict) and owner_of(work.group) is None:
-        return submitter(f"{what}: {patching([work.group], {'spec': spec})}")
+    if group := _persons_group(work):
+        return submitter(f"{what}: {patching([group], {'spec': spec})}")
     return resubmitting(work, how)
 
 
 def to_another_queue(work: ExaminedWork, which: str) -> WayOut:
-    """`which` describes the queue, as in "that has room"."""
-    if isinstance(work.group, dict) and owner_of(work.group) is None:
+    """The way out that moves the work to another queue. `which` describes that, as in "that has room"."""
+    if group := _persons_group(work):
         return submitter(
-            f"edit the PodGroup ({kubectl('edit', [work.group])}) so that it is in another queue, one {which}"
+            f"edit the PodGroup ({kubectl('edit', [group])}) so that it is in another queue, one {which}"
         )
     return resubmitting(work, f"in another queue, one {which}")
 

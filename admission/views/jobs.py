@@ -26,7 +26,7 @@ from admission.volcano.names import QUEUE_NAME
 
 
 class WorkState(StrEnum):
-    """In the order in which rows are shown."""
+    """The state of a piece of work. Rows are shown in the order of these members."""
 
     RUNNING = "running"
     # It has its nodes, and waits for its containers.

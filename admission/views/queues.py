@@ -69,7 +69,7 @@ def resource_order(resource: str) -> tuple[int, str]:
 
 
 async def list_queues(inquiry: Inquiry) -> QueueTree | None:
-    """None if the Queues may not be listed."""
+    """The tree of all Queues, with what each one uses. None if the Queues may not be listed."""
     if (stored := await replace(inquiry, namespace="").objects(QUEUE)) is None:
         return None
     occupancy, rows = await inquiry.occupancy(), list(_as_tree(stored))

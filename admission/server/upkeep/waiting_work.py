@@ -20,7 +20,10 @@ _STEP = 50
 
 
 class WaitingWork:
-    """Counts in `look`. `are_current` says whether some caches can be trusted."""
+    """The figures behind the metrics of waiting gangs, which `look` brings up to date.
+
+    `are_current` says whether some caches can be trusted.
+    """
 
     def __init__(self, cluster: Cluster, are_current: Callable[..., bool]) -> None:
         self._cluster, self._are_current = cluster, are_current
