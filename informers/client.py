@@ -83,8 +83,12 @@ class ApiClient:
         *,
         query: Mapping[str, str] = {},
         content_type: str = "",
+        lane: str = "requests",
     ) -> dict[str, Any]:
-        """Make one call, and return its parsed answer. It is retried where that is safe and may help."""
+        """Make one call, and return its parsed answer. It is retried where that is safe and may help.
+
+        Calls wait for the rate limiter in order within their `lane`, and the lanes take turns.
+        """
         headers = {
             "Accept": _JSON,
             "Content-Type": content_type or (_MERGE_PATCH if method == "PATCH" else _JSON),
@@ -92,7 +96,7 @@ class ApiClient:
         content = None if body is None else orjson.dumps(body)
         verb = _VERBS.get(method, method.lower())
         call = _Call(verb, method, path, query, headers, self.timings.answer, content)
-        return decode(await self._fetch(call, lane="requests"), call)
+        return decode(await self._fetch(call, lane), call)
 
     async def wait_for_spare_token(self) -> None:
         """Wait until a `request` would be sent at once, and would hold up no call that is more urgent."""
