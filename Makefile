@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The tests start hundreds of Python processes, which should not each compile the source.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo docs test test-quick lint fuzz scenes explained lines safety bench soak loadtest
+.PHONY: demo docs test test-quick lint fuzz scenes explained lines bought safety bench soak loadtest
 
 # Each stamp installs one extra of pyproject.toml, at the versions in constraints.txt.
 .PRECIOUS: .venv/.%
@@ -29,6 +29,9 @@ explained: .venv/.dev
 
 lines: .venv/.dev
 	$(BIN)/python -m tests.views.generated $(ARGS)
+
+bought: .venv/.dev
+	$(BIN)/python -m tests.scale_up.generated $(ARGS)
 
 safety: .venv/.dev
 	$(BIN)/python -m tests.safety $(ARGS)

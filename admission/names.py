@@ -8,6 +8,7 @@ OUR_ANNOTATIONS = "vc-admission/"
 ALLOWED_NAMESPACES = f"{OUR_ANNOTATIONS}allowed-namespaces"
 MAX_JOBS = f"{OUR_ANNOTATIONS}max-jobs"
 SCALE_UP = f"{OUR_ANNOTATIONS}scale-up"
+SCALE_UP_TOLERATIONS = f"{OUR_ANNOTATIONS}scale-up-tolerations"
 # On work: the user who submitted it.
 SUBMITTED_BY = f"{OUR_ANNOTATIONS}submitted-by"
 # On our webhook configurations.
@@ -21,8 +22,10 @@ LABEL_PREFIX = "vc-admission.volcano.sh/"
 GANG_LABEL = f"{LABEL_PREFIX}placeholder-for"
 # On the Event about a request for nodes: the seconds after which it is given up.
 GIVE_UP_AFTER = f"{LABEL_PREFIX}give-up-after-seconds"
-# No scheduler answers to this name, so a placeholder is never bound.
-SCHEDULER_NAME = "vc-admission-placeholder"
+# The scheduling gate of a placeholder. Nobody lifts it, and the API server binds no pod that has one.
+PLACEHOLDER_GATE = f"{LABEL_PREFIX}placeholder"
+# The PodGroup that a placeholder names, so that Volcano passes it by. It is no valid name, so none has it.
+PLACEHOLDER_GROUP = "vc-admission_placeholder"
 
 
 MAX_EVENT_LENGTH = 1024

@@ -26,7 +26,7 @@ def add_arguments(parser: Parser) -> None:
         type=_namespace,
         required=True,
         metavar="NAME",
-        help="the namespace for the placeholder pods, which has to exist",
+        help="the namespace for the placeholder pods and the leader's Lease, which has to exist",
     )
     add(
         "--max-placeholders",
@@ -57,6 +57,15 @@ def add_arguments(parser: Parser) -> None:
         help="how long a gang has to stand still before it gets placeholders (default %(default)s)",
     )
     add(
+        "--expendable-pods-priority-cutoff",
+        type=int,
+        default=defaults.priority_cutoff,
+        metavar="N",
+        help=(
+            "the priority below which the autoscaler ignores a pod, as in its own flag (default %(default)s)"
+        ),
+    )
+    add(
         "--placeholder-image",
         default="vc-admission-placeholder",
         metavar="IMAGE",
@@ -79,7 +88,11 @@ def run(flags: Namespace) -> int:
         image=flags.placeholder_image,
         settings=settings_from(flags),
         bounds=DecisionBounds(
-            flags.max_placeholders, flags.give_up_after, flags.retry_after, flags.settle_time
+            flags.max_placeholders,
+            flags.give_up_after,
+            flags.retry_after,
+            flags.settle_time,
+            flags.expendable_pods_priority_cutoff,
         ),
         metrics_address=flags.metrics_address,
     )

@@ -15,22 +15,35 @@ from admission.kube.scopes import Scope
 from admission.kube.usage import ContainerDefaults, usage_key
 from admission.volcano.names import QUEUE_NAME
 
+_MAX_POLICY_LENGTH = 4096
+
 
 class CachedNamespace(msgspec.Struct, frozen=True, gc=False):
     name: str
     # The queue that its annotation routes work to, if any.
     queue: str
     labels: Mapping[str, str] = {}
+    deleting: bool = False
+    # Its annotations for the API server's PodNodeSelector and PodTolerationRestriction plugins.
+    node_selector: str = ""
+    allowed_tolerations: str = ""
 
 
 def _project_namespace(obj: Json) -> CachedNamespace:
     metadata = obj["metadata"]
-    queue = (metadata.get("annotations") or {}).get(QUEUE_NAME, "")
+    annotations = metadata.get("annotations") or {}
     # The API server sets the label with the name, but a Namespace in a file lacks it.
     labels = {"kubernetes.io/metadata.name": metadata["name"], **(metadata.get("labels") or {})}
     if len(labels) > MAX_ENTRIES:
         labels = {key: labels[key] for key in nsmallest(MAX_ENTRIES, labels, key=len)}
-    return CachedNamespace(metadata["name"], bounded_name(queue), labels)
+    return CachedNamespace(
+        metadata["name"],
+        bounded_name(annotations.get(QUEUE_NAME, "")),
+        labels,
+        bool(metadata.get("deletionTimestamp")),
+        annotations.get("scheduler.alpha.kubernetes.io/node-selector", "")[:_MAX_POLICY_LENGTH],
+        annotations.get("scheduler.alpha.kubernetes.io/tolerationsWhitelist", "")[:_MAX_POLICY_LENGTH],
+    )
 
 
 class QuotaLimit(msgspec.Struct, frozen=True, gc=False):

@@ -3,11 +3,14 @@
 from fnmatch import fnmatchcase
 
 from admission import kinds
-from admission.cluster.bounds import MAX_NAMESPACE_PATTERNS, bounded_amounts, bounded_name
+from admission.cluster.bounds import MAX_ENTRIES, MAX_NAMESPACE_PATTERNS, bounded_amounts, bounded_name
 from admission.cluster.cache import Cache
 from admission.documents import numbers
 from admission.kube.decoding import Json
-from admission.names import ALLOWED_NAMESPACES, MAX_JOBS, SCALE_UP
+from admission.kube.model import Toleration
+from admission.kube.names import is_label_value
+from admission.kube.tolerations import toleration_for
+from admission.names import ALLOWED_NAMESPACES, MAX_JOBS, SCALE_UP, SCALE_UP_TOLERATIONS
 from admission.volcano.names import HIERARCHY, ROOT_QUEUE
 from admission.volcano.scheduler.config import read_config_map
 from admission.volcano.scheduler.queues import CachedQueue, limits_in
@@ -35,6 +38,26 @@ def scale_up_choice(annotation: str) -> bool | None:
     return numbers.boolean(annotation.strip())
 
 
+def listed_taints(annotation: str) -> dict[str, Toleration | None]:
+    """Each entry of a scale-up-tolerations annotation, with its toleration, or None if it is misspelt."""
+    return {taint: toleration_for(taint) for taint in annotation.replace(",", " ").split()}
+
+
+def _node_groups(affinity: Json) -> tuple[str, ...] | None:
+    """The groups that the scheduler allows. It counts one that a queue only prefers to avoid among them."""
+    required, preferred, barred, disliked = (
+        {
+            bounded_name(name)
+            for name in (affinity.get(side) or {}).get(f"{how}DuringSchedulingIgnoredDuringExecution") or ()
+        }
+        for side in ("nodeGroupAffinity", "nodeGroupAntiAffinity")
+        for how in ("required", "preferred")
+    )
+    if not (required or preferred or barred or disliked):
+        return None
+    return tuple(sorted(filter(is_label_value, (required | preferred) - barred | disliked))[:MAX_ENTRIES])
+
+
 def _project(obj: Json) -> CachedQueue:
     metadata, spec, status = obj["metadata"], obj.get("spec") or {}, obj.get("status") or {}
     annotations = metadata.get("annotations") or {}
@@ -59,6 +82,12 @@ def _project(obj: Json) -> CachedQueue:
         deleting=bool(metadata.get("deletionTimestamp")),
         weight=spec.get("weight") or 1,
         reclaimable=spec.get("reclaimable") is not False,
+        priority=spec.get("priority") or 0,
+        created=metadata.get("creationTimestamp") or "",
+        node_groups=_node_groups(spec.get("affinity") or {}),
+        scale_up_tolerations=tuple(
+            filter(None, listed_taints(annotations.get(SCALE_UP_TOLERATIONS, "")).values())
+        )[:MAX_ENTRIES],
     )
 
 

@@ -26,7 +26,7 @@ from admission.cluster import (
 from admission.cluster.stores import resource_of
 from admission.explain.brief_fields import decode_node, decode_pod
 from admission.explain.fields import Event, event_of
-from admission.explain.occupancy import BriefPod, Occupancy, Reference, brief_gang, brief_pod, owner_of
+from admission.explain.occupancy import BriefPod, Occupancy, Reference, brief_gang, brief_work_pod, owner_of
 from admission.judge.discovery import Discovery
 from admission.judge.live import fill_within
 from admission.judge.objects import Judge
@@ -156,7 +156,7 @@ class Inquiry:
         first, others = self._seen.get("other pods") or self._kept.get("other pods") or (self.namespace, None)
         if others is not None and first != self.namespace:
             return list(others.get(self.namespace, ()))
-        read = partial(self.reader.collect, POD, self.namespace, brief_pod, decode=decode_pod)
+        read = partial(self.reader.collect, POD, self.namespace, brief_work_pod, decode=decode_pod)
         return await self.once(("pods", self.namespace), read)
 
     async def members(self, group: str) -> list[Json] | None:
@@ -242,7 +242,7 @@ class Inquiry:
         store = self._kept if self.namespace else self._seen
         if "other pods" not in store:
             selector = f"metadata.namespace!={self.namespace}" if self.namespace else ""
-            found = await self.reader.collect(POD, "", brief_pod, selector, decode_pod)
+            found = await self.reader.collect(POD, "", brief_work_pod, selector, decode_pod)
             store["other pods"] = (
                 self.namespace,
                 None if found is None else _grouped(found, lambda pod: pod.own.namespace),

@@ -15,6 +15,7 @@ from admission.kinds import POD, QUEUE
 from admission.kube.decoding import Json
 from admission.kube.objects import condition_of, controller_of, phase_of, section
 from admission.kube.quantity import Amounts, add_to, amounts
+from admission.names import PLACEHOLDER_GROUP
 from admission.volcano.scheduler.model import Load
 
 
@@ -98,6 +99,11 @@ def brief_pod(pod: Json) -> BriefPod:
         condition_of(pod, "PodScheduled").get("lastTransitionTime") or "",
         pod.get(WHOLE_JSON) or msgspec.json.encode(pod),
     )
+
+
+def brief_work_pod(pod: Json) -> BriefPod | None:
+    """The pod in brief, or None for a placeholder of scale-up, which is nobody's work and takes no room."""
+    return None if group_name_of(pod) == PLACEHOLDER_GROUP and not node_of(pod) else brief_pod(pod)
 
 
 @dataclass

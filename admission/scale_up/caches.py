@@ -1,9 +1,12 @@
 """What the controller keeps of PodGroups, Jobs, tenants' pods and its own placeholders."""
 
+import hashlib
 import zlib
 from collections.abc import Mapping
 from enum import IntEnum
+from itertools import islice
 from sys import intern
+from typing import NamedTuple
 
 import msgspec
 import orjson
@@ -13,16 +16,37 @@ from admission.cluster import DEFAULT_QUEUE, Cache
 from admission.cluster.bounds import MAX_ENTRIES, MAX_NAME_LENGTH, bounded_amounts, bounded_name
 from admission.kube.decoding import Json, decode
 from admission.kube.model import Int32, Model, PodSpec
-from admission.kube.objects import condition_of, created_at, phase_of
+from admission.kube.objects import condition_of, controller_of, created_at, phase_of
 from admission.kube.quantity import Amounts, Quantity
 from admission.kube.usage import Usage, pod_usage, shape_of
-from admission.names import GANG_LABEL
-from admission.scale_up.members import Member, member_of, shared_usage
+from admission.names import GANG_LABEL, PLACEHOLDER_GROUP
+from admission.scale_up.members import Member, host_ports, member_of, requests_in, shared_usage
 from admission.settings import Settings
 from admission.volcano.names import GROUP_NAME, QUEUE_GATE, TASK_NAME
 
 # The most that is kept of a waiting Job's spec. It bounds the time that the rules take over one Job, too.
 MAX_JOB_BYTES = 256 * 2**10
+# One empty set for all the pods without a host port.
+_NO_PORTS = frozenset[int]()
+
+
+def packed(spec: object) -> bytes:
+    """A Job's spec as compressed JSON. It is empty for one that is over MAX_JOB_BYTES."""
+    json = msgspec.json.encode(spec)
+    return zlib.compress(json, 1) if len(json) <= MAX_JOB_BYTES else b""
+
+
+class GroupOwner(NamedTuple):
+    """A PodGroup's controller, or else its first owner. All is empty if it has none."""
+
+    api_version: str = ""
+    kind: str = ""
+    name: str = ""
+    uid: str = ""
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.api_version, self.kind
 
 
 class Group(msgspec.Struct, frozen=True, gc=False):
@@ -37,8 +61,15 @@ class Group(msgspec.Struct, frozen=True, gc=False):
     priority_class: str
     min_member: int
     task_minimums: Mapping[str, int]
+    # The requests in its `minResources`, under their bare names.
     min_resources: Amounts
-    owned_by_job: bool
+    owner: GroupOwner
+    has_hard_topology: bool
+
+    @property
+    def work(self) -> str:
+        """The identity of its work, which lasts when the owner deletes the PodGroup and makes it again."""
+        return hashlib.sha256(f"{self.owner.uid or self.uid}/{self.key}".encode()).hexdigest()[:16]
 
     @property
     def key(self) -> str:
@@ -56,6 +87,7 @@ class _GroupSpec(Model):
     min_member: Int32 = 0
     min_task_member: dict[str, Int32] = msgspec.field(default_factory=dict)
     min_resources: dict[str, Quantity] = msgspec.field(default_factory=dict)
+    network_topology: dict[str, object] | None = None
 
 
 def _project_group(obj: Json) -> Group | None:
@@ -66,7 +98,8 @@ def _project_group(obj: Json) -> Group | None:
         spec = decode(_GroupSpec, msgspec.json.encode(obj.get("spec") or {}))
     except msgspec.ValidationError:
         return None
-    owners = metadata.get("ownerReferences") or ()
+    owner = controller_of(obj) or (metadata.get("ownerReferences") or [{}])[0]
+    stated = {name.removeprefix("requests."): n for name, n in bounded_amounts(spec.min_resources).items()}
     minimums = spec.min_task_member if len(spec.min_task_member) <= MAX_ENTRIES else {}
     return Group(
         namespace=intern(metadata["namespace"]),
@@ -78,8 +111,11 @@ def _project_group(obj: Json) -> Group | None:
         priority_class=bounded_name(spec.priority_class_name),
         min_member=max(spec.min_member, 0),
         task_minimums={bounded_name(task): count for task, count in minimums.items() if count > 0},
-        min_resources=bounded_amounts(spec.min_resources),
-        owned_by_job=any((o["apiVersion"], o["kind"]) == kinds.JOB.key for o in owners),
+        min_resources=requests_in(stated),
+        owner=GroupOwner(
+            *(bounded_name(owner.get(key, "")) for key in ("apiVersion", "kind", "name", "uid"))
+        ),
+        has_hard_topology=spec.network_topology is not None and spec.network_topology.get("mode") != "soft",
     )
 
 
@@ -89,7 +125,7 @@ class StoredJob(msgspec.Struct, frozen=True, gc=False):
     uid: str
     # Empty for a Job that is being deleted.
     phase: str
-    # While it is Pending, its spec as compressed JSON, unless that is over MAX_JOB_BYTES.
+    # While it is Pending, its spec as `packed` gives it.
     spec: bytes
 
     @property
@@ -100,13 +136,12 @@ class StoredJob(msgspec.Struct, frozen=True, gc=False):
 
 def _project_job(obj: Json) -> StoredJob:
     metadata, phase = obj["metadata"], phase_of(obj) or "Pending"
-    spec = msgspec.json.encode(obj.get("spec") or {}) if phase == "Pending" else b""
     return StoredJob(
         intern(metadata["namespace"]),
         metadata["name"],
         metadata["uid"],
         "" if "deletionTimestamp" in metadata else bounded_name(phase),
-        zlib.compress(spec, 1) if 0 < len(spec) <= MAX_JOB_BYTES else b"",
+        packed(obj.get("spec") or {}) if phase == "Pending" else b"",
     )
 
 
@@ -125,6 +160,8 @@ class PodState(IntEnum):
     ABSENT = 4
     # It has a scheduling gate, or goes to another scheduler, so Volcano can't place it.
     OUT_OF_REACH = 5
+    # The scheduler no longer counts it for the gang, as it does one that has succeeded.
+    FAILED = 6
 
 
 class MemberPod(msgspec.Struct, frozen=True, gc=False):
@@ -136,6 +173,10 @@ class MemberPod(msgspec.Struct, frozen=True, gc=False):
     holds: Usage | None
     # Set until it is bound.
     member: Member | None
+    # While it holds room: its node, its host ports and its priority.
+    node: str = ""
+    ports: frozenset[int] = _NO_PORTS
+    priority: int = 0
 
 
 def _verdict(pod: Json) -> PodState:
@@ -145,25 +186,34 @@ def _verdict(pod: Json) -> PodState:
     return PodState.UNSCHEDULABLE if refused else PodState.HELD
 
 
+def is_within_reach(pod: PodSpec, settings: Settings) -> bool:
+    """Whether one of our schedulers can place the pod."""
+    is_gated = any(gate.name != QUEUE_GATE for gate in pod.scheduling_gates)
+    return not is_gated and pod.scheduler_name in settings.scheduler_names
+
+
 def _project_pod(obj: Json, settings: Settings) -> MemberPod | None:
-    metadata, is_bound = obj["metadata"], bool(obj["spec"].get("nodeName"))
+    metadata, node, phase = obj["metadata"], obj["spec"].get("nodeName"), phase_of(obj)
     annotations, namespace = metadata.get("annotations") or {}, metadata["namespace"]
-    name = annotations.get(GROUP_NAME)
-    has_ended = (obj.get("status") or {}).get("phase") in ("Succeeded", "Failed")
-    # A pod outside any gang matters only for what it takes of --root-capacity.
-    has_ceiling = settings.root_capacity.share or settings.root_capacity.figures
-    if "deletionTimestamp" in metadata or not (name or (has_ceiling and is_bound and not has_ended)):
+    name = annotations.get(GROUP_NAME, "")
+    name = "" if name == PLACEHOLDER_GROUP else name
+    has_ended = phase in ("Succeeded", "Failed")
+    # The room of a pod that is being deleted is about to be free. One outside any gang matters only for its
+    # room.
+    if "deletionTimestamp" in metadata or not (name or (node and not has_ended)):
         return None
-    group = f"{namespace}/{name[: MAX_NAME_LENGTH + 1]}" if name else ""
+    group = intern(f"{namespace}/{name[: MAX_NAME_LENGTH + 1]}") if name else ""
     task = bounded_name(annotations.get(TASK_NAME, ""))
     if has_ended:
-        return MemberPod(group, task, PodState.BOUND, None, None) if is_bound else None
+        return MemberPod(group, task, PodState.FAILED if phase == "Failed" else PodState.BOUND, None, None)
     spec = decode(PodSpec, orjson.dumps(obj["spec"]))
     usage = pod_usage(shape_of(spec))
-    if is_bound:
-        return MemberPod(group, task, PodState.BOUND, shared_usage(usage), None)
-    is_gated = any(gate.name != QUEUE_GATE for gate in spec.scheduling_gates)
-    if is_gated or spec.scheduler_name not in settings.scheduler_names:
+    if node:
+        ports = frozenset(port.host_port for port in islice(host_ports(spec), MAX_ENTRIES)) or _NO_PORTS
+        return MemberPod(
+            group, task, PodState.BOUND, shared_usage(usage), None, intern(node), ports, spec.priority or 0
+        )
+    if not is_within_reach(spec, settings):
         return MemberPod(group, task, PodState.OUT_OF_REACH, None, None)
     labels = metadata.get("labels") or {}
     return MemberPod(group, task, _verdict(obj), None, member_of(spec, usage, namespace, labels))

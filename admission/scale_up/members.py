@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from sys import intern
 
 import msgspec
 from msgspec.structs import replace
@@ -10,8 +11,10 @@ from admission.kube import selectors
 from admission.kube.model import LabelSelector, Model, PodSpec, Toleration
 from admission.kube.model.meta import LabelSelectorRequirement
 from admission.kube.model.scheduling import NodeAffinity, PodAffinityTerm
+from admission.kube.quantity import Amounts
+from admission.kube.resource_names import is_scheduled
 from admission.kube.scopes import Traits
-from admission.kube.usage import Usage
+from admission.kube.usage import PODS, Usage
 
 # The bounds on what is kept of one member. Real pods stay far below them.
 MAX_PLACEMENT_BYTES = 32 * 2**10
@@ -42,6 +45,9 @@ class Placement(Model):
     tolerations: tuple[Toleration, ...] = ()
     ports: tuple[HostPort, ...] = ()
     anti_affinity: tuple[AntiAffinity, ...] = ()
+    scheduler_name: str = ""
+    # In words, something else that decides its nodes, and that a placeholder can't carry.
+    depends_on: str = ""
 
 
 class Member(msgspec.Struct, frozen=True, gc=False):
@@ -50,9 +56,14 @@ class Member(msgspec.Struct, frozen=True, gc=False):
     placement: bytes
     # The labels by which anti-affinity terms select it.
     labels: Mapping[str, str]
+    priority: int
+    priority_class: str
 
 
-ANYWHERE = msgspec.json.encode(Placement())
+@lru_cache(maxsize=256)
+def placement_of(encoded: bytes) -> Placement:
+    """A member's placement. That of a member past the bounds says nothing."""
+    return msgspec.json.decode(encoded or b"{}", type=Placement)
 
 
 def member_of(pod: PodSpec, usage: Usage, namespace: str, labels: Mapping[str, str]) -> Member:
@@ -63,15 +74,29 @@ def member_of(pod: PodSpec, usage: Usage, namespace: str, labels: Mapping[str, s
     placement = Placement(
         pod.node_selector,
         affinity.node_affinity if affinity else None,
-        pod.tolerations,
-        tuple(dict.fromkeys(_host_ports(pod))),
+        tuple(each for each in pod.tolerations if each.effect != "PreferNoSchedule"),
+        tuple(dict.fromkeys(host_ports(pod))),
         tuple(found for term in terms if (found := _in_own_namespace(term, namespace, labels))),
+        pod.scheduler_name,
+        _depends_on(pod),
     )
     encoded = msgspec.json.encode(placement, order="deterministic")
     too_large = len(encoded) > MAX_PLACEMENT_BYTES or len(usage.amounts) > MAX_RESOURCES
     if sum(map(len, labels)) + sum(map(len, labels.values())) > _MAX_LABEL_CHARACTERS:
         labels = {}
-    return Member(shared_usage(usage), b"" if too_large else _shared_placement(encoded), labels)
+    shared = b"" if too_large else _shared_placement(encoded)
+    return Member(shared_usage(usage), shared, labels, pod.priority or 0, intern(pod.priority_class_name))
+
+
+def _depends_on(pod: PodSpec) -> str:
+    near = pod.affinity.pod_affinity if pod.affinity else None
+    if pod.resource_claims:
+        return "its resource claims"
+    if near is not None and near.required_during_scheduling_ignored_during_execution:
+        return "its affinity to other pods"
+    if any(each.when_unsatisfiable != "ScheduleAnyway" for each in pod.topology_spread_constraints):
+        return "its topology spread"
+    return ""
 
 
 def shared_usage(usage: Usage) -> Usage:
@@ -90,7 +115,7 @@ def _shared_placement(placement: bytes) -> bytes:
     return placement
 
 
-def _host_ports(pod: PodSpec) -> Iterator[HostPort]:
+def host_ports(pod: PodSpec) -> Iterator[HostPort]:
     sidecars = [container for container in pod.init_containers if container.restart_policy == "Always"]
     for container in (*sidecars, *pod.containers):
         for port in container.ports:
@@ -121,3 +146,12 @@ def _in_own_namespace(
     return AntiAffinity(
         replace(selector, match_expressions=tuple(dict.fromkeys(expressions))), term.topology_key
     )
+
+
+def requests_in(amounts: Amounts) -> dict[str, int]:
+    """The part of a pod's usage that a container can request."""
+    return {
+        name: amount
+        for name, amount in amounts.items()
+        if amount > 0 and name != PODS and not name.startswith("limits.") and is_scheduled(name)
+    }

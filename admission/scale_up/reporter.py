@@ -8,6 +8,7 @@ from admission import kinds
 from admission.names import GIVE_UP_AFTER, EventKey, Reason
 from admission.process.events import EventRecorder
 from admission.scale_up.caches import Group
+from admission.scale_up.clocks import GiveUpClock
 from admission.scale_up.decision import DecisionBounds, GangState, Record, is_settled
 from admission.scale_up.gangs import WaitingGang
 from informers.errors import ApiError
@@ -34,7 +35,7 @@ class Reporter:
     def decided(self, records: Mapping[str, Record], now: float) -> None:
         before, self._records = self._records, records
         for uid in before.keys() - records.keys():
-            was_asked_for = uid in self._asked or before[uid].asked_at is not None
+            was_asked_for = uid in self._asked or before[uid].clock.asked_at is not None
             if was_asked_for and self._has_started(before[uid].gang.group):
                 self._say(before[uid].gang, Reason.ARRIVED, "the gang has its nodes")
             self._said.pop(uid, None)
@@ -42,35 +43,39 @@ class Reporter:
         for record in records.values():
             gang = record.gang
             if record.state is GangState.GIVEN_UP:
-                waited, pause = _duration(self._bounds.give_up_after), _duration(record.retry_at - now)
+                waited, pause = _duration(self._bounds.give_up_after), _duration(record.clock.retry_at - now)
                 message = (
                     f"the gang has not started {waited} after nodes were asked for; asking again in {pause}"
                 )
-                self._say(gang, Reason.GIVEN_UP, message, record.times_given_up)
+                self._say(gang, Reason.GIVEN_UP, message, record.clock.times_given_up)
             elif is_settled(record, self._bounds, now):
                 self._report_on_settled(record)
 
     def _report_on_settled(self, record: Record) -> None:
         gang, uid = record.gang, record.gang.group.uid
-        if record.why and (gang.templates or gang.obstacle):
+        last = self._said[uid][0] if uid in self._said else None
+        if record.why and (record.placeholders or gang.obstacle):
             self._asked.discard(uid)
             self._say(gang, Reason.NOT_REQUESTED, f"no nodes are asked for: {record.why}", record.why)
-        elif (
-            record.state is GangState.VISIBLE
-            and uid in self._said
-            and self._said[uid][0] is not Reason.REQUESTED
-        ):
+        elif record.state is GangState.VISIBLE and record.shortfall.fits:
+            # An earlier leader may have asked for it.
+            if last is not None or record.clock != GiveUpClock():
+                self._say(
+                    gang, Reason.NOT_NEEDED, "today's nodes have room for the gang, so it needs no more"
+                )
+        elif record.state is GangState.VISIBLE and last not in (None, Reason.REQUESTED):
             # The last Event tells of a problem that is over.
             self._say(gang, Reason.NOT_NEEDED, "the gang needs no placeholders now")
 
     def completed(self, gang: str) -> None:
-        if (record := self._records.get(gang)) is not None:
-            count = sum(record.gang.templates.values())
-            self._asked.add(gang)
-            message = f"asked the autoscaler for room for {count} of the gang's pods"
-            self._say(
-                record.gang, Reason.REQUESTED, f"{message}, for up to {_duration(self._bounds.give_up_after)}"
-            )
+        if (record := self._records.get(gang)) is None:
+            return
+        self._asked.add(gang)
+        message = f"asked the autoscaler for room for {record.placeholders} of the gang's pods"
+        message += f", for up to {_duration(self._bounds.give_up_after)}"
+        if record.shortfall.fits:
+            message += "; today's nodes have that room, unless the pods' anti-affinity keeps them out"
+        self._say(record.gang, Reason.REQUESTED, message)
 
     def failed(self, gang: str, error: ApiError) -> None:
         message = f"a placeholder could not be written, and will be tried again: {error}"

@@ -12,9 +12,9 @@ from admission.kube.scopes import covers
 from admission.rules.capacity.guarantees import fits_beside_guarantees
 from admission.rules.capacity.nodes import cluster_ceiling
 from admission.scale_up.gangs import WaitingGang
-from admission.scale_up.templates import requests_in
+from admission.scale_up.members import requests_in
 from admission.settings import OFF
-from admission.volcano.scheduler.model import Limit, Load, Shortage
+from admission.volcano.scheduler.model import Load
 
 
 class RoomTally:
@@ -25,7 +25,6 @@ class RoomTally:
         # A queue -> what it and its descendants take.
         self._within: defaultdict[str, dict[str, int]] = defaultdict(dict)
         self._total: dict[str, int] = {}
-        self._outside_queues = used.get("", {})
         # A quota's namespace and name -> what gangs that were given room will be charged.
         self._promised: defaultdict[tuple[str, str], dict[str, int]] = defaultdict(dict)
         for queue, amounts in used.items():
@@ -78,22 +77,10 @@ class RoomTally:
                 yield "--root-capacity", name
 
     def _beside_guarantees(self, queue: str, needs: Amounts) -> Iterator[tuple[str, str]]:
+        """In a tree, guarantees come off a parent's capability, however many nodes are bought."""
         scheduler = self._scheduler
-        if not (scheduler.guarantees.total and scheduler.config.capability):
+        if not (scheduler.guarantees.total and scheduler.config.capability and scheduler.inherits):
             return
-        if fits_beside_guarantees.rule.mode_under(self._cluster.settings) is OFF:
-            return
-        # In a tree, guarantees come off a parent's capability, however many nodes are bought.
-        scheduler = replace(scheduler, nodes=None if scheduler.inherits else self._cluster.node_index)
-        for short in scheduler.shortages(queue, needs, Load(self._within)):
-            if short.limit is not Limit.CAPABILITY and (scheduler.inherits or self._is_idle(short)):
+        if fits_beside_guarantees.rule.mode_under(self._cluster.settings) is not OFF:
+            for short in replace(scheduler, nodes=None).over_room(queue, needs, Load(self._within)):
                 yield "what other queues' guarantees leave", short.resource
-
-    def _is_idle(self, short: Shortage) -> bool:
-        """Whether other queues leave some of their guarantees unused.
-
-        The autoscaler packs placeholders into that room, which the gang can't have. So it would buy too few.
-        """
-        name, queue = short.resource, self._cluster.queues.get(short.queue)
-        others = self._cluster.guarantees.total.get(name, 0) - (queue.guarantee.get(name, 0) if queue else 0)
-        return others > self._total.get(name, 0) - self._outside_queues.get(name, 0) - short.used

@@ -1,21 +1,27 @@
 """The placeholder pod for a member. Of the tenant's pod, it has only what decides the node."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from admission.kube import selectors
 from admission.kube.decoding import Json
 from admission.kube.model import LabelSelector
-from admission.kube.quantity import Amounts, show
-from admission.kube.resource_names import is_scheduled
-from admission.kube.usage import PODS
-from admission.names import GANG_LABEL, LABEL_PREFIX, SCHEDULER_NAME
+from admission.kube.model.scheduling import (
+    NodeAffinity,
+    NodeSelector,
+    NodeSelectorRequirement,
+    NodeSelectorTerm,
+)
+from admission.kube.quantity import show
+from admission.names import GANG_LABEL, LABEL_PREFIX, PLACEHOLDER_GATE, PLACEHOLDER_GROUP
 from admission.scale_up.caches import Group
-from admission.scale_up.members import MAX_TERMS, Member, Placement
+from admission.scale_up.members import MAX_TERMS, Member, Placement, placement_of, requests_in
+from admission.volcano.names import GROUP_NAME
 
 # The most kinds of members in one gang, where a kind is a size and a placement.
 MAX_KINDS = 256
@@ -30,45 +36,83 @@ class Template(NamedTuple):
     body: bytes
 
 
+class GangSettings(NamedTuple):
+    """What all the placeholders of one gang get."""
+
+    priority_class: str
+    # What its queue's node groups ask of a node.
+    node_groups: NodeSelectorRequirement | None
+    # The scheduler to name in place of the members' own, if any.
+    scheduler_name: str
+
+
 class _Body(msgspec.Struct):
     # The `namespace/name` of the PodGroup.
     group: str
     labels: dict[str, str]
     requests: dict[str, str]
     ports: list[Json]
-    # The fields of the pod's spec that place it.
+    node_affinity: NodeAffinity | None
+    anti_affinity: list[Json]
+    # The other fields of the pod's spec that place it.
     spec: Json
 
 
-def requests_in(amounts: Amounts) -> dict[str, int]:
-    """The part of a pod's usage that a container can request."""
-    return {
-        name: amount
-        for name, amount in amounts.items()
-        if amount > 0 and name != PODS and not name.startswith("limits.") and is_scheduled(name)
-    }
-
-
 def templates_of(
-    group: Group, members: Sequence[tuple[int, Member]], gang: Sequence[Member]
-) -> dict[Template, int] | None:
-    """The placeholders for these members of the `gang`, with the number of each. None if past a bound."""
-    distinct = {member.placement for _, member in members}
+    group: Group, members: Sequence[Member], gang: Sequence[Member], settings: GangSettings
+) -> list[Template] | None:
+    """The placeholder for each of these members of the `gang`. None if they are past a bound."""
+    distinct = {member.placement for member in members}
     if len(distinct) > MAX_KINDS or b"" in distinct:
         return None
-    placements = {each: msgspec.json.decode(each, type=Placement) for each in distinct}
-    avoided = _selectors_of_own_gang(placements.values(), gang)
+    avoided = _selectors_of_own_gang(map(placement_of, distinct), gang)
     made: dict[object, Template] = {}
-    counts: Counter[Template] = Counter()
-    for count, member in members:
+    templates = []
+    for member in members:
         marks = [label for label, selector in avoided.items() if selectors.matches(selector, member.labels)]
         key = (member.placement, *member.usage.amounts.items(), *marks)
         if key not in made:
             if len(made) == MAX_KINDS:
                 return None
-            made[key] = _template(group, member.usage.amounts, placements[member.placement], marks, avoided)
-        counts[made[key]] += count
-    return dict(counts)
+            made[key] = _template(_body(group, member, marks, avoided, settings))
+        templates.append(made[key])
+    return templates
+
+
+def narrowed(
+    affinity: NodeAffinity | None,
+    labels: Sequence[NodeSelectorRequirement] = (),
+    fields: Sequence[NodeSelectorRequirement] = (),
+) -> NodeAffinity | None:
+    """The node affinity that also requires this of a node's labels and fields."""
+    if not (labels or fields):
+        return affinity
+    affinity = affinity or NodeAffinity()
+    required = affinity.required_during_scheduling_ignored_during_execution
+    terms = [
+        # A term without requirements matches no node, and has to stay so.
+        NodeSelectorTerm((*term.match_expressions, *labels), (*term.match_fields, *fields))
+        if term != NodeSelectorTerm()
+        else term
+        for term in (required.node_selector_terms if required else ())
+    ]
+    selector = NodeSelector(tuple(terms) or (NodeSelectorTerm(tuple(labels), tuple(fields)),))
+    return replace(affinity, required_during_scheduling_ignored_during_execution=selector)
+
+
+@lru_cache(maxsize=MAX_KINDS)
+def kept_off(template: Template, nodes: frozenset[str]) -> Template:
+    """The same placeholder, for which these nodes won't do."""
+    body = msgspec.json.decode(template.body, type=_Body)
+    # A requirement on a field takes only one value.
+    fields = [NodeSelectorRequirement("metadata.name", "NotIn", (name,)) for name in sorted(nodes)]
+    return _template(replace(body, node_affinity=narrowed(body.node_affinity, fields=fields)))
+
+
+def _template(body: _Body) -> Template:
+    return Template(
+        f"{body.labels[GANG_LABEL]}-{_digest(body)}", msgspec.json.encode(body, order="deterministic")
+    )
 
 
 def _digest(value: object) -> str:
@@ -92,13 +136,14 @@ def _selectors_of_own_gang(
     }
 
 
-def _template(
+def _body(
     group: Group,
-    amounts: Amounts,
-    placement: Placement,
+    member: Member,
     marks: list[str],
     avoided: Mapping[str, LabelSelector],
-) -> Template:
+    settings: GangSettings,
+) -> _Body:
+    placement = placement_of(member.placement)
     terms: list[Json] = []
     for term in placement.anti_affinity:
         if (label := _label_for(term.selector)) in avoided:
@@ -113,22 +158,20 @@ def _template(
                     "namespaces": [group.namespace],
                 }
             )
-    affinity = {
-        "nodeAffinity": placement.node_affinity,
-        "podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms} if terms else None,
-    }
-    body = _Body(
+    return _Body(
         group.key,
         {GANG_LABEL: group.uid, **dict.fromkeys(marks, "true")},
-        {name: show(amount) for name, amount in requests_in(amounts).items()},
+        {name: show(amount) for name, amount in requests_in(member.usage.amounts).items()},
         [{**msgspec.to_builtins(port), "containerPort": port.host_port} for port in placement.ports],
+        narrowed(placement.node_affinity, [settings.node_groups] if settings.node_groups else []),
+        terms,
         {
             "nodeSelector": placement.node_selector,
-            "affinity": affinity if any(affinity.values()) else None,
             "tolerations": placement.tolerations,
+            "priorityClassName": settings.priority_class,
+            "schedulerName": settings.scheduler_name or placement.scheduler_name,
         },
     )
-    return Template(f"{group.uid}-{_digest(body)}", msgspec.json.encode(body, order="deterministic"))
 
 
 def names_of(templates: Mapping[Template, int]) -> dict[str, Template]:
@@ -139,6 +182,11 @@ def names_of(templates: Mapping[Template, int]) -> dict[str, Template]:
 def pod_of(template: Template, name: str, image: str) -> Json:
     """The placeholder, as it is sent to the API server."""
     body = msgspec.json.decode(template.body, type=_Body)
+    required = {"requiredDuringSchedulingIgnoredDuringExecution": body.anti_affinity}
+    affinity = {
+        "nodeAffinity": msgspec.json.decode(msgspec.json.encode(body.node_affinity)),
+        "podAntiAffinity": required if body.anti_affinity else None,
+    }
     container = {
         "name": "placeholder",
         "image": image,
@@ -154,11 +202,12 @@ def pod_of(template: Template, name: str, image: str) -> Json:
         "metadata": {
             "name": name,
             "labels": body.labels,
-            "annotations": {f"{LABEL_PREFIX}pod-group": body.group},
+            "annotations": {f"{LABEL_PREFIX}pod-group": body.group, GROUP_NAME: PLACEHOLDER_GROUP},
         },
         "spec": {
             **body.spec,
-            "schedulerName": SCHEDULER_NAME,
+            "affinity": affinity if any(affinity.values()) else None,
+            "schedulingGates": [{"name": PLACEHOLDER_GATE}],
             "automountServiceAccountToken": False,
             "enableServiceLinks": False,
             "terminationGracePeriodSeconds": 0,

@@ -9,6 +9,7 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
+from itertools import islice
 from typing import NamedTuple, Protocol
 
 from cachetools import TTLCache
@@ -19,7 +20,7 @@ from admission.names import GANG_LABEL
 from admission.scale_up.caches import Placeholder, project_placeholder
 from admission.scale_up.decision import Ask
 from admission.scale_up.standing import RECENT_SECONDS, Standing
-from admission.scale_up.templates import Template, names_of, pod_of
+from admission.scale_up.templates import Template, pod_of
 from informers.changes import Changes
 from informers.client import ApiClient, ApiError
 from informers.store import Store
@@ -67,7 +68,7 @@ class _Backlog:
 
 
 class Writer:
-    """Writes in `run` what `want` was last given. `may_create` says whether the caches are current."""
+    """Writes in `run` what `want` was last given. `may_create` says whether this copy may add any."""
 
     def __init__(
         self,
@@ -82,9 +83,10 @@ class Writer:
     ) -> None:
         self._client, self._store, self._listener, self._may_create = client, store, listener, may_create
         self._path, self._image, self._max = kinds.POD.within(namespace).path, image, max_placeholders
-        self._standing = Standing(store)
+        self._standing = Standing(store, namespace)
         # None until the first decision, so that nothing is taken for a leftover before then.
         self._asks: Mapping[str, Ask] | None = None
+        self._is_leading = False
         self._creates, self._deletes = _Backlog(_LONGEST_CREATE_PAUSE), _Backlog(_LONGEST_DELETE_PAUSE)
         # A gang -> its placeholder whose name was found taken.
         self._taken: TTLCache[str, str] = TTLCache(2**20, _FAILURE_MEMORY_SECONDS)
@@ -100,12 +102,24 @@ class Writer:
         self._unchecked.update(pod.gang for pod in (old, new) if pod is not None)
         self._wake.notify()
 
-    def want(self, asks: Mapping[str, Ask]) -> None:
+    def want(self, asks: Mapping[str, Ask] | None, *, is_leading: bool = True) -> None:
+        """Set what should exist. With None, nothing is written.
+
+        A copy that isn't leading deletes only what a gang has above its number, whatever the names.
+        """
         before, self._asks = self._asks, asks
-        if before is None:
-            self._check_all()
+        is_same_role, self._is_leading = is_leading == self._is_leading, is_leading
+        if asks is None:
+            self._creates.gangs.clear()
+            self._deletes.gangs.clear()
+            return
+        if before is not None and is_same_role:
+            changed = {gang for gang in before.keys() | asks.keys() if before.get(gang) != asks.get(gang)}
         else:
-            self._check([gang for gang in before.keys() | asks.keys() if before.get(gang) != asks.get(gang)])
+            changed = {*asks, *self._standing.gangs()}
+        for gang in changed:
+            self._standing.want(gang, asks[gang].templates if gang in asks else {})
+        self._check(changed)
 
     def stuck_gangs(self) -> Collection[str]:
         """The gangs with a write that has failed, and is still needed."""
@@ -116,7 +130,6 @@ class Writer:
     async def withdraw_all(self) -> None:
         """Delete every placeholder, and return once they are gone. `run` has to be running."""
         self.want({})
-        self._check_all()
         while self._deletes.gangs or self._creates.in_flight:
             await self._wake.wait(_FIRST_PAUSE)
 
@@ -125,12 +138,9 @@ class Writer:
             for work in (*[self._keep_deleting] * _DELETERS, *[self._keep_creating] * _CREATORS):
                 group.create_task(work())
             while True:
-                # What `Standing` remembers of our own writes expires without an event.
                 await asyncio.sleep(RECENT_SECONDS)
-                self._check_all()
-
-    def _check_all(self) -> None:
-        self._check({*(self._asks or ()), *(each.gang for each in self._store.values())})
+                self._standing.recount()
+                self._check(self._standing.gangs())
 
     def _check(self, gangs: Iterable[str]) -> None:
         """Put each gang into the backlogs that it belongs in."""
@@ -148,14 +158,12 @@ class Writer:
                 self._creates.gangs.discard(gang)
         self._wake.notify()
 
-    def _wanted(self, gang: str) -> dict[str, Template]:
-        return names_of(self._asks[gang].templates) if self._asks and gang in self._asks else {}
-
     def _surplus(self, gang: str) -> list[Placeholder]:
-        wanted = self._wanted(gang)
-        return [
-            pod for name, pod in self._standing.of(gang).items() if name not in wanted and not pod.terminating
-        ]
+        """The gang's placeholders that have to go. Of many, it gives one more than are deleted singly."""
+        difference = self._standing.of(gang)
+        too_many = len(difference.surplus if self._is_leading else difference.present)
+        too_many -= 0 if self._is_leading else len(difference.wanted)
+        return list(islice(difference.surplus.values(), max(0, min(too_many, _MAX_SINGLE_DELETES + 1))))
 
     async def _idle(self, backlog: _Backlog) -> None:
         """Wait for work. A pause or a stale cache ends without a signal."""
@@ -222,13 +230,13 @@ class Writer:
                 or gang in self._deletes.in_flight
             ):
                 continue
-            wanted, standing = self._wanted(gang), self._standing.of(gang)
-            if missing := next((name for name in wanted if name not in standing), None):
+            difference = self._standing.of(gang)
+            if difference.missing:
                 # The decision keeps to the cap, but placeholders that can't be deleted count too.
                 if len(self._store) < self._max:
-                    return gang, missing, wanted[missing]
-            elif unmarked := next((p for p in standing.values() if not (p.marked or p.terminating)), None):
-                return gang, unmarked.name, unmarked
+                    return gang, *next(iter(difference.missing.items()))
+            elif difference.unmarked:
+                return gang, *next(iter(difference.unmarked.items()))
             else:
                 self._creates.gangs.remove(gang)
                 self._creates.failures.pop(gang, None)
@@ -253,7 +261,8 @@ class Writer:
             self._check([gang])
 
     def _create_failed(self, gang: str, name: str, error: ApiError) -> None:
-        # A second copy may have made the pod a moment ago. If so, the watch will show it before the next try.
+        # The last leader may have made the pod a moment ago. If so, the watch will show it before the next
+        # try.
         if error.status == _CONFLICT and self._taken.get(gang) != name:
             self._taken[gang] = name
             self._creates.failures.pop(gang, None)

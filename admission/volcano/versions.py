@@ -100,6 +100,11 @@ EXCESS_GUARANTEES_TOLERATED = (1, 9)
 # Before it, the scheduler runs the work in a queue whatever its state.
 SCHEDULER_NEEDS_OPEN_QUEUE = (1, 12)
 CAPACITY_PLUGIN = (1, 9)
+NODE_GROUP_PLUGIN = (1, 9)
+# Before it, that plugin is always strict, and a queue inherits no affinity.
+NODE_GROUP_OPTIONS = (1, 13)
+# Before it, a Queue's priority has no say in the order of queues.
+QUEUE_PRIORITY = (1, 10)
 # The one minor whose chart configures the capacity plugin in place of proportion.
 CHART_USES_CAPACITY = (1, 10)
 # Before it, proportion and capacity enqueue a gang that asks for a resource which no node has.

@@ -1,4 +1,4 @@
-"""`scale-up` with many waiting gangs: its API calls against the limit, its memory, and its writes at rest."""
+"""`scale-up` with many waiting gangs and with large ones: its API calls, its memory and its CPU time."""
 
 from __future__ import annotations
 
@@ -28,6 +28,9 @@ _SPEC = {
     "nodeSelector": {"pool": "training"},
     "tolerations": [{"key": "training", "operator": "Exists"}],
 }
+_ANNOTATED = {"annotations": OPTED_IN["annotations"] | {"vc-admission/scale-up-tolerations": "training"}}
+# The gangs and their size, for the table of CPU time.
+_SIZES = ((1, 500), (1, 2000), (40, 50))
 
 
 def _job_without_pods(sandbox: Sandbox, name: str, members: int) -> Json:
@@ -39,6 +42,8 @@ def _job_without_pods(sandbox: Sandbox, name: str, members: int) -> Json:
 
 def _group_with_pods(sandbox: Sandbox, name: str, members: int) -> Json:
     """A gang of which every pod but one has room, as the scheduler would report it."""
+    group = objects.pod_group(name, queue=_QUEUE, minMember=members) | {"status": {"phase": "Inqueue"}}
+    stored = sandbox.api.create(group).checked()
     for index in range(members):
         labels = {"app": name, "role": "worker", "index": str(index)}
         metadata = {"annotations": {"scheduling.k8s.io/group-name": name}, "labels": labels}
@@ -46,8 +51,10 @@ def _group_with_pods(sandbox: Sandbox, name: str, members: int) -> Json:
         reason = "Schedulable" if index else "Unschedulable"
         conditions = [{"type": "PodScheduled", "status": "False", "reason": reason}]
         sandbox.api.patch(pod, {"status": {"conditions": conditions}}, "status").checked()
-    group = objects.pod_group(name, queue=_QUEUE, minMember=members) | {"status": {"phase": "Inqueue"}}
-    return sandbox.api.create(group).checked()
+    return stored
+
+
+_KINDS = (("Jobs without pods", _job_without_pods), ("PodGroups with pods", _group_with_pods))
 
 
 def _limited_calls(sandbox: Sandbox) -> list[float]:
@@ -73,7 +80,7 @@ def _run(
 ) -> dict[str, float]:
     with Sandbox() as sandbox:
         scale_up.install(sandbox)
-        sandbox.api.patch(sandbox.create_queue(_QUEUE), {"metadata": OPTED_IN}).checked()
+        sandbox.api.patch(sandbox.create_queue(_QUEUE), {"metadata": _ANNOTATED}).checked()
         with ThreadPoolExecutor(4) as pool:
             groups = list(pool.map(lambda number: make(sandbox, f"gang-{number}", members), range(gangs)))
         with ScaleUp(sandbox, f"--max-placeholders={gangs * members}", "--give-up-after=1h") as controller:
@@ -101,10 +108,36 @@ def _run(
             return figures | {"seconds to withdraw a gang": time.monotonic() - started}
 
 
+def _cpu_seconds(make: Callable[[Sandbox, str, int], Json], gangs: int, members: int) -> float:
+    """What a running controller spends from the creation of the gangs until they have their placeholders."""
+    with Sandbox() as sandbox:
+        scale_up.install(sandbox)
+        sandbox.api.patch(sandbox.create_queue(_QUEUE), {"metadata": _ANNOTATED}).checked()
+        with ScaleUp(sandbox, "--kube-api-qps=200") as controller:
+            before = controller.process.cpu_seconds()
+            for number in range(gangs):
+                make(sandbox, f"gang-{number}", members)
+            wait_for(
+                lambda: controller.metric("gangs_total", outcome="asked") >= gangs,
+                "every gang's placeholders",
+                timeout=600,
+                interval=1,
+            )
+            return controller.process.cpu_seconds() - before
+
+
+def growth() -> Table:
+    table = Table("CPU seconds of `scale-up`, by the size of the gangs", "gangs")
+    for row, make in _KINDS:
+        for gangs, members in _SIZES:
+            table.add(row, f"{gangs} of {members}", _cpu_seconds(make, gangs, members))
+    return table
+
+
 def measure(gangs: int = GANGS, members: int = MEMBERS, rest: float = 60) -> Iterator[Table]:
     """A row for each kind of gang. A placeholder takes two writes, so a row takes 8 minutes at full size."""
     table = Table(f"`scale-up` with {gangs} waiting gangs of {members}", "gangs")
-    for row, make in (("Jobs without pods", _job_without_pods), ("PodGroups with pods", _group_with_pods)):
+    for row, make in _KINDS:
         for column, figure in _run(make, gangs, members, rest).items():
             table.add(row, column, figure)
     yield table
@@ -115,7 +148,11 @@ def main() -> None:
     parser.add_argument("--gangs", type=int, default=GANGS)
     parser.add_argument("--members", type=int, default=MEMBERS, help="in each gang; at least 2")
     parser.add_argument("--rest", type=float, default=60, help="seconds for which nothing changes")
+    parser.add_argument("--growth", action="store_true", help="measure the CPU time by the size of a gang")
     flags = parser.parse_args()
+    if flags.growth:
+        print(growth().markdown())
+        return
     if flags.gangs < 1 or flags.members < 2:
         parser.error("it takes at least one gang of two")
     try:

@@ -38,9 +38,7 @@ class Server:
     metrics_port: int
 
     def cpu_seconds(self) -> float:
-        """Of all its threads, to the nanosecond."""
-        threads = Path(f"/proc/{self.webhook.process.pid}/task").glob("*/schedstat")
-        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+        return self.webhook.process.cpu_seconds()
 
     def memory_mib(self, field: str) -> float:
         """`VmRSS` for the resident size now, or `VmHWM` for its peak."""

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import secrets
-from collections.abc import Mapping
+import subprocess
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import orjson
@@ -49,8 +50,8 @@ def node_of(pool: str, name: str, allocatable: Mapping[str, str]) -> Json:
     }
 
 
-def start(sandbox: Sandbox, pools: Mapping[str, Mapping[str, str]], *flags: str) -> Child:
-    """Start the autoscaler with these pools, each with the size of its nodes. It never removes a node."""
+def start(sandbox: Sandbox, pools: Sequence[Json], *flags: str) -> Child:
+    """Start the autoscaler with these pools, each given as one of its nodes. It never removes a node."""
     binary = program()
     assert binary is not None, f"set {VARIABLE}"
     config = {
@@ -60,8 +61,7 @@ def start(sandbox: Sandbox, pools: Mapping[str, Mapping[str, str]], *flags: str)
         "nodes": {"skipTaint": True},
         "configmap": {"name": "kwok-provider-templates"},
     }
-    nodes = [node_of(pool, f"{pool}-template", size) for pool, size in pools.items()]
-    templates = {"apiVersion": "v1", "kind": "List", "items": nodes}
+    templates = {"apiVersion": "v1", "kind": "List", "items": pools}
     for key, content in (("config", config), ("templates", templates)):
         metadata = {"name": f"kwok-provider-{key}", "namespace": NAMESPACE}
         data = {key: orjson.dumps(content).decode()}
@@ -88,6 +88,12 @@ def start(sandbox: Sandbox, pools: Mapping[str, Mapping[str, str]], *flags: str)
     )
     child.wait_until(lambda: scans(child))
     return child
+
+
+def only_for_volcano() -> list[str]:
+    """The flag that makes the autoscaler ignore other schedulers' pods, if its release has one."""
+    usage = subprocess.run([str(program()), "--help"], capture_output=True, text=True, check=False).stderr
+    return ["--allowed-scheduler-names=volcano"] if "--allowed-scheduler-names" in usage else []
 
 
 def scans(autoscaler: Child) -> int:

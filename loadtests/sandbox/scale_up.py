@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import secrets
+import signal
 import sys
 from typing import Self
 
@@ -32,9 +33,11 @@ def install(sandbox: Sandbox) -> None:
 
 
 def writes(sandbox: Sandbox) -> list[Json]:
-    """The audit log's entries for the controller's writes."""
+    """The audit log's entries for the controller's writes, apart from those that renew its Lease."""
     return [
-        call for call in sandbox.calls_by(NAMESPACE, ACCOUNT) if call["verb"] not in ("get", "list", "watch")
+        call
+        for call in sandbox.calls_by(NAMESPACE, ACCOUNT)
+        if call["verb"] not in ("get", "list", "watch") and call["objectRef"]["resource"] != "leases"
     ]
 
 
@@ -58,7 +61,7 @@ class ScaleUp:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.process.stop()
+        self.process.stop(signal.SIGTERM)
 
     def get(self, path: str) -> urllib3.BaseHTTPResponse:
         with urllib3.PoolManager(retries=False, timeout=30) as pool:

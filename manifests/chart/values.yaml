@@ -163,6 +163,8 @@ scaleUp:
   # Run the controller that gets gangs their nodes from the cluster's autoscaler. It needs Kubernetes 1.30,
   # has the server's values for verdicts, and gets a namespace of its own, `vc-admission-placeholders`.
   enabled: false
+  # The copies of the controller. One leads, and another removes its placeholders in time if it dies.
+  replicas: 2
   # The most placeholder pods at a time.
   maxPlaceholders: 2000
   # How long a gang may wait for its nodes.

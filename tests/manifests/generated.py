@@ -203,6 +203,7 @@ TYPES = {
     "ports.metrics": PORT,
     "networkPolicy.metricsNamespace": NAMESPACE,
     "networkPolicy.apiServerPorts": list_of(whole(1, 65535), minItems=1),
+    "scaleUp.replicas": whole(1, 10),
     "scaleUp.maxPlaceholders": whole(1, 1_000_000),
     "scaleUp.giveUpAfter": DURATION,
     "scaleUp.retryAfter": DURATION,

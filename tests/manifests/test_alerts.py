@@ -46,6 +46,7 @@ SCALE_UP = {
     "up": steady(1),
     'scale_up_cache_stale{cache="pods"}': steady(0),
     "scale_up_failing_gangs{}": steady(0),
+    "scale_up_leader{}": steady(1),
     'scale_up_gangs_total{outcome="given_up"}': steady(0),
     'scale_up_gangs_total{outcome="started"}': steady(0, 1),
 }
@@ -90,6 +91,7 @@ RAISING = {
 }
 ALSO_STALLED = {
     "writes fail": scale_up_with({"scale_up_failing_gangs{}": steady(1)}),
+    "no copy leads": scale_up_with({"scale_up_leader{}": steady(0)}),
     "scale-up is down": [HEALTHY, HEALTHY, {"up": steady(0)}],
 }
 QUIET = {

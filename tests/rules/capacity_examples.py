@@ -73,7 +73,7 @@ EXAMPLES = [
     scale_up(
         cpus(5, queue="q"),
         "spec.minAvailable: the gang needs cpu=5, and today's nodes have 4: it stays Pending until there are"
-        ' more, and nodes will be asked for, as queue "q" has vc-admission/scale-up',
+        ' more, and nodes can be asked for, as queue "q" has vc-admission/scale-up',
         cluster=(*NODE, stored_queue("q", metadata=annotated(SCALE_UP, "true"))),
     ),
     *(scale_up_annotation(queue("q", annotated(SCALE_UP, value))) for value in ("true", "True ", "false")),

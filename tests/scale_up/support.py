@@ -5,7 +5,7 @@ from itertools import count
 
 import orjson
 
-from admission.scale_up.decision import DecisionBounds, Snapshot, decide
+from admission.scale_up.decision import Decision, DecisionBounds, Snapshot, decide
 from admission.scale_up.templates import names_of, pod_of
 from admission.scale_up.view import View
 from admission.settings import Settings
@@ -42,14 +42,17 @@ def opted_in(name=QUEUE, state="Open", **spec):
 
 class World:
     def __init__(self, *objs, bounds=None, **settings):
-        self.view, self.bounds = View(Settings(**settings)), bounds or DecisionBounds()
-        self.now, self.records, self.asks = 1000.0, {}, {}
+        self.now, self.bounds, self.decision = 1000.0, bounds or DecisionBounds(), Decision()
+        self.view = View(Settings(**settings), self.bounds.priority_cutoff, lambda: self.now)
+        for cache in self.view.owner_caches.values():
+            self.view.set_owner_problem(cache, "")
         self._seconds = count()
         self.put(*BUILT_IN, config_map(STOCK_SCHEDULER), opted_in(), *objs)
 
     def _stores(self, obj):
         kind = obj["apiVersion"], obj["kind"]
-        return [(c, self.view.stores[c]) for c in self.view.caches if c.kind.key == kind]
+        caches = (*self.view.caches, *self.view.owner_caches.values())
+        return [(cache, self.view.stores[cache]) for cache in caches if cache.kind.key == kind]
 
     def put(self, *objs):
         """Store the objects, each newer than the last. Gives the last one as it was stored."""
@@ -87,8 +90,12 @@ class World:
         self.now += seconds
         while self.view.is_behind:
             self.view.refresh()
-        snapshot = Snapshot(self.view.cluster, self.view.gangs.values(), self.view.used, **seen)
-        self.asks, self.records, self.due_at = decide(snapshot, self.records, self.bounds, self.now)
+        view = self.view
+        started, view.started = view.started, set()
+        view.usage.catch_up()
+        snapshot = Snapshot(view.cluster, view.gangs.values(), view.usage, view.changing, started, **seen)
+        self.decision = decide(snapshot, self.decision, self.bounds, self.now)
+        self.asks, self.records, _, self.due_at = self.decision
         return self
 
     def settle(self, **seen):
@@ -118,3 +125,23 @@ def _key(obj):
 
 def requests(pods):
     return [pod["spec"]["containers"][0]["resources"]["requests"] for pod in pods]
+
+
+def priority_class(name, value):
+    return {
+        "apiVersion": "scheduling.k8s.io/v1",
+        "kind": "PriorityClass",
+        "metadata": {"name": name},
+        "value": value,
+    }
+
+
+def required_nodes(pod):
+    """The terms of a placeholder's required node affinity."""
+    affinity = (pod["spec"]["affinity"] or {}).get("nodeAffinity") or {}
+    return affinity.get("requiredDuringSchedulingIgnoredDuringExecution", {}).get("nodeSelectorTerms", [])
+
+
+def reasons(pods):
+    """Why each of these stored placeholders is not scheduled."""
+    return [pod["status"]["conditions"][0]["reason"] for pod in pods]

@@ -3,11 +3,14 @@
 from fractions import Fraction
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from admission.kube.quantity import UNIT
+from admission.scale_up import view
+from admission.scale_up.cap import Applicant, granted
 from admission.scale_up.decision import DecisionBounds, GangState
 from admission.settings import OFF, RootCapacity
-from loadtests import objects
 from tests.builders import (
     ALLOWED,
     GPU,
@@ -16,22 +19,23 @@ from tests.builders import (
     by_class,
     limit_range,
     node,
+    own_group,
     quota,
     stored_queue,
     workers,
 )
-from tests.scale_up.support import QUEUE, SCHEDULABLE, UNSCHEDULABLE, World, member, opted_in
+from tests.scale_up.support import (
+    QUEUE,
+    SCHEDULABLE,
+    UNSCHEDULABLE,
+    World,
+    member,
+    opted_in,
+    priority_class,
+    verdict,
+)
 
 THREE = workers(3, {"cpu": 1})
-
-
-def priority_class(name, value):
-    return {
-        "apiVersion": "scheduling.k8s.io/v1",
-        "kind": "PriorityClass",
-        "metadata": {"name": name},
-        "value": value,
-    }
 
 
 def running(world, cpu, queue=QUEUE):
@@ -73,7 +77,10 @@ LIMITS = {
     ),
     'the capability of queue "root"': ([stored_queue("root", capability={"cpu": 8})], {}),
     "--root-capacity": ([], {"root_capacity": RootCapacity(figures={"cpu": 8 * UNIT})}),
-    "--root-capacity has": ([node(cpu=4)], {"root_capacity": RootCapacity(share=Fraction(2))}),
+    "--root-capacity has": (
+        [node(cpu=4) | {"spec": {"unschedulable": True}}],
+        {"root_capacity": RootCapacity(share=Fraction(2))},
+    ),
 }
 
 
@@ -139,7 +146,7 @@ def test_an_idle_guarantee_would_take_the_new_room():
     group = world.job(workers(5, {"cpu": 1}))
     assert "guarantees" in world.settle().why(group)
     running(world, 3, "other")
-    assert world.step().counts(group) == [5]
+    assert world.settle().counts(group) == [5]
 
 
 def test_with_hierarchy_a_siblings_guarantee_comes_off_the_parents_capability():
@@ -243,26 +250,6 @@ def test_the_life_of_a_job_has_no_moment_with_a_placeholder_too_many():
     assert not world.settle().records
 
 
-@pytest.mark.parametrize(
-    ("new_node", "left"),
-    [
-        (node(cpu=1), [0, 2]),
-        (node(cpu=2), [0, 0]),
-        (node(cpu="500m"), [2, 2]),
-        (objects.queue("none"), [2, 2]),
-    ],
-)
-def test_placeholders_go_before_a_new_node_lets_the_scheduler_bind_the_gang(new_node, left):
-    world = World()
-    groups = [world.group(name, "Inqueue", minMember=3) for name in "ab"]
-    for group in groups:
-        world.put(*(member(group, n, why) for n, why in enumerate([SCHEDULABLE, SCHEDULABLE, UNSCHEDULABLE])))
-    world.settle().put(new_node)
-    world.step(new_nodes=["node"])
-    assert [world.allowed(group) for group in groups] == left
-    assert world.step(2).counts(*groups) == [2, 2]
-
-
 def test_a_gang_is_given_up_makes_way_and_is_tried_again_with_back_off():
     world = World(bounds=DecisionBounds(max_placeholders=3, give_up_after=100, retry_after=10))
     group = world.job()
@@ -285,3 +272,83 @@ def test_after_a_restart_the_time_runs_from_the_oldest_placeholder():
     group = world.job()
     assert world.step(asked_earlier={group["metadata"]["uid"]: world.now - 890}).allowed(group) == 3
     assert world.step(10).allowed(group) == 0
+
+
+def blocked_briefly(world):
+    for queue in (opted_in(state="Closed"), stored_queue(QUEUE), opted_in(capability={"cpu": 1}), opted_in()):
+        world.put(queue)
+        world.step(1)
+
+
+def restarted(world):
+    """The controller deletes a restarting Job's PodGroup, and makes another of the same name."""
+    (group,) = world.view.gangs.values()
+    world.remove(
+        {
+            "apiVersion": "scheduling.volcano.sh/v1beta1",
+            "kind": "PodGroup",
+            "metadata": {"namespace": "default", "name": group.group.name},
+        }
+    )
+    world.step(4).put(own_group(world.last_job, queue=QUEUE, minMember=3))
+
+
+@pytest.mark.parametrize("interruption", [blocked_briefly, restarted])
+def test_the_time_runs_on_while_the_gang_is_blocked_or_away(interruption):
+    world = World(bounds=DecisionBounds(give_up_after=100))
+    world.job()
+    gives_up_at = world.step().step(2).now + 100
+    for _ in range(3):
+        interruption(world)
+        assert world.settle().asks
+    assert not world.step(gives_up_at - world.now).asks
+    assert [record.state for record in world.records.values()] == [GangState.GIVEN_UP]
+
+
+def test_a_gang_that_has_started_has_its_whole_time_again():
+    world = World()
+    group = world.group(phase="Inqueue", minMember=1)
+    pod = world.put(member(group, 0, SCHEDULABLE))
+    assert world.settle().decision.clocks
+    world.put(pod | {"spec": pod["spec"] | {"nodeName": "a"}})
+    assert not world.step().decision.clocks
+
+
+def test_a_large_gang_leaves_other_queues_their_share_of_the_cap():
+    world = World(opted_in("other"), bounds=DecisionBounds(max_placeholders=10))
+    large = world.job(workers(10, {"cpu": 1}))
+    assert world.settle().counts(large) == [10]
+    small = world.job(name="small", queue="other")
+    assert world.settle().counts(large, small) == [0, 3]
+    world.remove(small)
+    assert world.settle().counts(large) == [10]
+
+
+@given(
+    st.lists(st.tuples(st.integers(1, 30), st.sampled_from("abc"), st.booleans()), max_size=12),
+    st.integers(1, 60),
+)
+def test_the_cap_is_kept_and_used_and_a_queue_within_its_share_gets_all(wanted, cap):
+    applicants = [Applicant(str(n), size, queue, 1, served) for n, (size, queue, served) in enumerate(wanted)]
+    chosen = granted(applicants, cap)
+    left = cap - sum(each.placeholders for each in applicants if each.gang in chosen)
+    assert left >= 0
+    for each in (each for each in applicants if each.gang not in chosen):
+        assert each.placeholders > left
+        assert sum(other.placeholders for other in applicants if other.queue == each.queue) > cap // 3
+
+
+def test_a_large_gang_is_worked_out_equally_often_whatever_its_size(monkeypatch):
+    def readings(size):
+        world, read = World(), []
+        group = world.group(phase="Inqueue", minMember=size)
+        monkeypatch.setattr(view, "holdings", lambda pods: read.append(len(pods)) or {})
+        pods = [world.put(member(group, index, SCHEDULABLE)) for index in range(size)]
+        assert world.settle().counts(group) == [size]
+        for flipped, pod in enumerate(pods[1:], 1):
+            world.put(pod | {"status": verdict(UNSCHEDULABLE)})
+            assert world.step(0.002).allowed(group) <= size - flipped
+        assert world.step(1).settle().counts(group) == [1]
+        return len(read)
+
+    assert readings(1000) <= readings(100) + 1

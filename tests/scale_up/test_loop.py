@@ -13,7 +13,7 @@ import yaml
 from admission.cli import main
 from admission.cli import scale_up as command
 from admission.cli.parser import Parser
-from admission.names import GANG_LABEL, SCHEDULER_NAME, Reason
+from admission.names import GANG_LABEL, PLACEHOLDER_GATE, Reason
 from loadtests import objects
 from loadtests.sandbox import scale_up
 from loadtests.sandbox.cluster import MANIFESTS, NAME, NAMESPACE, Sandbox
@@ -29,12 +29,15 @@ from loadtests.sandbox.scale_up import (
     ScaleUp,
 )
 from tests.builders import GPU, group, job_of, node, own_group, quota, sized, workers
+from tests.explain.generated.work import crd
 from tests.explain.running import explain
 from tests.manifests import kubelet
 from tests.manifests.rendering import container, only
-from tests.scale_up.support import SCHEDULABLE, UNSCHEDULABLE, member, verdict
+from tests.scale_up.support import SCHEDULABLE, UNSCHEDULABLE, member, reasons, verdict
 from tests.scale_up.test_members import apart
+from tests.workloads import ray
 
+GATED = {"schedulingGates": [{"name": PLACEHOLDER_GATE}]}
 QUICK = "--settle-time=200ms"
 MANUAL = MANIFESTS.parent / "docs" / "scale-up.md"
 
@@ -43,6 +46,7 @@ MANUAL = MANIFESTS.parent / "docs" / "scale-up.md"
 def sandbox():
     with Sandbox() as sandbox:
         scale_up.install(sandbox)
+        sandbox.api.create(crd("RayCluster")).checked()
         sandbox.api.create(node(cpu="2")).checked()
         yield sandbox
 
@@ -84,9 +88,7 @@ class Team:
         """Wait until the gang has this many placeholders, all of them marked. Gives their UIDs."""
 
         def exact():
-            pods = self.placeholders(of)
-            reasons = [c["reason"] for pod in pods for c in pod["status"].get("conditions", ())]
-            return len(pods) == count and reasons == [UNSCHEDULABLE] * count
+            return reasons(self.placeholders(of)) == [UNSCHEDULABLE] * count
 
         wait_for(exact, f"{count} placeholders")
         return {pod["metadata"]["uid"] for pod in self.placeholders(of)}
@@ -111,7 +113,7 @@ def level(sandbox, name):
     """Enforce a Pod Security level in the placeholders' namespace."""
     ports = [{"containerPort": 1, "hostPort": 1}]
     metadata = {"namespace": PLACEHOLDER_NAMESPACE}
-    probe = objects.pod("probe", metadata, schedulerName=SCHEDULER_NAME, containers=[sized(ports=ports)])
+    probe = objects.pod("probe", metadata, **GATED, containers=[sized(ports=ports)])
 
     def enforce(value):
         labels = {"pod-security.kubernetes.io/enforce": value}
@@ -157,7 +159,9 @@ class TestOneController:
 
     def test_it_cleans_up_however_the_wait_ends(self, team):
         def waiting(name):
-            gang = team.group(name, minMember=12, minResources={"cpu": "12"})
+            gang = team.group(name, minMember=12)
+            for index in range(12):
+                team.pod(gang, index, SCHEDULABLE, requests={"cpu": "3"})
             team.has(gang, 12)
             return gang
 
@@ -167,7 +171,7 @@ class TestOneController:
             team.has(gang, 0)
         gang = waiting("last")
         for size in (11, 2):
-            team.api.patch(gang, {"spec": {"minMember": size, "minResources": {"cpu": size}}}).checked()
+            team.api.patch(gang, {"spec": {"minMember": size}}).checked()
             team.has(gang, size)
         for state, count in (("Closed", 0), ("Open", 2)):
             team.api.patch(team.queue, {"status": {"state": state}}, "status").checked()
@@ -187,9 +191,7 @@ class TestOneController:
         labelled = {"labels": {GANG_LABEL: "gone"}}
         elsewhere = team.api.create(objects.pod("theirs", {"namespace": team.name, **labelled})).checked()
         metadata = {"namespace": PLACEHOLDER_NAMESPACE, **labelled}
-        left_over = team.api.create(
-            objects.pod("left-over", metadata, schedulerName=SCHEDULER_NAME)
-        ).checked()
+        left_over = team.api.create(objects.pod("left-over", metadata, **GATED)).checked()
         wait_for(lambda: not team.api.get(left_over).ok, "the leftover to go")
         team.api.delete(gang).checked()
         team.has(gang, 0)
@@ -204,7 +206,7 @@ class TestOneController:
             {"cpu": "1", "memory": "1Gi"},
             {GPU: 1, "hugepages-2Mi": "4Mi"},
             affinity=apart({"volcano.sh/job-name": "usual"}),
-            tolerations=[{"operator": "Exists"}],
+            tolerations=[{"key": GPU, "operator": "Exists"}],
             nodeSelector={"pool": "gpu"},
         )
         with level(sandbox, "restricted"):
@@ -212,11 +214,42 @@ class TestOneController:
             assert "hostPort" in team.event(refused, Reason.FAILED)
             team.has(team.job(usual, name="usual")[1], 2)
             # The autoscaler doesn't see a part of the gang.
-            assert [pod["status"].get("conditions") for pod in team.placeholders(gang)] == [None, None]
+            assert reasons(team.placeholders(gang)) == ["SchedulingGated"] * 2
             assert controller.metric("failing_gangs") == 1
             assert explain(sandbox, refused, "-o", "json", "--grace=1h").causes == ["scale-up-failed"]
         team.has(gang, 3)
         wait_for(lambda: not controller.metric("failing_gangs"), "the metric to fall")
+
+    def test_a_gang_whose_nodes_have_come_is_not_said_to_wait_for_them(self, sandbox, team):
+        job, gang = team.job(workers(3, {"cpu": "1"}, nodeSelector={"pool": team.name}))
+        team.has(gang, 3)
+        team.event(job, Reason.REQUESTED)
+        arrived = node(team.name, cpu="3")
+        arrived["metadata"]["labels"] = {"pool": team.name}
+        team.api.patch(team.api.create(arrived).checked(), {"spec": {"taints": None}}).checked()
+        assert "have room" in team.event(job, Reason.NOT_NEEDED)
+        assert not team.placeholders(gang)
+        assert "waiting for nodes" not in explain(sandbox, job, "--grace=0s").out
+        team.api.delete(arrived).checked()
+
+    def test_it_watches_a_kind_of_owner_once_a_gang_has_one(self, team, controller):
+        work = ray(queue=team.name)
+        work["metadata"]["namespace"] = team.name
+        work = team.api.create(work).checked()
+        gang = team.group("ray-ray-pg", owner=work, minMember=3)
+        team.has(gang, 3)
+        team.api.patch(work, {"spec": {"suspend": True}}).checked()
+        team.has(gang, 0)
+        unserved = team.group("train", owner=work | {"apiVersion": "kubeflow.org/v1", "kind": "TFJob"})
+        assert "does not serve tfjobs" in team.event(unserved, Reason.NOT_REQUESTED)
+        assert controller.is_ready()
+
+    def test_the_other_commands_take_no_placeholder_for_work(self, sandbox, team, capsys):
+        _, gang = team.job()
+        team.has(gang, 3)
+        for command_line in (["jobs", "-A"], ["audit", "--rule=pod-group-exists=enforce"]):
+            main([*command_line, f"--kubeconfig={sandbox.kubeconfig}"])
+            assert PLACEHOLDER_NAMESPACE not in capsys.readouterr().out
 
     def test_a_gang_without_room_is_told_why(self, sandbox, team):
         limit = team.api.create(quota({"cpu": "4"}, namespace=team.name)).checked()
@@ -252,30 +285,63 @@ class TestOneController:
         ] == []
 
 
-@pytest.mark.api_server
-def test_a_restart_or_a_second_copy_writes_no_pod_and_a_stop_leaves_none(sandbox, team):
-    def pod_writes():
-        return [call for call in scale_up.writes(sandbox) if call["objectRef"]["resource"] == "pods"]
+def pod_writes(sandbox):
+    return [call for call in scale_up.writes(sandbox) if call["objectRef"]["resource"] == "pods"]
 
+
+@pytest.mark.api_server
+def test_copies_come_and_go_without_writing_a_pod_and_the_last_to_stop_leaves_none(sandbox, team):
     kept, ended = (team.job(name=name)[1] for name in ("kept", "ended"))
-    with ScaleUp(sandbox, QUICK):
+    with ScaleUp(sandbox, QUICK) as killed:
         uids = team.has(kept, 3)
         team.has(ended, 3)
+        killed.process.stop()
     team.api.delete(ended).checked()
     with ScaleUp(sandbox, QUICK) as first:
         team.has(ended, 0)
-        before = pod_writes()
+        before = pod_writes(sandbox)
+        wait_for(lambda: first.metric("gangs_total", outcome="asked"), "it to adopt the gang")
         with ScaleUp(sandbox, QUICK) as second:
-            for copy in (first, second):
-                wait_for(
-                    lambda copy=copy: copy.metric("gangs_total", outcome="asked"), "it to adopt the gang"
-                )
-            assert (team.has(kept, 3), pod_writes()) == (uids, before)
-            _, shared = team.job(workers(20, {"cpu": "1"}), name="shared")
-            team.has(shared, 20)
-            assert second.metric("api_calls_total", verb="delete") == 0
-        assert first.process.stop(signal.SIGTERM) == 0
-    assert not team.placeholders(kept) + team.placeholders(shared)
+            assert (second.metric("leader"), second.process.stop(signal.SIGTERM)) == (0, 0)
+        with ScaleUp(sandbox, QUICK) as third:
+            assert first.process.stop(signal.SIGTERM) == 0
+            wait_for(lambda: third.metric("gangs_total", outcome="asked"), "it to adopt the gang")
+            assert (team.has(kept, 3), pod_writes(sandbox)) == (uids, before)
+            assert third.process.stop(signal.SIGTERM) == 0
+    assert not team.placeholders(kept)
+
+
+@pytest.mark.api_server
+def test_a_leader_that_is_killed_half_way_neither_doubles_nor_loses_a_request(sandbox, team):
+    with ScaleUp(sandbox, QUICK, "--kube-api-qps=10", "--kube-api-burst=1") as leader:
+        _, admitted = team.job(name="admitted")
+        team.has(admitted, 3)
+        with ScaleUp(sandbox, QUICK) as other:
+            _, gang = team.job(workers(60, {"cpu": "1"}))
+            wait_for(lambda: len(team.placeholders(gang)) > 3, "the first placeholders")
+            leader.process.stop()
+            made = {pod["metadata"]["uid"] for pod in team.placeholders(gang)}
+            # The pods of this gang are about to come, while the dead leader still has the Lease.
+            team.api.patch(admitted, {"status": {"phase": "Inqueue"}}).checked()
+            team.has(admitted, 0)
+            assert not other.metric("leader")
+            assert made < team.has(gang, 60)
+
+
+@pytest.mark.api_server
+def test_the_time_to_give_up_and_the_pause_last_through_restarts(sandbox, team):
+    job, gang = team.job()
+    flags = (QUICK, "--retry-after=1h")
+    with ScaleUp(sandbox, *flags):
+        team.has(gang, 3)
+    # A copy that stops alone deletes the placeholders, so their age can't tell the next one.
+    assert not team.placeholders(gang)
+    before = pod_writes(sandbox)
+    for give_up_after in ("1s", "1h"):
+        with ScaleUp(sandbox, *flags, f"--give-up-after={give_up_after}") as controller:
+            wait_for(lambda c=controller: c.metric("waiting_gangs", state="given_up"), "it to be given up")
+    assert pod_writes(sandbox) == before
+    team.event(job, Reason.GIVEN_UP)
 
 
 @pytest.mark.api_server
@@ -288,7 +354,7 @@ def test_deletes_go_ahead_of_creates(sandbox, team):
         team.api.delete(first).checked()
         team.has(first, 0)
         assert len(team.placeholders(large)) < 1000
-    verbs = "".join(c["verb"][0] for c in scale_up.writes(sandbox) if c["objectRef"]["resource"] == "pods")
+        verbs = "".join(call["verb"][0] for call in pod_writes(sandbox))
     assert re.search("c+dddc*$", verbs), verbs[-40:]
 
 
@@ -329,14 +395,12 @@ def test_with_a_stale_cache_it_creates_nothing_and_in_time_withdraws_the_rest(sa
             )
             assert controller.metric("cache_stale", cache="nodes") == 1
             assert controller.get("/healthz").status == 200
-            created = controller.metric("api_calls_total", verb="patch")
+            created = sum(call["verb"] == "create" for call in pod_writes(sandbox))
             _, second = team.job(name="second")
             wait_for(lambda: controller.metric("waiting_gangs", state="asking") == 2, "it to see the gang")
             team.has(first, 0)
-            assert (team.placeholders(second), controller.metric("api_calls_total", verb="patch")) == (
-                [],
-                created,
-            )
+            assert not team.placeholders(second)
+            assert sum(call["verb"] == "create" for call in pod_writes(sandbox)) == created
         finally:
             team.api.patch(role, {"rules": role["rules"]}).checked()
         team.has(first, 3)
@@ -355,7 +419,7 @@ def test_only_the_controller_may_write_pods_and_only_placeholders(sandbox):
     ours, webhooks = (sandbox.client(sandbox.token(NAMESPACE, name)) for name in (ACCOUNT, NAME))
 
     def status(api, namespace=PLACEHOLDER_NAMESPACE, **spec):
-        pod = objects.pod("probe", {"namespace": namespace}, **{"schedulerName": SCHEDULER_NAME, **spec})
+        pod = objects.pod("probe", {"namespace": namespace}, **GATED | spec)
         return api.create(pod, dry_run=True).status
 
     assert [status(ours), status(ours, "default"), status(ours, NAMESPACE), status(webhooks)] == [
@@ -367,7 +431,7 @@ def test_only_the_controller_may_write_pods_and_only_placeholders(sandbox):
     assert ours.request("POST", f"{PLACEHOLDERS}/probe/binding", {}).status == 403
     assert ours.request("PATCH", "/api/v1/namespaces/default/pods/probe/status", {}).status == 403
     if sandbox.kubectl("get", "validatingadmissionpolicy", ACCOUNT).returncode == 0:
-        assert [status(ours, nodeName="node"), status(ours, schedulerName="volcano")] == [422, 422]
+        assert [status(ours, nodeName="node"), status(ours, schedulingGates=[])] == [422, 422]
 
 
 @pytest.mark.api_server

@@ -5,9 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from admission.kube.quantity import UNIT, amounts
 from admission.names import GANG_LABEL
-from admission.scale_up.shares import shares_of
 from loadtests import objects
 from tests.builders import GPU, limit_range, runtime_class, sized, with_spec, workers
 from tests.scale_up.support import SCHEDULABLE, UNSCHEDULABLE, World, member, requests
@@ -51,6 +49,7 @@ def test_it_has_what_places_the_member_and_nothing_else_of_the_tenants():
     near = {"labelSelector": {"matchLabels": {"app": "SECRET"}}, "topologyKey": HOST}
     container = sized(
         requests={"cpu": 1},
+        limits={GPU: 1},
         image="SECRET",
         command=["SECRET"],
         env=[{"name": "A", "value": "SECRET"}],
@@ -129,38 +128,12 @@ def test_spare_unschedulable_pods_of_one_task_do_not_stand_for_another():
     assert requests(world.settle().placeholders(group)) == [{"cpu": "7"}]
 
 
-def test_a_group_without_pods_shares_its_min_resources_with_whole_devices():
-    world = World()
-    stated = {"requests.cpu": "9", "limits.cpu": "90", GPU: "2", "pods": "3", "count/pods": "3"}
-    group = world.group(minMember=3, minResources=stated)
-    assert requests(world.settle().placeholders(group)) == [{"cpu": "3", GPU: "1"}] * 2 + [{"cpu": "3"}]
-
-
-@pytest.mark.parametrize("driver", [{"nodeName": "a"}, {"reason": UNSCHEDULABLE}])
-def test_beside_a_driver_the_rest_is_shared(driver):
-    world = World()
-    group = world.group(minMember=3, minResources={"cpu": "9"})
-    world.put(member(group, 0, task="driver", **driver))
-    assert requests(world.settle().placeholders(group)) == [{"cpu": "4"}] * 2
-
-
-@given(st.integers(1, 2**31 - 1), st.integers(0, 10**6), st.integers(0, 999), st.integers(0, 99))
-def test_shares_never_exceed_the_rest_and_deal_out_every_device(missing, cpu, gpus, pages):
-    rest = amounts({"cpu": cpu, GPU: gpus, "hugepages-2Mi": f"{2 * pages}Mi"})
-    shares = [(count, each.usage.amounts) for count, each in shares_of(rest, missing)]
-    total = {name: sum(count * each[name] for count, each in shares) for name in rest}
-    assert sum(count for count, _ in shares) == missing
-    assert rest["cpu"] - missing * 10**6 < total.pop("cpu") <= rest.pop("cpu")
-    assert total == rest
-    assert all(each[GPU] % UNIT == each["hugepages-2Mi"] % (2**21 * UNIT) == 0 for _, each in shares)
-
-
 @pytest.mark.parametrize(
     ("spec", "pods", "why"),
     [
-        ({"minMember": 3}, [], "no minResources"),
-        ({"minMember": 3, "minResources": {"cpu": 1}}, [{}], "no minResources"),
-        ({"minMember": 1, "minResources": {"cpu": 9}}, [{}], "for how many"),
+        ({"minMember": 30, "minResources": {GPU: 240}}, [], "no pods, and no owner"),
+        ({"minMember": 3, "minResources": {"cpu": 1}}, [{}], "fewer pods"),
+        ({"minMember": 1, "minResources": {"cpu": 9}}, [{}], "more than its pods ask for"),
         ({"minMember": 2, "minResources": {"cpu": 9}}, [{}, {"schedulerName": "other"}], "fewer pods"),
         ({"minMember": 2}, [{}, {"schedulingGates": [{"name": "wait"}]}], "fewer pods"),
         ({"minMember": 3, "minResources": {"cpu": 9}, "phase": "Running"}, [{}], "fewer pods"),
@@ -212,6 +185,7 @@ ODD_TASKS = {
     "a bad selector": [workers(2, {"cpu": 1}, nodeSelector={"no key\n": "no value"})],
     "a wrong type": [workers(2, {"cpu": 1}, tolerations="all")],
     "a bad name": [workers(2, {"cpu": 1}, name="Not/A Name")],
+    "a scheduling gate": [workers(2, {"cpu": 1}, schedulingGates=[{"name": "wait"}])],
     "a negative amount": [workers(2, {"cpu": -1})],
 }
 

@@ -43,7 +43,7 @@ def some_object(dice):
 @pytest.mark.parametrize("seed", range(3))
 def test_after_any_changes_it_is_the_view_that_a_restart_would_have(seed):
     dice, world, current = random.Random(seed), World(**SETTINGS), {}
-    figures, asked = attrgetter("view.gangs", "view.used"), 0
+    figures, asked = attrgetter("view.gangs", "view.usage.held", "view.usage.waiting"), 0
     for _ in range(300):
         obj = some_object(dice)
         key = obj["kind"], obj["metadata"]["name"]

@@ -5,6 +5,7 @@ VC_ADMISSION_SCALE_UP_ROUNDS says how often each gang that should run is tried.
 
 import os
 import secrets
+import signal
 from collections import Counter
 
 import pytest
@@ -15,6 +16,7 @@ from loadtests.sandbox.autoscaler import POOL, node_of
 from loadtests.sandbox.processes import wait_for
 from loadtests.sandbox.scale_up import OPTED_IN, PLACEHOLDER_NAMESPACE, ScaleUp
 from tests.builders import GPU, GROUP_NAME, group, job_of, sized, tiers, workers
+from tests.scale_up.support import UNSCHEDULABLE, reasons
 from tests.with_volcano.harness import NEW, Volcano
 
 pytestmark = pytest.mark.peers
@@ -70,7 +72,11 @@ class Scene:
     def begin(self, nodes):
         for index in range(nodes):
             self.cluster.create(node_of("cpu", f"{self.namespace}-{index}", POOLS["cpu"]))
-        self.autoscaler = autoscaler.start(self.cluster, POOLS)
+        self.autoscaler = autoscaler.start(
+            self.cluster,
+            [node_of(pool, f"{pool}-template", size) for pool, size in POOLS.items()],
+            *autoscaler.only_for_volcano(),
+        )
 
     def job(self, *tasks, name="train", queue="elastic"):
         return self.cluster.create(job_of(*tasks, name=name, namespace=self.namespace, queue=queue))
@@ -100,7 +106,7 @@ class Scene:
 
     def clear(self):
         for process in filter(None, (self.controller.process, self.autoscaler)):
-            process.stop()
+            process.stop(signal.SIGTERM)
         within = f"namespaces/{self.namespace}"
         for path in (
             f"/apis/batch.volcano.sh/v1alpha1/{within}/jobs",
@@ -176,14 +182,12 @@ def test_no_node_for_a_queue_that_did_not_opt_in_or_above_a_capability(scene):
 
 
 def test_killed_half_way_it_ends_in_the_same_state(scene):
-    scene.controller.process.stop()
+    scene.controller.process.stop(signal.SIGTERM)
     scene.controller = ScaleUp(scene.cluster, "--kube-api-qps=2", "--kube-api-burst=1").__enter__()
     scene.begin(1)
     scene.job(workers(3, {"cpu": "3"}, **ON_CPU))
-    wait_for(
-        lambda: any(pod["status"].get("conditions") for pod in scene.placeholders()), "the first to be marked"
-    )
+    wait_for(lambda: UNSCHEDULABLE in reasons(scene.placeholders()), "the first to be marked")
     scene.controller.process.stop()
-    assert sum(bool(pod["status"].get("conditions")) for pod in scene.placeholders()) < 3
+    assert reasons(scene.placeholders()).count(UNSCHEDULABLE) < 3
     scene.controller = ScaleUp(scene.cluster).__enter__()
     scene.ends_with(3, cpu=3)

@@ -78,14 +78,14 @@ def fits_share_of_nodes(request: Request[Work], cluster: Cluster) -> Iterable[Fi
 
 
 def scale_up_promise(request: Request[Work], cluster: Cluster) -> str:
-    """The clause which says that nodes will be asked for. Empty unless the work's queue has opted in."""
+    """The clause which says that nodes can be asked for. Empty unless the work's queue has opted in."""
     queue = cluster.queues.get(queue_of(request, cluster))
     if queue is None or not queue.scale_up:
         return ""
     named = (
         "its queue" if is_reserved(queue.name, request.namespace, cluster) else f"queue {quoted(queue.name)}"
     )
-    return f"nodes will be asked for, as {named} has {SCALE_UP}"
+    return f"nodes can be asked for, as {named} has {SCALE_UP}"
 
 
 @rule(

@@ -10,6 +10,7 @@ from admission.engine import ENFORCE, OFF, WARN, Request, rule
 from admission.findings import Finding, Findings, about_queues, key_path, quoted
 from admission.kube.decoding import decode
 from admission.kube.quantity import amounts
+from admission.names import PLACEHOLDER_GROUP
 from admission.rules.accounts import is_controller
 from admission.rules.capacity.harmful_amounts import crashing_amount, uncountable
 from admission.rules.pod.model import Pod, SizedPod
@@ -72,6 +73,9 @@ def group_exists(request: Request[Pod], cluster: Cluster) -> Findings:
     name = request.obj.metadata.annotations.get(GROUP_NAME)
     # The controller makes a Job's pods only once it has seen their group, which our cache may not have.
     if not name or is_controller(request.user, cluster):
+        return
+    # A placeholder of scale-up names this group so that Volcano makes none for it.
+    if name == PLACEHOLDER_GROUP:
         return
     if cluster.pod_groups.get(f"{request.namespace}/{name}") is None and cluster.complete:
         problem = f"there is no PodGroup {quoted(name)} in namespace {quoted(request.namespace)}"

@@ -3,15 +3,17 @@
 import re
 
 from admission.cluster import Cluster
-from admission.cluster.queues import job_limit, namespace_patterns, scale_up_choice
+from admission.cluster.bounds import MAX_ENTRIES
+from admission.cluster.queues import job_limit, listed_taints, namespace_patterns, scale_up_choice
 from admission.engine import ENFORCE, Request, rule
 from admission.findings import Finding, Findings, key_path, quoted
-from admission.names import ALLOWED_NAMESPACES, MAX_JOBS, OUR_ANNOTATIONS, SCALE_UP
+from admission.names import ALLOWED_NAMESPACES, MAX_JOBS, OUR_ANNOTATIONS, SCALE_UP, SCALE_UP_TOLERATIONS
 from admission.rules.capacity.access import access, max_jobs
 from admission.rules.queue.model import Queue
 
 _NAMESPACE_PATTERN = re.compile(r"(?:[-a-z0-9*?]|\[!?[-a-z0-9]+\]){1,63}")
 _MAX_PATTERNS = 1000
+_KNOWN = (ALLOWED_NAMESPACES, SCALE_UP, SCALE_UP_TOLERATIONS, MAX_JOBS)
 
 
 @access.also()
@@ -19,12 +21,12 @@ def access_annotation(request: Request[Queue], cluster: Cluster) -> Findings:
     """An allowed-namespaces that is not a list of names and globs, or a misspelt annotation of ours."""
     annotations = request.obj.metadata.annotations
     for key in annotations:
-        if key.startswith(OUR_ANNOTATIONS) and key not in (ALLOWED_NAMESPACES, MAX_JOBS, SCALE_UP):
+        if key.startswith(OUR_ANNOTATIONS) and key not in _KNOWN:
             problem = "has no effect"
             yield Finding(
                 key_path("metadata.annotations", key),
                 problem,
-                f"those that do are {ALLOWED_NAMESPACES}, {SCALE_UP} and {MAX_JOBS}",
+                f"those that do are {', '.join(_KNOWN[:-1])} and {_KNOWN[-1]}",
                 advisory=True,
             )
     if ALLOWED_NAMESPACES not in annotations:
@@ -60,10 +62,10 @@ def max_jobs_annotation(request: Request[Queue], cluster: Cluster) -> Findings:
 
 @rule("queue-scale-up", ENFORCE)
 def scale_up_annotation(request: Request[Queue], cluster: Cluster) -> Findings:
-    """A scale-up annotation that is neither true nor false.
+    """A scale-up annotation that is neither true nor false, or a misspelt taint in scale-up-tolerations.
 
     `vc-admission scale-up` asks for nodes only for queues with `vc-admission/scale-up: "true"`, and would
-    take any other value for no. Write "true" or "false".
+    take any other value for no. Write "true" or "false", and taints as for `kubectl taint`.
     """
     text = request.obj.metadata.annotations.get(SCALE_UP)
     if text is not None and scale_up_choice(text) is None:
@@ -71,4 +73,16 @@ def scale_up_annotation(request: Request[Queue], cluster: Cluster) -> Findings:
             key_path("metadata.annotations", SCALE_UP),
             f"{quoted(text)} is not a boolean",
             'use "true" or "false"',
+        )
+
+    taints = listed_taints(request.obj.metadata.annotations.get(SCALE_UP_TOLERATIONS, ""))
+    path = key_path("metadata.annotations", SCALE_UP_TOLERATIONS)
+    if len(taints) > MAX_ENTRIES:
+        way_out = f"keep to {MAX_ENTRIES}; a key alone stands for all its values"
+        yield Finding(
+            path, f"has {len(taints)} entries", way_out, fault="too many entries", excess=len(taints)
+        )
+    for taint in (taint for taint, toleration in taints.items() if toleration is None):
+        yield Finding(
+            path, f"{quoted(taint)} is not a taint", "write a list such as reserved,pool=gpu:NoSchedule"
         )

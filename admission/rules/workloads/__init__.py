@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from admission import kinds
 from admission.engine import CREATE, UPDATE, Checks, Kind, Webhook, checks_in
 from admission.kinds import ApiKind
 from admission.rules import job
@@ -12,14 +13,8 @@ from admission.rules.job.queue import falls_into_parent, following_routes
 from admission.rules.units import memory_unit
 from admission.rules.updates import on_update
 from admission.rules.workloads import builtin, checks, operators, queue_choice, ray_cap, reservation, spark
-from admission.rules.workloads.as_job import (
-    PlanReader,
-    needs_no_review,
-    on_plan,
-    on_workload,
-    unless_queue_stays,
-)
-from admission.rules.workloads.model import Workload
+from admission.rules.workloads.as_job import needs_no_review, on_plan, on_workload, unless_queue_stays
+from admission.rules.workloads.model import PlanReader, Workload
 from admission.volcano.job import Job
 
 _SHARED: Checks[Job] = (
@@ -43,7 +38,7 @@ _JOB_CHECKS = [
 ]
 
 
-def _kind(api_version: str, kind: str, read: PlanReader, path_prefix: str = "") -> Kind:
+def _kind(kind: ApiKind, read: PlanReader, path_prefix: str = "") -> Kind:
     """A workload's kind, whose objects `read` turns into plans."""
     on_create = (
         *(on_workload(read, check) for check in _JOB_CHECKS),
@@ -56,7 +51,7 @@ def _kind(api_version: str, kind: str, read: PlanReader, path_prefix: str = "") 
         on_plan(read, queue_choice.queue_fixed),
     )
     webhook = Webhook(
-        ApiKind(api_version, kind, f"{kind.lower()}s"),
+        kind,
         Workload,
         {CREATE: on_create, UPDATE: updates},
         exempt=partial(needs_no_review, read),
@@ -67,7 +62,7 @@ def _kind(api_version: str, kind: str, read: PlanReader, path_prefix: str = "") 
 
 def _ray_job() -> Kind:
     """The RayJob, whose check of max-jobs refuses where the other kinds' only warns."""
-    kind = _kind("ray.io/v1", "RayJob", operators.ray_job)
+    kind = _kind(operators.RAY_JOB, operators.ray_job)
     checks = {
         operation: (*(check for check in listed if check.rule is not access.max_jobs.rule), ray_cap.max_jobs)
         for operation, listed in kind.validate.checks.items()
@@ -76,18 +71,17 @@ def _ray_job() -> Kind:
 
 
 KINDS = (
-    _kind("apps/v1", "Deployment", builtin.deployment),
-    _kind("apps/v1", "StatefulSet", builtin.stateful_set),
-    _kind("batch/v1", "Job", builtin.job, "batch"),
-    _kind("batch/v1", "CronJob", builtin.cron_job, "batch"),
-    _kind("kubeflow.org/v1", "PyTorchJob", partial(operators.training_job, "pytorchReplicaSpecs")),
-    _kind("kubeflow.org/v1", "TFJob", partial(operators.training_job, "tfReplicaSpecs")),
-    _kind("kubeflow.org/v1", "XGBoostJob", partial(operators.training_job, "xgbReplicaSpecs")),
-    _kind("kubeflow.org/v1", "PaddleJob", partial(operators.training_job, "paddleReplicaSpecs")),
-    _kind("kubeflow.org/v1", "JAXJob", partial(operators.training_job, "jaxReplicaSpecs")),
-    _kind("kubeflow.org/v1", "MPIJob", partial(operators.training_job, "mpiReplicaSpecs"), "training"),
-    _kind("kubeflow.org/v2beta1", "MPIJob", operators.mpi_job),
-    _kind("ray.io/v1", "RayCluster", partial(operators.ray, "spec")),
+    _kind(kinds.DEPLOYMENT, builtin.deployment),
+    _kind(kinds.STATEFUL_SET, builtin.stateful_set),
+    _kind(kinds.BATCH_JOB, builtin.job, "batch"),
+    _kind(kinds.BATCH_CRON_JOB, builtin.cron_job, "batch"),
+    *(
+        _kind(kind, read, "training" if kind is operators.TRAINING_MPI_JOB else "")
+        for kind, read in operators.READERS.items()
+        if kind is not operators.RAY_JOB
+    ),
     _ray_job(),
-    _kind("sparkoperator.k8s.io/v1beta2", "SparkApplication", spark.application),
+    _kind(
+        ApiKind("sparkoperator.k8s.io/v1beta2", "SparkApplication", "sparkapplications"), spark.application
+    ),
 )

@@ -1,7 +1,6 @@
 """Runs a Job's checks on a workload: its plan becomes a Job, and the findings go back to its own fields."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -11,15 +10,12 @@ from msgspec.structs import replace
 from admission.cluster import QUEUES, Cluster
 from admission.engine import Check, Request
 from admission.findings import Findings
+from admission.kube.decoding import Json
 from admission.rules.job.embedded import job_request
 from admission.rules.updates import as_before
 from admission.rules.workloads.ending import ending_of
-from admission.rules.workloads.model import Field, Workload, WorkloadPlan
-from admission.settings import Settings
+from admission.rules.workloads.model import Field, PlanReader, Workload, WorkloadPlan
 from admission.volcano.job import Job
-
-# Turns the workload of one kind into its plan.
-PlanReader = Callable[[Field, Settings], WorkloadPlan]
 
 _TASK_PATH = re.compile(r"spec\.tasks\[([0-9]+)\](?:\.template(.*))?")
 
@@ -100,23 +96,26 @@ def _findings(
             yield replace(finding, path=_own_path(finding.path, plan), advisory=True)
 
 
+def job_spec_of(plan: WorkloadPlan) -> Json:
+    """The spec of the Volcano Job that asks for the same."""
+    return {
+        "queue": plan.queue.text if plan.queue else "",
+        "minAvailable": max(1, min(plan.gang, sum(pods.replicas for pods in plan.pods))),
+        "priorityClassName": plan.priority_class,
+        "networkTopology": plan.topology.value,
+        "tasks": [
+            {"replicas": pods.replicas, "minAvailable": pods.minimum, "template": pods.template.mapping}
+            for pods in plan.pods
+        ],
+    }
+
+
 def _job(plan: WorkloadPlan, request: Request[Workload], cluster: Cluster) -> Request[Job] | None:
     """The Job that asks for the same, or None if a template is malformed, which is not ours to report."""
     if _job not in request.derived:
         request.derived[_job] = None
-        tasks = [
-            {"replicas": pods.replicas, "minAvailable": pods.minimum, "template": pods.template.mapping}
-            for pods in plan.pods
-        ]
-        spec = {
-            "queue": plan.queue.text if plan.queue else "",
-            "minAvailable": max(1, min(plan.gang, sum(pods.replicas for pods in plan.pods))),
-            "priorityClassName": plan.priority_class,
-            "networkTopology": plan.topology.value,
-            "tasks": tasks,
-        }
         with suppress(msgspec.ValidationError, RecursionError):
-            made = job_request(request, Field(request.obj.metadata.name).text, spec, cluster)
+            made = job_request(request, Field(request.obj.metadata.name).text, job_spec_of(plan), cluster)
             request.derived[_job] = replace(made, is_for_workload=True)
     job: Request[Job] | None = request.derived[_job]
     return job

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from admission.findings import key_path
 from admission.kube.model import Model
 from admission.kube.quantity import Amounts, amounts
+from admission.settings import Settings
 from admission.volcano.names import QUEUE_NAME
 
 # The scheduler of a pod that names none.
@@ -140,3 +141,7 @@ class WorkloadPlan:
             return ""
         places = (self.pods[0].template["metadata.annotations"], self.owner_annotations)
         return next(filter(None, (each.entry(QUEUE_NAME).text for each in places)), "")
+
+
+# Turns the workload of one kind into its plan.
+PlanReader = Callable[[Field, Settings], WorkloadPlan]

@@ -1,13 +1,21 @@
 """Readers of the kinds of Kubeflow's training operators and of KubeRay, which make their own PodGroups."""
 
 from dataclasses import replace
+from functools import partial
 
 from admission.cluster import QUEUE_NAME
-from admission.kube.quantity import Amounts, amounts, total
-from admission.rules.workloads.model import Field, Replicas, Reservation, Shortfall, WorkloadPlan
+from admission.kinds import ApiKind
+from admission.kube.quantity import Amounts, total
+from admission.rules.workloads.model import Field, PlanReader, Replicas, Reservation, Shortfall, WorkloadPlan
 from admission.settings import Settings
 
-_RAY_SUBMITTER = amounts({"cpu": "500m", "memory": "200Mi"})
+RAY_CLUSTER = ApiKind("ray.io/v1", "RayCluster", "rayclusters")
+RAY_JOB = ApiKind("ray.io/v1", "RayJob", "rayjobs")
+_RAY_SUBMITTER = {
+    "name": "submitter",
+    "image": "ray",
+    "resources": {"requests": {"cpu": "500m", "memory": "200Mi"}},
+}
 _KUBEFLOW_MANAGERS = ("", "kubeflow.org/training-operator", "kubeflow.org/mpi-operator")
 
 
@@ -103,14 +111,26 @@ def _ray_workers(group: Field, *, autoscaled: bool) -> int:
     return min(wanted, group["maxReplicas"].count(wanted)) * group["numOfHosts"].count(1)
 
 
+def ray_submitter(root: Field) -> Field | None:
+    """The template of the pod that submits a RayJob, or None if it has none."""
+    mode, template = root["spec.submissionMode"].text, root["spec.submitterPodTemplate"]
+    if mode not in ("", "K8sJobMode", "SidecarMode"):
+        return None
+    return (
+        template
+        if template.mapping and mode != "SidecarMode"
+        else Field({"spec": {"containers": [_RAY_SUBMITTER]}})
+    )
+
+
 def ray_job(root: Field, settings: Settings) -> WorkloadPlan:
     """A RayJob. Its submitter is not in the gang, but room is reserved for it."""
-    plan, mode = ray("spec.rayClusterSpec", root, settings), root["spec.submissionMode"].text
-    if mode not in ("", "K8sJobMode", "SidecarMode"):
+    plan = ray("spec.rayClusterSpec", root, settings)
+    if (submitter := ray_submitter(root)) is None:
         return plan
-    template = root["spec.submitterPodTemplate"]
-    submitter = _requests(template) if template.mapping and mode != "SidecarMode" else _RAY_SUBMITTER
-    reserved = total([(1, submitter), *((each.replicas, _requests(each.template)) for each in plan.pods)])
+    reserved = total(
+        [(1, _requests(submitter)), *((each.replicas, _requests(each.template)) for each in plan.pods)]
+    )
     needs = "with the submitter, which KubeRay 1.5 and later counts in, it needs"
     return replace(plan, reservation=Reservation(reserved, plan.gang_path, needs))
 
@@ -119,3 +139,22 @@ def _requests(template: Field) -> Amounts:
     """What a pod's containers ask for together. A limit stands in for a missing request."""
     each = (container["resources"] for container in template["spec.containers"].items)
     return total([(1, resources["limits"].amounts | resources["requests"].amounts) for resources in each])
+
+
+def _kubeflow(kind: str, version: str = "v1") -> ApiKind:
+    return ApiKind(f"kubeflow.org/{version}", kind, f"{kind.lower()}s")
+
+
+# The training operator's MPIJob, which shares its name with the MPI operator's.
+TRAINING_MPI_JOB = _kubeflow("MPIJob")
+READERS: dict[ApiKind, PlanReader] = {
+    _kubeflow("PyTorchJob"): partial(training_job, "pytorchReplicaSpecs"),
+    _kubeflow("TFJob"): partial(training_job, "tfReplicaSpecs"),
+    _kubeflow("XGBoostJob"): partial(training_job, "xgbReplicaSpecs"),
+    _kubeflow("PaddleJob"): partial(training_job, "paddleReplicaSpecs"),
+    _kubeflow("JAXJob"): partial(training_job, "jaxReplicaSpecs"),
+    TRAINING_MPI_JOB: partial(training_job, "mpiReplicaSpecs"),
+    _kubeflow("MPIJob", "v2beta1"): mpi_job,
+    RAY_CLUSTER: partial(ray, "spec"),
+    RAY_JOB: ray_job,
+}

@@ -54,6 +54,15 @@ _USUAL_ACTIONS = frozenset(
 )
 
 
+class NodeGroupPlugin(msgspec.Struct, frozen=True, gc=False):
+    """The settings of the nodegroup plugin."""
+
+    # Whether a queue without an affinity gets no node at all. If not, it gets the nodes that are in no group.
+    is_strict: bool
+    # Whether such a queue has the affinity of its nearest ancestor that has one.
+    is_inherited: bool
+
+
 class SchedulerConfig(msgspec.Struct, frozen=True, gc=False):
     """The scheduler's behaviour. The defaults stand for an unknown configuration, and assume no plugin."""
 
@@ -84,6 +93,8 @@ class SchedulerConfig(msgspec.Struct, frozen=True, gc=False):
     # By tier, the plugins that pick the pods to evict: for other work in the queue, and for another queue.
     preemptors: tuple[tuple[str, ...], ...] = ()
     reclaimers: tuple[tuple[str, ...], ...] = ()
+    # None unless that plugin keeps pods off nodes.
+    node_groups: NodeGroupPlugin | None = None
 
     @property
     def is_known(self) -> bool:
@@ -218,7 +229,14 @@ def _config(actions: str, tiers: list[list[_Plugin]]) -> SchedulerConfig:
         node_affinity=predicates and switches.get("predicate.NodeAffinityEnable", True) is True,
         taints=predicates and switches.get("predicate.TaintTolerationEnable", True) is True,
         expects_scale_up=bool(size_gates) and all(p.enable_job_enqueued is False for p in size_gates),
+        node_groups=_node_groups(plugins.get(NODE_GROUP_PLUGIN)),
     )
+
+
+def _node_groups(plugin: _Plugin | None) -> NodeGroupPlugin | None:
+    if plugin is None or plugin.enable_predicate is False:
+        return None
+    return NodeGroupPlugin((plugin.arguments or {}).get("strict") is not False, bool(plugin.enable_hierarchy))
 
 
 def _by_tier(

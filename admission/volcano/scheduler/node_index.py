@@ -44,6 +44,12 @@ class CachedNode(msgspec.Struct, frozen=True, gc=False):
     taints: tuple[Taint, ...] = ()
     # What the scheduler may hand out beyond the allocatable.
     oversubscribed: tuple[tuple[str, int], ...] = ()
+    # Whether it is cordoned, or has a taint that keeps pods away for now and is left out of `taints`.
+    is_closed: bool = False
+
+    @property
+    def takes_pods(self) -> bool:
+        return self.ready and not self.is_closed
 
     @property
     def schedulable(self) -> Amounts:
@@ -151,6 +157,12 @@ class NodeIndex:
                 )
         return twin
 
+    def with_total(self, total: Amounts) -> NodeIndex:
+        """The same nodes, taken to have this much together."""
+        twin = copy.copy(self)
+        twin.registered = dict(total)
+        return twin
+
     def named(self, name: str) -> NodeSet:
         position = self._positions.get(name)
         return 0 if position is None else 1 << position
@@ -203,7 +215,11 @@ class NodeIndex:
             if node is not None:
                 add_all(self.registered, node.schedulable, sign)
                 add_all(self.ready, node.allocatable, sign if node.ready else 0)
-        if old is not None and new is not None and replace(old, ready=new.ready) == new:
+        if (
+            old is not None
+            and new is not None
+            and replace(old, ready=new.ready, is_closed=new.is_closed) == new
+        ):
             return
         self._by_pattern.clear()
         if old is not None and old.name:

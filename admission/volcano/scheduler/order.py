@@ -1,10 +1,15 @@
-"""The order in which the scheduler tries the waiting gangs of one queue."""
+"""The order in which the scheduler tries the waiting gangs: within one queue, and across queues."""
 
 import heapq
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
+from admission.kube.quantity import Amounts, add_to, total
+from admission.kube.resource_names import is_scheduled
+from admission.volcano import versions
 from admission.volcano.scheduler.config import SchedulerConfig
+from admission.volcano.scheduler.model import Scheduler
 
 T = TypeVar("T")
 
@@ -48,3 +53,37 @@ def in_order(contenders: Sequence[Contender[T]], config: SchedulerConfig) -> lis
         else:
             line.append(heapq.heapreplace(admitted, entrant))
     return [ranked[place].gang for place in (*line, *sorted(admitted))]
+
+
+def across_queues(
+    lines: Mapping[str, Sequence[tuple[T, Amounts]]], held: Mapping[str, Amounts], scheduler: Scheduler
+) -> list[T]:
+    """The gangs of all queues, first to last, on a cluster that grows to have room for them.
+
+    `lines` has each queue's gangs in their order, with what each needs. The queue with the highest priority
+    has the next turn, then the one that has the least of what it deserves, and then the oldest.
+    """
+    has = {name: dict(held.get(name, {})) for name in lines}
+    # With room for all, proportion takes a queue to deserve what it asks for.
+    deserved = {
+        name: total([(1, has[name]), *((1, needs) for _, needs in line)]) for name, line in lines.items()
+    }
+
+    def turn(name: str, place: int) -> tuple[int, float, str, str, int]:
+        if (queue := scheduler.queue_named(name)) is None:
+            return 0, math.inf, "", name, place
+        owed = queue.deserved if "capacity" in scheduler.config.plugins else deserved[name]
+        parts = (has[name].get(n, 0) / amount for n, amount in owed.items() if amount > 0 and is_scheduled(n))
+        priority = 0 if scheduler.release.lacks(versions.QUEUE_PRIORITY) else queue.priority
+        return -priority, max(parts, default=1), queue.created, name, place
+
+    turns = sorted(turn(name, 0) for name, line in lines.items() if line)
+    ordered = []
+    while turns:
+        *_, name, place = heapq.heappop(turns)
+        gang, needs = lines[name][place]
+        ordered.append(gang)
+        add_to(has[name], needs)
+        if place + 1 < len(lines[name]):
+            heapq.heappush(turns, turn(name, place + 1))
+    return ordered

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import msgspec
 
+from admission.kube.model import Toleration
 from admission.kube.quantity import Amounts, add_all
 from admission.kube.resource_names import is_scheduled
 from admission.kube.usage import PODS
@@ -38,6 +39,13 @@ class CachedQueue(msgspec.Struct, frozen=True, gc=False):
     deleting: bool = False
     weight: int = 1
     reclaimable: bool = True
+    priority: int = 0
+    # When it was made, as the API server writes it.
+    created: str = ""
+    # The node groups that its affinity leaves it, or None if it names none.
+    node_groups: tuple[str, ...] | None = None
+    # What `scale-up` may tolerate for the pods in this queue that don't exist yet.
+    scale_up_tolerations: tuple[Toleration, ...] = ()
 
 
 def limits_in(capability: Amounts) -> Amounts:

@@ -7,9 +7,12 @@ metadata:
   labels:
     app.kubernetes.io/name: vc-admission
 spec:
-  replicas: 1
+  replicas: 2
   strategy:
-    type: Recreate
+    type: RollingUpdate
+    rollingUpdate:
+      maxSurge: 1
+      maxUnavailable: 0
   selector:
     matchLabels:
       app.kubernetes.io/name: vc-admission-scale-up

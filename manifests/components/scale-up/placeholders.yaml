@@ -24,6 +24,7 @@ spec:
       - v1
       operations:
       - CREATE
+      - UPDATE
       resources:
       - pods
       scope: '*'
@@ -32,9 +33,9 @@ spec:
     objectSelector: {}
   validations:
   - expression: >-
-      object.spec.schedulerName == 'vc-admission-placeholder' && !has(object.spec.nodeName)
+      has(object.spec.schedulingGates) && object.spec.schedulingGates.exists(gate, gate.name == 'vc-admission.volcano.sh/placeholder')
     message: >-
-      this namespace takes only placeholder pods, which name no node and no scheduler that runs
+      this namespace takes only placeholder pods, which have a scheduling gate that is never lifted
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -43,6 +43,26 @@ rules:
   - list
   - watch
 - apiGroups:
+  - kubeflow.org
+  resources:
+  - pytorchjobs
+  - tfjobs
+  - xgboostjobs
+  - paddlejobs
+  - jaxjobs
+  - mpijobs
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ray.io
+  resources:
+  - rayclusters
+  - rayjobs
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - node.k8s.io
   resources:
   - runtimeclasses
@@ -118,6 +138,22 @@ rules:
   resources:
   - pods/status
   verbs:
+  - patch
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - get
+  - create
+  - update
+- apiGroups:
+  - ''
+  resources:
+  - configmaps
+  verbs:
+  - get
+  - create
   - patch
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -219,8 +219,11 @@ class Scene:
         )
         return orjson.loads(as_json(found))
 
-    def remove(self):
+    def stop_operator(self):
         self._stand_in = None
+
+    def remove(self):
+        self.stop_operator()
         for obj in reversed(self._made):
             self.delete(obj)
         self.release_lingering()

@@ -98,7 +98,7 @@ ROWS = [
     access(queue("q", annotated(ALLOWED, "a," * 1001)), r"keep to (\d+)", {HERE: lambda most: "a*," * most}),
     access(
         queue("q", annotated("vc-admission/max-job", "1")),
-        r"those that do are \S+ \S+ and (.*)",
+        r"those that do are \S+ \S+ \S+ and (.*)",
         {"metadata.annotations": lambda key: {key: "1"}},
     ),
     max_jobs(job(queue="q"), "wait for one to end", DEFAULT, {CLUSTER: _end(1)}, cluster=_capped(1, 1)),
@@ -109,6 +109,14 @@ ROWS = [
         'use "true" or "false"',
         {HERE: "true"},
         {HERE: "false"},
+    ),
+    rows_for("queue-scale-up")(
+        queue("q", annotated("vc-admission/scale-up-tolerations", "pool:gpu")), "write a list such as (.*)"
+    ),
+    rows_for("queue-scale-up")(
+        queue("q", annotated("vc-admission/scale-up-tolerations", ",".join(f"pool={n}" for n in range(300)))),
+        "keep to 256; a key alone stands for all its values",
+        {HERE: "pool"},
     ),
     rows_for("queue-weight")(queue("q", weight=-1), "use (.*)"),
     quantities(queue("q", deserved=cpu(-1)), "use (.*)"),

@@ -97,7 +97,7 @@ def test_it_is_silent_where_pods_appear_or_more_nodes_would_not_help():
 def test_a_queue_that_opted_in_is_promised_nodes_and_any_other_is_told_how(rule, replicas, each):
     job, nodes = cpus(replicas, each, queue="q"), (node("a", cpu=6), node("b", cpu=6))
     opted_in = stored_queue("q", metadata=annotated("vc-admission/scale-up", "true"))
-    assert 'nodes will be asked for, as queue "q"' in warning(rule, job, *nodes, opted_in)
+    assert 'nodes can be asked for, as queue "q"' in warning(rule, job, *nodes, opted_in)
     refusals, warnings = judged(rule, job, *nodes, stored_queue("q"))
     (said,) = refusals + warnings
     assert 'vc-admission/scale-up: "true"' in said

@@ -9,9 +9,9 @@ kind: Deployment
 metadata:
   {{- $metadata | nindent 2 }}
 spec:
-  replicas: 1
-  # A copy that stops withdraws every placeholder, so the next one starts after it.
-  strategy: {type: Recreate}
+  replicas: {{ int .Values.scaleUp.replicas }}
+  # A leader that stops leaves its placeholders to a copy that is ready, so the new one starts first.
+  strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}
   # The pods have a name of their own, or the webhook's Service would send reviews to them.
   selector:
     matchLabels:

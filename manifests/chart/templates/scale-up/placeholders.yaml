@@ -19,14 +19,15 @@ spec:
   failurePolicy: Fail
   matchConstraints:
     resourceRules:
-      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods], scope: "*"}
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [pods], scope: "*"}
     matchPolicy: Equivalent
     namespaceSelector: {}
     objectSelector: {}
   validations:
     - expression: >-
-        object.spec.schedulerName == 'vc-admission-placeholder' && !has(object.spec.nodeName)
-      message: this namespace takes only placeholder pods, which name no node and no scheduler that runs
+        has(object.spec.schedulingGates)
+        && object.spec.schedulingGates.exists(gate, gate.name == 'vc-admission.volcano.sh/placeholder')
+      message: this namespace takes only placeholder pods, which have a scheduling gate that is never lifted
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

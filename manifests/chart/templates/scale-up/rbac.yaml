@@ -23,6 +23,13 @@ rules:
   - apiGroups: [""]
     resources: [pods, nodes, namespaces, resourcequotas, limitranges, persistentvolumeclaims, serviceaccounts]
     verbs: [list, watch]
+  # The templates of work whose PodGroup comes before its pods. A kind is watched once a waiting gang has it.
+  - apiGroups: [kubeflow.org]
+    resources: [pytorchjobs, tfjobs, xgboostjobs, paddlejobs, jaxjobs, mpijobs]
+    verbs: [list, watch]
+  - apiGroups: [ray.io]
+    resources: [rayclusters, rayjobs]
+    verbs: [list, watch]
   - apiGroups: [node.k8s.io]
     resources: [runtimeclasses]
     verbs: [list, watch]
@@ -68,6 +75,13 @@ rules:
   - apiGroups: [""]
     resources: [pods/status]
     verbs: [patch]
+  # The leader's Lease, and the ConfigMap with the time at which each gang is given up.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create, update]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, create, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
