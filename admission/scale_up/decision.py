@@ -18,7 +18,7 @@ from admission.findings import quoted
 from admission.scale_up.cap import Applicant, granted
 from admission.scale_up.clocks import GiveUpClock, remembered
 from admission.scale_up.gangs import WaitingGang
-from admission.scale_up.line import in_line
+from admission.scale_up.line import as_admitted, in_line
 from admission.scale_up.prospects import Prospects
 from admission.scale_up.room import RoomTally
 from admission.scale_up.shortfall import NodeShortfall, shortfall_of
@@ -192,7 +192,8 @@ def _reasons_against(
     )
     line = in_line(snapshot.gangs, cluster, usage)
     # A gang that gets no nodes for now comes last, so that it holds up no other.
-    line.sort(key=lambda gang: gang.group.uid in given_up or gang.group.uid in snapshot.failing)
+    last = {*given_up, *snapshot.failing}
+    line.sort(key=lambda gang: gang.group.uid in last)
     room, shortages = RoomTally(cluster, usage.held), {}
     # The scheduler keeps room for the gangs that it has admitted, whatever the priority of the others.
     for gang in line:
@@ -201,7 +202,7 @@ def _reasons_against(
             if not why:
                 room.reserve(gang)
     reasons = {}
-    for gang in line:
+    for gang in sorted(as_admitted(line), key=lambda gang: gang.group.uid in last):
         if (record := records.get(uid := gang.group.uid)) is None or uid in given_up:
             continue
         why = _closed(gang, cluster) or gang.obstacle
@@ -216,7 +217,7 @@ def _reasons_against(
         if not (why or gang.group.admitted):
             room.reserve(gang)
         reasons[uid] = why
-    return reasons
+    return {uid: reasons[uid] for gang in line if (uid := gang.group.uid) in reasons}
 
 
 def _closed(gang: WaitingGang, cluster: Cluster) -> str:

@@ -178,3 +178,13 @@ def test_equal_pods_get_placeholders_exactly_if_the_free_room_holds_too_few(seed
             free[name] -= 1
         fits = sum(room // size for room in free.values()) >= replicas
         assert world.settle().counts(group) == [0 if fits else replicas]
+
+
+def test_shared_room_goes_to_a_smaller_gang_which_would_take_the_larger_ones_first_nodes():
+    world = World(priority_class("high", 10), opted_in(capability={"cpu": 6}))
+    large = world.job(workers(6, {"cpu": 1}), name="large", group={"priorityClassName": "high"})
+    assert world.settle().counts(large) == [6]
+    on_gpus = world.job(workers(2, {"cpu": 1}, {GPU: 1}), name="on-gpus")
+    assert world.settle().counts(large, on_gpus) == [6, 0]
+    small = world.job(workers(2, {"cpu": 1}), name="small")
+    assert world.settle().counts(large, on_gpus, small) == [0, 2, 2]

@@ -10,7 +10,6 @@ from enum import Enum, auto
 from loadtests import objects
 from loadtests.sandbox.processes import wait_for
 from tests.builders import workers
-from tests.explain.generated.work import OWN
 from tests.scale_up.generated.scene import DEVICES, GIVE_UP_AFTER, MAX_PLACEHOLDERS, NODE_CPUS, SCENE
 from tests.with_volcano.running import FINISHES
 
@@ -234,25 +233,35 @@ def admitted_gang_that_never_starts(scene):
     scene.submit()
 
 
-@plant(Expected.STARTS)
-def older_rival_in_a_lesser_queue(scene):
-    """Their parent has room for only one, and the scheduler gives new nodes to our queue first."""
+def _with_rival(scene, own_priority, more_replicas):
+    """An older Job like ours in a sibling queue. Their parent has room for only one of the two."""
     scene.without_pods("Job")
     work = scene.work
-    work.queue, scene.node_count = f"{scene.name}-first", 0
+    work.queue, scene.node_count = f"{scene.name}-own", 0
     yield
-    parent = scene.add_queue("top", capability={"cpu": str(work.size["cpu"] * work.replicas)})
-    scene.add_queue("second", parent=parent)
-    scene.add_queue("first", parent=parent, priority=10)
-    size = {"cpu": "1", scene.device: "1"}
-    task = workers(work.replicas - 1, size, size, nodeSelector={SCENE: scene.name})
-    task["template"]["metadata"] = {"labels": {OWN: "rival"}}
-    scene.create(objects.job("rival", tasks=[task], queue=f"{scene.name}-second"))
+    parent = scene.add_queue(
+        "top", capability={"cpu": str(work.size["cpu"] * (work.replicas + more_replicas))}
+    )
+    scene.add_queue("rival", parent=parent, priority=5)
+    scene.add_queue("own", parent=parent, priority=own_priority)
+    size = {name: str(amount) for name, amount in work.size.items()}
+    task = workers(work.replicas + more_replicas, size, size, nodeSelector={SCENE: scene.name})
+    scene.create(objects.job("rival", tasks=[task], queue=f"{scene.name}-rival"))
     time.sleep(1.5)
     scene.submit()
     scene.passes(3, lambda: False)
-    for suffix in ("first", "second"):
+    for suffix in ("rival", "own"):
         scene.annotate_queue(suffix=suffix)
+
+
+@plant(Expected.STARTS)
+def equal_rival_in_a_lesser_queue(scene):
+    return _with_rival(scene, own_priority=10, more_replicas=0)
+
+
+@plant(Expected.STARTS)
+def larger_rival_in_a_greater_queue(scene):
+    return _with_rival(scene, own_priority=0, more_replicas=4)
 
 
 @plant(Expected.GIVEN_UP)
