@@ -7,10 +7,16 @@ OUR_ANNOTATIONS = "vc-admission/"
 # On a Queue.
 ALLOWED_NAMESPACES = f"{OUR_ANNOTATIONS}allowed-namespaces"
 MAX_JOBS = f"{OUR_ANNOTATIONS}max-jobs"
+MAX_RUNNING = f"{OUR_ANNOTATIONS}max-running-jobs"
+MAX_RUNNING_PER_USER = f"{MAX_RUNNING}-per-user"
+MAX_RUNNING_PER_NAMESPACE = f"{MAX_RUNNING}-per-namespace"
 SCALE_UP = f"{OUR_ANNOTATIONS}scale-up"
 SCALE_UP_TOLERATIONS = f"{OUR_ANNOTATIONS}scale-up-tolerations"
 # On work: the user who submitted it.
 SUBMITTED_BY = f"{OUR_ANNOTATIONS}submitted-by"
+# On a Job that has yet to get its turn: since when. Its PodGroup names the other, a queue that doesn't exist.
+HELD = f"{OUR_ANNOTATIONS}held"
+PARKING_QUEUE = "vc-admission-held"
 # On our webhook configurations.
 TO_CLOSE = f"{OUR_ANNOTATIONS}close-once-answered"
 STAGE = f"{OUR_ANNOTATIONS}stage"

@@ -126,6 +126,12 @@ class Settings:
     # The content of `--admission-conf`.
     resource_groups: tuple[ResourceGroup, ...] = ()
     names_shown: NamesShown = NamesShown.ALL
+    # Whether new work gets an annotation with its submitter.
+    stamps_submitter: bool = True
+    # The user who may release held work. Without one, none is held.
+    dispatcher: str = ""
+    # Why no new work is held for now, although there is a dispatcher.
+    cannot_hold: str = ""
 
     @cached_property
     def volcano(self) -> Release:

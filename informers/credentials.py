@@ -6,6 +6,7 @@ import os
 import ssl
 import tempfile
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -60,6 +61,8 @@ class Credentials:
         *,
         context: str = "",
         interactive: bool = False,
+        as_user: str = "",
+        as_groups: Sequence[str] = (),
         service_account: Path = _SERVICE_ACCOUNT,
         reread: float = 60,
         plugin_timeout: float = 30,
@@ -67,6 +70,12 @@ class Credentials:
         self._server = master
         self._context = context
         self.interactive = interactive
+        # They stand in for what the kubeconfig says.
+        self._impersonation = (
+            (("Impersonate-User", as_user), *(("Impersonate-Group", group) for group in as_groups))
+            if as_user
+            else ()
+        )
         self._service_account = service_account
         self._reread = reread
         self._plugin_timeout = plugin_timeout
@@ -166,7 +175,7 @@ class Credentials:
 
     async def _log_in(self, cluster: ClusterEntry, user: User) -> tuple[Access, float]:
         server = cluster.server = _server_url(self._server or cluster.server)
-        impersonation, proxy = impersonation_headers(user), self._proxy(cluster)
+        impersonation, proxy = self._impersonation or impersonation_headers(user), self._proxy(cluster)
         ca, login, lifetime = b"", None, self._reread
         # As with kubectl, credentials never travel in the clear.
         if server.startswith("https:"):

@@ -9,7 +9,7 @@ images:
     newTag: 0.2.0
 # The server tells Volcano's minor release from the CRDs. To name a release yourself:
 #patches:
-#  - target: {kind: Deployment, name: "vc-admission|vc-admission-scale-up"}
+#  - target: {kind: Deployment, name: "vc-admission|vc-admission-scale-up|vc-admission-dispatch"}
 #    patch: |
 #      - op: add
 #        path: /spec/template/spec/containers/0/args/-
@@ -19,6 +19,7 @@ components:
 #  - components/pods-mutate
 #  - components/hpa
 #  - components/network-policy
+#  - components/dispatch
 #  - components/scale-up
 #  - components/monitoring
 #  - components/dashboard

@@ -16,6 +16,7 @@ COMMANDS = {
     "explain": "say why work waits or has stopped, and what can be done",
     "queues": "draw the tree of Queues, with their limits and use",
     "jobs": "list all work, with its place in line and why it waits",
+    "dispatch": "release held Jobs as their turns come",
     "scale-up": "get waiting gangs their nodes from the cluster's autoscaler",
     "rules": "list every rule with its mode and purpose, or describe one",
     "certs": "create the server's certificate Secret, unless a valid one exists",

@@ -23,6 +23,14 @@ def add_api_flags(parser: Parser) -> None:
     )
     add("--context", default="", metavar="NAME", help="the kubeconfig's context (default: the current one)")
     add("--master", default="", metavar="URL", help="the API server's address, in place of the kubeconfig's")
+    add("--as", dest="as_user", default="", metavar="USER", help="the user to act as")
+    add(
+        "--as-group",
+        action="append",
+        default=[],
+        metavar="GROUP",
+        help="a group of that user; may be repeated",
+    )
     add(
         "--kube-api-qps", type=float, default=50, metavar="N", help="API calls a second (default %(default)s)"
     )
@@ -42,9 +50,18 @@ async def connect(flags: Namespace, *, interactive: bool = False) -> AsyncIterat
     from informers.credentials import Credentials
     from informers.errors import ApiError, CredentialsError
 
+    if flags.as_group and not flags.as_user:
+        raise UsageError("--as-group needs --as")
+    if not all(name.isprintable() for name in (flags.as_user, *flags.as_group)):
+        raise UsageError("--as and --as-group take no control characters")
     try:
         credentials = Credentials(
-            flags.kubeconfig, flags.master, context=flags.context, interactive=interactive
+            flags.kubeconfig,
+            flags.master,
+            context=flags.context,
+            interactive=interactive,
+            as_user=flags.as_user,
+            as_groups=flags.as_group,
         )
         async with ApiClient(credentials, flags.kube_api_qps, flags.kube_api_burst) as client:
             yield client

@@ -9,10 +9,9 @@ import uvloop
 
 from admission.cli.addresses import address
 from admission.cli.api_flags import add_api_flags, connect
-from admission.cli.parser import Parser, UsageError, positive, seconds
+from admission.cli.parser import Parser, UsageError, namespace_name, positive, seconds
 from admission.cli.rule_flags import add_rule_flags, settings_from
 from admission.findings import quoted
-from admission.kube.names import is_dns_label
 from admission.process import logs
 from admission.process.http.listener import ListenError
 from admission.scale_up.controller import Controller, ControllerOptions
@@ -23,7 +22,7 @@ def add_arguments(parser: Parser) -> None:
     add, defaults = parser.add_argument, DecisionBounds()
     add(
         "--placeholder-namespace",
-        type=_namespace,
+        type=namespace_name,
         required=True,
         metavar="NAME",
         help="the namespace for the placeholder pods and the leader's Lease, which has to exist",
@@ -107,12 +106,6 @@ async def _control(options: ControllerOptions, flags: Namespace) -> None:
         except ListenError as error:
             raise UsageError(str(error)) from None
         await controller.run()
-
-
-def _namespace(text: str) -> str:
-    if not is_dns_label(text):
-        raise ArgumentTypeError(f"{quoted(text)} is not the name of a namespace")
-    return text
 
 
 def _period(text: str) -> float:

@@ -16,6 +16,7 @@ from admission.judge.catalog import WEBHOOKS
 from admission.process import logs
 from admission.process.http.listener import Address, ListenError, raise_file_limit
 from admission.server.app import App, ServerOptions
+from admission.server.upkeep.volcanos_hook import NOT_LOOKED_YET
 from admission.settings import NamesShown
 from certs.pem import CertificateError
 
@@ -23,6 +24,7 @@ _DEFAULT_PATHS = (
     "/jobs/mutate,/jobs/validate,/podgroups/mutate,/pods/validate,/pods/mutate,"
     "/queues/mutate,/queues/validate"
 )
+_HOLDING_PATHS = ("/jobs/mutate", "/podgroups/mutate", "/podgroups/validate")
 # How long a worker thread may go on while the event loop waits for it. The loop waits so after each read
 # and each write, so Python's 5 ms would add up to tens of milliseconds for a small review.
 _SWITCH_SECONDS = 0.0002
@@ -96,6 +98,13 @@ def add_arguments(parser: Parser) -> None:
     parser.add_switch(
         "--show-all-names", "let replies name anything in the cluster, although any pod can ask for them"
     )
+    parser.add_switch("--stamp-submitter", "annotate new work with the user who submitted it", True)
+    add(
+        "--dispatcher",
+        default="",
+        metavar="USERNAME",
+        help="hold Jobs that are over a limit or a quota, and let only this user release them",
+    )
     parser.add_switch("--shadow", "admit everything unchanged; only log and count verdicts")
     parser.add_switch(
         "--pod-hook-narrowed", "the pod hook skips most pods; report the rules that need every pod"
@@ -164,12 +173,22 @@ def options_from(flags: Namespace) -> ServerOptions:
         raise UsageError("serve needs --tls-cert-file and --tls-private-key-file; see `vc-admission --help`")
     if flags.webhook_configuration is not None and flags.ca_cert_file is None:
         raise UsageError("--webhook-configuration needs --ca-cert-file, the CA to keep in it")
+    if flags.dispatcher and (
+        missing := [path for path in _HOLDING_PATHS if path not in flags.enabled_admission]
+    ):
+        raise UsageError(f"--dispatcher needs {', '.join(missing)} in --enabled-admission")
     probes = flags.enable_healthz
     if probes is None:
         probes = flags.healthz_address is not None or flags.client_ca_file is not None
     shown = NamesShown.NONE if flags.client_ca_file is None else NamesShown.OWN_NAMESPACE
     return ServerOptions(
-        settings=replace(settings_from(flags), names_shown=NamesShown.ALL if flags.show_all_names else shown),
+        settings=replace(
+            settings_from(flags),
+            names_shown=NamesShown.ALL if flags.show_all_names else shown,
+            stamps_submitter=flags.stamp_submitter,
+            dispatcher=flags.dispatcher,
+            cannot_hold=NOT_LOOKED_YET if flags.dispatcher else "",
+        ),
         paths=flags.enabled_admission,
         address=Address(flags.listen_address.strip("[]"), flags.port),
         cert_file=flags.tls_cert_file,

@@ -6,7 +6,13 @@ from admission.cluster.hyper_nodes import HYPER_NODES
 from admission.cluster.namespaces import LIMIT_RANGES, NAMESPACES, QUOTAS
 from admission.cluster.nodes import NODES
 from admission.cluster.queues import QUEUES, SCHEDULER_CONFIGS
-from admission.cluster.references import CLAIMS, JOB_TEMPLATES, SERVICE_ACCOUNTS
+from admission.cluster.references import (
+    CLAIMS,
+    CRON_JOB_STAMPS,
+    JOB_FLOW_STAMPS,
+    JOB_TEMPLATES,
+    SERVICE_ACCOUNTS,
+)
 from admission.cluster.view import Cluster
 from admission.cluster.work import JOBS, POD_GROUPS
 from admission.volcano.names import DEFAULT_QUEUE, HIERARCHY, QUEUE_NAME, ROOT_QUEUE

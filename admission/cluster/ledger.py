@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import msgspec
 
 from admission.cluster.namespaces import CachedLimitRange, CachedNamespace
+from admission.cluster.slots import Origin, SlotCounts
 from admission.cluster.work import CachedJob, CachedPodGroup, job_key_of
 from admission.kube.quantity import Amounts, add_all
 from admission.kube.scopes import Scope, Traits, covers
 from admission.kube.usage import Demand, demand_of
+from admission.names import PARKING_QUEUE
 from admission.volcano.scheduler.queues import CachedQueue
 from informers.store import either
 
@@ -45,6 +47,9 @@ class _LedgerEntry(msgspec.Struct, frozen=True, gc=False):
     deployment: str = ""
     # Whether it was only admitted, and the watch has yet to show it.
     is_unseen: bool = False
+    # What it takes a slot as or, if it is held, waits for one as. None for a Job that is held and suspended.
+    origin: Origin | None = None
+    is_held: bool = False
 
 
 class AdmittedWork(NamedTuple):
@@ -55,6 +60,8 @@ class AdmittedWork(NamedTuple):
     queue: str
     uid: str = ""
     demand: Demand | None = None
+    # For a Job that is held.
+    origin: Origin | None = None
 
 
 class Ledger:
@@ -80,6 +87,9 @@ class Ledger:
         # The demand of stored Jobs, and of those that the watch has yet to show.
         self._waiting: _ByNamespace = {}
         self._unseen_waiting: _ByNamespace = {}
+        self.slots = SlotCounts(cluster)
+        # The keys of the held Jobs' PodGroups that have been stored without being parked.
+        self._slipped_in: set[str] = set()
 
     def copy_for(self, snapshot: Cluster) -> Ledger:
         """The totals as they are now, for a snapshot of the stores. Nothing in the copy expires."""
@@ -89,7 +99,18 @@ class Ledger:
         twin._unfinished, twin._within = dict(self._unfinished), dict(self._within)
         twin._unseen = dict(self._unseen)
         twin._waiting, twin._unseen_waiting = _copied(self._waiting), _copied(self._unseen_waiting)
+        twin.slots, twin._slipped_in = self.slots.copy_for(snapshot), set(self._slipped_in)
         return twin
+
+    def held_like(self, origin: Origin, besides: Submission) -> int:
+        """The number of held Jobs that are under the very same limits, not counting `besides`."""
+        self._expire()
+        own = self._entries.get(besides)
+        return self.slots.held.get(origin, 0) - (own is not None and own.is_held and own.origin == origin)
+
+    def has_slipped_in(self, group_key: str) -> bool:
+        """Whether a held Job has had a PodGroup that was not parked, as in an outage. It may have pods."""
+        return group_key in self._slipped_in
 
     def unfinished_within(self, queue: str, besides: Submission) -> int:
         """The number of unfinished submissions in the queue and its descendants, not counting `besides`."""
@@ -156,7 +177,7 @@ class Ledger:
 
     def admitted(self, work: AdmittedWork) -> None:
         """Count a submission from now until the watch shows it."""
-        submission, namespace, queue, uid, demand = work
+        submission, namespace, queue, uid, demand, origin = work
         kind, key = submission
         if (self._cluster.jobs if kind == "Job" else self._cluster.pod_groups).get(key) is not None:
             return
@@ -166,9 +187,14 @@ class Ledger:
         if submission not in self._entries:
             self._tally[submission] = self._clock() + TALLY_SECONDS
             group_key = f"{key}-{uid}" if kind == "Job" else ""
-            self._enter(submission, _LedgerEntry(queue, namespace, demand, group_key, is_unseen=True))
+            entry = _LedgerEntry(
+                queue, namespace, demand, group_key, is_unseen=True, origin=origin, is_held=True
+            )
+            self._enter(submission, entry)
 
     def job_changed(self, old: CachedJob | None, new: CachedJob | None) -> None:
+        if old is not None and not (new is not None and new.uid == old.uid and new.is_held):
+            self._slipped_in.discard(old.group_key)
         self._seen(("Job", either(old, new).key))
         for group_key in {job.group_key for job in (old, new) if job is not None}:
             group = ("PodGroup", group_key)
@@ -189,6 +215,8 @@ class Ledger:
     def queue_changed(self, old: CachedQueue | None, new: CachedQueue | None) -> None:
         if old is None or new is None or old.parent != new.parent:
             self._within.clear()
+        if (old and (old.parent, old.running_limits)) != (new and (new.parent, new.running_limits)):
+            self.slots.limits_changed()
 
     def limit_range_changed(self, old: CachedLimitRange | None, new: CachedLimitRange | None) -> None:
         self._recount_jobs("waiting", [either(old, new).namespace])
@@ -200,6 +228,7 @@ class Ledger:
     def recount_all(self) -> None:
         """Count every Job again in `catch_up`, after a change of Volcano's release."""
         self._within.clear()
+        self.slots.limits_changed()
         self._outdated.update(self._cluster.jobs.keys())
 
     def _expire(self) -> None:
@@ -235,17 +264,24 @@ class Ledger:
             # The Job keeps its place in its own queue even if its PodGroup is moved, because the controller
             # makes the next one there.
             group = cluster.pod_groups.get(job.group_key)
-            if group is not None and cluster.is_jobs_own(group.key, group.queue):
-                queue = group.queue
-            else:
-                queue = cluster.queue_for(job.namespace, job.queue)
-            entry = _LedgerEntry(queue, job.namespace, demand_of(cluster.usages(job.namespace, job.waiting)))
+            queue = cluster.queue_for(job.namespace, job.queue)
+            if group is not None and group.queue != PARKING_QUEUE:
+                queue = group.queue if cluster.is_jobs_own(group.key, group.queue) else queue
+                self._slipped_in |= {group.key} if job.is_held else set()
+            entry = _LedgerEntry(
+                queue,
+                job.namespace,
+                demand_of(cluster.usages(job.namespace, job.waiting)),
+                origin=None if job.is_held and job.is_suspended else Origin(queue, job.namespace, job.user),
+                is_held=job.is_held,
+            )
         self._enter(("Job", key), entry)
 
     def _count_group(self, key: str) -> None:
         group, entry = self._cluster.pod_groups.get(key), None
         if group is not None and not group.finished and not self._cluster.is_jobs_own(key, group.queue):
-            entry = _LedgerEntry(group.queue, deployment=group.deployment)
+            origin = Origin(group.queue, key.partition("/")[0], group.user)
+            entry = _LedgerEntry(group.queue, deployment=group.deployment, origin=origin)
         self._enter(("PodGroup", key), entry)
 
     def _add_within(self, queue: str, count: int) -> None:
@@ -265,6 +301,10 @@ class Ledger:
             add_all(self._revisions, {(entry.queue, entry.deployment): 1}, sign)
         if not others:
             add_all(self._unfinished, {entry.queue: 1}, sign)
+            if entry.origin is not None:
+                # A Deployment's revisions must count as the same work, whoever wrote them.
+                origin = entry.origin._replace(user="") if entry.deployment else entry.origin
+                self.slots.add(origin, sign, is_held=entry.is_held)
             if self._within:
                 self._add_within(entry.queue, sign)
         _add_demand(self._unseen_waiting if entry.is_unseen else self._waiting, entry, sign)

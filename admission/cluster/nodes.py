@@ -8,7 +8,7 @@ from admission.cluster.bounds import bounded_amounts, bounded_name
 from admission.cluster.cache import Cache
 from admission.kube.decoding import Json
 from admission.kube.quantity import UNIT, parse
-from admission.kube.taints import NO_EXECUTE, NO_SCHEDULE, Taint, is_lasting
+from admission.kube.taints import Taint, is_lasting
 from admission.volcano.scheduler.node_index import CachedNode
 
 # The keys and values of one Node's labels together. Hardware discovery can add some 10,000.
@@ -35,17 +35,12 @@ def _labels(labels: dict[str, str]) -> tuple[tuple[str, ...] | None, tuple[str, 
 
 
 def _taints(written: list[Json]) -> tuple[Taint, ...]:
-    """The taints that keep pods away."""
     taints = (
         Taint(bounded_name(t.get("key") or ""), bounded_name(t.get("value") or ""), t.get("effect") or "")
         for t in written[:_MAX_TAINTS]
     )
     # The API server allows one taint for each key and effect.
-    return tuple(
-        {
-            (taint.key, taint.effect): taint for taint in taints if taint.effect in (NO_SCHEDULE, NO_EXECUTE)
-        }.values()
-    )
+    return tuple({(taint.key, taint.effect): taint for taint in taints if is_lasting(taint)}.values())
 
 
 def _oversubscribed(annotations: dict[str, str]) -> tuple[tuple[str, int], ...]:
@@ -58,17 +53,14 @@ def _oversubscribed(annotations: dict[str, str]) -> tuple[tuple[str, int], ...]:
 
 def _project_node(obj: Json) -> CachedNode:
     metadata, status = obj.get("metadata") or {}, obj.get("status") or {}
-    spec = obj.get("spec") or {}
-    taints = _taints(spec.get("taints") or [])
     conditions = status.get("conditions") or ()
     return CachedNode(
         {intern(name): amount for name, amount in bounded_amounts(status.get("allocatable")).items()},
         any(c.get("type") == "Ready" and c.get("status") == "True" for c in conditions),
         bounded_name(metadata.get("name") or ""),
         *_labels(metadata.get("labels") or {}),
-        tuple(filter(is_lasting, taints)),
+        _taints((obj.get("spec") or {}).get("taints") or []),
         _oversubscribed(metadata.get("annotations") or {}),
-        bool(spec.get("unschedulable")) or not all(map(is_lasting, taints)),
     )
 
 

@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from admission import kinds
 from admission.cluster.bounds import MAX_ENTRIES, MAX_NAMESPACE_PATTERNS, bounded_amounts, bounded_name
 from admission.cluster.cache import Cache
+from admission.cluster.slots import RUNNING_LIMITS
 from admission.documents import numbers
 from admission.kube.decoding import Json
 from admission.kube.model import Toleration
@@ -28,7 +29,7 @@ def is_listed(namespace: str, allowed: tuple[str, ...]) -> bool:
 
 
 def job_limit(annotation: str) -> int | None:
-    """The number in a max-jobs annotation, or None if it is not a whole number from 0 up."""
+    """The number in an annotation such as max-jobs, or None if it is not a whole number from 0 up."""
     limit = numbers.decimal(annotation.strip())
     return limit if limit is not None and limit >= 0 else None
 
@@ -82,6 +83,11 @@ def _project(obj: Json) -> CachedQueue:
         deleting=bool(metadata.get("deletionTimestamp")),
         weight=spec.get("weight") or 1,
         reclaimable=spec.get("reclaimable") is not False,
+        running_limits=tuple(
+            (key, limit)
+            for key in RUNNING_LIMITS
+            if (limit := job_limit(annotations.get(key, ""))) is not None
+        ),
         priority=spec.get("priority") or 0,
         created=metadata.get("creationTimestamp") or "",
         node_groups=_node_groups(spec.get("affinity") or {}),

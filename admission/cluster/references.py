@@ -1,4 +1,4 @@
-"""What is kept of the objects that work refers to by name: ServiceAccounts, claims and JobTemplates."""
+"""What is kept of the objects that work refers to: ServiceAccounts, claims, JobTemplates and owners."""
 
 from sys import intern
 
@@ -7,6 +7,7 @@ import msgspec
 from admission import kinds
 from admission.cluster.bounds import bounded_name
 from admission.cluster.cache import BY_NAMESPACE, Cache
+from admission.cluster.work import stamp_of
 from admission.kube.decoding import Json
 from admission.volcano.names import DEFAULT_QUEUE
 
@@ -40,6 +41,19 @@ def _project_template(obj: Json) -> CachedJobTemplate:
     return CachedJobTemplate(metadata.get("namespace", ""), metadata["name"], named or DEFAULT_QUEUE)
 
 
+class CachedStamp(msgspec.Struct, frozen=True, gc=False):
+    """A JobFlow or a CronJob, whose Jobs get its submitter."""
+
+    uid: str
+    user: str
+
+
+def _project_stamp(obj: Json) -> CachedStamp:
+    return CachedStamp(obj["metadata"].get("uid", ""), stamp_of(obj["metadata"]))
+
+
+JOB_FLOW_STAMPS = Cache(kinds.JOB_FLOW, _project_stamp, metadata_only=True)
+CRON_JOB_STAMPS = Cache(kinds.CRON_JOB, _project_stamp, metadata_only=True)
 SERVICE_ACCOUNTS = Cache(kinds.SERVICE_ACCOUNT, _project_name, BY_NAMESPACE, metadata_only=True)
 CLAIMS = Cache(kinds.CLAIM, _project_name, BY_NAMESPACE, metadata_only=True)
 JOB_TEMPLATES = Cache(kinds.JOB_TEMPLATE, _project_template, BY_NAMESPACE)

@@ -35,6 +35,8 @@ _TABLES: dict[str, Cache[Any]] = {
     "quotas": namespaces.QUOTAS,
     "claims": references.CLAIMS,
     "job_templates": references.JOB_TEMPLATES,
+    "job_flows": references.JOB_FLOW_STAMPS,
+    "cron_jobs": references.CRON_JOB_STAMPS,
     "hyper_nodes": hyper_nodes.HYPER_NODES,
 }
 
@@ -60,6 +62,7 @@ class Stores:
             node_index=NodeIndex(),
             guarantees=Guarantees(),
             generation=0,
+            now=time.time,
         )
         cluster.ledger = ledger = Ledger(cluster, clock)
         self._last_snapshot: Cluster | None = None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from itertools import chain
 
@@ -13,10 +13,11 @@ from admission.cluster.cache import Table
 from admission.cluster.classes import CachedPriorityClass, CachedRuntimeClass
 from admission.cluster.ledger import Ledger
 from admission.cluster.namespaces import CachedLimitRange, CachedNamespace, CachedQuota, least_defaults
-from admission.cluster.references import CachedJobTemplate, CachedName
+from admission.cluster.references import CachedJobTemplate, CachedName, CachedStamp
 from admission.cluster.unseen import UNSEEN
 from admission.cluster.work import CachedJob, CachedPodGroup, job_key_of
 from admission.kube.usage import NO_DEFAULTS, PodShape, Usage, pod_usage
+from admission.names import PARKING_QUEUE
 from admission.settings import Settings
 from admission.volcano import versions
 from admission.volcano.names import DEFAULT_QUEUE, ROOT_QUEUE
@@ -56,7 +57,11 @@ class Cluster(msgspec.Struct, dict=True):
     quotas: Table[CachedQuota] = UNSEEN
     claims: Table[CachedName] = UNSEEN
     job_templates: Table[CachedJobTemplate] = UNSEEN
+    job_flows: Table[CachedStamp] = UNSEEN
+    cron_jobs: Table[CachedStamp] = UNSEEN
     ledger: Ledger = UNSEEN
+    # Gives the seconds since the epoch.
+    now: Callable[[], float] = UNSEEN
 
     def slow_part(self) -> Cluster:
         """The same view without what `generation` doesn't cover, which is each field that has a default."""
@@ -148,13 +153,14 @@ class Cluster(msgspec.Struct, dict=True):
         """Whether a PodGroup with this key and queue is the one that the controller makes for a Job.
 
         An `ownerReference` alone doesn't make it so, since anyone can write one. The name has to hold the
-        uid of an unfinished Job, and the queue has to be that Job's.
+        uid of an unfinished Job, and the queue has to be that Job's, or the one for held work.
         """
         key = job_key_of(group_key)
         job = self.jobs.get(key)
         if job is None:
-            return self.ledger.expected_group(key) == (group_key, queue)
-        in_its_queue = queue in (job.queue, self.queue_for(job.namespace, job.queue))
+            expected = self.ledger.expected_group(key)
+            return expected is not None and expected[0] == group_key and queue in (expected[1], PARKING_QUEUE)
+        in_its_queue = queue in (PARKING_QUEUE, job.queue, self.queue_for(job.namespace, job.queue))
         return group_key == job.group_key and not job.finished and in_its_queue
 
     def usages(self, namespace: str, pods: Iterable[tuple[int, PodShape]]) -> tuple[tuple[int, Usage], ...]:

@@ -16,15 +16,18 @@ from admission.kube.objects import section
 from admission.kube.quantity import amounts
 from admission.kube.resource_names import is_scheduled
 from admission.kube.usage import PODS, PodShape, shape_of
+from admission.names import HELD, SUBMITTED_BY
 from admission.volcano.names import DEFAULT_QUEUE
 
 # An Aborted Job is only suspended, and can be resumed.
+SUSPENDED = "Aborted"
 JOB_ENDS = frozenset({"Completed", "Failed", "Terminated"})
 # How the name of a plain pod's PodGroup starts. The controller adds the uid of the pod or of its owner.
 PLAIN_POD_GROUP = "podgroup-"
 _POD_COUNTS = ("pending", "running", "succeeded", "failed", "terminating", "unknown")
-_UID_LENGTH = 36
+UID_LENGTH = 36
 _MAX_RESOURCE_NAMES = 16
+_MAX_USER_LENGTH = 1024
 
 
 class CachedJob(msgspec.Struct, frozen=True, gc=False):
@@ -39,6 +42,10 @@ class CachedJob(msgspec.Struct, frozen=True, gc=False):
     resources: tuple[str, ...] = ()
     # When it completed, as the API server writes times. Empty unless it is a JobFlow's and has completed.
     completed: str = ""
+    # Its submitter, and whether it has yet to get its turn.
+    user: str = ""
+    is_held: bool = False
+    is_suspended: bool = False
 
     @property
     def key(self) -> str:
@@ -52,7 +59,7 @@ class CachedJob(msgspec.Struct, frozen=True, gc=False):
 
 def job_key_of(group_key: str) -> str:
     """The only Job that could have a PodGroup with this key."""
-    return group_key[: -_UID_LENGTH - 1]
+    return group_key[: -UID_LENGTH - 1]
 
 
 def _project_job(obj: Json) -> CachedJob:
@@ -67,12 +74,21 @@ def _project_job(obj: Json) -> CachedJob:
         uid=metadata.get("uid", ""),
         queue=bounded_name(spec.get("queue") or DEFAULT_QUEUE),
         finished=finished,
-        waiting=_pods(spec) if waits else (),
+        waiting=pod_shapes(spec) if waits else (),
         resources=() if finished else _other_resources(_requested(spec)),
         completed=str(status["state"].get("lastTransitionTime"))[:40]
         if phase == "Completed" and is_owned
         else "",
+        user=stamp_of(metadata),
+        is_held=HELD in section(metadata, "annotations"),
+        is_suspended=phase == SUSPENDED,
     )
+
+
+def stamp_of(metadata: Json) -> str:
+    """The user who submitted an object, or an empty string."""
+    user = section(metadata, "annotations").get(SUBMITTED_BY)
+    return intern(user[:_MAX_USER_LENGTH]) if isinstance(user, str) else ""
 
 
 def _members(value: object, name: str) -> list[Any]:
@@ -110,7 +126,7 @@ class _Spec(Model):
     tasks: tuple[_Task, ...] = ()
 
 
-def _pods(json: Json) -> tuple[tuple[int, PodShape], ...]:
+def pod_shapes(json: Json) -> tuple[tuple[int, PodShape], ...]:
     """A Job's pods, as far as MAX_JOB_PARTS goes. Leaving some out can only spare others a warning."""
     try:
         spec = decode(_Spec, msgspec.json.encode(json))
@@ -152,6 +168,7 @@ class CachedPodGroup(msgspec.Struct, frozen=True, gc=False):
     # While it waits: when it was made, as the API server writes times, and the first of its `minResources`.
     waiting_since: str = ""
     minimum: tuple[tuple[str, int], ...] = ()
+    user: str = ""
 
 
 def deployment_of(namespace: str, group: str, owners: Iterable[OwnerReference]) -> str:
@@ -199,6 +216,7 @@ def project_pod_group(obj: Json) -> CachedPodGroup:
         enqueued=status.get("phase") == "Inqueue",
         waiting_since=str(metadata.get("creationTimestamp") or "")[:40] if waits else "",
         minimum=_scheduled_amounts(minimum) if waits else (),
+        user=stamp_of(metadata),
     )
 
 
@@ -208,6 +226,7 @@ JOBS: Cache[CachedJob] = Cache(
     {
         "waiting": lambda job: (job.namespace,) if job.waiting else (),
         "routable": lambda job: (job.namespace,) if job.queue == DEFAULT_QUEUE and not job.finished else (),
+        "held": lambda job: ("true",) if job.is_held and not job.finished else (),
         "queue": lambda job: () if job.finished else (job.queue,),
     },
 )

@@ -109,7 +109,7 @@ class Evaluator:
     def caches(self, settings: Settings | None = None) -> list[Cache[Any]]:
         """The caches that the paths, rules and selectors read, under the present or the given settings."""
         plan = self._plan if settings is None else Plan(self.webhooks, settings, filling=())
-        needed = [cache for webhook in self.webhooks for cache in webhook.defaults_read]
+        needed = [cache for webhook in self.webhooks for cache in webhook.defaults_read(plan.settings)]
         needed += [cache for check in plan.checks_in_use for cache in (*check.reads, *check.consults)]
         if any(map(plan.is_set_by_labels, plan.checks_in_use)):
             needed.append(NAMESPACES)
@@ -297,8 +297,9 @@ class Evaluator:
             verdict.rests_on = ()
         elif (patch := webhook.defaults if request.old is None else webhook.restore) and not verdict.refusals:
             verdict.patch = patch(request, cluster)
-            if webhook.awaits is not None and webhook.awaits(request, cluster):
-                verdict.rests_on = webhook.defaults_read if self._usable(webhook.defaults_read) else ()
+            if webhook.awaits is not None and (awaited := webhook.awaits(request, cluster)):
+                is_watched = not self._states or self._states.keys() >= set(awaited)
+                verdict.rests_on = awaited if is_watched and self._usable(awaited) else ()
         return verdict
 
     def _read_by(self, check: Check[Any]) -> tuple[Cache[Any], ...]:

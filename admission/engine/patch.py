@@ -1,5 +1,6 @@
-"""JSON Patch operations. Each adds or overwrites one field, so whatever else is in the object survives."""
+"""JSON Patch operations. Each changes one field, so whatever else is in the object survives."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -12,6 +13,15 @@ class Add(msgspec.Struct, frozen=True, gc=False, tag_field="op", tag="add"):
     value: object
 
 
+class Remove(msgspec.Struct, frozen=True, gc=False, tag_field="op", tag="remove"):
+    """A `remove` operation on a member of an object, which must exist."""
+
+    path: str
+
+
+Operation = Add | Remove
+
+
 def pointer_token(key: str) -> str:
     """A map's key, escaped for use as one step of a JSON Pointer."""
     return key.replace("~", "~0").replace("/", "~1")
@@ -21,13 +31,16 @@ def _key(token: str) -> str:
     return token.replace("~1", "/").replace("~0", "~")
 
 
-def apply(document: Any, patch: list[Add]) -> None:
+def apply(document: Any, patch: Sequence[Operation]) -> None:
     """Patch decoded JSON in place, as the API server would."""
     for operation in patch:
         _, *parents, last = operation.path.split("/")
         target = document
         for token in parents:
             target = target[int(token) if isinstance(target, list) else _key(token)]
+        if isinstance(operation, Remove):
+            del target[_key(last)]
+            continue
         value = operation.value
         if not isinstance(value, (str, int)):
             value = msgspec.json.decode(msgspec.json.encode(value))

@@ -1,5 +1,6 @@
 """The result of a review."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -7,7 +8,7 @@ import msgspec
 from admission.cluster import Cache
 from admission.cluster.ledger import AdmittedWork
 from admission.engine.footprint import Footprint
-from admission.engine.patch import Add
+from admission.engine.patch import Operation
 from admission.findings import Finding
 
 # Rules are generators, so this limit also bounds the work that an object with very many faults causes.
@@ -31,7 +32,7 @@ class Verdict(msgspec.Struct, gc=False):
 
     refusals: list[Problem] = []
     warnings: list[Problem] = []
-    patch: list[Add] = []
+    patch: Sequence[Operation] = []
     # The caches that the verdict depends on, if it could change once they have caught up.
     rests_on: tuple[Cache[Any], ...] = ()
     # For a write that is admitted for real: how it could race with another, and the work that it brings.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from types import ModuleType
@@ -11,12 +11,13 @@ from typing import Any, Generic, TypeVar
 from admission.cluster import Cache, Cluster
 from admission.cluster.ledger import AdmittedWork
 from admission.engine.footprint import Footprint
-from admission.engine.patch import Add
+from admission.engine.patch import Operation
 from admission.engine.request import CREATE, Request
 from admission.engine.rule import Check, Checks
 from admission.engine.shapes import Shaping
 from admission.kinds import ApiKind
 from admission.kube.decoding import Json
+from admission.settings import Settings
 from admission.volcano.schema.go_values import GoValues
 
 T = TypeVar("T")
@@ -44,11 +45,11 @@ class Webhook(Generic[T]):
     # Whether a request is admitted unchecked. It is not asked about a create that has a shape.
     exempt: Callable[[Request[T], Cluster], bool] | None = None
     # The patches for a create and for an update, and the caches that they read.
-    defaults: Callable[[Request[T], Cluster], list[Add]] | None = None
-    restore: Callable[[Request[T], Cluster], list[Add]] | None = None
-    defaults_read: tuple[Cache[Any], ...] = ()
-    # Whether the patch depends on an object that should be in `defaults_read`, and isn't yet.
-    awaits: Callable[[Request[T], Cluster], bool] | None = None
+    defaults: Callable[[Request[T], Cluster], Sequence[Operation]] | None = None
+    restore: Callable[[Request[T], Cluster], Sequence[Operation]] | None = None
+    defaults_read: Callable[[Settings], Sequence[Cache[Any]]] = lambda settings: ()
+    # Those of these caches that should have an object on which the patch depends, and don't yet.
+    awaits: Callable[[Request[T], Cluster], tuple[Cache[Any], ...]] | None = None
     # The work that an admitted create brings, which is counted before the watch shows it.
     brings: Callable[[Request[T], Cluster], Iterable[AdmittedWork]] | None = None
     # How an admitted request of some operation bears on other writes, or None if it doesn't.

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from admission.explain import controller, gangs, history, kubelet, terminating
+from admission.explain import controller, gangs, held, history, kubelet, terminating
 from admission.explain.enqueue import not_admitted
 from admission.explain.evictions import eviction_of, last_eviction
 from admission.explain.fields import Event, is_leaving, node_of
@@ -44,7 +44,7 @@ async def diagnose_work(work: ExaminedWork) -> Explanation:
         state = State.STUCK
     explained = {entry for cause in causes for entry in cause.findings}
     warnings = [] if state is State.FINISHED else [e for e in work.findings if e not in explained]
-    waits = state in (State.STUCK, State.STARTING) and not work.has_minimum
+    waits = state in (State.STUCK, State.STARTING) and not (work.has_minimum or work.is_held)
     group = reference_to(work.group) if isinstance(work.group, dict) and waits else None
     return Explanation(identity(work.subject), state, progress, causes, warnings, group)
 
@@ -59,6 +59,10 @@ async def _examine(work: ExaminedWork) -> Outcome:
         command = patching([subject], [{"op": "add", "path": "/spec/tasks/0/replicas", "value": 1}])
         cause = Cause("no-replicas", "no task has any replicas", [submitter(f"give one some: {command}")])
         return State.STUCK, f"its phase is {phase or 'not set'}", [cause]
+    if work.is_held and isinstance(work.group, dict):
+        line, key = await held.held_work(work.inquiry), f"{work.inquiry.namespace}/{name_of(work.group)}"
+        causes = held.causes_of(work.inquiry, line, key, is_overdue=work.is_overdue)
+        return State.STARTING, f"it has no pods until it gets its turn in queue {work.queue_name}", causes
     if _runs(work):
         return State.RUNNING, await _describe_running(work), kubelet.crashing(work)
     if not work.is_pod and (leaving := terminating.own_pods_leaving(work)):

@@ -23,7 +23,7 @@ _KEEPING_A_PLACE = frozenset(
             "retry-pending",
         ),
         *("preempted", "reclaimed", "evicted", "secret-missing", "configmap-missing"),
-        *("unexplained", "scheduler-not-acting", "controller-not-acting"),
+        *("held", "unexplained", "scheduler-not-acting", "controller-not-acting"),
     }
 )
 # The most gangs that `explain` looks into for one place. The rest are taken to be in line.

@@ -60,6 +60,8 @@ def _details(explanation: Explanation) -> Iterator[str]:
             yield from (f"{'Or' if n else 'Way out'}: {way}" for n, way in enumerate(cause.ways_out))
     if explanation.place:
         yield from ("", sentence(explanation.place))
+    if explanation.submitter:
+        yield from ("", f"It was submitted by {explanation.submitter}.")
     if explanation.warnings:
         yield ""
         lines = [_finding_line(entry) for entry in explanation.warnings]
@@ -92,6 +94,7 @@ def as_json(explanation: Explanation) -> str:
         "state": explanation.state,
         "summary": printable(headline(explanation)),
         "progress": printable("; ".join(filter(None, (explanation.progress, explanation.place)))),
+        "submitter": printable(explanation.submitter) or None,
         "causes": [_cause_fields(cause) for cause in explanation.causes],
         "warnings": [_finding_fields(entry) for entry in explanation.warnings],
         "forbidden": list(explanation.forbidden),

@@ -75,6 +75,7 @@ class Explanation:
     # Its PodGroup, if that has yet to get its nodes, and a sentence on its place in line.
     waiting_group: Reference | None = None
     place: str = ""
+    submitter: str = ""
     # Each call that was refused -> the kind that it was for.
     forbidden: dict[str, ApiKind] = field(default_factory=dict)
 

@@ -3,6 +3,7 @@
 import asyncio
 
 from admission import kinds
+from admission.cluster.work import stamp_of
 from admission.explain.flows import diagnose_flow
 from admission.explain.inquiry import Inquiry
 from admission.explain.line import with_place
@@ -31,6 +32,7 @@ async def explain(
         # Work that has waited for long may have passed a step just now, which leaves no timestamp.
         await asyncio.sleep(min(grace, _SECOND_LOOK_SECONDS))
         explanation = await _look(inquiry.again(), await find_target(Reader(client), word, namespace, name))
+    explanation.submitter = stamp_of(subject["metadata"])
     explanation.forbidden = dict(reader.forbidden)
     return explanation
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from admission.explain import queues
 from admission.explain.diagnosis import diagnose
+from admission.explain.held import held_work
 from admission.explain.holders import as_submitted
 from admission.explain.inquiry import Inquiry
 from admission.explain.result import Cause, Explanation, State
@@ -13,6 +14,7 @@ from admission.judge.identity import identity
 from admission.kinds import POD_GROUP
 from admission.kube.decoding import Json
 from admission.kube.objects import name_of, section
+from admission.names import PARKING_QUEUE
 
 _MAX_EXPLAINED = 5
 
@@ -33,6 +35,14 @@ async def diagnose_queue(inquiry: Inquiry, queue: Json) -> Explanation:
     gangs = [gang for each in names for gang in occupancy.in_queues.get(each, ()) if not gang.has_ended]
     waiting = sorted((gang for gang in gangs if gang.is_waiting), key=lambda gang: gang.created)
     progress = f"it has {counted(len(gangs) - len(waiting), 'gang')} running, and {len(waiting)} waiting"
+    if PARKING_QUEUE in occupancy.in_queues:
+        line = await held_work(inquiry)
+        holds = [hold for hold in line.turns.holds.values() if hold.queue in names]
+        progress += f", and {counted(len(holds), 'Job')} held" if holds else ""
+        firsts = {
+            (hold.job.namespace, f"{hold.job.name}-{hold.job.uid}") for hold in holds if hold.place == 1
+        }
+        waiting += [gang for key in sorted(firsts) if (gang := occupancy.gangs.get(key)) is not None]
     for gang in [] if causes else waiting[:_MAX_EXPLAINED]:
         within = await inquiry.within(gang.own.namespace)
         if isinstance(group := await within.get(POD_GROUP, gang.own.name), dict):

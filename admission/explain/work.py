@@ -17,6 +17,7 @@ from admission.judge.reader import Absent
 from admission.kinds import JOB, POD, POD_GROUP, ApiKind
 from admission.kube.decoding import Json
 from admission.kube.objects import created_at, epoch, name_of, phase_of, section
+from admission.names import PARKING_QUEUE
 from admission.rules.workloads.model import Field
 
 # A workload's other findings are estimates, and its PodGroup and pods show the real thing.
@@ -107,8 +108,12 @@ class ExaminedWork:
         return next(filter(None, named), self.refused_queue)
 
     @property
+    def is_held(self) -> bool:
+        return self.group_spec.get("queue") == PARKING_QUEUE
+
+    @property
     def queue_name(self) -> str:
-        if isinstance(self.group, Absent):
+        if isinstance(self.group, Absent) or self.is_held:
             return self.inquiry.cluster.queue_for(self.inquiry.namespace, self.asked_queue)
         return str(self.group_spec.get("queue") or DEFAULT_QUEUE)
 

@@ -1,4 +1,4 @@
-"""What the controller keeps of PodGroups, Jobs, tenants' pods and its own placeholders."""
+"""What the controller keeps of PodGroups, Jobs, Nodes, tenants' pods and its own placeholders."""
 
 import hashlib
 import zlib
@@ -10,19 +10,22 @@ from typing import NamedTuple
 
 import msgspec
 import orjson
+from msgspec.structs import replace
 
 from admission import kinds
-from admission.cluster import DEFAULT_QUEUE, Cache
+from admission.cluster import DEFAULT_QUEUE, NODES, Cache
 from admission.cluster.bounds import MAX_ENTRIES, MAX_NAME_LENGTH, bounded_amounts, bounded_name
 from admission.kube.decoding import Json, decode
 from admission.kube.model import Int32, Model, PodSpec
-from admission.kube.objects import condition_of, controller_of, created_at, phase_of
+from admission.kube.objects import condition_of, controller_of, created_at, phase_of, section
 from admission.kube.quantity import Amounts, Quantity
+from admission.kube.taints import NO_EXECUTE, NO_SCHEDULE, Taint, is_lasting
 from admission.kube.usage import Usage, pod_usage, shape_of
 from admission.names import GANG_LABEL, PLACEHOLDER_GROUP
 from admission.scale_up.members import Member, host_ports, member_of, requests_in, shared_usage
 from admission.settings import Settings
 from admission.volcano.names import GROUP_NAME, QUEUE_GATE, TASK_NAME
+from admission.volcano.scheduler.node_index import CachedNode
 
 # The most that is kept of a waiting Job's spec. It bounds the time that the rules take over one Job, too.
 MAX_JOB_BYTES = 256 * 2**10
@@ -245,6 +248,17 @@ def project_placeholder(obj: Json) -> Placeholder | None:
     return Placeholder(metadata["name"], metadata["uid"], gang, created_at(obj), marked, terminating)
 
 
+def _project_node(obj: Json) -> CachedNode:
+    """A Node as the rules see it, and whether it keeps pods away for now."""
+    spec = section(obj, "spec")
+    taints = (Taint(each.get("key", ""), "", each.get("effect", "")) for each in spec.get("taints") or ())
+    is_tainted = any(each.effect in (NO_SCHEDULE, NO_EXECUTE) and not is_lasting(each) for each in taints)
+    node = NODES.project(obj)
+    assert node is not None
+    return replace(node, is_closed=is_tainted or bool(spec.get("unschedulable")))
+
+
+NODES_NOW = Cache(kinds.NODE, _project_node)
 GROUPS: Cache[Group] = Cache(
     kinds.POD_GROUP,
     _project_group,

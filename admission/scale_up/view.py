@@ -26,7 +26,16 @@ from admission.cluster import (
 from admission.cluster.namespaces import CachedQuota
 from admission.cluster.stores import Stores
 from admission.cluster.work import job_key_of
-from admission.scale_up.caches import GROUPS, STORED_JOBS, Group, MemberPod, PodState, StoredJob, pods_cache
+from admission.scale_up.caches import (
+    GROUPS,
+    NODES_NOW,
+    STORED_JOBS,
+    Group,
+    MemberPod,
+    PodState,
+    StoredJob,
+    pods_cache,
+)
 from admission.scale_up.gangs import WaitingGang, bare_gang, has_started, holdings, still_asked, with_members
 from admission.scale_up.jobs import JobPlan, job_plan, owner_plan
 from admission.scale_up.obstacles import Obstacles
@@ -34,13 +43,14 @@ from admission.scale_up.owners import StoredOwner, owner_caches
 from admission.scale_up.parts import with_parts
 from admission.scale_up.usage import ClusterUsage
 from admission.settings import Settings
+from admission.volcano.scheduler.node_index import CachedNode
 from informers.store import either, object_key
 
 log = logging.getLogger(__name__)
 
 # The caches that the decision reads, beside those of the rules.
 _DECISION_READS: tuple[Cache[Any], ...] = (
-    *(QUEUES, QUOTAS, NODES, NAMESPACES),
+    *(QUEUES, QUOTAS, NODES_NOW, NAMESPACES),
     *(PRIORITY_CLASSES, SCHEDULER_CONFIGS, LIMIT_RANGES, RUNTIME_CLASSES),
 )
 # Those on which a Job's plan rests, beside Namespaces and quotas.
@@ -63,9 +73,8 @@ class View:
         self._obstacles = Obstacles(self.cluster)
         pods = pods_cache(settings)
         # The caches to fill from the start, and those of owners that a gang has needed since.
-        self.caches: list[Cache[Any]] = list(
-            dict.fromkeys([*_DECISION_READS, *self._obstacles.caches(), GROUPS, STORED_JOBS, pods])
-        )
+        needed = dict.fromkeys([*_DECISION_READS, *self._obstacles.caches(), GROUPS, STORED_JOBS, pods])
+        self.caches: list[Cache[Any]] = [cache for cache in needed if cache is not NODES]
         self.owner_caches = owner_caches(settings)
         self.wanted_owners: set[Cache[StoredOwner]] = set()
         # A cache of owners whose first list has ended -> why it can't be read, or an empty string.
@@ -91,8 +100,7 @@ class View:
             stores[cache].observe(self._job_changed)
         stores[QUEUES].observe(self._queue_changed)
         stores[QUOTAS].observe(self._quota_changed)
-        stores[NODES].observe(self.usage.node_changed)
-        stores[NODES].observe(self._note_change)
+        stores[NODES_NOW].observe(self._node_changed)
         stores[NAMESPACES].observe(lambda old, new: self._outdate_namespace(either(old, new).name))
         for namespaced in _NAMESPACED_READS:
             stores[namespaced].observe(lambda old, new: self._outdate_namespace(either(old, new).namespace))
@@ -216,7 +224,13 @@ class View:
         # An operator that has made some pods waits for nothing, so the rest are due or refused.
         return JobPlan(follower=plan.follower) if has_pods else plan
 
-    def _note_change(self, old: object, new: object) -> None:
+    def _node_changed(self, old: CachedNode | None, new: CachedNode | None) -> None:
+        """One watch fills the rules' cache of Nodes too."""
+        if new is None:
+            self.stores[NODES].remove(either(old, new).name)
+        else:
+            self.stores[NODES].put(new.name, new)
+        self.usage.node_changed(old, new)
         self.changed = True
 
     def _group_changed(self, old: Group | None, new: Group | None) -> None:

@@ -22,11 +22,13 @@ from admission.server.lanes import Lanes
 from admission.server.memory import give_back_freed_memory
 from admission.server.recent_writes import RecentWrites
 from admission.server.stored_objects import StoredObjects
+from admission.server.upkeep.left_held import LeftHeld
 from admission.server.upkeep.missed_routing import MissedRouting
 from admission.server.upkeep.narrowing import NarrowingCheck
 from admission.server.upkeep.own_hooks import OwnHooks
 from admission.server.upkeep.stranded_flows import StrandedFlows
 from admission.server.upkeep.tree_watch import TreeWatch
+from admission.server.upkeep.volcanos_hook import NOT_LOOKED_YET, VolcanosHook
 from admission.server.upkeep.waiting_work import WaitingWork
 from admission.server.waiting import CacheWait
 from admission.server.watched_file import groups_file, policy_file
@@ -89,6 +91,7 @@ class App:
             lambda: hooks is not None and hooks.are_open(),
         )
         self._follow_files()
+        self._look_after_held_work()
         self._count_waiting_work()
         reviewers = self._reviewers()
         handlers = {reviewer.webhook.path: reviewer.handle for reviewer in reviewers}
@@ -134,7 +137,21 @@ class App:
         self._webhook.stop()
 
     def _why_unready(self) -> str:
-        return "shutting down" if self._stopping else self._caches.why_unready()
+        if self._stopping:
+            return "shutting down"
+        has_not_looked = self._evaluator.cluster.settings.cannot_hold == NOT_LOOKED_YET
+        return self._caches.why_unready() or (NOT_LOOKED_YET if has_not_looked else "")
+
+    def _look_after_held_work(self) -> None:
+        cluster, caches = self._evaluator.cluster, self._caches
+        if self._options.settings.dispatcher:
+            hook = VolcanosHook(self._client, caches.change_settings)
+            self._tasks.add("volcanos-hook", hook.run)
+            self._tasks.add("volcanos-hook-configuration", hook.informer.run)
+        elif not self._options.shadow:
+            self._tasks.repeat("left-held", 2, LeftHeld(self._client, cluster, caches.are_current).look)
+        meaning = "1 while there is a dispatcher, but no new work can be held"
+        self._metrics.export("cannot_hold", meaning, "", lambda: bool(cluster.settings.cannot_hold))
 
     def _serving_certificate(self) -> ServingCertificate:
         options, export = self._options, self._metrics.export

@@ -1,10 +1,11 @@
 """The parts of a request that a log line or an Event may show: the user, the object's name, and a patch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import msgspec
 
-from admission.engine import CREATE, DELETE, Add
+from admission.engine import CREATE, DELETE, Add, Operation
 from admission.engine.verdict import Verdict
 from admission.findings import printable
 from admission.kube.decoding import decode
@@ -67,7 +68,7 @@ def reviewed_in(envelope: Envelope, api_version: str, kind: str) -> Reviewed:
     )
 
 
-def loggable_patch(patch: list[Add]) -> list[dict[str, object]]:
+def loggable_patch(patch: Sequence[Operation]) -> list[dict[str, object]]:
     """The first operations of a patch: each one's path, and its value if that can't be a secret.
 
     Patches set names and counts, which are shown. Annotations, lists and maps can hold any text, so their
@@ -75,7 +76,7 @@ def loggable_patch(patch: list[Add]) -> list[dict[str, object]]:
     """
     shown: list[dict[str, object]] = []
     for operation in patch[:MAX_LOGGED_OPERATIONS]:
-        path, value = operation.path, operation.value
+        path, value = operation.path, operation.value if isinstance(operation, Add) else None
         if path == "/spec" and isinstance(value, dict) and "queue" in value:
             path, value = "/spec/queue", value["queue"]
         shown.append({"path": _loggable(path)})

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import msgspec
 import orjson
 
-from admission.engine import CREATE, DELETE, UPDATE, Add
+from admission.engine import CREATE, DELETE, UPDATE, Operation
 from admission.engine.verdict import MAX_FINDINGS, Problem, Verdict
 from admission.findings import printable, quoted
 from admission.kube.decoding import parse
@@ -108,7 +108,7 @@ def allowed(uid: str) -> bytes:
     return _ALLOWED % orjson.dumps(uid)
 
 
-def encoded_patch(patch: list[Add]) -> list[bytes]:
+def encoded_patch(patch: Sequence[Operation]) -> list[bytes]:
     """The patch's JSON in base64. It is made in pieces, because no other thread runs during one."""
     if len(patch) <= _OPERATIONS_AT_ONCE:
         return [b64encode(_encode(patch))]

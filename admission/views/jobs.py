@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from admission import kinds
+from admission.explain import held
 from admission.explain.diagnosis import diagnose
 from admission.explain.fields import annotation_of, reserved_part
 from admission.explain.inquiry import Inquiry
@@ -20,7 +21,7 @@ from admission.kube.decoding import Json
 from admission.kube.model import LabelSelector
 from admission.kube.objects import phase_of, section
 from admission.kube.quantity import Amounts, total
-from admission.names import SUBMITTED_BY
+from admission.names import PARKING_QUEUE, SUBMITTED_BY
 from admission.rules.workloads.model import Field
 from admission.volcano.names import QUEUE_NAME
 
@@ -33,6 +34,8 @@ class WorkState(StrEnum):
     STARTING = "starting"
     # It starts when its turn has come.
     WAITING = "waiting"
+    # It waits for a slot or for room in a quota, before it gets in its queue's line.
+    HELD = "held"
     # It won't start or go on until somebody acts.
     STUCK = "stuck"
     UNKNOWN = "unknown"
@@ -79,7 +82,13 @@ class _Lister:
         self._places: dict[str, dict[Reference, int]] = {}
 
     async def of_gang(self, gang: BriefGang) -> WorkRow | None:
-        if not self._wants(gang.own.namespace, gang.queue):
+        queue, key = gang.queue, f"{gang.own.namespace}/{gang.own.name}"
+        line = None
+        if queue == PARKING_QUEUE and self._selection.namespace in ("", gang.own.namespace):
+            line = await held.held_work(self._inquiry)
+            if (job := line.jobs.get(key)) is not None:
+                queue = self._inquiry.cluster.queue_for(job.namespace, job.queue)
+        if not self._wants(gang.own.namespace, queue):
             return None
         owners = await owners_above(self._inquiry, gang.owner or next((pod.owner for pod in gang.pods), None))
         top = _submitted(owners) or await self._inquiry.get(
@@ -89,9 +98,12 @@ class _Lister:
             return None
         count = max(len(gang.pods), gang.members)
         size = reserved_part(gang.asked if len(gang.pods) >= max(gang.members, 1) else gang.minimum)
-        row = WorkRow(
-            reference_to(top), gang.queue, WorkState.RUNNING, count, size, "", _submitter(top, owners)
-        )
+        row = WorkRow(reference_to(top), queue, WorkState.RUNNING, count, size, "", _submitter(top, owners))
+        if line is not None:
+            causes = held.causes_of(self._inquiry, line, key, is_overdue=False)
+            state = WorkState.HELD if can_start(causes) else WorkState.STUCK
+            position, cause = held.place_of(line, key), next(iter(causes), None)
+            return replace(row, state=state, waiting_since=gang.created, position=position, cause=cause)
         if gang.has_ended and not (owners and kinds.JOB.describes(owners[0])):
             return replace(row, state=WorkState.FINISHED)
         wanted = Field(next(iter(owners), None))["spec.replicas"].count(0)
@@ -192,6 +204,7 @@ def _one_for_each(rows: Iterable[WorkRow]) -> list[WorkRow]:
     order = list(WorkState)
     telling = (
         WorkState.STUCK,
+        WorkState.HELD,
         WorkState.WAITING,
         WorkState.STARTING,
         WorkState.RUNNING,

@@ -3,14 +3,16 @@
 import time
 from collections.abc import Iterator
 
+from admission.cluster.slots import Slots
 from admission.explain.fields import reserved_part
 from admission.explain.messages import duration
 from admission.findings import printable
 from admission.kube.decoding import Json
 from admission.kube.objects import epoch, section
 from admission.kube.quantity import UNIT, Amounts, amounts, show
+from admission.names import OUR_ANNOTATIONS
 from admission.views.jobs import WorkList, WorkRow, WorkState
-from admission.views.queues import QueueRow, QueueTree, resource_order
+from admission.views.queues import QueueRow, QueueTree, SlotsInUse, resource_order
 from admission.views.table import Cell, Column, Screen, table_lines
 
 _BAR_WIDTH = 12
@@ -23,6 +25,7 @@ _TREE, _ASCII_TREE = ("├─", "└─", "│ "), ("|-", "`-", "| ")
 _STYLES = {
     WorkState.RUNNING: "green",
     WorkState.WAITING: "yellow",
+    WorkState.HELD: "yellow",
     WorkState.STUCK: "red",
     WorkState.FINISHED: "dim",
 }
@@ -37,9 +40,19 @@ _QUEUE_COLUMNS = (
     Column("LOAN", spare=4),
     Column("RUN", is_number=True),
     Column("WAIT", is_number=True),
+    Column("HELD", is_number=True),
     Column("OLDEST", is_number=True, spare=2),
     Column("LARGEST HOLDERS", spare=6, can_cut=True),
 )
+_LIMIT_COLUMNS = (
+    Column("QUEUE", can_cut=True),
+    Column("LIMIT"),
+    Column("FOR", can_cut=True),
+    Column("SLOTS", is_number=True),
+    Column("HELD", is_number=True),
+    Column("TAKEN BY", spare=1, can_cut=True),
+)
+_MAX_SLOT_HOLDERS = 3
 _WORK_COLUMNS = (
     Column("NAMESPACE", spare=1),
     Column("NAME", can_cut=True),
@@ -115,6 +128,7 @@ def _queue_rows(
     counts = [
         Cell(str(row.running)),
         Cell(str(row.waiting), "yellow" if row.waiting else ""),
+        Cell(str(row.held or ""), "yellow"),
         Cell(_wait(row.waiting_since)),
         Cell(holders),
     ]
@@ -157,6 +171,27 @@ def queue_lines(tree: QueueTree, screen: Screen) -> Iterator[str]:
         " capability"
     )
     yield legend[: screen.width]
+    if limits := [cells for row in tree.rows for cells in _limit_rows(row)]:
+        yield ""
+        yield from table_lines(_LIMIT_COLUMNS, limits, screen)
+
+
+def _limit_rows(row: QueueRow) -> Iterator[list[Cell]]:
+    """A line for each user or namespace that has or wants a slot, or for a limit that nobody is under."""
+    for annotation, limit in row.limits.items():
+        unused = SlotsInUse(Slots(row.name, annotation, "", limit), [], 0)
+        for slots, holders, held in [each for each in row.slots if each.slots.annotation == annotation] or [
+            unused
+        ]:
+            named = [each.key for each in holders[:_MAX_SLOT_HOLDERS]] + ["..."] * (
+                len(holders) > _MAX_SLOT_HOLDERS
+            )
+            yield [
+                *map(Cell, (row.name, annotation.removeprefix(OUR_ANNOTATIONS), slots.whose)),
+                Cell(f"{len(holders)}/{limit}"),
+                Cell(str(held), "yellow" if held else ""),
+                Cell(", ".join(named)),
+            ]
 
 
 def queue_fields(row: QueueRow) -> Json:
@@ -182,6 +217,17 @@ def queue_fields(row: QueueRow) -> Json:
         "lent": _quantities(row.lent),
         "running": row.running,
         "waiting": row.waiting,
+        "held": row.held,
+        "limits": row.limits,
+        "slots": [
+            {
+                "limit": slots.annotation,
+                "for": printable(slots.whose) or None,
+                "takenBy": [printable(each.key) for each in holders],
+                "held": held,
+            }
+            for slots, holders, held in row.slots
+        ],
         "oldestWaitSeconds": _seconds_since(row.waiting_since),
         "holders": [
             {
@@ -218,9 +264,12 @@ def work_lines(found: WorkList, screen: Screen, *, with_namespaces: bool) -> Ite
         for row in found.rows
     ]
     yield from table_lines(_WORK_COLUMNS, rows, screen)
-    if any(row.position for row in found.rows):
-        yield ""
+    placed = {row.state for row in found.rows if row.position}
+    yield from [""] if placed else []
+    if WorkState.WAITING in placed:
         yield "PLACE is the order in which gangs are tried. A smaller one may start first."[: screen.width]
+    if WorkState.HELD in placed:
+        yield "For held work, PLACE is that in the line for its limit or quota."[: screen.width]
 
 
 def work_fields(row: WorkRow) -> Json:

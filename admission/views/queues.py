@@ -4,21 +4,35 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from heapq import nlargest
+from typing import NamedTuple
 
-from admission.cluster import ROOT_QUEUE
+from admission.cluster import ROOT_QUEUE, Cluster
+from admission.cluster.slots import Slots
 from admission.explain.entitlements import deserved_amounts
 from admission.explain.fields import reserved_part
+from admission.explain.held import held_work
 from admission.explain.holders import as_submitted
 from admission.explain.inquiry import Inquiry
 from admission.explain.occupancy import BriefGang, Reference
+from admission.holding.turns import Holder, Turns
 from admission.kinds import QUEUE
 from admission.kube.decoding import Json
 from admission.kube.objects import name_of, section
 from admission.kube.quantity import MILLI, Amounts, add_to, amounts
+from admission.names import PARKING_QUEUE
 from admission.volcano.devices import is_accelerator
 
 _MAX_HOLDERS = 3
 _MAX_DEPTH_DRAWN = 16
+
+
+class SlotsInUse(NamedTuple):
+    """The slots of one user, of one namespace, or of the whole queue."""
+
+    slots: Slots
+    holders: list[Holder]
+    # The Jobs that wait for one.
+    held: int
 
 
 @dataclass
@@ -39,6 +53,10 @@ class QueueRow:
     # When its oldest waiting PodGroup was made, as the API server writes times.
     waiting_since: str = ""
     holders: list[tuple[Reference, Amounts]] = field(default_factory=list)
+    # The Jobs that wait for their turn, and each of its limits on running work with what has its slots.
+    held: int = 0
+    limits: dict[str, int] = field(default_factory=dict)
+    slots: list[SlotsInUse] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -117,8 +135,27 @@ async def list_queues(inquiry: Inquiry) -> QueueTree | None:
             (await as_submitted(inquiry, g.owner or g.own), reserved_part(g.allocated))
             for g in largest[row.name]
         ]
+    if (
+        any(queue.running_limits for queue in inquiry.cluster.queues.values())
+        or PARKING_QUEUE in occupancy.in_queues
+    ):
+        _add_limits(by_name, (await held_work(inquiry)).turns, inquiry.cluster)
     _share_out(rows, totals, inherits=inquiry.cluster.scheduler.inherits)
     return QueueTree(rows, totals, occupancy.is_whole)
+
+
+def _add_limits(rows: dict[str, QueueRow], turns: Turns, cluster: Cluster) -> None:
+    for queue in cluster.queues.values():
+        if queue.name in rows:
+            rows[queue.name].limits = dict(queue.running_limits)
+    for name, count in Counter(hold.queue for hold in turns.holds.values()).items():
+        for queue in cluster.path_to_root(name):
+            if queue.name in rows:
+                rows[queue.name].held += count
+    lines = (line for line in turns.holders if isinstance(line, Slots) and line.queue in rows)
+    for slots in sorted(lines):
+        if turns.holders[slots] or turns.lengths[slots]:
+            rows[slots.queue].slots.append(SlotsInUse(slots, turns.holders[slots], turns.lengths[slots]))
 
 
 def _as_tree(stored: list[Json]) -> Iterator[QueueRow]:

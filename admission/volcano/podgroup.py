@@ -32,6 +32,10 @@ class _WithoutStatus(Model):
     spec: PodGroupSpec = NO_SPEC
 
     @property
+    def annotations(self) -> dict[str, str]:
+        return self.metadata.annotations
+
+    @property
     def queue(self) -> str:
         """The group's queue, or `default` if it names none.
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from loadtests.sandbox.api import Json
-from loadtests.sandbox.cluster import NAME, NAMESPACE, PATHS, Sandbox
+from loadtests.sandbox.cluster import NAME, NAMESPACE, Sandbox
 from loadtests.sandbox.processes import Child
 from loadtests.sandbox.webhook import Webhook
 
@@ -15,10 +15,20 @@ from loadtests.sandbox.webhook import Webhook
 # and vc-scheduler.
 VARIABLES = {"1.15.1": "VOLCANO_1_15_BIN", "1.8.2": "VOLCANO_1_8_BIN"}
 ACCOUNT = "volcano-admission"
-# A version -> the paths that its webhook serves. Volcano's come first among ours.
+_OLDEST_PATHS = (
+    *("/jobs/mutate", "/jobs/validate", "/podgroups/mutate", "/queues/mutate", "/queues/validate"),
+    *("/pods/mutate", "/pods/validate"),
+)
+# A version -> the paths that its webhook serves.
 PATHS_OF = {
-    "1.15.1": PATHS[:11],
-    "1.8.2": tuple(path for path in PATHS[:8] if path != "/podgroups/validate"),
+    "1.15.1": (
+        *_OLDEST_PATHS,
+        "/podgroups/validate",
+        "/cronjobs/validate",
+        "/jobflows/validate",
+        "/hypernodes/validate",
+    ),
+    "1.8.2": _OLDEST_PATHS,
 }
 # A version -> the paths that its chart hooks by default.
 CHART_PATHS_OF = {

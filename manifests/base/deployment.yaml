@@ -57,7 +57,7 @@ spec:
             drop:
             - ALL
         args:
-        - --enabled-admission=/jobs/mutate,/jobs/validate,/podgroups/mutate,/podgroups/validate,/queues/mutate,/queues/validate,/pods/mutate,/pods/validate,/cronjobs/validate,/jobflows/validate,/hypernodes/validate,/jobtemplates/validate,/commands/validate,/deployments/validate,/statefulsets/validate,/batchjobs/validate,/batchcronjobs/validate,/pytorchjobs/validate,/tfjobs/validate,/xgboostjobs/validate,/paddlejobs/validate,/jaxjobs/validate,/trainingmpijobs/validate,/mpijobs/validate,/rayclusters/validate,/rayjobs/validate,/sparkapplications/validate
+        - --enabled-admission=/jobs/mutate,/jobs/validate,/podgroups/mutate,/podgroups/validate,/queues/mutate,/queues/validate,/pods/mutate,/pods/validate,/cronjobs/validate,/jobflows/validate,/hypernodes/validate,/jobtemplates/validate,/commands/validate,/jobflows/mutate,/cronjobs/mutate,/deployments/validate,/statefulsets/validate,/batchjobs/validate,/batchcronjobs/validate,/pytorchjobs/validate,/tfjobs/validate,/xgboostjobs/validate,/paddlejobs/validate,/jaxjobs/validate,/trainingmpijobs/validate,/mpijobs/validate,/rayclusters/validate,/rayjobs/validate,/sparkapplications/validate
         - --tls-cert-file=/etc/vc-admission/tls/tls.crt
         - --tls-private-key-file=/etc/vc-admission/tls/tls.key
         - --port=8443

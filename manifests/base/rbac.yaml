@@ -26,6 +26,7 @@ rules:
   - batch.volcano.sh
   resources:
   - jobs
+  - cronjobs
   verbs:
   - list
   - watch
@@ -96,6 +97,12 @@ rules:
   - jobs
   verbs:
   - create
+  - patch
+- apiGroups:
+  - scheduling.volcano.sh
+  resources:
+  - podgroups
+  verbs:
   - patch
 - apiGroups:
   - ''

@@ -75,7 +75,9 @@ webhooks:
     expression: >-
       request.operation == "CREATE" || (has(oldObject.status) && !has(object.status)) || (has(oldObject.spec)
       && has(oldObject.spec.queue) && !(has(object.spec) && has(object.spec.queue) && object.spec.queue
-      == oldObject.spec.queue))
+      == oldObject.spec.queue)) || ["vc-admission/submitted-by"].exists(key, (has(object.metadata.annotations)
+      && key in object.metadata.annotations ? "=" + object.metadata.annotations[key] : "") != (has(oldObject.metadata.annotations)
+      && key in oldObject.metadata.annotations ? "=" + oldObject.metadata.annotations[key] : ""))
   namespaceSelector:
     matchExpressions:
     - key: kubernetes.io/metadata.name
@@ -111,6 +113,78 @@ webhooks:
     expression: >-
       !(request.userInfo.username.startsWith("system:serviceaccount:volcano-system:") && request.operation
       == "UPDATE" && (request.userInfo.username.endsWith("-controllers") || request.userInfo.username.endsWith("-scheduler")))
+  admissionReviewVersions:
+  - v1
+  failurePolicy: Fail
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
+- name: mutate.jobflows.vc-admission.volcano.sh
+  clientConfig:
+    service:
+      namespace: volcano-system
+      name: vc-admission
+      path: /jobflows/mutate
+      port: 443
+  rules:
+  - apiGroups:
+    - flow.volcano.sh
+    apiVersions:
+    - v1alpha1
+    resources:
+    - jobflows
+    operations:
+    - CREATE
+    - UPDATE
+    scope: '*'
+  matchConditions:
+  - name: new-or-stamp-changes
+    expression: >-
+      request.operation == "CREATE" || ["vc-admission/submitted-by"].exists(key, (has(object.metadata.annotations)
+      && key in object.metadata.annotations ? "=" + object.metadata.annotations[key] : "") != (has(oldObject.metadata.annotations)
+      && key in oldObject.metadata.annotations ? "=" + oldObject.metadata.annotations[key] : ""))
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - volcano-system
+      - kube-system
+  admissionReviewVersions:
+  - v1
+  failurePolicy: Fail
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 10
+- name: mutate.cronjobs.vc-admission.volcano.sh
+  clientConfig:
+    service:
+      namespace: volcano-system
+      name: vc-admission
+      path: /cronjobs/mutate
+      port: 443
+  rules:
+  - apiGroups:
+    - batch.volcano.sh
+    apiVersions:
+    - v1alpha1
+    resources:
+    - cronjobs
+    operations:
+    - CREATE
+    - UPDATE
+    scope: '*'
+  matchConditions:
+  - name: new-or-stamp-changes
+    expression: >-
+      request.operation == "CREATE" || ["vc-admission/submitted-by"].exists(key, (has(object.metadata.annotations)
+      && key in object.metadata.annotations ? "=" + object.metadata.annotations[key] : "") != (has(oldObject.metadata.annotations)
+      && key in oldObject.metadata.annotations ? "=" + oldObject.metadata.annotations[key] : ""))
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - volcano-system
+      - kube-system
   admissionReviewVersions:
   - v1
   failurePolicy: Fail
@@ -182,7 +256,9 @@ webhooks:
     expression: >-
       request.operation == "CREATE" || (has(oldObject.status) && !has(object.status)) || (has(oldObject.spec)
       && has(oldObject.spec.queue) && !(has(object.spec) && has(object.spec.queue) && object.spec.queue
-      == oldObject.spec.queue))
+      == oldObject.spec.queue)) || ["vc-admission/submitted-by"].exists(key, (has(object.metadata.annotations)
+      && key in object.metadata.annotations ? "=" + object.metadata.annotations[key] : "") != (has(oldObject.metadata.annotations)
+      && key in oldObject.metadata.annotations ? "=" + oldObject.metadata.annotations[key] : ""))
   namespaceSelector:
     matchExpressions:
     - key: kubernetes.io/metadata.name

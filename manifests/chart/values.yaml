@@ -176,6 +176,21 @@ scaleUp:
   # Further flags for the controller, such as `[--kube-api-qps=100]`.
   extraArgs: []
 
+## Limits on running work
+
+# Annotate new work with the user who submitted it. A limit for each user needs this.
+stampSubmitter: true
+dispatch:
+  # Run the dispatcher, and hold Jobs that are over a Queue's limits on running work or that a ResourceQuota
+  # has no room for. Turning it off, or uninstalling, frees them.
+  enabled: false
+  # The copies of the dispatcher. One leads.
+  replicas: 2
+  # The dispatcher's resources.
+  resources: {requests: {cpu: 100m, memory: 192Mi}, limits: {memory: 1Gi}}
+  # Further flags for the dispatcher, such as `[--kube-api-qps=100]`.
+  extraArgs: []
+
 ## Monitoring
 
 monitoring:

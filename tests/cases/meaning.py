@@ -1,6 +1,7 @@
 """Compares outcomes by meaning, since Volcano's patches send whole lists re-encoded from Go types."""
 
 from admission.kube import quantity
+from admission.names import SUBMITTED_BY
 from admission.volcano.gosyntax import duration
 
 ADMITTED, REFUSED, PATCH = "admitted here", "refused here", "patch"
@@ -15,6 +16,9 @@ _MAPS = {"labels", "annotations", "nodeSelector"}
 
 
 def meaning(value, key=""):
+    # Volcano has no such stamp.
+    if key == "annotations" and isinstance(value, dict):
+        return {name: text for name, text in value.items() if name != SUBMITTED_BY}
     if key in _MAPS:
         return value
     if key == "plugins" and value:

@@ -81,11 +81,13 @@ def metric_rows(sources, prefix):
 def metric_sections():
     sources = set((ROOT / "admission").rglob("*.py"))
     of_scale_up = set((ROOT / "admission" / "scale_up").rglob("*.py"))
+    of_dispatch = set((ROOT / "admission" / "dispatch").rglob("*.py"))
     histogram = next(Metrics(["/jobs/validate"]).collect())
     labels = ", ".join(histogram.samples[0].labels.keys() - {"le"})
     durations = (f"`{histogram.name}`", histogram.type, labels, histogram.documentation)
     for title, rows in {
-        "The server": [durations, *metric_rows(sources - of_scale_up, "vc_admission_")],
+        "The server": [durations, *metric_rows(sources - of_scale_up - of_dispatch, "vc_admission_")],
+        "The dispatcher": metric_rows(of_dispatch, "vc_admission_dispatch_"),
         "The scale-up controller": metric_rows(of_scale_up, "vc_admission_scale_up_"),
     }.items():
         yield f"## {title}\n\n{table(('Metric', 'Type', 'Labels', 'Meaning'), sorted(rows))}"

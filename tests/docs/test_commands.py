@@ -98,6 +98,6 @@ def test_the_page_of_metrics_has_just_those_that_a_server_exports(sandbox):
     with Server(sandbox, f"--policy={policy}", f"--admission-conf={groups}") as server:
         exported = set(re.findall(r"^# TYPE (vc_admission_\w+) (\w+)", server.scrape(), re.M))
     page = (ROOT / "docs" / "metrics.md").read_text(encoding="utf-8")
-    listed = re.findall(r"^\| `(vc_admission_(?!scale_up)\w+)` \| (\w+)", page, re.M)
+    listed = re.findall(r"^\| `(vc_admission_(?!scale_up|dispatch)\w+)` \| (\w+)", page, re.M)
     # prometheus_client adds the time at which a histogram was made.
     assert set(listed) == {(name, kind) for name, kind in exported if not name.endswith("_created")}

@@ -23,6 +23,7 @@ REMOVABLE = (
     "podSecurityContext",
     "dashboard.labels",
     "scaleUp.resources",
+    "dispatch.resources",
 )
 LABEL = "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
 
@@ -203,6 +204,9 @@ TYPES = {
     "ports.metrics": PORT,
     "networkPolicy.metricsNamespace": NAMESPACE,
     "networkPolicy.apiServerPorts": list_of(whole(1, 65535), minItems=1),
+    "dispatch.replicas": whole(1, 10),
+    "dispatch.resources": ref("resources"),
+    "dispatch.extraArgs": list_of(STRING),
     "scaleUp.replicas": whole(1, 10),
     "scaleUp.maxPlaceholders": whole(1, 1_000_000),
     "scaleUp.giveUpAfter": DURATION,

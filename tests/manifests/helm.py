@@ -26,6 +26,7 @@ SAME_AS = {
     "network-policy": {"networkPolicy": {"enabled": True}},
     "pods-mutate": {"hooks": {"overrides": {"mutate-pods": {"enabled": True}}}},
     "policy": {"policy": {"version": 1}},
+    "dispatch": {"dispatch": {"enabled": True}},
     "scale-up": {"scaleUp": {"enabled": True}},
     "shadow": {"shadow": True},
     "spark-operator": {"operators": {"sparkOperator": True}},

@@ -27,6 +27,8 @@ BASE = {
     "webhooks.yaml": (MUTATING, VALIDATING),
 }
 ADDED_OBJECTS = {
+    "dispatch/rbac.yaml": RBAC,
+    "dispatch/deployment.yaml": ("Deployment", "Service"),
     "hpa/hpa.yaml": ("HorizontalPodAutoscaler",),
     "monitoring/service-monitor.yaml": ("ServiceMonitor",),
     "network-policy/network-policy.yaml": ("NetworkPolicy",),
@@ -50,6 +52,9 @@ def rendered(*values):
     found = {}
     for obj in template(merged(*values)):
         metadata = obj["metadata"]
+        # kustomize has nothing like Helm's hooks.
+        if "helm.sh/hook" in metadata.get("annotations", ()):
+            continue
         for label in HELMS_LABELS:
             metadata.get("labels", {}).pop(label, None)
         remove_the_servers_care_of_the_ca(obj)
@@ -69,7 +74,7 @@ def remove_the_servers_care_of_the_ca(obj):
     """Remove the flags and rights with which the chart's server writes the hooks' caBundle itself."""
     if obj["kind"] == "Deployment":
         _remove_flags(obj, "--ca-cert-file", "--webhook-configuration")
-    elif obj["kind"] == "ClusterRole":
+    elif (obj["kind"], obj["metadata"]["name"]) == ("ClusterRole", NAME):
         obj["rules"] = [r for r in obj["rules"] if r["apiGroups"] != ["admissionregistration.k8s.io"]]
 
 

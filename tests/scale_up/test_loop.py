@@ -460,7 +460,7 @@ def test_the_component_renders_with_flags_that_the_command_takes(sandbox, tmp_pa
     ("flags", "message"),
     [
         ([], "--placeholder-namespace"),
-        (["--placeholder-namespace=a/b"], "not the name of a namespace"),
+        (["--placeholder-namespace=a/b"], "lower-case letters"),
         (["--placeholder-namespace=a", "--give-up-after=0s"], "above 0"),
         (["--placeholder-namespace=a", "--max-placeholders=0"], "above 0"),
     ],

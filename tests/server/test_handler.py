@@ -303,7 +303,10 @@ async def test_shadow_logs_the_queue_that_a_pod_group_would_be_routed_to(caplog,
     assert "patch" not in await scene.ask("/podgroups/mutate", group)
     _, record = caplog.records
     assert (record.message, record.fields["name"]) == ("would patch", "gang")
-    assert record.fields["patch"] == [{"path": "/spec/queue", "value": "forgotten"}]
+    assert record.fields["patch"] == [
+        {"path": "/spec/queue", "value": "forgotten"},
+        {"path": "/metadata/annotations"},
+    ]
 
 
 async def test_a_logged_patch_is_short_and_has_no_annotation_s_value(caplog):
@@ -314,7 +317,7 @@ async def test_a_logged_patch_is_short_and_has_no_annotation_s_value(caplog):
     await scene.ask("/jobs/mutate", job(tasks=[task(f"t{n}") for n in range(50)]))
     of_queue, of_job = (record.fields for record in caplog.records)
     assert {"path": "/metadata/annotations/volcano.sh~1hierarchy"} in of_queue["patch"]
-    assert (len(of_job["patch"]), of_job["patch_length"]) == (20, 104)
+    assert (len(of_job["patch"]), of_job["patch_length"]) == (20, 105)
 
 
 async def test_a_background_task_that_dies_or_ends_is_logged_and_started_again(caplog):

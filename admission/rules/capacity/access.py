@@ -8,8 +8,10 @@ from admission.cluster.bounds import MAX_JOB_PARTS
 from admission.cluster.disclosure import shows_all_names
 from admission.cluster.ledger import AdmittedWork, Submission
 from admission.cluster.queues import is_listed
+from admission.cluster.slots import Origin
 from admission.engine import ENFORCE, OUTLINE, SHAPE, Request, once_for_shape, rule
 from admission.findings import Finding, Findings, Stage, about_queues, listed, quoted
+from admission.names import HELD, SUBMITTED_BY
 from admission.rules.accounts import is_controller
 from admission.rules.capacity.gang import JobGang, Work, gang_of, queue_of, submission
 from admission.rules.capacity.ownership import belongs_to_ray_job, continues_earlier_work, revisions_beside
@@ -142,13 +144,16 @@ def expected(own: Submission, queue: str, namespace: str, cluster: Cluster) -> I
 
 
 def tally(request: Request[Work], cluster: Cluster) -> Iterator[AdmittedWork]:
-    """The admitted work itself, if max-jobs or a quota has to count it before the watch shows it."""
+    """The admitted work itself, if a limit or a quota has to count it before the watch shows it."""
     under_quota = bool(cluster.quotas.by("namespace", request.namespace))
     counted = under_quota or any(guard.max_jobs is not None for guard in _restricted_queues(request, cluster))
-    if counted and _is_new_work(request, cluster):
+    annotations = request.obj.metadata.annotations
+    is_held = request.obj.KIND == "Job" and HELD in annotations
+    if (counted or is_held) and _is_new_work(request, cluster):
         gang = gang_of(request, cluster) if under_quota else None
         demand = gang.demand if isinstance(gang, JobGang) else {}
         if sum(map(len, demand.values())) > MAX_JOB_PARTS:
             demand = {}
         uid, queue = request.obj.metadata.uid, queue_of(request, cluster)
-        yield AdmittedWork(submission(request), request.namespace, queue, uid, demand)
+        origin = Origin(queue, request.namespace, annotations.get(SUBMITTED_BY, "")) if is_held else None
+        yield AdmittedWork(submission(request), request.namespace, queue, uid, demand, origin)

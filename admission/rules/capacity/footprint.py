@@ -4,6 +4,7 @@ from admission.cluster import Cluster
 from admission.cluster.bounds import MAX_NAME_LENGTH
 from admission.engine import Request
 from admission.engine.footprint import HAS_WORK, TAKES_WORK, Footprint
+from admission.names import PARKING_QUEUE
 from admission.rules.capacity.gang import Work, queue_of, submission
 
 
@@ -12,7 +13,7 @@ def footprint(operation: str, request: Request[Work], cluster: Cluster) -> Footp
     if request.old is not None and request.old.spec.queue == request.obj.spec.queue:
         return None
     queue, (kind, key) = queue_of(request, cluster), submission(request)
-    if len(queue) > MAX_NAME_LENGTH or len(key) > 2 * MAX_NAME_LENGTH:
+    if queue == PARKING_QUEUE or len(queue) > MAX_NAME_LENGTH or len(key) > 2 * MAX_NAME_LENGTH:
         return None
 
     def is_seen(cluster: Cluster) -> bool:

@@ -5,8 +5,9 @@ stall a Deployment's rollout.
 """
 
 from admission.cluster import Cluster
-from admission.cluster.work import PLAIN_POD_GROUP, deployment_of, job_key_of
+from admission.cluster.work import PLAIN_POD_GROUP, UID_LENGTH, deployment_of, job_key_of
 from admission.engine import Request, once
+from admission.kube.model import ObjectMeta
 from admission.rules.accounts import is_controller, service_account
 from admission.volcano.podgroup import PodGroup
 
@@ -22,10 +23,20 @@ def belongs_to_job(request: Request[PodGroup], cluster: Cluster) -> bool:
     if request.old is None and job is not None and job.group_key == key:
         return False
     # The cache of Jobs may lag or be missing, and a group may have been moved, so the controller's word is
-    # taken too. Not so for a plain pod's group: its owners are copied from the pod, and can be forged.
+    # taken too.
+    return not metadata.name.startswith(PLAIN_POD_GROUP) and is_from_controller_for_job(
+        metadata, request.user, cluster
+    )
+
+
+def is_from_controller_for_job(metadata: ObjectMeta, user: str, cluster: Cluster) -> bool:
+    """Whether the controller writes a PodGroup with this metadata for a Job.
+
+    The owners of a plain pod's group are copied from the pod, and can be forged.
+    """
     return (
-        is_controller(request.user, cluster)
-        and not metadata.name.startswith(PLAIN_POD_GROUP)
+        is_controller(user, cluster)
+        and metadata.name != PLAIN_POD_GROUP + metadata.name[-UID_LENGTH:]
         and any(o.kind == "Job" and metadata.name == f"{o.name}-{o.uid}" for o in metadata.owner_references)
     )
 

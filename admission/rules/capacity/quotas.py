@@ -21,6 +21,7 @@ from admission.engine import OUTLINE, WARN, Request, rule
 from admission.findings import Finding, Findings, Stage, Subject
 from admission.kube.quantity import figure, show
 from admission.kube.scopes import covers
+from admission.names import HELD
 from admission.rules.capacity.gang import (
     Gang,
     JobGang,
@@ -126,8 +127,8 @@ def headroom(request: Request[Work], cluster: Cluster) -> Findings:
     """Work that fits a quota, but not beside what is used and waiting.
 
     Pods that don't fit are refused, and if that lasts the controller terminates the Job. Submit it when there
-    is room, or put the scheduler's resourcequota plugin in its first tier. It is silent where the queue lets
-    too little run at once for the quota to be reached.
+    is room, or run the dispatcher, which holds a Job until it fits. Without that, the rule is silent where
+    the queue lets too little run at once for the quota to be reached.
     """
     work = request.obj
     # The controller makes such a group for pods that exist, and that the quota has counted already.
@@ -137,6 +138,7 @@ def headroom(request: Request[Work], cluster: Cluster) -> Findings:
         and work.metadata.name.startswith(PLAIN_POD_GROUP)
     ):
         return
+    is_held = work.KIND == "Job" and bool(cluster.settings.dispatcher) and HELD in work.metadata.annotations
     for quota in _quotas(request, cluster):
         gang, before = gang_of(request, cluster), gang_before(request, cluster)
         whole = gang.all_within(quota.scopes)
@@ -162,10 +164,15 @@ def headroom(request: Request[Work], cluster: Cluster) -> Findings:
                     fault=f"all replicas' {limit.name} above {quota.name}",
                     excess=needed - limit.hard,
                 )
-            elif request.old is None and _waits_in_queue(request, limit, needed, queued, cluster):
+            elif (
+                request.old is None
+                and not is_held
+                and _waits_in_queue(request, limit, needed, queued, cluster)
+            ):
                 continue
             else:
                 outcome = _outcome(gang, quota, cluster) if request.old is None else _TERMINATED
+                outcome = "it is held until all its pods fit" if is_held else outcome
                 unseen = cluster.ledger.unseen_waiting(request.namespace, quota.scopes, besides)
                 yield Finding(
                     "spec.tasks" if isinstance(gang, JobGang) else gang.path,

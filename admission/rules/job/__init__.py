@@ -26,6 +26,7 @@ from admission.rules.job import (
     exit_codes,
     fatal_updates,
     immutable,
+    marks,
     namespace_limits,
     plugin_arguments,
     plugins,
@@ -82,6 +83,7 @@ _ON_CREATE: Checks[Job] = (
     *following_routes(*QUEUE_CHECKS, access.max_jobs),
     *ROOM_CHECKS,
     quotas.headroom,
+    marks.held,
     *following_routes(queue.falls_into_parent),
     routing,
 )
@@ -103,8 +105,10 @@ KIND = Kind(
         kinds.JOB,
         defaults.JobDraft,
         {CREATE: (defaults.zero_replaced,), UPDATE: (restoring.zero_restored,)},
-        defaults=defaults.defaults,
-        restore=restoring.restore,
+        defaults=marks.on_create,
+        restore=marks.on_update,
+        defaults_read=marks.caches_read,
+        awaits=marks.awaited,
     ),
     validate=Webhook(
         kinds.JOB,

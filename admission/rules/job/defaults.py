@@ -6,6 +6,7 @@ from admission.cluster import DEFAULT_QUEUE, Cluster
 from admission.engine import WARN, Add, Request, rule
 from admission.findings import Finding, Findings
 from admission.kube.model import Int32, Model
+from admission.rules.stamps import MetadataOnly
 from admission.volcano import versions
 from admission.volcano.job import JobSpec, PartitionPolicy, Task
 from admission.volcano.names import MAX_RETRY
@@ -60,7 +61,7 @@ class DraftSpec(Model):
     plugins: dict[str, tuple[str, ...] | None] | None = None
 
 
-class JobDraft(Model):
+class JobDraft(MetadataOnly):
     """A Job before defaulting, in which an absent number differs from 0."""
 
     spec: DraftSpec | None = None

@@ -1,7 +1,7 @@
 """Volcano's PodGroup: its paths, and its rules for each operation."""
 
 from admission import kinds
-from admission.cluster import JOBS, NAMESPACES
+from admission.cluster import JOBS
 from admission.engine import CREATE, UPDATE, Checks, Kind, Webhook, checks_in
 from admission.rules.accounts import is_scheduler
 from admission.rules.capacity import (
@@ -15,7 +15,7 @@ from admission.rules.capacity import (
 )
 from admission.rules.capacity.footprint import footprint
 from admission.rules.capacity.routing import routing
-from admission.rules.podgroup import defaults, queue, spec
+from admission.rules.podgroup import defaults, parking, queue, spec
 from admission.rules.updates import on_update
 from admission.volcano.podgroup import PodGroup, PodGroupDraft
 
@@ -35,6 +35,7 @@ _SIZE_CHECKS = (
 _TOPOLOGY_CHECKS = tuple(check.reading(JOBS) for check in checks_in(hyper_nodes))
 _ON_CREATE: Checks[PodGroup] = (
     *checks_in(spec),
+    parking.held_work,
     queue.queue_open,
     queue.stops_scheduler,
     harmful_amounts.crashing_amount,
@@ -47,6 +48,7 @@ _ON_CREATE: Checks[PodGroup] = (
 )
 _ON_UPDATE: Checks[PodGroup] = (
     *on_update(*checks_in(spec), lists_can_shift=True),
+    parking.held_work,
     queue.queue_open,
     queue.stops_scheduler,
     harmful_amounts.blocks_cluster,
@@ -63,8 +65,8 @@ KIND = Kind(
         {CREATE: (routing,), UPDATE: ()},
         defaults=defaults.defaults,
         restore=defaults.restore,
-        defaults_read=(NAMESPACES,),
-        awaits=defaults.namespace_unknown,
+        defaults_read=defaults.caches_read,
+        awaits=defaults.awaited,
     ),
     validate=Webhook(
         kinds.POD_GROUP,

@@ -16,6 +16,7 @@ from admission.rules.queue import (
     resources,
     restoring,
     root,
+    running_limits,
     tree,
     units,
 )
@@ -24,7 +25,7 @@ from admission.rules.queue.model import Queue
 from admission.rules.updates import on_update
 
 _SPEC_CHECKS = checks_in(resources, hierarchy, tree, nesting)
-_LIMIT_CHECKS = checks_in(annotations, root, affinity, units)
+_LIMIT_CHECKS = checks_in(annotations, running_limits, root, affinity, units)
 # On an update, each of these reports by itself only what is new or higher.
 _CHANGE_CHECKS = checks_in(first_child, resource_names, guarantees)
 _ON_CREATE = (*_SPEC_CHECKS, *_LIMIT_CHECKS, *_CHANGE_CHECKS)

@@ -5,15 +5,16 @@ import re
 from admission.cluster import Cluster
 from admission.cluster.bounds import MAX_ENTRIES
 from admission.cluster.queues import job_limit, listed_taints, namespace_patterns, scale_up_choice
+from admission.cluster.slots import RUNNING_LIMITS
 from admission.engine import ENFORCE, Request, rule
-from admission.findings import Finding, Findings, key_path, quoted
+from admission.findings import Finding, Findings, closest, key_path, quoted
 from admission.names import ALLOWED_NAMESPACES, MAX_JOBS, OUR_ANNOTATIONS, SCALE_UP, SCALE_UP_TOLERATIONS
 from admission.rules.capacity.access import access, max_jobs
 from admission.rules.queue.model import Queue
 
 _NAMESPACE_PATTERN = re.compile(r"(?:[-a-z0-9*?]|\[!?[-a-z0-9]+\]){1,63}")
 _MAX_PATTERNS = 1000
-_KNOWN = (ALLOWED_NAMESPACES, SCALE_UP, SCALE_UP_TOLERATIONS, MAX_JOBS)
+_KNOWN = (ALLOWED_NAMESPACES, SCALE_UP, SCALE_UP_TOLERATIONS, *RUNNING_LIMITS, MAX_JOBS)
 
 
 @access.also()
@@ -22,11 +23,12 @@ def access_annotation(request: Request[Queue], cluster: Cluster) -> Findings:
     annotations = request.obj.metadata.annotations
     for key in annotations:
         if key.startswith(OUR_ANNOTATIONS) and key not in _KNOWN:
-            problem = "has no effect"
+            problem, known = "has no effect", {name.removeprefix(OUR_ANNOTATIONS): name for name in _KNOWN}
+            meant = known.get(closest(key.removeprefix(OUR_ANNOTATIONS), known))
             yield Finding(
                 key_path("metadata.annotations", key),
                 problem,
-                f"those that do are {', '.join(_KNOWN[:-1])} and {_KNOWN[-1]}",
+                f"did you mean {meant}?" if meant else "remove it",
                 advisory=True,
             )
     if ALLOWED_NAMESPACES not in annotations:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 
 from admission import kinds
 from admission.cluster import DEFAULT_QUEUE, JOBS, NAMESPACES, POD_GROUPS, Cluster
+from admission.cluster.slots import is_limited
 from admission.cluster.work import CachedJob
 from admission.findings import quoted
 from admission.kube.names import is_dns_subdomain
@@ -53,7 +54,8 @@ class MissedRouting:
             f'its PodGroup is in queue "default", although the namespace routes work to {quoted(queue)}:'
             " it was made while no webhook answered, or before the namespace was annotated"
         )
-        if is_dns_subdomain(queue) and self._cluster.queues.get(queue) is not None:
+        is_movable = self._cluster.queues.get(queue) is not None and not is_limited(queue, self._cluster)
+        if is_dns_subdomain(queue) and is_movable:
             patch = f'{{"spec":{{"queue":"{queue}"}}}}'
             command = (
                 f"kubectl patch podgroup -n {job.namespace} {job.name}-{job.uid} --type=merge -p '{patch}'"

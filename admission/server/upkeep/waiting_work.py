@@ -7,8 +7,9 @@ from collections.abc import Callable
 
 from admission.cluster import NODES, POD_GROUPS, QUEUES, Cluster
 from admission.cluster.disclosure import is_reserved
-from admission.cluster.work import CachedPodGroup
+from admission.cluster.work import CachedPodGroup, job_key_of
 from admission.kube.objects import epoch
+from admission.names import PARKING_QUEUE
 from admission.volcano import versions
 from admission.volcano.scheduler.model import Answer, Limit, Load
 
@@ -44,10 +45,9 @@ class WaitingWork:
             if not done % _STEP:
                 await asyncio.sleep(0)
             # Anyone can read the metrics, and can write any text as a PodGroup's queue.
-            is_named = self._cluster.queues.get(group.queue) and not is_reserved(
-                group.queue, "", self._cluster
-            )
-            queue = group.queue if is_named else OTHER_QUEUES
+            queue = self._queue_of(group)
+            if self._cluster.queues.get(queue) is None or is_reserved(queue, "", self._cluster):
+                queue = OTHER_QUEUES
             counts[queue, self._cause(group)] += 1
             oldest[queue] = min(oldest.get(queue, group.waiting_since), group.waiting_since)
         self._keep_busiest(counts, oldest)
@@ -65,8 +65,15 @@ class WaitingWork:
         self.gangs = dict(gangs)
         self._oldest = {labels.get(queue, OTHER_QUEUES): epoch(since) for queue, since in newest_first}
 
+    def _queue_of(self, group: CachedPodGroup) -> str:
+        """The group's queue or, if it is parked, that of its Job."""
+        job = self._cluster.jobs.get(job_key_of(group.key)) if group.queue == PARKING_QUEUE else None
+        return group.queue if job is None else self._cluster.queue_for(job.namespace, job.queue)
+
     def _cause(self, group: CachedPodGroup) -> str:
         cluster = self._cluster
+        if group.queue == PARKING_QUEUE:
+            return "held"
         if (queue := cluster.queues.get(group.queue)) is None:
             return "queue-missing"
         if queue.state in ("Closed", "Closing") and cluster.settings.volcano.has(

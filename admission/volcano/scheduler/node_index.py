@@ -44,7 +44,7 @@ class CachedNode(msgspec.Struct, frozen=True, gc=False):
     taints: tuple[Taint, ...] = ()
     # What the scheduler may hand out beyond the allocatable.
     oversubscribed: tuple[tuple[str, int], ...] = ()
-    # Whether it is cordoned, or has a taint that keeps pods away for now and is left out of `taints`.
+    # Whether it is cordoned, or has a taint that comes and goes. Only scale-up's cache sets it.
     is_closed: bool = False
 
     @property

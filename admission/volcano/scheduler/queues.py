@@ -39,6 +39,8 @@ class CachedQueue(msgspec.Struct, frozen=True, gc=False):
     deleting: bool = False
     weight: int = 1
     reclaimable: bool = True
+    # Each annotation that limits its running work, with its number.
+    running_limits: tuple[tuple[str, int], ...] = ()
     priority: int = 0
     # When it was made, as the API server writes it.
     created: str = ""

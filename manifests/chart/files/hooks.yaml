@@ -21,6 +21,8 @@
   resource: queues
   clusterScoped: true
   twin: queue-updates
+- {name: mutate-jobflows, path: /jobflows/mutate, api: flow.volcano.sh/v1alpha1, resource: jobflows}
+- {name: mutate-cronjobs, path: /cronjobs/mutate, api: batch.volcano.sh/v1alpha1, resource: cronjobs}
 - name: mutate-pods
   path: /pods/mutate
   api: /v1

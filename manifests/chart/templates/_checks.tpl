@@ -24,11 +24,17 @@
 {{- if gt (int .Values.autoscaling.minReplicas) (int .Values.autoscaling.maxReplicas) -}}
 {{- fail "autoscaling.minReplicas is above autoscaling.maxReplicas" -}}
 {{- end -}}
+{{- range .Values.dispatch.enabled | ternary (list "mutate-jobs" "mutate-podgroups" "move-podgroups") list -}}
+{{- if not (dig . "enabled" true ($.Values.hooks.overrides | default dict)) -}}
+{{- fail (printf "dispatch.enabled needs the hook %s, which hooks.overrides turns off" .) -}}
+{{- end -}}
+{{- end -}}
 
 {{- /* Each of these flags has to agree with a hook, a role or a probe, which only its value changes too. */ -}}
 {{- $valueOf := dict
   "admission-conf" "resourceGroups"
   "ca-cert-file" "certificate"
+  "dispatcher" "dispatch.enabled"
   "enable-queue-allocated-pods-check" "queueAllocatedPodsCheck"
   "enable-root-queue-protection" "rootQueueProtection"
   "enabled-admission" "hooks.overrides"
@@ -47,12 +53,13 @@
   "scheduler-name" "schedulerNames"
   "shadow" "shadow"
   "show-all-names" "showAllNames"
+  "stamp-submitter" "stampSubmitter"
   "tls-cert-file" "certificate"
   "tls-private-key-file" "certificate"
   "volcano-version" "volcanoVersion"
   "webhook-configuration" "fullnameOverride"
   "webhook-namespace" "volcanoNamespace" -}}
-{{- range concat (.Values.extraArgs | default list) (.Values.scaleUp.extraArgs | default list) -}}
+{{- range concat (.Values.extraArgs | default list) (.Values.scaleUp.extraArgs | default list) (.Values.dispatch.extraArgs | default list) -}}
 {{- $flag := regexFind "^--[^= ]+" . | trimPrefix "--" | replace "_" "-" -}}
 {{- with get $valueOf $flag -}}
 {{- fail (printf "extraArgs: set the value %s instead of --%s, so that it reaches everything that depends on it" . $flag) -}}

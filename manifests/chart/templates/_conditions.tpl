@@ -54,6 +54,15 @@ request.userInfo.username.endsWith("-controllers")
 {{- end }}
 {{- end }}
 
+{{/* The expression for an update that adds, changes or drops one of these annotations of ours. */}}
+{{- define "vc-admission.changesAnnotation" -}}
+[{{ range $index, $name := . }}{{ if $index }}, {{ end }}"vc-admission/{{ $name }}"{{ end }}].exists(key,
+(has(object.metadata.annotations) && key in object.metadata.annotations ?
+"=" + object.metadata.annotations[key] : "") !=
+(has(oldObject.metadata.annotations) && key in oldObject.metadata.annotations ?
+"=" + oldObject.metadata.annotations[key] : ""))
+{{- end }}
+
 {{/* The conditions of the hook `name`, as the items of a YAML list. Takes `root` too. */}}
 {{- define "vc-admission.conditions" -}}
 {{- $values := .root.Values -}}
@@ -76,7 +85,13 @@ request.userInfo.username.endsWith("-controllers")
   expression: >-
     request.operation == "CREATE" || (has(oldObject.status) && !has(object.status)) ||
     (has(oldObject.spec) && has(oldObject.spec.queue) &&
-    !(has(object.spec) && has(object.spec.queue) && object.spec.queue == oldObject.spec.queue))
+    !(has(object.spec) && has(object.spec.queue) && object.spec.queue == oldObject.spec.queue)) ||
+    {{- include "vc-admission.changesAnnotation" (list "submitted-by") | nindent 4 }}
+{{- else if has .name (list "mutate-jobflows" "mutate-cronjobs") }}
+- name: new-or-stamp-changes
+  expression: >-
+    request.operation == "CREATE" ||
+    {{- include "vc-admission.changesAnnotation" (list "submitted-by") | nindent 4 }}
 {{- else if eq .name "move-podgroups" }}
 - name: not-the-scheduler
   expression: >-
@@ -155,6 +170,9 @@ request.userInfo.username.endsWith("-controllers")
   expression: >-
     request.operation != "UPDATE" || !has(object.spec) || !has(oldObject.spec) ||
     object.spec != oldObject.spec
+    {{- if eq .name "mutate-jobs" }} ||
+    {{- include "vc-admission.changesAnnotation" (list "submitted-by" "held") | nindent 4 }}
+    {{- end }}
 {{- else if has .name (list "mutate-queues" "validate-queues") }}
 - name: spec-or-annotations-may-change
   expression: >-

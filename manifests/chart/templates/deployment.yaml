@@ -60,7 +60,7 @@ spec:
           {{- include "vc-admission.container" . | nindent 10 }}
           args:
             # Every path, hooked or not, so that a hook added later finds the running pods serving it.
-            - --enabled-admission=/jobs/mutate,/jobs/validate,/podgroups/mutate,/podgroups/validate,/queues/mutate,/queues/validate,/pods/mutate,/pods/validate,/cronjobs/validate,/jobflows/validate,/hypernodes/validate,/jobtemplates/validate,/commands/validate,/deployments/validate,/statefulsets/validate,/batchjobs/validate,/batchcronjobs/validate,/pytorchjobs/validate,/tfjobs/validate,/xgboostjobs/validate,/paddlejobs/validate,/jaxjobs/validate,/trainingmpijobs/validate,/mpijobs/validate,/rayclusters/validate,/rayjobs/validate,/sparkapplications/validate
+            - --enabled-admission=/jobs/mutate,/jobs/validate,/podgroups/mutate,/podgroups/validate,/queues/mutate,/queues/validate,/pods/mutate,/pods/validate,/cronjobs/validate,/jobflows/validate,/hypernodes/validate,/jobtemplates/validate,/commands/validate,/jobflows/mutate,/cronjobs/mutate,/deployments/validate,/statefulsets/validate,/batchjobs/validate,/batchcronjobs/validate,/pytorchjobs/validate,/tfjobs/validate,/xgboostjobs/validate,/paddlejobs/validate,/jaxjobs/validate,/trainingmpijobs/validate,/mpijobs/validate,/rayclusters/validate,/rayjobs/validate,/sparkapplications/validate
             - --tls-cert-file=/etc/vc-admission/tls/tls.crt
             - --tls-private-key-file=/etc/vc-admission/tls/tls.key
             - --port={{ int $ports.webhook }}
@@ -80,6 +80,12 @@ spec:
             {{- end }}
             {{- if include "vc-admission.podHookNarrowed" . }}
             - --pod-hook-narrowed
+            {{- end }}
+            {{- if not .Values.stampSubmitter }}
+            - --stamp-submitter=false
+            {{- end }}
+            {{- if .Values.dispatch.enabled }}
+            - --dispatcher=system:serviceaccount:{{ .Release.Namespace }}:{{ $name }}-dispatch
             {{- end }}
             {{- if .Values.shadow }}
             - --shadow

@@ -21,6 +21,10 @@ rules:
   - apiGroups: [batch.volcano.sh]
     resources: [jobs]
     verbs: [create, patch]
+  # To free the work that is still held when the dispatcher has been turned off.
+  - apiGroups: [scheduling.volcano.sh]
+    resources: [podgroups]
+    verbs: [patch]
   # To see that the object which a review names is stored, before it gets an Event.
   - apiGroups: [""]
     resources: [pods]

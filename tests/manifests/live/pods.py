@@ -101,7 +101,7 @@ class Pod:
             command = [MANIFESTS / "image" / script, *flags]
         elif arguments[0] == "certs":
             command = [PROGRAM, *arguments]
-        elif arguments[0] == "scale-up":
+        elif arguments[0] in ("scale-up", "dispatch"):
             command = [PROGRAM, *arguments, f"--metrics-address={LOOPBACK}:{self._probe_port}"]
         else:
             command = self._server_command([*arguments, f"--kubeconfig={kubeconfig}"])

@@ -98,9 +98,10 @@ ROWS = [
     access(queue("q", annotated(ALLOWED, "a," * 1001)), r"keep to (\d+)", {HERE: lambda most: "a*," * most}),
     access(
         queue("q", annotated("vc-admission/max-job", "1")),
-        r"those that do are \S+ \S+ \S+ and (.*)",
+        r"did you mean (.*)\?",
         {"metadata.annotations": lambda key: {key: "1"}},
     ),
+    rows_for("queue-access")(queue("q", annotated("vc-admission/colour", "1")), "remove it", {HERE: GONE}),
     max_jobs(job(queue="q"), "wait for one to end", DEFAULT, {CLUSTER: _end(1)}, cluster=_capped(1, 1)),
     max_jobs(job(queue="q"), r"wait for (\d+) to end", {CLUSTER: _end}, cluster=_capped(2, 4)),
     max_jobs(job(queue="q"), "ask to raise that", {CLUSTER: _capped(1, 0)}, cluster=_capped(0, 0)),

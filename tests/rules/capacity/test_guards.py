@@ -139,7 +139,7 @@ def test_a_routed_job_is_told_of_the_queue_that_it_will_get():
     assert silent("job-queue-open", cpus(1), routed, stored_queue("q"), stored_queue("default", "Closed"))
     assert silent("job-queue-open", cpus(1), routed, namespace_queues=False)
     assert not Judge([routed, stored_queue("q")])("/jobs/validate", cpus(1)).allowed
-    assert not Judge([routed], namespace_queues=False)(
+    assert not Judge([routed], namespace_queues=False, stamps_submitter=False)(
         "/podgroups/mutate", group(queue="default")
     ).verdict.patch
 

@@ -8,6 +8,9 @@
     name: spec-may-change
     expression: >-
       request.operation != "UPDATE" || !has(object.spec) || !has(oldObject.spec) || object.spec != oldObject.spec
+      || ["vc-admission/submitted-by", "vc-admission/held"].exists(key, (has(object.metadata.annotations)
+      && key in object.metadata.annotations ? "=" + object.metadata.annotations[key] : "") != (has(oldObject.metadata.annotations)
+      && key in oldObject.metadata.annotations ? "=" + oldObject.metadata.annotations[key] : ""))
 - op: test
   path: /webhooks/2/name
   value: mutate.queues.vc-admission.volcano.sh
@@ -20,19 +23,22 @@
       || (has(object.metadata.annotations) ? !has(oldObject.metadata.annotations) || object.metadata.annotations
       != oldObject.metadata.annotations : has(oldObject.metadata.annotations))
 - op: test
-  path: /webhooks/3/name
+  path: /webhooks/5/name
   value: own.mutate.jobs.vc-admission.volcano.sh
 - op: add
-  path: /webhooks/3/matchConditions/-
+  path: /webhooks/5/matchConditions/-
   value:
     name: spec-may-change
     expression: >-
       request.operation != "UPDATE" || !has(object.spec) || !has(oldObject.spec) || object.spec != oldObject.spec
+      || ["vc-admission/submitted-by", "vc-admission/held"].exists(key, (has(object.metadata.annotations)
+      && key in object.metadata.annotations ? "=" + object.metadata.annotations[key] : "") != (has(oldObject.metadata.annotations)
+      && key in oldObject.metadata.annotations ? "=" + oldObject.metadata.annotations[key] : ""))
 - op: test
-  path: /webhooks/5/name
+  path: /webhooks/7/name
   value: own.mutate.queues.vc-admission.volcano.sh
 - op: add
-  path: /webhooks/5/matchConditions/-
+  path: /webhooks/7/matchConditions/-
   value:
     name: spec-or-annotations-may-change
     expression: >-
