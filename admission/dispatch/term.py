@@ -41,6 +41,8 @@ _CACHES: tuple[Cache[Any], ...] = (
 )
 # How long the turns are acted on, once something has changed, before they are worked out again.
 _ACTING_SECONDS = 0.25
+# How long a Job that has its turn waits for its PodGroup to be made.
+_GROUP_SECONDS = 0.5
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 8
 
 
@@ -172,8 +174,13 @@ class Term:
             await writes.take_turn_away(self._client, job.namespace, job.name, job.suspended_at)
 
     async def _release(self, release: DueJob) -> None:
-        job, queue, is_parked = release
+        job, queue, is_parked, has_group = release
         if job.is_held and not self._released.get(job.uid):
+            # The controller is still setting a new Job up, and would report a conflict with our write.
+            groups = self._stores[POD_GROUPS]
+            await self._changes.wait_until(lambda: has_group or groups.get(job.group_key), _GROUP_SECONDS)
+            if not self._is_leader():
+                return
             await self._give_turn(job)
         if is_parked and job.group_key not in self._unparked and not queue_fault(queue, self._stores.cluster):
             self._unparked.add(job.group_key)

@@ -36,6 +36,7 @@ class DueJob(NamedTuple):
     job: TrackedJob
     queue: str
     is_parked: bool
+    has_group: bool
 
 
 @dataclass
@@ -87,7 +88,7 @@ def turns(
         )
         # A PodGroup that was made while no webhook answered is not parked, and may have its pods.
         if job.is_held and job.uid not in released and (group is None or is_parked):
-            waiting.append(DueJob(job, queue, is_parked))
+            waiting.append(DueJob(job, queue, is_parked, group is not None))
             continue
         running[job.namespace].append(job)
         # A PodGroup can be moved, but a restart makes the next one in the Job's own queue.
@@ -97,7 +98,7 @@ def turns(
         if job.suspended_at:
             result.to_hold += [job] if needs_a_turn(queue, job.namespace, cluster) else []
         elif job.is_held or is_parked:
-            result.releases.append(DueJob(job, queue, is_parked))
+            result.releases.append(DueJob(job, queue, is_parked, group is not None))
     # Each revision of a Deployment has a PodGroup, and they count as one.
     for group in {(g.deployment or g.key, g.queue): g for g in unowned.values() if not g.finished}.values():
         for slots in slots_of(Origin(group.queue, group.key.partition("/")[0], group.user)):
@@ -113,7 +114,7 @@ def turns(
 
     why_closed = cache(lambda queue: _why_closed(queue, cluster))
     for release in _in_order(waiting, cluster):
-        job, queue, _ = release
+        job, queue = release.job, release.queue
         needed = slots_of(Origin(queue, job.namespace, job.user))
         line: Line | None = why_closed(queue) or next(
             (s for s in needed if len(result.holders[s]) >= s.limit), None

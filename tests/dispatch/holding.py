@@ -112,12 +112,16 @@ class HoldingCluster(RunningCluster):
         with urllib3.PoolManager(ca_certs=str(self.ca_file), retries=False) as pool:
             headers = {"Authorization": f"Bearer {self.api.token}"}
             watch = pool.request(
-                "GET", f"{self.url}{path}?watch=true", headers=headers, preload_content=False
+                "GET",
+                f"{self.url}{path}?watch=true&resourceVersion=0",
+                headers=headers,
+                preload_content=False,
             )
 
             def read():
                 with suppress(urllib3.exceptions.HTTPError, OSError, orjson.JSONDecodeError):
                     for event in map(orjson.loads, watch):
+                        assert event["type"] != "ERROR", event
                         events.append((time.monotonic(), event["type"], event["object"]))
 
             (thread := threading.Thread(target=read)).start()

@@ -12,17 +12,8 @@ from loadtests.sandbox import dispatch
 from loadtests.sandbox.cluster import MANIFESTS, Sandbox
 from loadtests.sandbox.dispatch import HOLDING, USER, Dispatch, limits
 from loadtests.sandbox.processes import wait_for
-from tests.builders import job_of, own_group, quota, workers
-from tests.dispatch.tenants import (
-    annotations,
-    as_controller,
-    as_user,
-    is_marked,
-    is_parked,
-    let_tenants_in,
-    new_name,
-    user_name,
-)
+from tests.builders import job_of, quota, workers
+from tests.dispatch.tenants import Team, annotations, as_user, is_marked, let_tenants_in, user_name
 from tests.explain.running import explain
 
 pytestmark = pytest.mark.api_server
@@ -40,45 +31,6 @@ def sandbox():
 def server(sandbox):
     with sandbox.start_webhook(HOLDING) as server, sandbox.hooked(server.port, components=["narrow"]):
         yield server
-
-
-class Team:
-    """A namespace, and a Queue of the same name."""
-
-    def __init__(self, sandbox, **limited):
-        self.sandbox, self.api, self.name = sandbox, sandbox.api, new_name()
-        self._controller = as_controller(sandbox)
-        sandbox.create_namespace(self.name)
-        self.queue = self.api.patch(
-            sandbox.create_queue(self.name), {"metadata": limits(**limited)}
-        ).checked()
-
-    def submit(self, name, user="ann", cpus=1):
-        """Create a Job as the user, and its PodGroup as the controller would."""
-        api, job = (
-            as_user(self.sandbox, user),
-            job_of(workers(cpus, {"cpu": "1"}), name=name, namespace=self.name, queue=self.name),
-        )
-        wait_for(lambda: is_marked(api.create(job, dry_run=True).checked()), "the server to see the limit")
-        answer = api.create(job)
-        self.warnings, job = answer.warnings, answer.checked()
-        group = own_group(job, queue=self.name, minMember=cpus)
-        group["metadata"]["annotations"] = annotations(job)
-        self._controller.create(group).checked()
-        return job
-
-    def enter(self, job, phase):
-        self.api.patch(job, {"status": {"state": {"phase": phase}}}, "status").checked()
-
-    def is_free(self, job):
-        return not (is_marked(self.api.get(job).body) or is_parked(self.api, job))
-
-    def await_free(self, job):
-        wait_for(lambda: self.is_free(job), f"{job['metadata']['name']} to be released")
-
-    def view(self, capsys, *command):
-        assert main([*command, "-n", self.name, f"--kubeconfig={self.sandbox.kubeconfig}"]) == 0
-        return capsys.readouterr().out
 
 
 def test_jobs_are_held_shown_and_released_in_turn_across_a_change_of_leader(sandbox, server, capsys):

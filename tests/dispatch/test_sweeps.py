@@ -118,7 +118,10 @@ def test_three_users_submit_200_jobs_under_all_three_limits_while_the_leader_is_
             cluster.create_namespace(name)
         sweeps = {user: [] for user in USERS}
         for number in range(200):
-            spec = {"queue": dice.choice(queues), "priorityClassName": dice.choice(["", "", "", "high"])}
+            spec = {
+                "queue": dice.choice(queues),
+                **({"priorityClassName": "high"} if dice.random() < 0.25 else {}),
+            }
             job = job_of(
                 workers(dice.randint(1, 2), {"cpu": "1"}),
                 name=f"run-{number}",

@@ -47,13 +47,17 @@ ADDED_HOOKS = {
 }
 
 
+def is_helm_hook(obj):
+    """Whether Helm makes the object only for an install or an uninstall. kustomize has nothing like it."""
+    return "helm.sh/hook" in obj["metadata"].get("annotations", ())
+
+
 def rendered(*values):
     """The chart's objects as kustomize has them, by kind, namespace and name."""
     found = {}
     for obj in template(merged(*values)):
         metadata = obj["metadata"]
-        # kustomize has nothing like Helm's hooks.
-        if "helm.sh/hook" in metadata.get("annotations", ()):
+        if is_helm_hook(obj):
             continue
         for label in HELMS_LABELS:
             metadata.get("labels", {}).pop(label, None)

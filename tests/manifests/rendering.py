@@ -8,9 +8,13 @@ import yaml
 from loadtests.sandbox.binaries import control_plane_binaries
 from loadtests.sandbox.cluster import MANIFESTS
 
-# Those that change the server. scale-up adds a program of its own, and has its tests in tests/scale_up/.
+# Those that change the server. The two controllers have tests of their own.
 COMPONENTS = sorted(
-    (f"components/{path.name}" for path in (MANIFESTS / "components").iterdir() if path.name != "scale-up"),
+    (
+        f"components/{path.name}"
+        for path in (MANIFESTS / "components").iterdir()
+        if path.name not in ("scale-up", "dispatch")
+    ),
     key=lambda name: (name.endswith("shadow"), name),
 )
 

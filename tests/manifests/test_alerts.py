@@ -50,6 +50,7 @@ SCALE_UP = {
     'scale_up_gangs_total{outcome="given_up"}': steady(0),
     'scale_up_gangs_total{outcome="started"}': steady(0, 1),
 }
+HELD = {'waiting_gangs{queue="a",cause="held"}': steady(9)}
 
 
 def scale_up_with(changes):
@@ -86,6 +87,8 @@ RAISING = {
     "TaskRestarting": one_with({'task_restarts_total{task="jobs"}': steady(0, 1)}),
     "EventsDropped": one_with({'events_total{outcome="dropped"}': steady(0, 1)}),
     "StillInShadow": one_with({"shadow{}": steady(1)}),
+    "HeldWorkStalled": [*one_with(HELD), {"up": steady(1), "dispatch_leader{}": steady(0)}],
+    "LimitsHaveNoEffect": one_with({"cannot_hold{}": steady(1)}),
     "ScaleUpStalled": scale_up_with({'scale_up_cache_stale{cache="pods"}': steady(1)}),
     "ScaleUpGaveUp": scale_up_with({'scale_up_gangs_total{outcome="given_up"}': "0x20 1x10"}),
 }
@@ -95,6 +98,7 @@ ALSO_STALLED = {
     "scale-up is down": [HEALTHY, HEALTHY, {"up": steady(0)}],
 }
 QUIET = {
+    "held work has a leader": [*one_with(HELD), {"up": steady(1), "dispatch_leader{}": steady(1)}],
     "scale-up is well": scale_up_with({}),
     "a write of scale-up failed once": scale_up_with({"scale_up_failing_gangs{}": f"0x{MINUTES - 2} 1 1"}),
     "all is well": [HEALTHY, HEALTHY],

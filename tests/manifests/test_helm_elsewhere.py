@@ -6,6 +6,7 @@ import yaml
 from loadtests import objects
 from loadtests.sandbox.cluster import NAME
 from loadtests.sandbox.processes import wait_for
+from tests.dispatch.tenants import Team, is_parked, let_tenants_in
 from tests.manifests.helm import MAJORS, merged
 from tests.manifests.live import cert_manager
 from tests.manifests.live.cluster import LiveCluster
@@ -82,11 +83,38 @@ def test_it_judges_a_job_from_another_namespace_under_another_name_with_each_cer
         assert_it_judges_with_all_that_it_needs(cluster, name)
 
     change_to(source="generated")
-    (controller,) = cluster.servers(f"{name}-scale-up")
-    assert "no permission" not in controller.process.output()
+    assert ["no permission" in pod.process.output() for pod in cluster.servers(f"{name}-scale-up")] == [
+        False
+    ] * 2
     change_to(source="secret", secretName="mine")
     change_to(source="cert-manager")
     reader.run(f"{upgrade} --set hooks.stage=none && helm uninstall 7 -n {namespace} --wait")
     assert "placeholders" not in reader.run("kubectl get namespaces -o name")
     left = reader.run(f"kubectl get secrets -n {namespace} -o name").split()
     assert {"secret/mine", f"secret/{name}-generated-tls", f"secret/{name}-tls"} <= set(left)
+
+
+def test_turning_the_dispatcher_off_or_uninstalling_frees_held_work(reader):
+    cluster, namespace = reader.cluster, f"holding-{reader.major}"
+    cluster.create_namespace(namespace)
+    upgrade = f"helm upgrade --install 8 manifests/chart -n {namespace} -f values.yaml --wait"
+    rolled_out = f"kubectl rollout status deploy/{NAME}-8 -n {namespace}"
+    reader.write("values.yaml", VALUES + "replicas: 1\ndispatch: {enabled: true, replicas: 1}\n")
+    reader.run(f"{upgrade} && {rolled_out}")
+    wait_for(
+        lambda: "now fail closed" in cluster.servers(f"{NAME}-8")[0].process.output(), "the hooks to close"
+    )
+    assert_it_judges_with_all_that_it_needs(cluster, f"{NAME}-8")
+    let_tenants_in(cluster)
+    team = Team(cluster, in_all=1)
+    team.await_free(team.submit("first"))
+    for name, step in (
+        ("second", f"{upgrade} --set dispatch.enabled=false"),
+        ("third", f"helm uninstall 8 -n {namespace} --wait"),
+    ):
+        reader.run(f"{upgrade} && {rolled_out}")
+        job = team.submit(name)
+        assert is_parked(cluster.api, job)
+        reader.run(step)
+        team.await_free(job)
+    assert "release" not in reader.run("kubectl get clusterroles -o name")

@@ -16,11 +16,11 @@ from certs.issuing import new_ca
 from loadtests.sandbox.cluster import MANIFESTS, NAME
 from tests.manifests import generated, kustomize_files
 from tests.manifests.helm import ALL_COMPONENTS, CHART, MAJORS, SAME_AS, helm, merged, template
-from tests.manifests.kustomize_files import EVERYTHING, HELMS_LABELS
+from tests.manifests.kustomize_files import EVERYTHING, HELMS_LABELS, is_helm_hook
 from tests.manifests.rendering import COMPONENTS, container, hooks, render
 
 PEM = new_ca("clients").certificate_pem.decode()
-EACH_COMPONENT = ["components/scale-up", *COMPONENTS]
+EACH_COMPONENT = ["components/scale-up", "components/dispatch", *COMPONENTS]
 
 
 def named(manifests, kind, name=NAME):
@@ -62,7 +62,7 @@ def in_use(hooks):
 def comparable(manifests):
     """The objects by kind and name, without Helm's labels, the order of flags or the layout of files."""
     found = {}
-    for obj in (obj for obj in manifests if obj["kind"] != "PodTemplate"):
+    for obj in (obj for obj in manifests if obj["kind"] != "PodTemplate" and not is_helm_hook(obj)):
         for label in HELMS_LABELS:
             obj["metadata"].get("labels", {}).pop(label, None)
         forget_who_keeps_the_ca(obj)
@@ -70,7 +70,7 @@ def comparable(manifests):
             container(obj)["args"].sort()
             # The shadow component needs this as the source of a replacement.
             obj["metadata"].pop("annotations", None)
-        if obj["kind"] == "Deployment" and obj["metadata"]["name"].endswith("scale-up"):
+        if obj["kind"] == "Deployment" and obj["metadata"]["name"].endswith(("scale-up", "dispatch")):
             forget_what_an_overlay_adds(obj)
         readers = {"policy.yaml": policy.parse, "admission.conf": resource_groups.parse}
         for file, content in obj.get("data", {}).items():

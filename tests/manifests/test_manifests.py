@@ -151,7 +151,7 @@ def test_alerts_and_dashboard_and_docs_name_only_metrics_that_are_exported(every
     (group,) = only(everything, "PrometheusRule")["spec"]["groups"]
     (dashboard,) = (o["data"] for o in everything if "grafana_dashboard" in o["metadata"]["labels"])
     panels = json.loads(dashboard["vc-admission.json"])["panels"]
-    alerts = [rule for rule in group["rules"] if "ScaleUp" not in rule["alert"]]
+    alerts = [rule for rule in group["rules"] if not re.search("ScaleUp|HeldWork", rule["alert"])]
     queries = [rule["expr"] for rule in alerts]
     queries += [target["expr"] for panel in panels for target in panel.get("targets", ())]
     exported = set(re.findall(r"^(?:# TYPE )?(\w+)", server.scrape(), re.MULTILINE))

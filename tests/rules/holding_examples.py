@@ -9,7 +9,10 @@ from tests.rules.examples import examples_for
 
 HOLDING = {"dispatcher": "dispatcher"}
 ONE_SLOT = stored_queue("q", metadata=limits(1))
-RUNNING, MARKED = stored(job("first", {"namespace": "default"}, queue="q")), job("second", annotated(HELD, "true"), queue="q")
+RUNNING, MARKED = (
+    stored(job("first", {"namespace": "default"}, queue="q")),
+    job("second", annotated(HELD, "true"), queue="q"),
+)
 HELD_JOB = stored(job("second", {"namespace": "default", **annotated(HELD, "true")}, queue="q"))
 PARKED = own_group(HELD_JOB, queue=PARKING_QUEUE)
 LIMIT = f'metadata.annotations["{MAX_RUNNING}"]'

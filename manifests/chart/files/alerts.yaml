@@ -150,16 +150,32 @@ spec:
           labels: {severity: info}
           annotations:
             summary: The server has enforced nothing for a week.
+        - alert: VcAdmissionHeldWorkStalled
+          expr: >-
+            (max by (namespace) (vc_admission_waiting_gangs{cause="held"}) > 0
+            unless on (namespace) max by (namespace) (vc_admission_dispatch_leader) == 1)
+            or max by (namespace) (vc_admission_dispatch_failing_jobs) > 0
+          for: 5m
+          labels: {severity: critical}
+          annotations:
+            summary: Jobs are held, and no dispatcher leads or it can't release them.
+        - alert: VcAdmissionLimitsHaveNoEffect
+          expr: max by (namespace) (vc_admission_cannot_hold) == 1
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: There is a dispatcher, but the server can't hold new work, so running limits have no effect.
         # The last two are about the scale-up component, and are silent without it.
         - alert: VcAdmissionScaleUpStalled
           expr: >-
             max by (namespace) (vc_admission_scale_up_cache_stale) == 1
             or max by (namespace) (vc_admission_scale_up_failing_gangs) > 0
+            or max by (namespace) (vc_admission_scale_up_leader) == 0
             or max by (namespace) (up{service=~".*vc-admission.*-scale-up"}) == 0
           for: 10m
           labels: {severity: warning}
           annotations:
-            summary: scale-up is down, has a stale cache or can't write placeholders, so gangs may get no nodes.
+            summary: scale-up has no leader, has a stale cache or can't write placeholders, so gangs may get no nodes.
         - alert: VcAdmissionScaleUpGaveUp
           expr: sum by (namespace) (increase(vc_admission_scale_up_gangs_total{outcome="given_up"}[30m])) > 0
           labels: {severity: warning}
