@@ -51,7 +51,8 @@ class TrackedJob(msgspec.Struct, frozen=True, gc=False):
 def project_job(obj: Json) -> TrackedJob:
     metadata, spec, phase = obj["metadata"], section(obj, "spec"), phase_of(obj)
     annotations = section(metadata, "annotations")
-    has_ended = phase in JOB_ENDS or "deletionTimestamp" in metadata
+    # A finalizer can keep a deleted Job's pods running.
+    has_ended = phase in JOB_ENDS or ("deletionTimestamp" in metadata and HELD in annotations)
     return TrackedJob(
         intern(metadata["namespace"]),
         metadata["name"],

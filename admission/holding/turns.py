@@ -137,7 +137,7 @@ def turns(
 
 
 def _in_order(waiting: list[DueJob], cluster: Cluster) -> list[DueJob]:
-    """By priority, and then by age. The API server gives that in whole seconds, and our server more exactly."""
+    """By priority, and then by age. Within one second, the time in our annotation decides."""
 
     @cache
     def priority(name: str) -> int:

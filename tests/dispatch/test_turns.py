@@ -131,6 +131,16 @@ def test_a_slot_is_free_once_its_job_has_ended(phase, is_free):
     assert line.release() == ["second"] * is_free
 
 
+def test_a_deleted_job_keeps_its_slot_while_a_finalizer_keeps_its_pods():
+    line = Line(stored_queue("q", metadata=limits(1)))
+    for name in ("first", "second"):
+        line.submit(name)
+    line.release()
+    line.jobs["first"]["metadata"]["deletionTimestamp"] = timestamp(9)
+    line.enter("first", "Running")
+    assert line.release() == []
+
+
 def test_other_pod_groups_count_and_a_deployments_count_once():
     def revision(number):
         owner = {

@@ -15,6 +15,7 @@ RUNNING, MARKED = (
 )
 HELD_JOB = stored(job("second", {"namespace": "default", **annotated(HELD, "true")}, queue="q"))
 PARKED = own_group(HELD_JOB, queue=PARKING_QUEUE)
+ELSEWHERE = stored(job("third", {"namespace": "default"}, queue="default"))
 LIMIT = f'metadata.annotations["{MAX_RUNNING}"]'
 
 job_held = examples_for("job-held", "/jobs/validate", settings=HOLDING)
@@ -42,6 +43,8 @@ EXAMPLES = [
     held_work(
         group(queue="q"), 'spec.queue: queue "q" limits the work that runs', old=group(queue="default")
     ),
+    held_work(own_group(ELSEWHERE, queue="q"), 'spec.queue: queue "q" limits', cluster=(ONE_SLOT, ELSEWHERE)),
+    held_work(own_group(ELSEWHERE, queue="default"), cluster=(ONE_SLOT, ELSEWHERE)),
     held_work(group(queue="default"), old=group(queue="q")),
     limited(queue("q", limits(0, 1, 2))),
     limited(queue("q", annotated(MAX_RUNNING, " 3\n"))),

@@ -70,12 +70,22 @@ def held_work(request: Request[PodGroup], cluster: Cluster) -> Findings:
     is_held = (old or group).queue == PARKING_QUEUE
     if is_held and group.status.phase not in ("", "Pending", old.status.phase if old else ""):
         yield Finding("status.phase", "its Job is held, so it stays Pending", "leave the phase out")
-    if old is None or old.queue == group.queue:
+    before = old.queue if old is not None else _queue_of_its_job(request, cluster)
+    if before in ("", group.queue):
         return
-    if is_held or group.queue == PARKING_QUEUE:
-        yield Finding(
-            "spec.queue", "only the dispatcher holds and releases work", f"write {quoted(old.queue)}"
-        )
-    elif is_limited(group.queue, cluster):
+    if old is not None and PARKING_QUEUE in (before, group.queue):
+        yield Finding("spec.queue", "only the dispatcher holds and releases work", f"write {quoted(before)}")
+    elif is_limited(group.queue, cluster) and not is_held:
         problem = f"queue {quoted(group.queue)} limits the work that runs, so none can be moved into it"
-        yield Finding("spec.queue", problem, f"write {quoted(old.queue)}", subject=about_queues(group.queue))
+        yield Finding(
+            "spec.queue", problem, f"write {quoted(before)}", subject=about_queues(group.queue, before)
+        )
+
+
+def _queue_of_its_job(request: Request[PodGroup], cluster: Cluster) -> str:
+    """For a PodGroup that someone makes in the controller's place, its Job's queue. Otherwise empty."""
+    key = f"{request.namespace}/{request.obj.metadata.name}"
+    job = cluster.jobs.get(job_key_of(key))
+    if job is None or job.group_key != key or is_controller(request.user, cluster):
+        return ""
+    return cluster.queue_for(job.namespace, job.queue)
