@@ -6,7 +6,6 @@ from itertools import chain
 
 import psutil
 
-from loadtests import objects
 from loadtests.bench.contenders import (
     ADMITS_ALL,
     AS_INSTALLED,
@@ -33,7 +32,7 @@ _NEW_VOLCANO = Contender(
 _THROTTLED = volcano_as_installed("1.8.2")
 # It would take minutes to fail every pod.
 _THROTTLED_SECONDS = 20
-_WALL = "wall s"
+_WALL, _CPU = "wall s", "API server CPU s"
 
 
 def measure(rounds: int, pods: int) -> list[Table]:
@@ -45,6 +44,8 @@ def measure(rounds: int, pods: int) -> list[Table]:
     walls = {contender: table.rows[contender.name][_WALL] for contender in _COMPARED}
     for contender in _COMPARED:
         table.add_ratio(contender.name, "times no webhook", walls[contender], walls[NO_WEBHOOK])
+        cpu, without = (table.rows[each.name][_CPU] for each in (contender, NO_WEBHOOK))
+        table.add_ratio(contender.name, "its CPU, times no webhook", cpu, without)
     table.add_ratio(EVERY_POD.name, "times do-nothing", walls[EVERY_POD], walls[ADMITS_ALL])
     return [table]
 
@@ -61,26 +62,14 @@ def add_run(table: Table, contender: Contender, pods: int) -> None:
             table.add(name, "failures", len(result.failures))
             table.add(name, "API reads", result.reads)
             table.add(name, _WALL, result.seconds)
-            table.add(name, "API server CPU s", _api_server_cpu_seconds(sandbox) - cpu_before)
+            table.add(name, _CPU, _api_server_cpu_seconds(sandbox) - cpu_before)
             table.add(name, "p99 ms", 1000 * percentile(result.latencies, 0.99))
             if server and contender.server == OURS:
                 reviews = server.metric("vc_admission_reviews_total", path="/pods/validate")
                 table.add(name, "pods reviewed", reviews)
-            if contender in _COMPARED:
-                table.add(name, "bad budgets refused, of 2", _bad_budgets_refused(sandbox))
+                table.add(name, "our peak MiB", server.memory_mib("VmHWM"))
 
 
 def _api_server_cpu_seconds(sandbox: Sandbox) -> float:
     times = psutil.Process(sandbox.apiserver.pid).cpu_times()
     return float(times.user + times.system)
-
-
-def _bad_budgets_refused(sandbox: Sandbox) -> int:
-    """Send a bad disruption budget on a pod of a gang and on a lone pod, and count the refusals."""
-    sandbox.api.create(objects.pod_group("gang", queue="default")).checked()
-    bad = (
-        {"volcano.sh/jdb-min-available": "0", "scheduling.k8s.io/group-name": "gang"},
-        {"volcano.sh/jdb-max-unavailable": "100%"},
-    )
-    answers = (sandbox.api.create(objects.pod(metadata={"annotations": each}), dry_run=True) for each in bad)
-    return sum("denied the request" in answer.message and "jdb-" in answer.message for answer in answers)

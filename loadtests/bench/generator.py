@@ -19,6 +19,9 @@ from loadtests.sandbox.processes import LOOPBACK, SandboxError
 UNIQUE = "u000000000"
 # The same, for a place that takes only digits.
 UNIQUE_DIGITS = "d000000000"
+# A number of workers, and that of all the pods of their Job. They go round more values than any memo holds.
+WORKERS, PODS = "<w>", "<p>"
+MOST_WORKERS = 390
 
 _numbers = itertools.count(1)
 
@@ -31,10 +34,15 @@ def requests(path: str, body: bytes) -> Iterator[bytes]:
         "Accept: application/json, */*\r\nContent-Type: application/json\r\nAccept-Encoding: gzip\r\n\r\n"
     )
     pieces = (head.encode() + body).split(UNIQUE.encode())
-    named = ((b"u%09d" % number).join(pieces) for number in _numbers)
-    if (digits := UNIQUE_DIGITS.encode()) not in body:
-        return named
-    return (request.replace(digits, b"%010d" % next(_numbers)) for request in named)
+    made: Iterator[bytes] = ((b"u%09d" % number).join(pieces) for number in _numbers)
+    if (digits := UNIQUE_DIGITS.encode()) in body:
+        made = (request.replace(digits, b"%010d" % next(_numbers)) for request in made)
+    if (workers := WORKERS.encode()) in body:
+        made = (
+            request.replace(workers, b"%3d" % count).replace(PODS.encode(), b"%3d" % (count + 1))
+            for request, count in zip(made, itertools.cycle(range(1, MOST_WORKERS + 1)))
+        )
+    return made
 
 
 class Target(NamedTuple):

@@ -13,6 +13,8 @@ from loadtests.bench.servers import DO_NOTHING, OURS, Server, available_volcanos
 from loadtests.burst import percentile
 from loadtests.sandbox.cluster import Sandbox
 
+# Each pod takes a whole node, so the largest Job needs nearly all of them.
+NODES = generator.MOST_WORKERS + 10
 RATE = 500
 COLD_CONNECTIONS = 500
 RATIO = "ratio"
@@ -32,14 +34,16 @@ def in_turn(servers: dict[str, Server], round_number: int) -> Iterator[tuple[str
 
 def measure(rounds: int, seconds: float, only: Sequence[str] = ()) -> list[Table]:
     peer = volcano("1.15.1") if volcano("1.15.1") in available_volcanos() else DO_NOTHING
-    speed = Table("Reviews per CPU second", "path")
-    shapes = Table("Reviews per CPU second, as more or less of a Job repeats", "requests")
+    speed = Table("Reviews per CPU second, cold", "path")
+    sweeps = Table("Reviews per CPU second, on a sweep", "path")
     latency = Table(f"Latency at {RATE} reviews a second, in ms", "path")
     cold = Table(f"{COLD_CONNECTIONS} cold TLS connections at once, with a pod review on each", "server")
     with ExitStack() as stack:
         core, sandbox = stack.enter_context(two_cores()), stack.enter_context(Sandbox())
         scene.furnish(sandbox)
-        unique, sweep = scene.reviews(sandbox), scene.reviews(sandbox, run="same")
+        scene.create_all(sandbox, map(scene.gpu_node, range(scene.NODES, NODES)))
+        unique = {path: scene.cold(path, body) for path, body in scene.reviews(sandbox).items()}
+        one_run = scene.reviews(sandbox, run="same")
         servers = {name: stack.enter_context(running(sandbox, name, core=core)) for name in (OURS, peer)}
         for path in only or unique:
             for server in servers.values():
@@ -50,11 +54,7 @@ def measure(rounds: int, seconds: float, only: Sequence[str] = ()) -> list[Table
                     _add_latency(latency, path, name, server, unique[path], seconds)
             speed.add_ratio(path, RATIO, speed.rows[path][OURS], speed.rows[path][peer])
             if path in _WITH_SHAPES:
-                for name, body in (
-                    ("a sweep", sweep[path]),
-                    ("new sizes", scene.with_new_sizes(unique[path])),
-                ):
-                    _add_speeds(shapes, f"{path}, {name}", servers, path, body, rounds, seconds / 2)
+                _add_speeds(sweeps, path, servers, scene.sweep(one_run[path]), rounds, seconds)
         for number in range(rounds):
             for name, server in in_turn(servers, number):
                 source, before = (
@@ -67,16 +67,16 @@ def measure(rounds: int, seconds: float, only: Sequence[str] = ()) -> list[Table
                     1000 * uvloop.run(generator.cold(server.target, source, COLD_CONNECTIONS)),
                 )
                 cold.add(name, "server CPU ms", 1000 * (server.cpu_seconds() - before))
-    return [speed, shapes, latency, cold]
+    return [speed, sweeps, latency, cold]
 
 
 def _add_speeds(
-    table: Table, row: str, servers: dict[str, Server], path: str, body: bytes, rounds: int, seconds: float
+    table: Table, path: str, servers: dict[str, Server], body: bytes, rounds: int, seconds: float
 ) -> None:
     for number in range(rounds):
         for name, server in in_turn(servers, number):
-            table.add(row, name, throughput(server, path, body, seconds))
-    table.add_ratio(row, RATIO, *(table.rows[row][name] for name in servers))
+            table.add(path, name, throughput(server, path, body, seconds))
+    table.add_ratio(path, RATIO, *(table.rows[path][name] for name in servers))
 
 
 def _add_latency(table: Table, path: str, name: str, server: Server, body: bytes, seconds: float) -> None:

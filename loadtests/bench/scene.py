@@ -14,7 +14,7 @@ from admission.kube.pod_security import ENFORCE_LABEL, RESTRICTED
 from admission.rules.job.defaults import JobDraft, defaults
 from admission.settings import Settings
 from loadtests import objects, workloads
-from loadtests.bench.generator import UNIQUE, UNIQUE_DIGITS
+from loadtests.bench.generator import PODS, UNIQUE, UNIQUE_DIGITS, WORKERS
 from loadtests.sandbox.api import Json
 from loadtests.sandbox.cluster import Sandbox
 
@@ -34,7 +34,8 @@ def furnish(sandbox: Sandbox) -> None:
     namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": TEAM}}
     api.patch(namespace, {"metadata": {"labels": {ENFORCE_LABEL: RESTRICTED}}}).checked()
     sandbox.create_queue("serving", guarantee={"resource": {"cpu": "96", "nvidia.com/gpu": "8"}})
-    sandbox.create_queue(TEAM, **workloads.team_queue(TEAM)["spec"])
+    capability = {"cpu": "8000", "memory": "64Ti", "nvidia.com/gpu": "4096"}
+    sandbox.create_queue(TEAM, **workloads.team_queue(TEAM)["spec"] | {"capability": capability})
     api.create(objects.pod_group(_GROUP, {"namespace": TEAM}, queue=TEAM)).checked()
     # The training Job mounts this claim, and would draw a warning without it.
     storage = {"accessModes": ["ReadOnlyMany"], "resources": {"requests": {"storage": "1Ti"}}}
@@ -121,6 +122,31 @@ def create_all(sandbox: Sandbox, all_objects: Iterable[Json]) -> None:
 def with_new_sizes(review: bytes) -> bytes:
     """A Job's or CronJob's review in which each request has a memory size of its own, so no shape repeats."""
     return review.replace(b'"memory":"64Gi"', f'"memory":"6{UNIQUE_DIGITS}"'.encode())
+
+
+def with_new_counts(review: bytes) -> bytes:
+    """A Job's or CronJob's review in which each request has another number of workers."""
+    for field, count, mark in (
+        ("replicas", 3, WORKERS),
+        ("minAvailable", 3, WORKERS),
+        ("minAvailable", 4, PODS),
+    ):
+        review = review.replace(f'"{field}":{count}'.encode(), f'"{field}":{mark}'.encode())
+    return review
+
+
+def cold(path: str, review: bytes) -> bytes:
+    """A review of `reviews` in which nothing repeats: neither names, images and commands, nor sizes and counts."""
+    if path.startswith("/podgroups/"):
+        return review.replace(b'"memory":"32Gi"', f'"memory":"3{UNIQUE_DIGITS}"'.encode())
+    if path.startswith("/queues/"):
+        return review.replace(b'"memory":"32Ti"', f'"memory":"3200{UNIQUE_DIGITS}"'.encode())
+    return with_new_counts(with_new_sizes(review)).replace(b"train.py", f"{UNIQUE}.py".encode())
+
+
+def sweep(review: bytes) -> bytes:
+    """A review of `reviews` for one run, in which each request has arguments and a number of workers of its own."""
+    return with_new_counts(review).replace(b"--epochs=90", f"--seed={UNIQUE}".encode())
 
 
 def reviews(sandbox: Sandbox, run: str = UNIQUE) -> dict[str, bytes]:

@@ -20,14 +20,13 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the benchmark r
 @pytest.mark.parametrize(
     ("contender", "reviewed"), [(AS_INSTALLED, 0), (EVERY_POD, 20)], ids=["narrow", "all"]
 )
-def test_a_burst_is_reviewed_as_its_row_says_and_bad_budgets_are_refused(contender, reviewed):
+def test_a_burst_is_reviewed_as_its_row_says(contender, reviewed):
     table = Table("", "")
     bursts.add_run(table, contender, pods=20)
     expected = {
         "failures": [0],
         "API reads": [0],
         "pods reviewed": [reviewed],
-        "bad budgets refused, of 2": [2],
     }
     assert {column: table.rows[contender.name][column] for column in expected} == expected
 

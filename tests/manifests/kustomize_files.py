@@ -12,6 +12,7 @@ from tests.manifests.rendering import container
 
 HEADER = "# Generated from the Helm chart by `make docs`. The chart's templates give the reasons.\n"
 EVERYTHING = {"hooks": {"reviewEverything": True}}
+SOME_PODS = {"hooks": {"overrides": {"validate-pods": {"enabled": True}}}}
 HELMS_LABELS = ("app.kubernetes.io/instance", "app.kubernetes.io/managed-by", "helm.sh/chart")
 OF_STAGED_INSTALLS = ("vc-admission/stage", "argocd.argoproj.io/sync-wave")
 MUTATING, VALIDATING = "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"
@@ -116,6 +117,16 @@ def _added_conditions(base, before, after, kind):
     return patch
 
 
+def _removed_rules(base, after, kind):
+    """The JSON patch that switches off the base's hooks which `after` lacks. They keep their places."""
+    kept, patch = {hook["name"] for hook in _hooks(after, kind)}, []
+    for index, hook in enumerate(_hooks(base, kind)):
+        if hook["name"] not in kept:
+            patch.append({"op": "test", "path": f"/webhooks/{index}/name", "value": hook["name"]})
+            patch.append({"op": "remove", "path": f"/webhooks/{index}/rules"})
+    return patch
+
+
 def _documents():
     """Each file under manifests/, with its YAML documents."""
     base = rendered(EVERYTHING)
@@ -130,13 +141,14 @@ def _documents():
         added = [hook for hook in hooks if hook not in _hooks(base, kind)]
         yield f"components/{file}", [[{"op": "add", "path": "/webhooks/-", "value": hook} for hook in added]]
     # For an old Volcano, the chart narrows only the updates.
-    updates, narrow = rendered({"volcanoVersion": "1.11"}), rendered()
+    updates, narrow = rendered({"volcanoVersion": "1.11"}), rendered(SOME_PODS)
     for file, *change in (
         ("updates/mutating.yaml", base, updates, MUTATING),
         ("updates/validating.yaml", base, updates, VALIDATING),
         ("pods/validating.yaml", updates, narrow, VALIDATING),
     ):
         yield f"components/narrow/{file}", [_added_conditions(base, *change)]
+    yield "components/narrow/no-pods.yaml", [_removed_rules(base, rendered(), VALIDATING)]
 
 
 class _Dumper(yaml.SafeDumper):

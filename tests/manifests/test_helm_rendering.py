@@ -10,6 +10,7 @@ import yaml
 from admission.cli import serve
 from admission.cli.parser import Parser
 from admission.judge import policy
+from admission.rules import pod
 from admission.settings import OFF
 from admission.volcano import resource_groups
 from certs.issuing import new_ca
@@ -21,6 +22,7 @@ from tests.manifests.rendering import COMPONENTS, container, hooks, render
 
 PEM = new_ca("clients").certificate_pem.decode()
 EACH_COMPONENT = ["components/scale-up", "components/dispatch", *COMPONENTS]
+RULES_FOR_PODS = [c.rule.id for c in pod.KIND.validate.checks["CREATE"] if c.rule.id.startswith("pod-")]
 
 
 def named(manifests, kind, name=NAME):
@@ -82,6 +84,12 @@ def comparable(manifests):
 @pytest.mark.api_server
 def test_with_no_values_it_is_the_narrowed_base(tmp_path):
     assert comparable(template()) == comparable(render(tmp_path, "components/narrow"))
+
+
+@pytest.mark.api_server
+def test_the_pod_hook_comes_back_narrowed(tmp_path):
+    expected = render(tmp_path, "components/narrow/updates", "components/narrow/pods")
+    assert comparable(template(kustomize_files.SOME_PODS)) == comparable(expected)
 
 
 @pytest.mark.api_server
@@ -266,6 +274,27 @@ def test_pods_are_skipped_only_where_no_rule_in_force_needs_them(values, narrowe
 
 
 @pytest.mark.api_server
+@pytest.mark.parametrize(
+    ("values", "hooked"),
+    [
+        ("{}", False),
+        ("volcanoVersion: 1.12", False),
+        ("rules: {pod-budget: off, pod-queue-open: off, pod-fits-node: enforce}", False),
+        ("hooks: {overrides: {validate-pods: {failurePolicy: Ignore}}}", False),
+        ("volcanoVersion: 1.11", True),
+        ("hooks: {reviewEverything: true}", True),
+        ("policy: {overrides: [{namespaces: [a], rules: {pod-budget: enforce}}]}", True),
+        *((f"rules: {{{rule}: warn}}", True) for rule in RULES_FOR_PODS),
+    ],
+)
+def test_pods_are_hooked_only_for_an_old_release_or_on_request(values, hooked):
+    names = [
+        each["name"] for each in in_use(hooks(template(values))) if each["rules"][0]["resources"] == ["pods"]
+    ]
+    assert len(names) == 2 * hooked
+
+
+@pytest.mark.api_server
 @pytest.mark.parametrize("major", MAJORS)
 def test_values_as_people_type_them(major):
     typed = (
@@ -340,7 +369,7 @@ def test_a_mistake_is_refused_by_name(major, values, cause):
 def test_the_stage_wins_over_a_hooks_own_settings():
     def pod_hook(stage):
         selector = {"matchLabels": {"team": "ml"}}
-        own = {"failurePolicy": "Fail", "timeoutSeconds": 5, "namespaceSelector": selector}
+        own = {"enabled": True, "failurePolicy": "Fail", "timeoutSeconds": 5, "namespaceSelector": selector}
         settings = {"stage": stage, "exemptNamespaces": ["ci"], "overrides": {"validate-pods": own}}
         return hook(template({"hooks": settings}), "validate.pods")
 

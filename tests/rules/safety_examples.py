@@ -130,6 +130,7 @@ crashes = examples_for("amount-crashes-scheduler", GROUPS)
 blocks = examples_for("gang-blocks-cluster", GROUPS, cluster=(NODE,))
 too_many = examples_for("job-too-many-pods", JOBS)
 budget = examples_for("job-budget", JOBS)
+group_budget = examples_for("podgroup-budget", GROUPS)
 ignored = examples_for("hypernode-ignored-member", "/hypernodes/validate")
 SPINE = (above("spine", "row"), above("row", "rack"))
 topology = examples_for("hypernode-tree", "/hypernodes/validate", cluster=SPINE)
@@ -200,6 +201,11 @@ EXAMPLES = [
     budget(job(metadata={"annotations": {MAX_UNAVAILABLE: "0", MIN_AVAILABLE: "100%"}})),
     budget(
         job(metadata=annotated(MIN_AVAILABLE, "half")), f'metadata.annotations["{MIN_AVAILABLE}"]: "half"'
+    ),
+    group_budget(pod_group(metadata=annotated(MAX_UNAVAILABLE, "50%"))),
+    group_budget(
+        pod_group(metadata=annotated(MIN_AVAILABLE, "half")),
+        f'metadata.annotations["{MIN_AVAILABLE}"]: "half"',
     ),
     # Updates that end a Job.
     fatal(running(3)),

@@ -3,7 +3,7 @@
 from admission import kinds
 from admission.cluster import LIMIT_RANGES, PRIORITY_CLASSES, RUNTIME_CLASSES
 from admission.engine import CREATE, UPDATE, Checks, Kind, Webhook, checks_in
-from admission.rules import units
+from admission.rules import budgets, units
 from admission.rules.capacity import (
     access,
     capability,
@@ -17,7 +17,6 @@ from admission.rules.capacity import (
 from admission.rules.capacity.footprint import footprint
 from admission.rules.capacity.routing import routing
 from admission.rules.job import (
-    budget,
     conflicts,
     counts,
     damage,
@@ -77,7 +76,7 @@ _NEEDS_SCALE_UP = nodes.needs_scale_up.reading(consults=_POD_DEFAULTS)
 ROOM_CHECKS: Checks[Job] = (*following_routes(*_SIZE_CHECKS, _NEEDS_SCALE_UP), *FIT_CHECKS, *TOPOLOGY_CHECKS)
 _ON_CREATE: Checks[Job] = (
     *SPEC_CHECKS,
-    *checks_in(budget),
+    budgets.of_job,
     harmful_amounts.crashing_amount,
     *POD_CHECKS,
     *following_routes(*QUEUE_CHECKS, access.max_jobs),

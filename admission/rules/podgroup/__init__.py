@@ -3,6 +3,7 @@
 from admission import kinds
 from admission.cluster import JOBS
 from admission.engine import CREATE, UPDATE, Checks, Kind, Webhook, checks_in
+from admission.rules import budgets
 from admission.rules.accounts import is_scheduler
 from admission.rules.capacity import (
     access,
@@ -35,6 +36,7 @@ _SIZE_CHECKS = (
 _TOPOLOGY_CHECKS = tuple(check.reading(JOBS) for check in checks_in(hyper_nodes))
 _ON_CREATE: Checks[PodGroup] = (
     *checks_in(spec),
+    budgets.of_group,
     parking.held_work,
     queue.queue_open,
     queue.stops_scheduler,

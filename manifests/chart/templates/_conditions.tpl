@@ -5,7 +5,6 @@
 on or pod-queue-open is enforced. Up to Volcano 1.11 they are by default.
 */}}
 {{- define "vc-admission.podHookNarrowed" -}}
-{{- $policy := include "vc-admission.policy" . | fromYaml -}}
 {{- $version := include "vc-admission.volcanoVersion" . -}}
 {{- $everyPod := or .Values.hooks.reviewEverything (regexMatch `^v?1\.(8|9|10|11)(\.|$)` $version) -}}
 {{- /* Without a version, Helm can still see a Volcano from before HyperNodes, which came in 1.12. */ -}}
@@ -13,14 +12,27 @@ on or pod-queue-open is enforced. Up to Volcano 1.11 they are by default.
 {{- if and (not $version) ($apis.Has "batch.volcano.sh/v1alpha1") (not ($apis.Has "topology.volcano.sh/v1alpha1")) -}}
 {{- $everyPod = true -}}
 {{- end -}}
-{{- $inForce := list (merge (include "vc-admission.modes" .Values.rules | fromJson) $policy.rules) -}}
-{{- range $policy.overrides }}{{ $inForce = append $inForce .rules }}{{ end -}}
-{{- range $inForce -}}
+{{- range include "vc-admission.chosenModes" . | fromJsonArray -}}
 {{- if or (has (get . "pod-group-exists") (list "warn" "enforce")) (eq (get . "pod-queue-open") "enforce") -}}
 {{- $everyPod = true -}}
 {{- end -}}
 {{- end -}}
 {{- if not $everyPod }}true{{ end -}}
+{{- end }}
+
+{{/*
+"true" if /pods/validate is hooked at all, and else "". Even a pod that its conditions skip costs the API
+server CPU, so it is hooked only where it needs every pod, or where the values turn a rule for pods on.
+*/}}
+{{- define "vc-admission.validatesPods" -}}
+{{- $forPods := list "pod-budget" "pod-budget-in-group" "pod-leaf-queue" "pod-queue-open" -}}
+{{- $isAsked := not (include "vc-admission.podHookNarrowed" .) -}}
+{{- range include "vc-admission.chosenModes" . | fromJsonArray -}}
+{{- range $rule, $mode := . -}}
+{{- if and (has $rule $forPods) (ne $mode "off") }}{{ $isAsked = true }}{{ end -}}
+{{- end -}}
+{{- end -}}
+{{- if $isAsked }}true{{ end -}}
 {{- end }}
 
 {{/*

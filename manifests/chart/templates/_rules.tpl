@@ -30,6 +30,14 @@ version: 1
 {{ dict "rules" (include "vc-admission.modes" $policy.rules | fromJson) "overrides" $overrides | toYaml }}
 {{- end }}
 
+{{/* The modes that the values choose, as a JSON list of maps: the top level's, and then each override's. */}}
+{{- define "vc-admission.chosenModes" -}}
+{{- $policy := include "vc-admission.policy" . | fromYaml -}}
+{{- $chosen := list (merge (include "vc-admission.modes" .Values.rules | fromJson) $policy.rules) -}}
+{{- range $policy.overrides }}{{ $chosen = append $chosen .rules }}{{ end -}}
+{{- toJson $chosen -}}
+{{- end }}
+
 {{/* The flags that decide verdicts, as the items of a YAML list. A flag at its default is left out. */}}
 {{- define "vc-admission.ruleFlags" -}}
 {{- $values := .Values -}}

@@ -3,6 +3,7 @@
 {{- range $operator, $isOn := .Values.operators }}
 {{- $_ := set $added (print "operators." $operator) $isOn }}
 {{- end }}
+{{- $isNeeded := dict "validate-pods" (include "vc-admission.validatesPods" .) }}
 {{- $startsOpen := include "vc-admission.startsOpen" . }}
 {{- range $kind := list "Mutating" "Validating" }}
 {{- $hooks := list }}
@@ -10,7 +11,7 @@
 {{- $toClose := list }}
 {{- range $.Files.Get "files/hooks.yaml" | fromYamlArray }}
 {{- if eq (hasSuffix "/mutate" .path) (eq $kind "Mutating") }}
-{{- $isOn := dig .name "enabled" (or (not .addedBy) (get $added (toString .addedBy))) ($.Values.hooks.overrides | default dict) }}
+{{- $isOn := dig .name "enabled" (or (and (not .addedBy) (dig .name true $isNeeded)) (get $added (toString .addedBy))) ($.Values.hooks.overrides | default dict) }}
 {{- $hook := dict "root" $ "hook" . "isOn" $isOn "startsOpen" $startsOpen "isTwin" false }}
 {{- $hooks = append $hooks $hook }}
 {{- if .twin }}{{ $twins = append $twins (dict "root" $ "hook" . "isOn" $isOn "isTwin" true) }}{{ end }}

@@ -21,6 +21,8 @@ _ANNOTATIONS = {
     builders.MAX_JOBS: "many",
     builders.ALLOWED: "team-a",
 }
+# The kustomize components that skip what they can, but keep the pod hook.
+WITH_POD_HOOK = ("narrow/updates", "narrow/pods")
 
 
 class Call(NamedTuple):

@@ -7,7 +7,7 @@ from loadtests.sandbox.cluster import Sandbox
 from loadtests.sandbox.processes import free_port
 from tests import builders
 from tests.builders import GROUP_NAME, MAX_UNAVAILABLE, MIN_AVAILABLE, QUEUE_NAME
-from tests.manifests.narrowing.calls import Call, create, patch
+from tests.manifests.narrowing.calls import WITH_POD_HOOK, Call, create, patch
 
 pytestmark = pytest.mark.api_server
 
@@ -62,7 +62,7 @@ def sandbox():
         odd = [objects.job(name, odd=value) for name, (value, _) in ODD_VALUES.items()]
         for obj in (*FAILING_CLOSED, *odd, ANNOTATED_QUEUE, WITHOUT_SPEC, POD):
             sandbox.api.create(obj).checked()
-        with sandbox.hooked(free_port(), components=["narrow"]):
+        with sandbox.hooked(free_port(), components=WITH_POD_HOOK):
             yield sandbox
 
 
@@ -139,7 +139,7 @@ def test_the_component_only_adds_conditions(sandbox):
             for configuration in sandbox.webhook_configurations(components)
             for hook in configuration["webhooks"]
         ]
-        for components in ([], ["narrow"])
+        for components in ([], WITH_POD_HOOK)
     )
     for before, after in zip(base, narrow, strict=True):
         kept = before.pop("matchConditions", [])

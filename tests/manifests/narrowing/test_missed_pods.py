@@ -10,6 +10,7 @@ from loadtests import objects
 from loadtests.sandbox.cluster import Sandbox
 from loadtests.sandbox.processes import wait_for
 from tests.builders import GROUP_NAME, MAX_UNAVAILABLE, MIN_AVAILABLE, annotated
+from tests.manifests.narrowing.calls import WITH_POD_HOOK
 from tests.manifests.rendering import container, only, render
 from tests.production.support import Server, project
 
@@ -92,6 +93,11 @@ def test_the_server_reports_at_start_and_at_each_reload_and_judges_what_it_is_se
         assert logged == [("warning", EXISTS), ("warning", OPEN)]
 
         with sandbox.hooked(server.port, components=["narrow"]):
+            before = server.metric("reviews_total", path="/pods/validate")
+            sandbox.api.create(objects.pod(metadata=annotated(MIN_AVAILABLE, "0")), dry_run=True).checked()
+            assert server.metric("reviews_total", path="/pods/validate") == before
+
+        with sandbox.hooked(server.port, components=WITH_POD_HOOK):
             sandbox.api.create(orphan, dry_run=True).checked()
             for key in (MIN_AVAILABLE, MAX_UNAVAILABLE):
                 for group in ({}, {GROUP_NAME: "gang"}):

@@ -101,16 +101,20 @@ def without_the_lost_warning(call, result):
 
 
 @pytest.mark.parametrize(
-    ("crds", "version", "component"),
-    [(None, "1.15", "narrow"), ("crds", "1.15", "narrow"), ("crds-1.8.2", "1.8", "narrow/updates")],
+    ("crds", "version", "components"),
+    [
+        (None, "1.15", calls.WITH_POD_HOOK),
+        ("crds", "1.15", calls.WITH_POD_HOOK),
+        ("crds-1.8.2", "1.8", ["narrow/updates"]),
+    ],
 )
-def test_no_skipped_request_would_have_been_refused_or_patched(request, crds, version, component):
+def test_no_skipped_request_would_have_been_refused_or_patched(request, crds, version, components):
     folder = crds and request.getfixturevalue("volcano_data") / crds
     with cluster(folder, f"--volcano-version={version}") as (sandbox, flags):
         made = seeded_calls(sandbox, Dice(f"{SEED} {crds}"))
         with Server(sandbox, *flags) as server:
             wide, wide_reviews = send_all(sandbox, server, made, ["pods-mutate"])
-            narrow, narrow_reviews = send_all(sandbox, server, made, ["pods-mutate", component])
+            narrow, narrow_reviews = send_all(sandbox, server, made, ["pods-mutate", *components])
 
     for call, expected, found in zip(made, wide, narrow, strict=True):
         assert found in (expected, without_the_lost_warning(call, expected)), call
@@ -122,7 +126,7 @@ def test_no_skipped_request_would_have_been_refused_or_patched(request, crds, ve
     }
     assert {"Job", "Queue", "Pod"} <= refused
     for path in {path for call in made for path in NARROWED_PATHS[call.obj["kind"]]}:
-        skips = component == "narrow" or path != "/pods/validate"
+        skips = "narrow/pods" in components or path != "/pods/validate"
         assert narrow_reviews[path] > 0, path
         assert (narrow_reviews[path] < wide_reviews[path]) == skips, path
     print(

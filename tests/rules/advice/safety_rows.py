@@ -64,6 +64,7 @@ ROWS = [
         cluster=(*TREE, SUSPENDED),
     ),
     rows_for("job-budget")(job(metadata=annotated(MIN_AVAILABLE, "half")), "such as (.*)"),
+    rows_for("podgroup-budget")(pod_group(metadata=annotated(MIN_AVAILABLE, "half")), "such as (.*)"),
     fatal(
         stored(cpus(5), "Running"),
         "ask for less, or have the quota raised first",
