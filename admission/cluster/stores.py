@@ -67,7 +67,7 @@ class Stores:
         cluster.ledger = ledger = Ledger(cluster, clock)
         self._last_snapshot: Cluster | None = None
         for name, cache in _TABLES.items():
-            if getattr(cluster.slow_part(), name) is not UNSEEN:
+            if getattr(cluster.slow_part, name) is not UNSEEN:
                 self[cache].observe(self._count_change)
         self[nodes.NODES].observe(cluster.node_index.changed)
         self[queues.QUEUES].observe(cluster.guarantees.changed)
@@ -94,7 +94,7 @@ class Stores:
             view.node_index, view.guarantees = last.node_index, last.guarantees
         else:
             view.node_index, view.guarantees = live.node_index.copy(), live.guarantees.after()
-            self._last_snapshot = view.slow_part()
+            self._last_snapshot = view.slow_part
         view.ledger = live.ledger.copy_for(view)
         return view
 

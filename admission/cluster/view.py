@@ -9,6 +9,7 @@ from itertools import chain
 import msgspec
 from msgspec.structs import astuple
 
+from admission.cluster.bounds import MAX_NAME_LENGTH
 from admission.cluster.cache import Table
 from admission.cluster.classes import CachedPriorityClass, CachedRuntimeClass
 from admission.cluster.ledger import Ledger
@@ -16,6 +17,7 @@ from admission.cluster.namespaces import CachedLimitRange, CachedNamespace, Cach
 from admission.cluster.references import CachedJobTemplate, CachedName, CachedStamp
 from admission.cluster.unseen import UNSEEN
 from admission.cluster.work import CachedJob, CachedPodGroup, job_key_of
+from admission.kube.quantity import Amounts
 from admission.kube.usage import NO_DEFAULTS, PodShape, Usage, pod_usage
 from admission.names import PARKING_QUEUE
 from admission.settings import Settings
@@ -26,6 +28,9 @@ from admission.volcano.scheduler.model import Scheduler
 from admission.volcano.scheduler.node_index import CachedNode, NodeIndex
 from admission.volcano.scheduler.queues import CachedQueue, Guarantees, lineage
 from admission.volcano.scheduler.topology import CachedHyperNode
+
+# For each queue. Resources are named by tenants.
+_MAX_ROOMS_KEPT = 16
 
 
 class Cluster(msgspec.Struct, dict=True):
@@ -51,7 +56,7 @@ class Cluster(msgspec.Struct, dict=True):
     guarantees: Guarantees
     generation: int
 
-    # What changes all the time. These are hidden from a check that sees only a shape.
+    # What changes all the time. The memo hides these from a check, since `generation` doesn't cover them.
     jobs: Table[CachedJob] = UNSEEN
     pod_groups: Table[CachedPodGroup] = UNSEEN
     quotas: Table[CachedQuota] = UNSEEN
@@ -63,14 +68,16 @@ class Cluster(msgspec.Struct, dict=True):
     # Gives the seconds since the epoch.
     now: Callable[[], float] = UNSEEN
 
+    @cached_property
     def slow_part(self) -> Cluster:
         """The same view without what `generation` doesn't cover, which is each field that has a default."""
         return Cluster(*astuple(self)[: -len(self.__struct_defaults__)])
 
     def __setattr__(self, name: str, value: object) -> None:
-        """Set a field, and drop the cached `scheduler`. Each change of a slow cache sets `generation`."""
+        """Set a field, and drop what is cached. Each change of a slow cache sets `generation`."""
         super().__setattr__(name, value)
-        vars(self).pop("scheduler", None)
+        for cached in ("scheduler", "slow_part", "_least_rooms"):
+            vars(self).pop(cached, None)
 
     @cached_property
     def scheduler(self) -> Scheduler:
@@ -81,6 +88,28 @@ class Cluster(msgspec.Struct, dict=True):
         # No Node at all means unknown ones, as in a federation.
         nodes = self.node_index if self.complete and self.nodes.keys() else None
         return Scheduler(config.on(release), release, self.queues.get, self.guarantees, nodes)
+
+    @cached_property
+    def _least_rooms(self) -> dict[str, dict[str, int]]:
+        return {}
+
+    def is_within_all_limits(self, queue: str, needs: Amounts) -> bool:
+        """Whether no capability, no guarantee and no total of the nodes stands in the way of this much.
+
+        It spares the rules their search in the usual case. False says nothing.
+        """
+        if (rooms := self._least_rooms.get(queue)) is None:
+            if self.queues.get(queue) is None:
+                return False
+            rooms = self._least_rooms[queue] = {}
+        for resource, needed in needs.items():
+            if (room := rooms.get(resource)) is None:
+                if len(rooms) >= _MAX_ROOMS_KEPT or len(resource) > MAX_NAME_LENGTH:
+                    return False
+                room = rooms[resource] = self.scheduler.least_room(queue, resource)
+            if needed > room:
+                return False
+        return True
 
     @property
     def default_priority_class(self) -> CachedPriorityClass | None:

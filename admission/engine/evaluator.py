@@ -4,23 +4,20 @@ from __future__ import annotations
 
 import copy
 import logging
-import threading
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
 import msgspec
-from cachetools import LRUCache
 from msgspec.structs import replace
 
 from admission.cluster import NAMESPACES, Cache, Cluster
-from admission.cluster.bounds import MAX_NAME_LENGTH
 from admission.cluster.disclosure import without_reserved_queues
-from admission.cluster.unseen import UNSEEN, OutOfSight
+from admission.cluster.unseen import OutOfSight
+from admission.engine.memo import Memo
 from admission.engine.plan import Plan, Step
 from admission.engine.request import CREATE, DELETE, UPDATE, Request
-from admission.engine.rule import ALL, FIELD_TYPES, OUTLINE, SHAPE, Check, Sees
-from admission.engine.shapes import Shaping
+from admission.engine.rule import FIELD_TYPES, Check
 from admission.engine.verdict import MAX_FINDINGS, Problem, Verdict
 from admission.engine.webhook import Webhook
 from admission.findings import Finding
@@ -28,12 +25,6 @@ from admission.kube.decoding import Encoded, decode, spec_in, type_finding
 from admission.settings import Settings
 
 log = logging.getLogger(__name__)
-
-_MEMO_BYTES = 512 * 2**10
-# What an entry counts for beside its shape, so that tiny shapes don't make for very many entries.
-_ENTRY_BYTES = 1024
-# A request and a cluster, as the checks with one `sees` are given them.
-_Sight = tuple[Request[Any], Cluster]
 
 
 class CacheState(Protocol):
@@ -60,20 +51,6 @@ class Unready(Exception):
         super().__init__(f"the cache of {cache.kind.plural} is not filled yet")
 
 
-class _KnownShape(NamedTuple):
-    """What an earlier review showed about a shape."""
-
-    request: Request[Any]
-    # The steps of that review, and those of them that still have to run.
-    steps: tuple[Step, ...]
-    remaining: tuple[Step, ...]
-    sights: Collection[Sees]
-
-
-def _new_memo() -> LRUCache[Hashable, _KnownShape]:
-    return LRUCache(_MEMO_BYTES, lambda known: len(known.request.json) + _ENTRY_BYTES)
-
-
 class Evaluator:
     """Judges requests against one cluster view. A cache that is not in `states` counts as filled.
 
@@ -91,13 +68,12 @@ class Evaluator:
         self.cluster = cluster
         self.webhooks = tuple(webhooks)
         self._states, self._can_wait = states, can_wait
-        self._memo_lock = threading.Lock()
         self.use_settings(cluster.settings)
 
     def use_settings(self, settings: Settings, filling: Collection[Cache[Any]] = ()) -> None:
         """Judge by these settings from now on. A check that uses a cache in `filling` is skipped."""
         self.cluster.settings = settings
-        self._plan, self._memo = Plan(self.webhooks, settings, filling), _new_memo()
+        self._plan, self._memo = Plan(self.webhooks, settings, filling), Memo()
 
     def on(self, snapshot: Cluster) -> Evaluator:
         """An evaluator for another thread, which judges against a snapshot and shares this one's memo."""
@@ -137,8 +113,8 @@ class Evaluator:
         With `stored_only`, no finding rests on admitted work that the watch has yet to show.
         Raises `Unready` if a cache that the verdict depends on has yet to be filled.
         """
-        shaping = webhook.shaping if operation == CREATE else None
-        if shaping and (judged := self._judge_by_shape(webhook, shaping, obj, namespace, user)):
+        has_shape = webhook.shaping is not None and operation == CREATE
+        if has_shape and (judged := self._judge_in_outline(webhook, obj, namespace, user)):
             verdict, request = judged
         elif isinstance(read := self.read(webhook, operation, obj, old, namespace, user), Verdict):
             return read
@@ -156,44 +132,23 @@ class Evaluator:
                 log.exception("an admitted %s could not be counted", webhook.kind.kind)
         return verdict
 
-    def _judge_by_shape(
-        self, webhook: Webhook[Any], shaping: Shaping[Any], json: Encoded, namespace: str, user: str
+    def _judge_in_outline(
+        self, webhook: Webhook[Any], json: Encoded, namespace: str, user: str
     ) -> tuple[Verdict, Request[Any]] | None:
-        """The verdict on a new object, and its outline. None if it has to be judged in full."""
-        cluster = self.cluster
-        if len(namespace) > MAX_NAME_LENGTH or (parts := shaping.split(json, cluster.settings)) is None:
+        """The verdict on a new object by the memo, and its outline. None if it has to be judged in full."""
+        steps = self._plan.steps_in((webhook.path, CREATE), namespace, self.cluster)
+        can_run = self._can_run if self._any_cache_unusable() else None
+        if (
+            found := self._memo.look_up(webhook, steps, json, namespace, user, self.cluster, can_run)
+        ) is None:
             return None
-        key = (webhook.path, namespace, parts[0], cluster.generation)
-        steps = self._plan.steps_in((webhook.path, CREATE), namespace, cluster)
-        with self._memo_lock:
-            known = self._memo.get(key)
         try:
-            if is_new := known is None or known.steps is not steps:
-                if webhook.go_values is not None and any(webhook.go_values.findings(json)):
-                    return None
-                shape = Request(decode(shaping.view, parts[0]), None, namespace, UNSEEN, parts[0])
-                known = _KnownShape(shape, steps, steps, {step.check.sees for step in steps})
-            assert known is not None
-            obj = replace(known.request.obj, metadata=parts[1])
-            outline = Request(obj, None, namespace, user, UNSEEN, shape=known.request)
-            sights = {OUTLINE: (outline, cluster)}
-            if SHAPE in known.sights:
-                sights[SHAPE] = known.request, cluster.slow_part()
-            if ALL in known.sights:
-                sights[ALL] = Request(decode(webhook.view, json), None, namespace, user, json), cluster
-            unsettled: set[Step] = set()
-            verdict = self._run(webhook, known.remaining, sights, unsettled)
-        except msgspec.ValidationError:
+            return self._run(webhook, found[1], found[0]), found[0]
+        except (OutOfSight, msgspec.ValidationError):
             return None
-        except OutOfSight:
-            log.exception("a check of %s failed on a shape, so the object is judged in full", webhook.path)
-            return None
-        if is_new and not verdict.refusals:
-            remaining = tuple([s for s in steps if s.check.sees is not SHAPE or s in unsettled])
-            known = _KnownShape(known.request, steps, remaining, {step.check.sees for step in remaining})
-            with self._memo_lock:
-                self._memo[key] = known
-        return verdict, outline
+
+    def _can_run(self, step: Step) -> bool:
+        return self._usable(self._read_by(step.check), needed=False)
 
     def read(
         self,
@@ -213,8 +168,9 @@ class Evaluator:
             operation == UPDATE and webhook.writes_go_values and webhook.writes_go_values(user, self.cluster)
         )
         if values is not None and webhook.defaults is None and not is_spared:
-            found = values.findings(obj, old if operation == UPDATE else None)
-            undecodable = tuple(islice(found, MAX_FINDINGS + 1))
+            if not values.has_none(obj):
+                found = values.findings(obj, old if operation == UPDATE else None)
+                undecodable = tuple(islice(found, MAX_FINDINGS + 1))
             if operation == UPDATE:
                 old = values.repaired(old, obj)
         try:
@@ -241,20 +197,12 @@ class Evaluator:
             verdict = Verdict()
         else:
             steps = self._plan.steps_in((webhook.path, operation), request.namespace, self.cluster)
-            whole = request, self.cluster
-            verdict = self._run(webhook, steps, {SHAPE: whole, OUTLINE: whole, ALL: whole}, set())
+            verdict = self._run(webhook, steps, request)
         return _with_undecodable(verdict, request.undecodable)
 
-    def _run(
-        self,
-        webhook: Webhook[Any],
-        steps: tuple[Step, ...],
-        sights: Mapping[Sees, _Sight],
-        unsettled: set[Step],
-    ) -> Verdict:
-        """The verdict of these steps. Each that finds something, fails or is skipped joins `unsettled`."""
-        request, cluster = sights[OUTLINE]
-        verdict = Verdict()
+    def _run(self, webhook: Webhook[Any], steps: tuple[Step, ...], request: Request[Any]) -> Verdict:
+        """The verdict of these steps."""
+        cluster, verdict = self.cluster, Verdict()
         # Whether a refusal was found that no change of a cache could lift.
         certain = False
         any_cache_unusable = steps and self._any_cache_unusable()
@@ -263,13 +211,11 @@ class Evaluator:
             if any_cache_unusable and not self._usable(
                 self._read_by(check), needed=step.enforced and not check.best_effort
             ):
-                unsettled.add(step)
                 continue
             if certain and len(verdict.refusals) > MAX_FINDINGS:
                 break
             try:
-                for finding in check.find(*sights[check.sees]):
-                    unsettled.add(step)
+                for finding in check.find(request, cluster):
                     finding = without_reserved_queues(finding, check.rule.finds, request.namespace, cluster)
                     if check.blocks and not (finding.advisory or finding.blocks):
                         finding = replace(finding, blocks=check.blocks)
@@ -291,7 +237,6 @@ class Evaluator:
             except Exception as error:
                 if step.enforced or isinstance(error, OutOfSight):
                     raise
-                unsettled.add(step)
                 log.exception("the rule %s failed; it only warns, so the review goes on", check.rule.id)
         if certain:
             verdict.rests_on = ()

@@ -17,6 +17,8 @@ T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
 CREATE, UPDATE, DELETE = "CREATE", "UPDATE", "DELETE"
+# The levels at which objects can be alike: in their shape, in their pods' sizes too, and in their counts too.
+SHAPE, SIZES, COUNTS = range(3)
 
 
 class Request(msgspec.Struct, Generic[T_co], frozen=True, gc=False):
@@ -32,8 +34,8 @@ class Request(msgspec.Struct, Generic[T_co], frozen=True, gc=False):
     json: Encoded = b""
     # The values that this request brings in and Volcano can't decode.
     undecodable: tuple[Finding, ...] = ()
-    # For an object in outline, the request for its shape alone, which other objects share.
-    shape: Request[T_co] | None = None
+    # For each level, the request that shows only that much of this one, and that like objects share.
+    alike: tuple[Request[T_co], ...] = ()
     # Whether the object is a Job that stands for another project's workload, whose pods exist at once.
     is_for_workload: bool = False
     # The results of the functions that are declared with `once`.
@@ -56,15 +58,20 @@ def once(derive: Derive[T, R]) -> Derive[T, R]:
     return derived
 
 
-def once_for_shape(derive: Derive[T, R]) -> Derive[T, R]:
-    """The same as `once`, for a function that sees only the shape. Objects of one shape share its result."""
+def once_for(level: int) -> Callable[[Derive[T, R]], Derive[T, R]]:
+    """The same as `once`, for a function that reads only one level. Objects alike in it share the result."""
 
-    @wraps(derive)
-    def shared(request: Request[T], cluster: Cluster) -> R:
-        seen = request.shape or request
-        if derive not in seen.derived:
-            seen.derived[derive] = derive(seen, cluster if seen is request else cluster.slow_part())
-        result: R = seen.derived[derive]
-        return result
+    def decorate(derive: Derive[T, R]) -> Derive[T, R]:
+        @wraps(derive)
+        def shared(request: Request[T], cluster: Cluster) -> R:
+            if level < len(request.alike):
+                request, cluster = request.alike[level], cluster.slow_part
+            derived = request.derived
+            if derive not in derived:
+                derived[derive] = derive(request, cluster)
+            result: R = derived[derive]
+            return result
 
-    return shared
+        return shared
+
+    return decorate

@@ -5,7 +5,6 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from enum import IntEnum
 from typing import Any, Generic, TypedDict, TypeVar, Unpack, cast
 
 from admission.cluster import Cache, Cluster
@@ -70,25 +69,9 @@ FIELD_TYPES = Rule(
 )
 
 
-class Sees(IntEnum):
-    """How much of a new object and of the cluster a check is given, if the kind has a `Shaping`."""
-
-    # The object without the parts that differ from run to run, and the caches that change seldom. A check
-    # that finds nothing in a shape is skipped for the next object of that shape.
-    SHAPE = 0
-    # Also the object's metadata, its sender, and every cache.
-    OUTLINE = 1
-    # Everything. This is always right, but makes each review of its kind slower.
-    ALL = 2
-
-
-SHAPE, OUTLINE, ALL = Sees
-
-
 class Needs(TypedDict, total=False):
     """What a check can be declared with. `Check` describes each."""
 
-    sees: Sees
     blocks: Stage
     reads: Sequence[Cache[Any]]
     consults: Sequence[Cache[Any]]
@@ -123,7 +106,6 @@ class Check(Generic[T_contra]):
     # Whether the flags leave it anything to do. If not, its caches are not watched for it. The settings that
     # it gets have the modes of the request's namespace.
     applies: Callable[[Settings], bool] = lambda settings: True
-    sees: Sees = Sees.ALL
     # The step that work can't pass while the check finds something in it, unless that is only advisory.
     blocks: Stage | None = None
     # Another rule that has to be enforced for this check to run.

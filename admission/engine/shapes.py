@@ -1,17 +1,18 @@
-"""Shapes: what the objects of a sweep have in common, so that its checks need not run on each of them.
+"""Shapes: what the objects of a team or a sweep have in common, so that checks need not run on each of them.
 
 A kind names the fields that differ from run to run. Its shape is its JSON without them. That JSON is both the
-memo's key and all that a check with `sees=SHAPE` is given, so no such check can depend on anything else.
+memo's key and all that a check is given there, so nothing that is remembered can depend on anything else.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import reduce
 from types import GenericAlias
-from typing import Any, Generic, TypeVar, get_args, get_origin
+from typing import Any, Generic, Protocol, TypeVar, get_args, get_origin
 
 import msgspec
 from msgspec import Struct, structs
 
+from admission.cluster import Cluster
 from admission.cluster.unseen import UNSEEN
 from admission.kube.decoding import Encoded
 from admission.kube.model import Model
@@ -23,54 +24,61 @@ _Hidden = dict[str, "_Hidden"]
 # Gives the type and default of a field that is hidden, or of one that is not. None leaves the field out.
 _Redeclare = Callable[[structs.FieldInfo, bool], tuple[Any, Any] | None]
 
-# A larger object is always judged in full.
-MAX_OBJECT_BYTES = 32 * 2**10
 _ABSENT = msgspec.Raw()
 _encode = msgspec.json.Encoder().encode
 
 
-class Shaping(Generic[T]):
-    """How one kind's objects are split into their shape and the rest.
+class Parts(Struct, frozen=True, gc=False):
+    """An object, taken apart."""
 
-    `hidden` has the dotted paths of the varying fields in `fields`, which is the kind's view unless that
-    leaves a part untyped. `is_plain` gets those fields, and says whether they are free of faults. Any other
-    object is judged in full.
+    shape: bytes
+    # For each level, what it adds to the one before.
+    details: tuple[Hashable, ...]
+    metadata: object
+
+
+class Shaping(Protocol[T]):
+    """How one kind's objects are taken apart, and put together again level by level."""
+
+    def split(self, json: Encoded, settings: Settings) -> Parts | None:
+        """The object's parts, or None if it has to be judged in full. It may raise a decoding error."""
+
+    def decode(self, shape: bytes, cluster: Cluster) -> T:
+        """The view of a shape, in which each hidden field fails when it is used."""
+
+    def reveal(self, obj: T, level: int, detail: Any) -> T | None:
+        """The view with a level's detail put in, or None if the object has to be judged in full."""
+
+
+class Splitter(Generic[T]):
+    """Decodes a view's JSON in two: the metadata and the fields at the `hidden` paths, and all the others.
+
+    A hidden field with a name in `undecoded` is left as JSON.
     """
 
-    def __init__(
-        self,
-        view: type[T],
-        hidden: Iterable[str],
-        is_plain: Callable[[Any, Settings], bool],
-        fields: type[Any] | None = None,
-    ) -> None:
+    def __init__(self, view: type[T], hidden: Iterable[str], undecoded: Iterable[str] = ()) -> None:
         tree: _Hidden = {"metadata": {}}
         for path in hidden:
             reduce(lambda level, name: level.setdefault(name, {}), path.split("."), tree)
-        self._is_plain = is_plain
-        self._decode_shape = msgspec.json.Decoder(_derived(fields or view, tree, _kept_as_json)).decode
-        self._decode_rest = msgspec.json.Decoder(_derived(fields or view, tree, _hidden_only)).decode
-        # The view that a shape is decoded into. Each hidden field of it fails when it is used.
-        self.view: type[T] = _derived(view, tree, _guarded, extends=True)
+        as_json = dict.fromkeys(undecoded, (msgspec.Raw, _ABSENT))
+        self._decode_shape = msgspec.json.Decoder(_derived(view, tree, _kept_as_json)).decode
+        self.hidden_part: Callable[[Encoded], T] = msgspec.json.Decoder(
+            _derived(view, tree, lambda field, is_hidden: _declared(field, as_json) if is_hidden else None)
+        ).decode
+        # The view that a shape is decoded into.
+        self.guarded_view: type[T] = _derived(view, tree, _guarded, extends=True)
 
-    def split(self, json: Encoded, settings: Settings) -> tuple[bytes, object] | None:
-        """The object's shape and its decoded metadata, or None if it has to be judged in full."""
-        if len(json) > MAX_OBJECT_BYTES:
-            return None
-        try:
-            rest, shape = self._decode_rest(json), self._decode_shape(json)
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            return None
-        return (_encode(shape), rest.metadata) if self._is_plain(rest, settings) else None
+    def shape(self, json: Encoded) -> bytes:
+        return _encode(self._decode_shape(json))
 
 
 def _kept_as_json(field: structs.FieldInfo, is_hidden: bool) -> tuple[Any, Any] | None:
     return None if is_hidden else (msgspec.Raw, _ABSENT)
 
 
-def _hidden_only(field: structs.FieldInfo, is_hidden: bool) -> tuple[Any, Any] | None:
+def _declared(field: structs.FieldInfo, instead: Mapping[str, tuple[Any, Any]]) -> tuple[Any, Any]:
     default = field.default_factory() if field.default is msgspec.NODEFAULT else field.default
-    return (field.type, default) if is_hidden else None
+    return instead.get(field.name, (field.type, default))
 
 
 def _guarded(field: structs.FieldInfo, is_hidden: bool) -> tuple[Any, Any] | None:

@@ -9,16 +9,17 @@ from typing import Protocol
 import msgspec
 
 from admission import kinds
-from admission.findings import Finding, Findings, Subject, Wording, key_path, printable, quoted
-from admission.kube.model import PersistentVolumeClaimSpec, PodSpec, ResourceRequirements
+from admission.findings import Finding, Findings, Subject, Wording, inside, key_path, printable, quoted
+from admission.kube.model import PersistentVolumeClaimSpec
 from admission.kube.quantity import MILLI, UNIT, Amounts, amounts, show
 from admission.kube.resource_names import is_extended, is_hugepages
-from admission.kube.usage import ContainerDefaults, pod_totals, shape_of
+from admission.kube.usage import ContainerDefaults, ContainerSize, PodShape, pod_totals
 
 _LIMIT_RANGES = Subject(kinds.LIMIT_RANGE)
 CONTAINER, POD, CLAIM = "Container", "Pod", "PersistentVolumeClaim"
 # The words for a LimitRange that is given without its name.
 UNNAMED = "a LimitRange (see `kubectl describe limits`)"
+_NO_NAMES: frozenset[str] = frozenset()
 
 
 class Bounds(msgspec.Struct, frozen=True, gc=False):
@@ -43,7 +44,7 @@ class LimitRange(Protocol):
 
 
 def pod_violations(
-    pod: PodSpec, ranges: Sequence[LimitRange], *, all_ranges: bool, pod_level: bool
+    pod: PodShape, ranges: Sequence[LimitRange], *, all_ranges: bool, pod_level: bool
 ) -> Findings:
     """Each reason for which the pod is sure to be refused in a namespace with these LimitRanges.
 
@@ -53,23 +54,21 @@ def pod_violations(
     defaults, disputed = _merged_defaults(ranges)
     # The resources whose amount in some container depends on which LimitRange is applied first.
     unknown_in_pod: set[str] = set()
-    for field, containers in (("initContainers", pod.init_containers), ("containers", pod.containers)):
-        for index, container in enumerate(containers):
-            path = f"spec.{field}[{index}].resources"
-            requests, limits = _defaulted(container.resources, defaults)
-            unknown = {name for name in disputed if name not in container.resources.limits}
-            unknown_in_pod |= unknown
-            yield from _against_default_limits(path, container.resources, limits, unknown)
-            if all_ranges:
-                yield from _default_requests_without_limit(path, defaults, limits)
-            for each in ranges:
-                if (bounds := each.bounds.get(CONTAINER)) is not None:
-                    judged = _Judged(path, each.name, "container", requests, limits)
-                    yield from judged.against(bounds, unknown, all_ranges=all_ranges)
+    for position, container in enumerate(pod.containers):
+        unknown = {name for name in disputed if name not in container.limits} if disputed else _NO_NAMES
+        unknown_in_pod |= unknown
+        for finding in _container_violations(container, ranges, defaults, unknown, all_ranges=all_ranges):
+            init_containers = sum(not each.is_app for each in pod.containers)
+            place = (
+                f"containers[{position - init_containers}]"
+                if container.is_app
+                else f"initContainers[{position}]"
+            )
+            yield inside(f"spec.{place}", finding)
     totals = None
     for each in ranges:
         if (bounds := each.bounds.get(POD)) is not None:
-            totals = totals or pod_totals(shape_of(pod), defaults, pod_level=pod_level)
+            totals = totals or pod_totals(pod, defaults, pod_level=pod_level)
             judged = _Judged(
                 "spec.containers", each.name, "pod", _in_millis(totals[0]), _in_millis(totals[1])
             )
@@ -77,6 +76,27 @@ def pod_violations(
                 # Further defaults could only raise the pod's totals.
                 bounds = Bounds({}, bounds.max, {})
             yield from judged.against(bounds, unknown_in_pod, all_ranges=all_ranges)
+
+
+def _container_violations(
+    written: ContainerSize,
+    ranges: Sequence[LimitRange],
+    defaults: ContainerDefaults,
+    unknown: Collection[str],
+    *,
+    all_ranges: bool,
+) -> Findings:
+    # A container's own limit stands in for a request before a default does.
+    requests = _in_millis({**defaults.requests, **written.limits, **written.requests})
+    limits = _in_millis({**defaults.limits, **written.limits})
+    if not written.requests.keys() <= written.limits.keys():
+        yield from _against_default_limits(written, limits, unknown)
+    if all_ranges and not defaults.requests.keys() <= limits.keys():
+        yield from _default_requests_without_limit(defaults, limits)
+    for each in ranges:
+        if (bounds := each.bounds.get(CONTAINER)) is not None:
+            judged = _Judged("resources", each.name, "container", requests, limits)
+            yield from judged.against(bounds, unknown, all_ranges=all_ranges)
 
 
 def claim_violations(claim: PersistentVolumeClaimSpec, ranges: Sequence[LimitRange]) -> Findings:
@@ -106,24 +126,17 @@ def _in_millis(exact: Amounts) -> Amounts:
     return {name: amount + -amount % MILLI for name, amount in exact.items()}
 
 
-def _defaulted(written: ResourceRequirements, defaults: ContainerDefaults) -> tuple[Amounts, Amounts]:
-    """A container's requests and limits. Its own limit stands in for a request before a default does."""
-    limits = amounts(written.limits)
-    requests = {**defaults.requests, **limits, **amounts(written.requests)}
-    return _in_millis(requests), _in_millis({**defaults.limits, **limits})
-
-
 def _needs_equal_limit(resource: str) -> bool:
     """Whether a request for the resource is valid only beside a limit of the same amount."""
     return is_extended(resource) or is_hugepages(resource)
 
 
-def _default_requests_without_limit(path: str, defaults: ContainerDefaults, limits: Amounts) -> Findings:
+def _default_requests_without_limit(defaults: ContainerDefaults, limits: Amounts) -> Findings:
     """Devices that a LimitRange's `min` or `defaultRequest` asks for, and that nothing gives a limit."""
     for name, request in defaults.requests.items():
         if name not in limits and _needs_equal_limit(name):
             yield Finding(
-                key_path(f"{path}.limits", name),
+                key_path("resources.limits", name),
                 f"the namespace's LimitRange fills in a request of {show(request)}, which is not valid"
                 " without a limit",
                 f"set the limit to {show(request)}",
@@ -131,18 +144,14 @@ def _default_requests_without_limit(path: str, defaults: ContainerDefaults, limi
             )
 
 
-def _against_default_limits(
-    path: str, written: ResourceRequirements, limits: Amounts, unknown: Collection[str]
-) -> Findings:
+def _against_default_limits(written: ContainerSize, limits: Amounts, unknown: Collection[str]) -> Findings:
     """Requests that become invalid beside the limit that a LimitRange fills in."""
-    if written.requests.keys() <= written.limits.keys():
-        return
-    for name, request in _in_millis(amounts(written.requests)).items():
+    for name, request in _in_millis(written.requests).items():
         if name in written.limits or name in unknown or (limit := limits.get(name)) is None:
             continue
         if request > limit or (request < limit and _needs_equal_limit(name)):
             yield Finding(
-                key_path(f"{path}.requests", name),
+                key_path("resources.requests", name),
                 f"{show(request)} is not valid beside {show(limit)}, the default limit from the namespace's"
                 " LimitRange",
                 f"set the limit to {show(request)}",

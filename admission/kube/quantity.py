@@ -22,6 +22,7 @@ HOW_TO_WRITE = "write it like 2, 500m or 4Gi"
 _SYNTAX = re.compile(r"([+-]?)([0-9]*)(?:\.([0-9]*))?(?:([KMGTPE])i|([numkMGTPE])|[eE]([+-]?[0-9]+))?")
 _BINARY = {prefix: 1024 ** (power + 1) for power, prefix in enumerate("KMGTPE")}
 _DECIMAL = {"n": -9, "u": -6, "m": -3, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
+_USUAL_UNITS = {"": UNIT, "m": MILLI} | {f"{prefix}i": size * UNIT for prefix, size in _BINARY.items()}
 _BINARY_CAP = (2**63 - 1) * UNIT
 # Digits and exponents are capped here, far above any real amount, so that `1e999999999` is cheap to parse.
 _MAX_DIGITS = 100
@@ -61,6 +62,12 @@ def add_all(totals: dict[K, int], amounts: Mapping[K, int], sign: int) -> dict[K
 
 @memoized
 def _parse(text: str) -> int | None:
+    # Nearly every quantity is a few digits and a unit.
+    number = text.rstrip("KMGTim")
+    if len(number) < 20 and number.isdecimal() and number.isascii():
+        nanos = int(number) * _USUAL_UNITS.get(text[len(number) :], 0)
+        if 0 < nanos <= _BINARY_CAP:
+            return nanos
     text = text.strip()
     match = _SYNTAX.fullmatch(text)
     if not text or match is None:
@@ -77,7 +84,7 @@ def _parse(text: str) -> int | None:
     mantissa = (int(kept or "0") + bool(dropped.strip("0"))) * _BINARY.get(binary, 1)
     shift = exponent + 9 - len(fraction) + len(dropped)
     if shift >= 0:
-        nanos: int = mantissa * 10 ** min(shift, _MAX_DIGITS)
+        nanos = mantissa * 10 ** min(shift, _MAX_DIGITS)
     else:
         nanos = -(-mantissa // 10 ** min(-shift, 2 * _MAX_DIGITS))
     if binary:

@@ -22,7 +22,7 @@ from admission.kube.model import PodTemplate
 def template_findings(template: PodTemplate, *, is_shape: bool = False) -> Findings:
     """Each problem, with its path in the template. What only newer Kubernetes refuses is advisory.
 
-    With `is_shape`, the labels, images and variables are not looked at.
+    With `is_shape`, the labels, images, variables, requests and limits are not looked at.
     """
     metadata, spec = template.metadata, template.spec
     if not is_shape and metadata.labels:

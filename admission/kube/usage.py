@@ -33,20 +33,24 @@ class ContainerDefaults(msgspec.Struct, frozen=True, gc=False):
 NO_DEFAULTS = ContainerDefaults(_NONE, _NONE)
 
 
-class _Resources(msgspec.Struct, frozen=True, gc=False):
+class ContainerSize(msgspec.Struct, frozen=True, gc=False):
     """The requests and limits of an app container, a sidecar or an init container."""
 
     role: int
     requests: Amounts
     limits: Amounts
 
+    @property
+    def is_app(self) -> bool:
+        return self.role == _APP
+
 
 class PodShape(msgspec.Struct, frozen=True, gc=False):
     """The figures of a pod as it was written."""
 
     # Init containers in their order, and then the others.
-    containers: tuple[_Resources, ...]
-    pod_level: _Resources | None
+    containers: tuple[ContainerSize, ...]
+    pod_level: ContainerSize | None
     overhead: Amounts
     runtime_class: str
     terminating: bool
@@ -105,8 +109,8 @@ def shape_of(pod: PodSpec, default_priority_class: str = "") -> PodShape:
     )
 
 
-def _parsed(role: int, written: ResourceRequirements) -> _Resources:
-    return _Resources(role, amounts(written.requests), amounts(written.limits))
+def _parsed(role: int, written: ResourceRequirements) -> ContainerSize:
+    return ContainerSize(role, amounts(written.requests), amounts(written.limits))
 
 
 def _crosses_namespaces(affinity: Affinity) -> bool:
@@ -196,7 +200,9 @@ def written_usage(pod: PodShape, *, pod_level: bool = True) -> Amounts:
     return {**written_requests(pod, pod_level=pod_level), **counted, PODS: UNIT}
 
 
-def _pod_level(own: _Resources, containers: tuple[_Resources, ...]) -> tuple[dict[str, int], dict[str, int]]:
+def _pod_level(
+    own: ContainerSize, containers: tuple[ContainerSize, ...]
+) -> tuple[dict[str, int], dict[str, int]]:
     """The pod's own requests and limits, which replace its containers'. No LimitRange has a part in them."""
     written_limits = _peak(containers, [dict(container.limits) for container in containers])
     limits = {n: amount for n, amount in written_limits.items() if is_hugepages(n) and n not in own.requests}
@@ -207,7 +213,7 @@ def _pod_level(own: _Resources, containers: tuple[_Resources, ...]) -> tuple[dic
     return {**limits, **{name: written[name] for name in _COMPUTE if name in written}, **own.requests}, limits
 
 
-def _peak(containers: Iterable[_Resources], each: list[dict[str, int]]) -> dict[str, int]:
+def _peak(containers: Iterable[ContainerSize], each: list[dict[str, int]]) -> dict[str, int]:
     """The most that the containers need at any moment of the pod's life."""
     if len(each) == 1:
         return each[0]

@@ -1,8 +1,8 @@
-"""The rules for the disruption budget of a Job or a PodGroup. The Jobs of a template get no such annotation."""
+"""The rules for the disruption budget of a Job or a PodGroup. A template's Jobs get no such annotation."""
 
 from admission.cluster import Cluster
 from admission.documents import numbers
-from admission.engine import OUTLINE, WARN, Request, rule
+from admission.engine import WARN, Request, rule
 from admission.findings import Finding, Findings, key_path, quoted
 from admission.rules.capacity.ownership import is_from_controller_for_job
 from admission.volcano.job import Job
@@ -10,7 +10,7 @@ from admission.volcano.names import BUDGET_MAX_UNAVAILABLE, BUDGET_MIN_AVAILABLE
 from admission.volcano.podgroup import PodGroup
 
 
-@rule("job-budget", WARN, sees=OUTLINE)
+@rule("job-budget", WARN)
 def of_job(request: Request[Job], cluster: Cluster) -> Findings:
     """A Job's disruption-budget annotation that is neither a whole number nor a percentage.
 

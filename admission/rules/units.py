@@ -1,7 +1,7 @@
 """The rule for an amount of memory or storage whose unit is a slip."""
 
 from admission.cluster import Cluster
-from admission.engine import SHAPE, WARN, Request, rule
+from admission.engine import WARN, Request, rule
 from admission.findings import Finding, Findings, key_path, quoted
 from admission.kube.quantity import MILLI, UNIT, Quantity, parse
 from admission.volcano.job import Job
@@ -11,7 +11,7 @@ _MEBIBYTE = 2**20 * UNIT
 _OUTCOMES = {"requests": "next to nothing is reserved for the pod", "limits": "the container can't run in it"}
 
 
-@rule("memory-unit", WARN, sees=SHAPE)
+@rule("memory-unit", WARN)
 def memory_unit(request: Request[Job], cluster: Cluster) -> Findings:
     """Memory or storage of a few bytes, such as 512m for 512Mi.
 

@@ -13,6 +13,7 @@ from admission.kube.decoding import decode
 from admission.kube.model import Affinity, PodSpec, Toleration
 from admission.rules.capacity.gang import JobGang
 from admission.rules.capacity.pod_needs import resource_group_of
+from admission.rules.capacity.sizes import whole_pods
 from admission.scale_up import namespace_policy
 from admission.scale_up.caches import MAX_JOB_BYTES, Group, StoredJob, is_within_reach
 from admission.scale_up.members import Member, member_of
@@ -83,13 +84,14 @@ def _plan(request: Request[Job], cluster: Cluster) -> JobPlan:
     job, gang, settings = request.obj, JobGang(request, cluster), cluster.settings
     namespace = cluster.namespaces.get(request.namespace)
     ranked = []
-    for position, (task, sized) in enumerate(zip(job.spec.tasks, gang.tasks, strict=True)):
-        if not sized.replicas:
+    for position, (task, built) in enumerate(zip(job.spec.tasks, whole_pods(request, cluster), strict=True)):
+        replicas, usage = gang.pods[position]
+        if not replicas:
             continue
-        found = cluster.priority_classes.get(sized.pod.priority_class_name) or cluster.default_priority_class
+        found = cluster.priority_classes.get(built.priority_class_name) or cluster.default_priority_class
         pod = replace(
-            sized.pod,
-            scheduler_name=sized.pod.scheduler_name or job.spec.scheduler_name or settings.scheduler_names[0],
+            built,
+            scheduler_name=built.scheduler_name or job.spec.scheduler_name or settings.scheduler_names[0],
             priority_class_name=found.name if found else "",
             priority=found.value if found else 0,
         )
@@ -101,14 +103,14 @@ def _plan(request: Request[Job], cluster: Cluster) -> JobPlan:
             return JobPlan(obstacle=refusal)
         pod = namespace_policy.applied(pod, namespace)
         labels = task.template.metadata.labels if request.is_for_workload else _labels(job, task)
-        member = (
-            member_of(pod, sized.usage, request.namespace, labels) if is_within_reach(pod, settings) else None
-        )
+        member = member_of(pod, usage, request.namespace, labels) if is_within_reach(pod, settings) else None
         # The controller sizes the PodGroup by the tasks with the highest priority, and the scheduler places
         # those first. A task that depends on another has no pods at the start.
         own_class = cluster.priority_classes.get(task.template.spec.priority_class_name)
         rank = (bool(task.depends_on and task.depends_on.name), -own_class.value if own_class else 0)
-        ranked.append((rank, JobTask(task.name, sized.replicas, sized.minimum, member, bool(pod.node_name))))
+        ranked.append(
+            (rank, JobTask(task.name, replicas, gang.minimums[position], member, bool(pod.node_name)))
+        )
     return JobPlan(gang.minimum, [task for _, task in sorted(ranked, key=lambda item: item[0])])
 
 

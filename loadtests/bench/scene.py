@@ -136,7 +136,7 @@ def with_new_counts(review: bytes) -> bytes:
 
 
 def cold(path: str, review: bytes) -> bytes:
-    """A review of `reviews` in which nothing repeats: neither names, images and commands, nor sizes and counts."""
+    """One of `reviews`, in which names, images, commands, sizes and counts all differ for each request."""
     if path.startswith("/podgroups/"):
         return review.replace(b'"memory":"32Gi"', f'"memory":"3{UNIQUE_DIGITS}"'.encode())
     if path.startswith("/queues/"):
@@ -145,7 +145,7 @@ def cold(path: str, review: bytes) -> bytes:
 
 
 def sweep(review: bytes) -> bytes:
-    """A review of `reviews` for one run, in which each request has arguments and a number of workers of its own."""
+    """One of `reviews` for one run, in which each request has its own arguments and number of workers."""
     return with_new_counts(review).replace(b"--epochs=90", f"--seed={UNIQUE}".encode())
 
 

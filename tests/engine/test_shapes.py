@@ -1,12 +1,16 @@
 """The memo of shapes never changes a verdict: each is compared with one from running every check in full."""
 
 import copy
+import operator
+from collections import Counter
 from dataclasses import replace
+from unittest.mock import patch
 
 import orjson
 import pytest
 
-from admission.engine import CREATE, OUTLINE, SHAPE, rule
+from admission.cluster.unseen import POSITIVE, OutOfSight
+from admission.engine import CREATE, rule
 from admission.engine.evaluator import Evaluator
 from admission.engine.verdict import Verdict
 from admission.findings import Finding
@@ -16,7 +20,7 @@ from admission.volcano import resource_groups
 from informers.store import object_key
 from loadtests import objects
 from loadtests.workloads import training_job
-from tests.builders import BUILT_IN, cpus, job_of, node, scheduler, stored_queue, workers
+from tests.builders import BUILT_IN, cpus, job_of, limit_range, node, scheduler, stored, stored_queue, workers
 from tests.differential.generators.dice import Dice
 from tests.kube.mutations import Mutator
 from tests.reviewing import Judge
@@ -36,24 +40,24 @@ class World:
 
     @property
     def known(self):
-        return self.evaluator._memo
+        return self.evaluator._memo.shapes
 
     def judge(self, job, count=False):
         json, namespace = orjson.dumps(job), job["metadata"].get("namespace", "default")
         read = self.evaluator.read(self.webhook, CREATE, json, b"", namespace)
         in_full = read if isinstance(read, Verdict) else self.evaluator.decide(self.webhook, *read)
         in_full.sort_out_provisional(stored_only=False)
-        before = set(self.known)
-        verdict = self.evaluator.judge(self.webhook, CREATE, json, b"", namespace, count=count)
+        with patch.object(self.known, "get", wraps=self.known.get) as look_up:
+            before = set(self.known)
+            verdict = self.evaluator.judge(self.webhook, CREATE, json, b"", namespace, count=count)
         assert (verdict.footprint is not None) <= (count and not verdict.refusals)
-        for work in verdict.brings:
+        for work in (brought := verdict.brings):
             self.stores.cluster.ledger.admitted(work)
-        parts = self.webhook.shaping.split(json, self.stores.cluster.settings)
-        self.repeats += bool(parts) and any(
-            key[2:] == (parts[0], self.stores.cluster.generation) for key in before
-        )
+        self.repeats += any(call.args[0] in before for call in look_up.call_args_list)
         verdict.footprint, verdict.brings = None, ()
         assert verdict == in_full, job
+        if count and not verdict.refusals and not verdict.is_provisional and self.webhook.brings:
+            assert brought == tuple(self.webhook.brings(read[1], self.stores.cluster))
         return in_full
 
     def rules_speaking(self, job):
@@ -87,8 +91,25 @@ def test_each_example_as_its_objects_come_and_go(mode):
             world.rules_speaking(example.obj)
 
 
+def set_or_drop(obj, key, value):
+    obj.pop(key, None)
+    obj.update({} if value is None else {key: value})
+
+
+def other_size(written, dice, mostly):
+    requests = {
+        "cpu": mostly(dice.pick("100m", 1, "3", 0.5, "40"), "-1", "x", None, True, "1e1001", "10P"),
+        "memory": mostly(dice.pick("1Gi", "64Gi", "3Ti"), "512m", "7", "0", "9Ei"),
+        "nvidia.com/gpu": mostly(dice.pick(0, 1, 8), "0.5"),
+    }
+    requests = {name: amount for name, amount in requests.items() if dice.chance(0.7)}
+    limits = mostly(requests, {}, {"cpu": "1m"}, {"hugepages-2Mi": "3Mi"}, None, [])
+    sides = dice.pick({"requests": requests, "limits": limits}, {"limits": limits}, {"requests": requests})
+    return (written if isinstance(written, dict) else {}) | sides
+
+
 def another_run(job, dice):
-    """The Job with other names, labels, images, arguments and variables, of which a few are invalid."""
+    """The Job with other names, images, variables, sizes, counts and so on, of which a few are invalid."""
     job, run = copy.deepcopy(job), f"run{dice.randrange(10**6)}"
 
     def mostly(valid, *invalid):
@@ -96,12 +117,20 @@ def another_run(job, dice):
 
     job["metadata"]["name"] = mostly(run, "a.b", "9lives", "x" * 55, "x" * 64, "train", "")
     job["metadata"]["annotations"] = mostly({}, {"scheduling.volcano.sh/queue-name": "other"})
+    resizes, recounts = dice.chance(0.4), dice.chance(0.4)
+    if recounts:
+        set_or_drop(job["spec"], "minAvailable", mostly(dice.pick(None, 1, 2), 0, -1, 50, 2**31, "1"))
     for task in job["spec"].get("tasks", ()):
+        if recounts:
+            set_or_drop(task, "replicas", mostly(dice.pick(1, 2, 3, 11, 101), None, 0, -1, 2**31 - 1, 1.5))
+            set_or_drop(task, "minAvailable", mostly(dice.pick(None, 1, task.get("replicas")), 0, -1, 200))
         template = task.get("template", {})
         template.setdefault("metadata", {})["labels"] = mostly({"run": run}, {"-": run}, {"a": "-"}, {"a": 1})
         pod = template.get("spec", {})
         for container in (*pod.get("initContainers", ()), *pod.get("containers", ())):
             newer_source = {"name": "A", "valueFrom": {"fromTheFuture": {}}}
+            if resizes:
+                container["resources"] = other_size(container.get("resources"), dice, mostly)
             container["image"] = mostly(run, "", None, 7)
             container["args"] = mostly([run], [1], None)
             container["env"] = [
@@ -162,16 +191,36 @@ def test_sweeps_of_cron_jobs(mode):
     assert repeats > 50
 
 
-def test_a_repeat_runs_only_the_checks_that_see_more_than_the_shape():
-    world = World()
-    for run in ("a", "b"):
-        world.judge(training_job(run, "default", "default"))
-    (known,) = world.known.values()
-    assert known.sights == {OUTLINE}
-    assert b"RUN_ID" not in next(iter(world.known))[2]
+def test_each_check_runs_again_only_when_something_that_it_reads_is_new():
+    runs = Counter()
+
+    def counted(check):
+        def find(request, cluster):
+            runs[check.find.__name__] += 1
+            return check.find(request, cluster)
+
+        return check.with_find(find)
+
+    webhook = replace(JOBS, checks={CREATE: tuple(map(counted, JOBS.checks[CREATE]))})
+    cluster = Judge((*BUILT_IN, node(cpu=999), limit_range(max={"cpu": 99}))).stores.cluster
+    evaluator = Evaluator([webhook], cluster)
+
+    def checks_run(run, replicas=3, cpu="16"):
+        job = training_job(run, "default", "default")
+        job["spec"]["queue"], worker = "default", job["spec"]["tasks"][1]
+        worker["replicas"] = replicas
+        worker["template"]["spec"]["containers"][0]["resources"]["requests"]["cpu"] = cpu
+        runs.clear()
+        evaluator.judge(webhook, CREATE, orjson.dumps(job), b"", "default")
+        return {name for name in ("templates", "limit_range", "counts", "task_names") if runs[name]}
+
+    assert checks_run("a") == {"templates", "limit_range", "counts", "task_names"}
+    assert checks_run("b", cpu="8") == {"limit_range", "counts", "task_names"}
+    assert checks_run("c", replicas=5) == {"counts", "task_names"}
+    assert checks_run("d") == {"task_names"}
 
 
-def test_a_check_that_declares_nothing_sees_the_whole_job():
+def test_a_check_that_reads_an_image_sees_the_whole_job():
     @rule("job-latest", WARN)
     def latest(request, cluster):
         if request.obj.spec.tasks[0].template.spec.containers[0].image.endswith(":latest"):
@@ -187,34 +236,53 @@ def first_container(request):
 
 
 @pytest.mark.parametrize(
-    ("sees", "reads"),
+    "differs",
     [
-        (SHAPE, lambda request, cluster: request.obj.metadata.name),
-        (SHAPE, lambda request, cluster: request.user == "admin"),
-        (SHAPE, lambda request, cluster: cluster.jobs.get("default/a")),
-        (SHAPE, lambda request, cluster: cluster.ledger.revisions("default", "")),
-        (SHAPE, lambda request, cluster: f"{first_container(request).image}"),
-        (OUTLINE, lambda request, cluster: "--fast" in first_container(request).args),
-        (OUTLINE, lambda request, cluster: [each.name for each in first_container(request).env]),
-        (OUTLINE, lambda request, cluster: request.obj.spec.tasks[0].template.metadata.labels or {}),
-        (OUTLINE, lambda request, cluster: len(request.json)),
+        lambda request, cluster: request.obj.metadata.name == "train-b",
+        lambda request, cluster: request.user in {"b"},
+        lambda request, cluster: cluster.jobs.get("default/stored") is not None,
+        lambda request, cluster: f"{first_container(request).image}".endswith(":b"),
+        lambda request, cluster: "--run=b" in first_container(request).args,
+        lambda request, cluster: any(each.value == "b" for each in first_container(request).env),
+        lambda request, cluster: request.obj.spec.tasks[0].template.metadata.labels.get("run") == "b",
+        lambda request, cluster: b"train-b" in bytes(request.json),
+        lambda request, cluster: "example.com/fpga" in first_container(request).resources.limits,
+        lambda request, cluster: request.obj.spec.tasks[1].replicas > 3,
+        lambda request, cluster: request.obj.spec.tasks[1].replicas in {4},
+        lambda request, cluster: request.obj.spec.tasks[1].min_available is not None,
+        lambda request, cluster: request.obj.spec.replicas == 5,
     ],
 )
-def test_a_check_that_reads_more_than_it_declares_fails_at_once(sees, reads, no_rule_fails_quietly):
-    @rule("job-nosy", WARN, sees=sees)
+def test_a_check_is_never_skipped_for_a_job_that_differs_in_what_it_reads(differs):
+    @rule("job-nosy", WARN)
     def nosy(request, cluster):
-        reads(request, cluster)
-        yield Finding("spec", "was looked at")
+        if differs(request, cluster):
+            yield Finding("spec", "differs")
 
-    world, job = (
-        World(webhook=replace(JOBS, checks={CREATE: (nosy,)})),
-        training_job("a", "default", "default"),
-    )
-    with pytest.raises(pytest.fail.Exception, match="reads more than it declares"):
-        world.judge(job)
-    # A server only logs it, and gives the right verdict all the same.
-    no_rule_fails_quietly()
-    assert world.rules_speaking(job) == {"job-nosy"}
+    world = World(webhook=replace(JOBS, checks={CREATE: (nosy,)}))
+    first, second = (training_job(run, "default", "default") for run in "ab")
+    first["spec"]["tasks"][1].pop("minAvailable", None)
+    second["spec"]["tasks"][1] |= {"replicas": 4, "minAvailable": 4}
+    second["spec"]["tasks"][0]["template"]["spec"]["containers"][0]["resources"]["limits"][
+        "example.com/fpga"
+    ] = 1
+    assert not world.evaluator.judge(world.webhook, CREATE, orjson.dumps(first), b"", "default", "a").warnings
+    world.stores.add(stored(cpus(1, name="stored")))
+    assert world.evaluator.judge(world.webhook, CREATE, orjson.dumps(second), b"", "default", "b").warnings
+
+
+@pytest.mark.parametrize(
+    "compare", [operator.lt, operator.le, operator.gt, operator.ge, operator.eq, max, min]
+)
+@pytest.mark.parametrize("bound", range(-2, 4))
+def test_a_hidden_count_answers_only_as_every_positive_number_would(compare, bound):
+    for flip in (1, -1):
+        try:
+            answer = compare(*(POSITIVE, bound)[::flip])
+        except OutOfSight:
+            continue
+        for count in range(1, 6):
+            assert compare(*(count, bound)[::flip]) == (count if answer is POSITIVE else answer)
 
 
 def test_a_volume_that_only_one_jobs_name_makes_a_conflict():
@@ -268,10 +336,11 @@ def test_what_a_review_found_in_an_old_snapshot_is_not_taken_for_the_present():
     assert "job-leaf-queue" in world.rules_speaking(cpus(1))
 
 
-def test_the_memo_is_bounded(monkeypatch):
-    monkeypatch.setattr("admission.engine.evaluator._MEMO_BYTES", 10_000)
-    world, sizes = World(), []
-    for replicas in range(1, 60):
-        world.judge(job_of(workers(replicas)))
-        sizes.append(sum(len(shape) for _, _, shape, _ in world.known))
-    assert 0 < min(sizes) <= max(sizes) <= 10_000
+def test_a_flood_of_different_jobs_leaves_the_memo_bounded(monkeypatch):
+    monkeypatch.setattr("admission.engine.memo._MAX_BYTES", 10_000)
+    world, entries = World(), []
+    for number in range(1, 60):
+        for job in (job_of(workers(number)), cpus(1, number), job_of(workers(name=f"t{number}"))):
+            world.judge(job)
+            entries += len(world.known), len(world.evaluator._memo.details)
+    assert 0 < min(entries) <= max(entries) < 10

@@ -11,7 +11,7 @@ from admission.engine.evaluator import Evaluator
 from admission.judge.catalog import WEBHOOKS
 from admission.kube.decoding import decode
 from admission.kube.quantity import MILLI
-from admission.rules.capacity.gang import JobGang
+from admission.rules.capacity.sizes import sized_pods, whole_pods
 from admission.settings import Mode
 from admission.volcano.job import Job
 from tests.builders import BUILT_IN, by_class, cpus, cron_job, job_of, limit_range, quota, sized, workers
@@ -38,30 +38,30 @@ MISSING = [
 ]
 
 
-def gang(obj, *cluster):
+def pods_of(obj, *cluster):
     job = decode(Job, orjson.dumps(obj))
-    return job, JobGang(Request(job, None, "default"), Judge(cluster).stores.cluster)
+    return job, whole_pods(Request(job, None, "default"), Judge(cluster).stores.cluster)
 
 
 def test_a_template_that_gains_nothing_is_not_copied():
-    job, made = gang(job_of(workers(3) | {"minAvailable": 2}, workers(4, name="b"), plugins={"env": []}))
-    assert [(task.replicas, task.minimum) for task in made.tasks] == [(3, 2), (4, 4)]
-    assert made.tasks[0].pod is job.spec.tasks[0].template.spec
+    job, pods = pods_of(job_of(workers(3), workers(4, name="b"), plugins={"env": []}))
+    assert pods[0] is job.spec.tasks[0].template.spec
 
 
 def test_a_pod_has_what_its_runtime_class_adds():
     kata = selecting("kata", nodeSelector={"vm": "yes"}, tolerations=[{"key": "vm", "operator": "Exists"}])
-    _, made = gang(job_of(workers(runtimeClassName="kata", nodeSelector={"zone": "a"})), kata)
-    (task,) = made.tasks
-    assert task.pod.node_selector == {"vm": "yes", "zone": "a"}
-    assert [toleration.key for toleration in task.pod.tolerations] == ["vm"]
-    assert task.usage.amounts["cpu"] == 100 * MILLI
+    job, (pod,) = pods_of(job_of(workers(runtimeClassName="kata", nodeSelector={"zone": "a"})), kata)
+    (sized_pod,) = sized_pods(Request(job, None, "default"), Judge([kata]).stores.cluster)
+    for each in (pod, sized_pod.pod):
+        assert each.node_selector == {"vm": "yes", "zone": "a"}
+        assert [toleration.key for toleration in each.tolerations] == ["vm"]
+    assert sized_pod.usage.amounts["cpu"] == 100 * MILLI
 
 
 def test_a_pod_does_not_grow_with_volumes_times_containers():
     volumes = [volume for n in range(300) for volume in at(f"/{n}")]
-    _, made = gang(job_of(workers(containers=[sized(f"c{n}") for n in range(300)]), volumes=volumes))
-    assert sum(len(container.volume_mounts) for container in made.tasks[0].pod.containers) < 10_000
+    _, (pod,) = pods_of(job_of(workers(containers=[sized(f"c{n}") for n in range(300)]), volumes=volumes))
+    assert sum(len(container.volume_mounts) for container in pod.containers) < 10_000
     assert not Judge()(JOBS, job_of(mounting("/299"), volumes=volumes)).allowed
 
 

@@ -8,7 +8,7 @@ import pytest
 from admission.engine import Request
 from admission.kube.decoding import decode
 from admission.kube.model import PodSpec
-from admission.rules.capacity.gang import JobGang
+from admission.rules.capacity.sizes import whole_pods
 from admission.volcano.job import Job
 from loadtests.sandbox.processes import wait_for
 from tests.builders import cpus, job_of, limit_range, quota, sized, with_spec, workers
@@ -144,10 +144,10 @@ def test_the_pod_that_we_build_is_the_controllers(volcano):
     for job in stored:
         pods = wait_for(lambda job=job: len(found := volcano.pods(job)) == 2 and found, "both pods")
         real = {p["metadata"]["annotations"]["volcano.sh/task-spec"]: p["spec"] for p in pods}
-        ours = JobGang(Request(decode(Job, orjson.dumps(job)), None, "default"), cluster).tasks
-        for name, task in zip(("worker", "master"), ours, strict=True):
+        ours = whole_pods(Request(decode(Job, orjson.dumps(job)), None, "default"), cluster)
+        for name, pod in zip(("worker", "master"), ours, strict=True):
             theirs = decode(PodSpec, orjson.dumps(real[name]))
-            assert additions(task.pod) == additions(theirs), (name, job["spec"].get("plugins"))
+            assert additions(pod) == additions(theirs), (name, job["spec"].get("plugins"))
 
 
 def one(**pod):

@@ -78,7 +78,7 @@ def _one_container_findings(
     if container.env_from:
         yield from env_from_findings(container.env_from)
     resources = container.resources
-    if resources.limits or resources.requests:
+    if not is_shape and (resources.limits or resources.requests):
         yield from resource_findings(resources)
     if resources.claims:
         yield from map(advisory, container_claim_findings(resources.claims, claims))

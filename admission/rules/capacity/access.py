@@ -9,7 +9,7 @@ from admission.cluster.disclosure import shows_all_names
 from admission.cluster.ledger import AdmittedWork, Submission
 from admission.cluster.queues import is_listed
 from admission.cluster.slots import Origin
-from admission.engine import ENFORCE, OUTLINE, SHAPE, Request, once_for_shape, rule
+from admission.engine import ENFORCE, SHAPE, Request, once_for, rule
 from admission.findings import Finding, Findings, Stage, about_queues, listed, quoted
 from admission.names import HELD, SUBMITTED_BY
 from admission.rules.accounts import is_controller
@@ -19,7 +19,7 @@ from admission.rules.submission import submissions
 from admission.volcano.podgroup import PodGroup
 
 
-@once_for_shape
+@once_for(SHAPE)
 def _restricted_queues(request: Request[Work], cluster: Cluster) -> list[CachedQueue]:
     """The work's queue and its ancestors, nearest first, if they have allowed-namespaces or max-jobs."""
     path = cluster.path_to_root(queue_of(request, cluster))
@@ -47,7 +47,7 @@ def _other_queue_advice(guard: CachedQueue, cluster: Cluster) -> str:
     return "" if guard.name == ROOT_QUEUE else ", or use a queue outside it"
 
 
-@rule("queue-access", ENFORCE, reads=[QUEUES], sees=SHAPE, blocks=Stage.ENTRY)
+@rule("queue-access", ENFORCE, reads=[QUEUES], blocks=Stage.ENTRY)
 def access(request: Request[Work], cluster: Cluster) -> Findings:
     """Work from a namespace that the Queue's allowed-namespaces doesn't list.
 
@@ -83,7 +83,6 @@ def access(request: Request[Work], cluster: Cluster) -> Findings:
     reads=[QUEUES, JOBS, POD_GROUPS],
     best_effort=True,
     new_work_only=True,
-    sees=OUTLINE,
 )
 def max_jobs(request: Request[Work], cluster: Cluster) -> Findings:
     """Work for a Queue that has reached its max-jobs.

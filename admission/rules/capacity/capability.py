@@ -1,7 +1,7 @@
 """Queue capability. Volcano admits a Job that is larger than its queue, and it waits for ever."""
 
 from admission.cluster import QUEUES, SCHEDULER_CONFIGS, Cluster
-from admission.engine import SHAPE, WARN, Request, rule
+from admission.engine import WARN, Request, rule
 from admission.findings import Finding, Findings, Stage, about_queues, quoted
 from admission.kube.quantity import Amounts, figure, show
 from admission.rules.capacity.gang import Work, gang_of, is_jobs_own, queue_of, smallest_before
@@ -18,13 +18,15 @@ def exceeded_capabilities(queue: str, needs: Amounts, cluster: Cluster) -> dict[
     return tightest
 
 
-@rule("fits-queue", WARN, reads=[SCHEDULER_CONFIGS, QUEUES], best_effort=True, sees=SHAPE)
+@rule("fits-queue", WARN, reads=[SCHEDULER_CONFIGS, QUEUES], best_effort=True)
 def fits_queue(request: Request[Work], cluster: Cluster) -> Findings:
     """A smallest gang above its queue's own or inherited capability.
 
     Volcano admits it, and it waits for ever. Ask for less, lower `minAvailable`, or use a larger queue.
     """
     queue, gang = queue_of(request, cluster), gang_of(request, cluster)
+    if cluster.is_within_all_limits(queue, gang.whole):
+        return
     if not (exceeded := exceeded_capabilities(queue, gang.whole, cluster)) or is_jobs_own(request, cluster):
         return
     # A PodGroup that moves is as new to its queue as one that is created there.

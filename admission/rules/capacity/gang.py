@@ -2,29 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import cast
 
 from admission.cluster import Cluster
 from admission.cluster.ledger import Submission
-from admission.engine import Request, once_for_shape
-from admission.kube.model import PodSpec
+from admission.engine import COUNTS, Request, once_for
 from admission.kube.quantity import Amounts, amounts, cheapest, total
 from admission.kube.scopes import Scope, covers
-from admission.kube.usage import (
-    PodShape,
-    Usage,
-    demand_of,
-    shape_of,
-    usage_key,
-    written_requests,
-    written_usage,
-)
+from admission.kube.usage import Usage, demand_of, usage_key, written_requests, written_usage
 from admission.rules.capacity.ownership import belongs_to_job
+from admission.rules.capacity.sizes import sized_pods
 from admission.rules.updates import as_before
 from admission.volcano import versions
 from admission.volcano.job import Job
 from admission.volcano.podgroup import PodGroup
-from admission.volcano.pods import PodBuilder
 from admission.volcano.scheduler.config import SchedulerConfig
 
 Work = Job | PodGroup
@@ -34,18 +25,6 @@ def _sum(parts: Sequence[Amounts]) -> Amounts:
     return parts[0] if len(parts) == 1 else total([(1, part) for part in parts])
 
 
-class GangTask(NamedTuple):
-    """One task of a Job, with the pod that each of its replicas will be."""
-
-    replicas: int
-    # The task's minAvailable, or its replicas if that is unset.
-    minimum: int
-    # What the controller makes of the template, with the RuntimeClass's node selector and tolerations.
-    # A LimitRange's defaults and the RuntimeClass's overhead are only in `usage`.
-    pod: PodSpec
-    usage: Usage
-
-
 class JobGang:
     """The pods of a Job, and what all of them and the smallest gang of them need."""
 
@@ -53,50 +32,30 @@ class JobGang:
 
     def __init__(self, request: Request[Job], cluster: Cluster) -> None:
         self._spec = spec = request.obj.spec
-        ours, self._volcano = cluster.settings.scheduler_names, cluster.settings.volcano
-        default_class = cluster.default_priority_class
-        # The tasks whose pods get an init container from a plugin.
-        self.with_added_container: set[int] = set()
-        self._built = builder_of(request, cluster).pods()
-        self._runtime_classes = [
-            cluster.runtime_classes.get(pod.runtime_class_name or "") for pod in self._built
-        ]
-        self._controller_counts_pod_level = cluster.settings.controller_counts_pod_resources
-        self._shapes: list[tuple[int, PodShape]] = []
-        self.replicas = 0
-        # Another scheduler knows of neither gangs nor queues.
-        self.by_volcano = True
-        for task, pod in zip(spec.tasks, self._built, strict=True):
-            count = max(task.replicas, 0)
-            if len(pod.init_containers) > len(task.template.spec.init_containers):
-                self.with_added_container.add(len(self._shapes))
-            self._shapes.append((count, shape_of(pod, default_class.name if default_class else "")))
+        self._settings = cluster.settings
+        self.sized = sized_pods(request, cluster)
+        # Each task's replicas, and what one of them counts for.
+        self.pods: list[tuple[int, Usage]] = []
+        # Each task's minAvailable, or its replicas if that is unset.
+        self.minimums: list[int] = []
+        self.replicas, self.by_volcano = 0, True
+        for task, each in zip(spec.tasks, self.sized, strict=True):
+            count, minimum = max(task.replicas, 0), task.min_available
+            self.pods.append((count, each.usage))
+            self.minimums.append(count if minimum is None else max(0, min(minimum, count)))
             self.replicas += count
-            if (pod.scheduler_name or spec.scheduler_name or ours[0]) not in ours:
-                self.by_volcano = False
+            self.by_volcano = self.by_volcano and each.by_volcano
         self.minimum = max(0, min(spec.min_available, self.replicas))
         # Without the gang plugin, pods run one by one.
         self.members = (
             self.minimum if self.by_volcano and cluster.scheduler.config.gang else min(self.minimum, 1)
         )
-        # Each task's replicas, and what one of them counts for.
-        self.pods = cluster.usages(request.namespace, self._shapes)
         self.demand = demand_of(self.pods)
         # What all replicas need. It is an upper bound on every other figure here.
         self.whole = _sum([*self.demand.values()])
         self.smallest = self.whole
         if self.members < self.replicas:
             self.smallest = cheapest([(count, usage.amounts) for count, usage in self.pods], self.members)
-
-    @cached_property
-    def tasks(self) -> Sequence[GangTask]:
-        """One entry for each of the Job's tasks, in their order."""
-        tasks = []
-        parts = zip(self._spec.tasks, self._built, self._runtime_classes, self.pods, strict=True)
-        for task, pod, found, (replicas, usage) in parts:
-            minimum = replicas if task.min_available is None else max(0, min(task.min_available, replicas))
-            tasks.append(GangTask(replicas, minimum, pod if found is None else found.applied_to(pod), usage))
-        return tasks
 
     @property
     def needs(self) -> str:
@@ -134,12 +93,15 @@ class JobGang:
         The controller takes tasks in order of priority. With several classes, this is only a lower bound.
         """
         tasks, wanted = self._spec.tasks, self.minimum
-        pod_level = self._controller_counts_pod_level
-        written = [(count, measure(shape, pod_level=pod_level)) for count, shape in self._shapes]
+        pod_level, parts = (
+            self._settings.controller_counts_pod_resources,
+            zip(self.pods, self.sized, strict=True),
+        )
+        written = [(count, measure(each.shape, pod_level=pod_level)) for (count, _), each in parts]
         if wanted == self.replicas or len({task.template.spec.priority_class_name for task in tasks}) > 1:
             return cheapest(written, wanted)
         floors = [task.replicas if task.min_available is None else task.min_available for task in tasks]
-        if wanted < sum(floors) or not self._volcano.has(versions.TASK_MINIMUMS_SIZE_POD_GROUP):
+        if wanted < sum(floors) or not self._settings.volcano.has(versions.TASK_MINIMUMS_SIZE_POD_GROUP):
             floors = [0] * len(tasks)
         missing, picked = wanted - sum(floors), []
         for floor, (count, requests) in zip(floors, written, strict=True):
@@ -188,13 +150,7 @@ def is_jobs_own(request: Request[Work], cluster: Cluster) -> bool:
     return request.obj.KIND == "PodGroup" and belongs_to_job(cast("Request[PodGroup]", request), cluster)
 
 
-@once_for_shape
-def builder_of(request: Request[Job], cluster: Cluster) -> PodBuilder:
-    """What the controller adds to the Job's pods."""
-    return PodBuilder(request.obj.spec, cluster.settings.volcano)
-
-
-@once_for_shape
+@once_for(COUNTS)
 def gang_of(request: Request[Work], cluster: Cluster) -> Gang:
     work = request.obj
     return JobGang(cast("Request[Job]", request), cluster) if work.KIND == "Job" else GroupGang(work)

@@ -1,7 +1,7 @@
 """Work that other queues' guarantees leave no room for. The scheduler holds those back even while idle."""
 
 from admission.cluster import NODES, QUEUES, ROOT_QUEUE, SCHEDULER_CONFIGS, Cluster
-from admission.engine import SHAPE, WARN, Request, rule
+from admission.engine import WARN, Request, rule
 from admission.findings import Finding, Findings, Stage, about_queues, quoted
 from admission.kube.quantity import Amounts, figure, show
 from admission.rules.capacity.gang import Gang, JobGang, Work, gang_before, gang_of, is_jobs_own, queue_of
@@ -10,7 +10,7 @@ from admission.volcano.scheduler.model import Limit, Load
 
 
 def _held_to_queue(gang: Gang | None, cluster: Cluster) -> Amounts:
-    is_pinned = isinstance(gang, JobGang) and any(task.pod.node_name for task in gang.tasks)
+    is_pinned = isinstance(gang, JobGang) and any(each.pod.node_name for each in gang.sized)
     return {} if gang is None or is_pinned else gang.held_to_queue(cluster.scheduler.config)
 
 
@@ -19,7 +19,6 @@ def _held_to_queue(gang: Gang | None, cluster: Cluster) -> Amounts:
     WARN,
     reads=[SCHEDULER_CONFIGS, NODES, QUEUES],
     best_effort=True,
-    sees=SHAPE,
 )
 def fits_beside_guarantees(request: Request[Work], cluster: Cluster) -> Findings:
     """A smallest gang above what other queues' guarantees leave for its queue.
@@ -33,6 +32,8 @@ def fits_beside_guarantees(request: Request[Work], cluster: Cluster) -> Findings
     if queue is None or queue.name == ROOT_QUEUE:
         return
     gang = gang_of(request, cluster)
+    if cluster.is_within_all_limits(queue.name, gang.smallest):
+        return
     # A PodGroup that moves is as new to its queue as one that is created there.
     stays = request.old is not None and queue_of(as_before(request), cluster) == queue.name
     before = _held_to_queue(gang_before(request, cluster), cluster) if stays else {}

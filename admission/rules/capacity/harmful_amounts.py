@@ -5,7 +5,7 @@ from typing import cast
 from msgspec.structs import replace
 
 from admission.cluster import NODES, POD_GROUPS, SCHEDULER_CONFIGS, Cluster
-from admission.engine import ENFORCE, SHAPE, Request, rule
+from admission.engine import ENFORCE, Request, rule
 from admission.findings import Finding, Findings, Stage, key_path
 from admission.kube.quantity import MILLI, UNIT, Amounts, figure, show
 from admission.kube.resource_names import is_scheduled
@@ -34,7 +34,7 @@ def uncountable(amounts: Amounts, path: str) -> Findings:
             yield Finding(key_path(path, name), problem, "ask for less")
 
 
-@rule("amount-crashes-scheduler", ENFORCE, outlasts_work=True, sees=SHAPE)
+@rule("amount-crashes-scheduler", ENFORCE, outlasts_work=True)
 def crashing_amount(request: Request[Work], cluster: Cluster) -> Findings:
     """An amount in a gang's minimum, or in a pod, that is negative or overflows 64 bits.
 

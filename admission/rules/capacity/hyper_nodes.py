@@ -6,17 +6,16 @@ from typing import NamedTuple, cast
 
 from admission.cluster import HYPER_NODES, NODES, SCHEDULER_CONFIGS, Cluster
 from admission.cluster.disclosure import shows_all_names
-from admission.engine import OFF, SHAPE, WARN, Request, rule
+from admission.engine import OFF, WARN, Request, rule
 from admission.findings import Finding, Findings, Stage, closest, counted, quoted
 from admission.rules.capacity.gang import JobGang, Work, gang_of, is_jobs_own
 from admission.rules.capacity.node_fit import fit_of
-from admission.rules.capacity.pod_needs import needs_of
+from admission.rules.capacity.pod_needs import placements
 from admission.rules.plugins import without_plugin
 from admission.volcano.devices import is_reserved_on_nodes
 from admission.volcano.job import Job, NetworkTopology
 from admission.volcano.scheduler.config import TOPOLOGY_PLUGIN
 from admission.volcano.scheduler.model import Answer
-from admission.volcano.scheduler.node_filters import nodes_for
 from admission.volcano.scheduler.packing import EqualPods
 from admission.volcano.scheduler.topology import Domain, domains, highest_tier, may_hold
 
@@ -65,7 +64,6 @@ def _drops_topology(cluster: Cluster) -> bool:
     assumes_latest=True,
     reads=[SCHEDULER_CONFIGS, HYPER_NODES],
     best_effort=True,
-    sees=SHAPE,
 )
 def ignored(request: Request[Work], cluster: Cluster) -> Findings:
     """A networkTopology that the scheduler drops, so that the pods run anywhere.
@@ -98,7 +96,6 @@ def ignored(request: Request[Work], cluster: Cluster) -> Findings:
     assumes_latest=True,
     reads=[SCHEDULER_CONFIGS, NODES, HYPER_NODES],
     best_effort=True,
-    sees=SHAPE,
     blocks=Stage.NODES,
 )
 def gang_fits_hyper_node(request: Request[Work], cluster: Cluster) -> Findings:
@@ -142,12 +139,11 @@ def _too_large(request: Request[Work], part: int | None, allowed: list[Domain], 
     if unfit or shortage or not pods:
         return ""
     if part is not None:
-        task, policy = gang.tasks[part], job.obj.spec.tasks[part].partition_policy
-        needed = needs_of(job, part, task, cluster)
+        (needed, nodes), policy = placements(job, cluster)[part], job.obj.spec.tasks[part].partition_policy
         if policy is None or needed is None or not any(map(is_reserved_on_nodes, needed.requests)):
             return ""
-        members = min(policy.partition_size, task.replicas)
-        pods = [EqualPods(members, members, needed.requests, nodes_for(needed, index))]
+        members = min(policy.partition_size, gang.pods[part][0])
+        pods = [EqualPods(members, members, needed.requests, nodes)]
     if members < 1 or any(may_hold(domain, pods, members, index) for domain in allowed):
         return ""
     return f"the {counted(members, 'pod')} of {'its gang' if part is None else 'one partition'}"

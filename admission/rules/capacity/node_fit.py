@@ -8,14 +8,14 @@ from msgspec.structs import replace
 
 from admission.cluster import NODES, QUEUES, SCHEDULER_CONFIGS, Cluster
 from admission.cluster.disclosure import shows_all_names
-from admission.engine import SHAPE, WARN, Request, once, rule
+from admission.engine import COUNTS, WARN, Request, once_for, rule
 from admission.findings import Finding, Findings, Stage
 from admission.kube.quantity import figure
 from admission.kube.usage import PODS
 from admission.names import SCALE_UP
 from admission.rules.capacity.gang import JobGang, gang_of
 from admission.rules.capacity.nodes import fits_cluster, needs_scale_up, scale_up_promise, too_little
-from admission.rules.capacity.pod_needs import needs_of
+from admission.rules.capacity.pod_needs import placements
 from admission.rules.capacity.ruled_out import nodes_in_words, why_no_node
 from admission.rules.updates import as_before
 from admission.volcano.job import Job
@@ -40,36 +40,34 @@ class NodeFit(NamedTuple):
 _FITS = NodeFit()
 
 
-@once
+@once_for(COUNTS)
 def fit_of(request: Request[Job], cluster: Cluster) -> NodeFit:
     if (index := cluster.scheduler.nodes) is None or not index.all:
         return _FITS
     gang = cast(JobGang, gang_of(request, cluster))
     together = cluster.scheduler.config.gang
     # The scheduler ignores the tasks' minimums if the Job's is below their sum.
-    minimums_hold = together and gang.minimum >= sum([task.minimum for task in gang.tasks])
+    minimums_hold = together and gang.minimum >= sum(gang.minimums)
     # Even a Job without a minimum needs one pod that can run.
     members = missing = max(gang.minimum, 1)
     unfit, required, to_pack = [], [], []
-    for position, task in enumerate(gang.tasks):
-        if task.replicas <= 0:
+    for position, (needs, nodes) in enumerate(placements(request, cluster)):
+        if not (replicas := gang.pods[position][0]):
             continue
-        needs = needs_of(request, position, task, cluster)
-        nodes = index.all if needs is None else nodes_for(needs, index)
         # The scheduler starts a gang without waiting for the pods that ask for nothing.
         awaited = needs is not None and len(needs.requests) > (PODS in needs.requests)
-        minimum = task.minimum if awaited and minimums_hold else 0
+        minimum = gang.minimums[position] if awaited and minimums_hold else 0
         if needs is not None and not nodes:
             unfit.append((position, needs))
             if minimum > 0:
                 required.append((position, needs))
             continue
-        missing -= task.replicas
+        missing -= replicas
         # A task that depends on another may get the room that the other has left.
         if needs is None or not awaited or request.obj.spec.tasks[position].depends_on is not None:
-            members -= task.replicas
+            members -= replicas
         else:
-            to_pack.append(EqualPods(task.replicas, minimum, needs.requests, nodes))
+            to_pack.append(EqualPods(replicas, minimum, needs.requests, nodes))
     if required or (unfit and missing > 0):
         return NodeFit(required or unfit)
     members = max(members, sum([pods.minimum for pods in to_pack]))
@@ -91,7 +89,6 @@ def _faults_in_totals(request: Request[Job], cluster: Cluster) -> tuple[str, ...
     reads=[SCHEDULER_CONFIGS, NODES],
     consults=[QUEUES],
     best_effort=True,
-    sees=SHAPE,
     blocks=Stage.NODES,
 )
 def pod_fits_node(request: Request[Job], cluster: Cluster) -> Findings:
@@ -148,7 +145,6 @@ def _cost_to_others(request: Request[Job], cluster: Cluster) -> str:
     reads=[SCHEDULER_CONFIGS, NODES],
     consults=[QUEUES],
     best_effort=True,
-    sees=SHAPE,
     blocks=Stage.NODES,
 )
 def gang_fits_nodes(request: Request[Job], cluster: Cluster) -> Findings:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from admission import kinds
 from admission.cluster import NODES, QUEUES, SCHEDULER_CONFIGS, Cluster
 from admission.cluster.disclosure import is_reserved
-from admission.engine import SHAPE, WARN, Request, rule
+from admission.engine import WARN, Request, rule
 from admission.findings import Finding, Findings, Stage, Subject, quoted
 from admission.kube.quantity import MILLI, figure, show
 from admission.kube.resource_names import is_scheduled
@@ -44,7 +44,6 @@ def _above_ceiling(gang: Gang, cluster: Cluster) -> Iterator[tuple[str, int, int
     reads=[SCHEDULER_CONFIGS],
     best_effort=True,
     applies=lambda settings: bool(settings.root_capacity.figures),
-    sees=SHAPE,
 )
 def fits_cluster(request: Request[Work], cluster: Cluster) -> Findings:
     """A smallest gang above --root-capacity.
@@ -70,7 +69,6 @@ def fits_cluster(request: Request[Work], cluster: Cluster) -> Findings:
     reads=[SCHEDULER_CONFIGS, NODES],
     best_effort=True,
     applies=lambda settings: bool(settings.root_capacity.share),
-    sees=SHAPE,
 )
 def fits_share_of_nodes(request: Request[Work], cluster: Cluster) -> Iterable[Finding]:
     """The same check where --root-capacity is a share of the nodes, which are watched only then."""
@@ -94,7 +92,6 @@ def scale_up_promise(request: Request[Work], cluster: Cluster) -> str:
     can_enforce=False,
     reads=[SCHEDULER_CONFIGS, NODES, QUEUES],
     best_effort=True,
-    sees=SHAPE,
 )
 def needs_scale_up(request: Request[Work], cluster: Cluster) -> Findings:
     """A gang above today's nodes, which an autoscaler doesn't see by itself.
@@ -108,6 +105,8 @@ def needs_scale_up(request: Request[Work], cluster: Cluster) -> Findings:
         return
     # The scheduler counts a node whether or not it is Ready.
     gang, today, queue = gang_of(request, cluster), scheduler.nodes.registered, queue_of(request, cluster)
+    if cluster.is_within_all_limits(queue, gang.whole):
+        return
     short = {
         resource: gang.enqueued_as[resource]
         for resource, most in gang.whole.items()

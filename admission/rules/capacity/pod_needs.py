@@ -3,19 +3,34 @@
 import msgspec
 
 from admission.cluster import Cluster
-from admission.engine import Request
+from admission.engine import SIZES, Request, once_for
 from admission.kube.model import Toleration
 from admission.kube.usage import PODS
-from admission.rules.capacity.gang import GangTask
+from admission.rules.capacity.sizes import TaskPod, sized_pods
 from admission.settings import Settings
 from admission.volcano.devices import is_counted_on_nodes
 from admission.volcano.job import Job
 from admission.volcano.names import JOB_NAME, TASK_NAME
 from admission.volcano.resource_groups import ResourceGroup
-from admission.volcano.scheduler.node_filters import PodNeeds
+from admission.volcano.scheduler.node_filters import PodNeeds, nodes_for
+from admission.volcano.scheduler.node_index import NodeSet
 
 
-def needs_of(request: Request[Job], position: int, task: GangTask, cluster: Cluster) -> PodNeeds | None:
+@once_for(SIZES)
+def placements(request: Request[Job], cluster: Cluster) -> list[tuple[PodNeeds | None, NodeSet]]:
+    """For each task, the needs of its pod and the nodes that could run it. Without needs, all could."""
+    index = cluster.node_index
+    found: list[tuple[PodNeeds | None, NodeSet]] = []
+    for position, task in enumerate(sized_pods(request, cluster)):
+        needs = _needs_of(request, position, task, cluster)
+        if found and needs == found[-1][0]:
+            found.append(found[-1])
+        else:
+            found.append((needs, index.all if needs is None else nodes_for(needs, index)))
+    return found
+
+
+def _needs_of(request: Request[Job], position: int, task: TaskPod, cluster: Cluster) -> PodNeeds | None:
     """The needs of the task's pod, or None if it names its node or goes to another scheduler."""
     pod, ours = task.pod, cluster.settings.scheduler_names
     selector, tolerations = pod.node_selector, pod.tolerations

@@ -17,7 +17,7 @@ from admission.cluster import (
 from admission.cluster.disclosure import own_object
 from admission.cluster.namespaces import CachedQuota, QuotaLimit
 from admission.cluster.work import PLAIN_POD_GROUP
-from admission.engine import OUTLINE, WARN, Request, rule
+from admission.engine import WARN, Request, rule
 from admission.findings import Finding, Findings, Stage, Subject
 from admission.kube.quantity import figure, show
 from admission.kube.scopes import covers
@@ -54,7 +54,6 @@ def _quotas(request: Request[Work], cluster: Cluster) -> Collection[CachedQuota]
     WARN,
     reads=[SCHEDULER_CONFIGS, QUOTAS],
     best_effort=True,
-    sees=OUTLINE,
     blocks=Stage.PODS,
 )
 def fits_quota(request: Request[Work], cluster: Cluster) -> Findings:
@@ -102,7 +101,7 @@ def _unset_values(gang: JobGang, before: Gang | None, quota: CachedQuota, cluste
         if index in had_pods or not (replicas and usage.unset and covers(quota.scopes, usage.traits)):
             continue
         if demanded := [limit.name for limit in quota.limits if limit.key in usage.unset]:
-            plugins_part = _WAIT_CONTAINER_SETS_NONE if index in gang.with_added_container else ""
+            plugins_part = _WAIT_CONTAINER_SETS_NONE if gang.sized[index].has_added_container else ""
             yield Finding(
                 f"spec.tasks[{index}].template.spec",
                 f"{quota_in_words(quota, cluster)} refuses pods unless every container, init ones too, sets"
@@ -121,7 +120,6 @@ def _unset_values(gang: JobGang, before: Gang | None, quota: CachedQuota, cluste
     consults=[LIMIT_RANGES, RUNTIME_CLASSES, PRIORITY_CLASSES, QUEUES, NODES],
     best_effort=True,
     new_work_only=True,
-    sees=OUTLINE,
 )
 def headroom(request: Request[Work], cluster: Cluster) -> Findings:
     """Work that fits a quota, but not beside what is used and waiting.

@@ -4,7 +4,7 @@ from typing import Any
 
 from admission.cluster import DEFAULT_QUEUE, NAMESPACES, QUEUE_NAME, QUEUES, Cluster
 from admission.cluster.disclosure import routed_queue
-from admission.engine import OUTLINE, WARN, Request, rule
+from admission.engine import WARN, Request, rule
 from admission.findings import Finding, Findings
 from admission.rules.accounts import is_controller
 from admission.rules.submission import is_missing
@@ -18,7 +18,6 @@ from admission.rules.submission import is_missing
     best_effort=True,
     new_work_only=True,
     applies=lambda settings: settings.namespace_queues,
-    sees=OUTLINE,
 )
 def routing(request: Request[Any], cluster: Cluster) -> Findings:
     """Work for the default queue, which its namespace sends to another.

@@ -8,7 +8,8 @@ from admission.rules.capacity import access
 from admission.rules.capacity.routing import routing
 from admission.rules.cronjob import checks
 from admission.rules.cronjob.model import CronJob
-from admission.rules.cronjob.template import SHAPING, TEMPLATE, template_types
+from admission.rules.cronjob.shape import SHAPING
+from admission.rules.cronjob.template import TEMPLATE, template_types
 from admission.rules.stamps import stamping_webhook
 from admission.rules.updates import on_update, spec_unchanged
 

@@ -7,7 +7,7 @@ from importlib import resources
 import msgspec
 
 from admission.cluster import Cluster
-from admission.engine import ENFORCE, OUTLINE, SHAPE, Request, rule
+from admission.engine import ENFORCE, Request, rule
 from admission.findings import Finding, Findings, quoted
 from admission.kube import names
 from admission.rules.cronjob.model import CronJob
@@ -26,7 +26,7 @@ def _time_zones() -> frozenset[str]:
     return frozenset([*zones, *copies, "localtime", "posixrules"])
 
 
-@rule("cronjob-schedule", ENFORCE, added=False, sees=SHAPE)
+@rule("cronjob-schedule", ENFORCE, added=False)
 def schedule(request: Request[CronJob], cluster: Cluster) -> Findings:
     """A schedule or time zone that can't be read.
 
@@ -42,7 +42,7 @@ def schedule(request: Request[CronJob], cluster: Cluster) -> Findings:
         yield Finding("spec.timeZone", f"{quoted(zone)} is not an IANA time zone such as Europe/Paris or UTC")
 
 
-@rule("cronjob-name", ENFORCE, added=False, sees=OUTLINE)
+@rule("cronjob-name", ENFORCE, added=False)
 def name(request: Request[CronJob], cluster: Cluster) -> Findings:
     """A name too long for the Jobs that are named after it.
 

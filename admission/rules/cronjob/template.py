@@ -1,14 +1,10 @@
 """A CronJob's template, judged as the Job that a firing would create."""
 
 from admission.cluster import Cluster
-from admission.engine import ENFORCE, SHAPE, Request, rule
-from admission.engine.shapes import Shaping
+from admission.engine import ENFORCE, Request, rule
 from admission.findings import Findings
-from admission.kube.model import Model
-from admission.rules.cronjob.model import CronJob, CronJobSpec
-from admission.rules.job.shape import VARYING, is_plain
+from admission.rules.cronjob.model import CronJob
 from admission.rules.job.templated import Templated
-from admission.volcano.job import JobSpec
 
 # A Job is named `<cronjob>-<minutes since 1970>`, and that number has 8 digits until the year 2160.
 JOB_SUFFIX = "-00000000"
@@ -21,29 +17,7 @@ TEMPLATE: Templated[CronJob] = Templated(
 )
 
 
-class _TypedTemplate(Model):
-    spec: JobSpec = JobSpec()
-
-
-class _TypedSpec(CronJobSpec):
-    job_template: _TypedTemplate = _TypedTemplate()  # type: ignore[assignment]
-
-
-class _TypedCronJob(CronJob):
-    """A CronJob whose template is typed, which tells where its varying parts are."""
-
-    spec: _TypedSpec = _TypedSpec()
-
-
-SHAPING = Shaping(
-    CronJob,
-    (f"spec.job_template.{path}" for path in VARYING),
-    lambda varying, settings: is_plain(varying.spec.job_template, settings),
-    _TypedCronJob,
-)
-
-
-@rule("cronjob-template", ENFORCE, sees=SHAPE)
+@rule("cronjob-template", ENFORCE)
 def template_types(request: Request[CronJob], cluster: Cluster) -> Findings:
     """A job template that would be refused at every firing.
 

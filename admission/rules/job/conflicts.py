@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Mapping
 
 from admission.cluster import Cluster
-from admission.engine import ENFORCE, OUTLINE, SHAPE, Request, rule
+from admission.engine import ENFORCE, Request, rule
 from admission.findings import Finding, Findings, Stage, inside, quoted
 from admission.kube.model import Container, PodSpec
-from admission.rules.capacity.gang import builder_of
+from admission.rules.capacity.sizes import builder_of
 from admission.volcano.job import Job, Task
 from admission.volcano.pods import WAIT_CONTAINER, AddedVolume, PodBuilder, plugin_volume_names
 
 _INVALID = "so no pod can be created"
 
 
-@rule("job-pod-conflict", ENFORCE, sees=SHAPE, blocks=Stage.PODS)
+@rule("job-pod-conflict", ENFORCE, blocks=Stage.PODS)
 def conflicts(request: Request[Job], cluster: Cluster) -> Findings:
     """A mount path, name or port that the controller adds to the pod a second time.
 
@@ -21,7 +21,7 @@ def conflicts(request: Request[Job], cluster: Cluster) -> Findings:
     server refuses a pod that then has one twice, and the Job is terminated. Change one of the two.
     """
     spec = request.obj.spec
-    if not (spec.plugins or spec.volumes) or spec.replicas <= 0:
+    if not (spec.plugins or spec.volumes) or not any(task.replicas > 0 for task in spec.tasks):
         return
     builder = builder_of(request, cluster)
     by_path: dict[str, AddedVolume] = {}
@@ -47,7 +47,7 @@ def conflicts(request: Request[Job], cluster: Cluster) -> Findings:
             yield Finding("spec.plugins.pytorch", problem, "give it an image's name")
 
 
-@conflicts.also(sees=OUTLINE, blocks=Stage.PODS)
+@conflicts.also(blocks=Stage.PODS)
 def volume_names(request: Request[Job], cluster: Cluster) -> Findings:
     """Volumes with the name that a plugin gives its own, which it derives from the Job's."""
     job = request.obj

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from admission.cluster import Cluster
-from admission.engine import ENFORCE, SHAPE, Request, rule
+from admission.engine import ENFORCE, Request, rule
 from admission.findings import Finding, Findings, Stage, inside
 from admission.rules.job.defaults import task_minimum
 from admission.rules.job.progress import highest_minimum
@@ -57,7 +57,7 @@ def _above_replicas(path: str, minimum: int, replicas: int, whose: str, way_out:
     )
 
 
-@rule("job-counts", ENFORCE, added=False, sees=SHAPE)
+@rule("job-counts", ENFORCE, added=False)
 def counts(request: Request[Job], cluster: Cluster) -> Findings:
     """A negative count, a minimum above its replicas, or partitions that don't add up.
 
@@ -92,7 +92,7 @@ def counts(request: Request[Job], cluster: Cluster) -> Findings:
                 yield inside(f"spec.tasks[{index}]", finding)
 
 
-@counts.also(sees=SHAPE)
+@counts.also()
 def fixed_counts(request: Request[Job], cluster: Cluster) -> Findings:
     """Negative values in `maxRetry` and `ttlSecondsAfterFinished`, which no update can change."""
     spec = request.obj.spec
@@ -105,7 +105,7 @@ def fixed_counts(request: Request[Job], cluster: Cluster) -> Findings:
             yield _negative(f"spec.tasks[{index}].maxRetry", task.max_retry, _ALLOWED_RETRIES)
 
 
-@rule("job-too-many-pods", ENFORCE, sees=SHAPE)
+@rule("job-too-many-pods", ENFORCE)
 def too_many_pods(request: Request[Job], cluster: Cluster) -> Findings:
     """More replicas than any Kubernetes cluster holds pods, which is 150,000.
 

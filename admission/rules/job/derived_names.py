@@ -1,7 +1,7 @@
 """Checks of the names that the controller derives from a Job's, which Kubernetes would refuse later."""
 
 from admission.cluster import Cluster
-from admission.engine import ENFORCE, OUTLINE, Request, rule
+from admission.engine import ENFORCE, Request, rule
 from admission.findings import Finding, Findings, Stage, quoted
 from admission.kube import names
 from admission.volcano.job import Job, JobSpec
@@ -12,7 +12,7 @@ _BY_PLUGIN = {"svc": ("a volume", "-svc"), "ssh": ("a volume", "-ssh"), "ray": (
 _VOLUME_SUFFIX = "-" + "x" * 12
 
 
-@rule("job-derived-names", ENFORCE, sees=OUTLINE, blocks=Stage.PODS)
+@rule("job-derived-names", ENFORCE, blocks=Stage.PODS)
 def derived_names(request: Request[Job], cluster: Cluster) -> Findings:
     """A Service, volume or host name that Kubernetes will refuse.
 

@@ -1,13 +1,13 @@
 """The rule for the action of a lifecycle policy on an exit code, which Volcano admits unread."""
 
 from admission.cluster import Cluster
-from admission.engine import SHAPE, WARN, Request, rule
+from admission.engine import WARN, Request, rule
 from admission.findings import Finding, Findings
 from admission.rules.job.policies import events_and_actions, policy_lists
 from admission.volcano.job import Job
 
 
-@rule("job-exit-code-action", WARN, sees=SHAPE)
+@rule("job-exit-code-action", WARN)
 def exit_code_action(request: Request[Job], cluster: Cluster) -> Findings:
     """An internal or unknown action on an exitCode policy.
 

@@ -20,7 +20,7 @@ from admission.cluster import (
 )
 from admission.cluster.references import CachedStamp
 from admission.cluster.slots import Origin, needs_a_turn, slots_for
-from admission.engine import OUTLINE, WARN, Operation, Request, rule
+from admission.engine import WARN, Operation, Request, rule
 from admission.findings import Finding, Findings, about_queues
 from admission.kube.objects import micro_timestamp
 from admission.names import HELD, SUBMITTED_BY
@@ -92,7 +92,6 @@ def awaited(request: Request[JobDraft], cluster: Cluster) -> tuple[Cache[Any], .
     best_effort=True,
     new_work_only=True,
     applies=lambda settings: bool(settings.dispatcher),
-    sees=OUTLINE,
 )
 def held(request: Request[Job], cluster: Cluster) -> Findings:
     """A Job over a Queue's limit on running work, which is held until its turn comes.

@@ -1,21 +1,21 @@
 """What a namespace demands of each pod: its Pod Security level and its LimitRanges."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from admission.cluster import LIMIT_RANGES, NAMESPACES, Cluster
 from admission.cluster.disclosure import shows_own_names
-from admission.engine import SHAPE, WARN, Request, rule
+from admission.cluster.namespaces import CachedLimitRange
+from admission.engine import SHAPE, WARN, Request, once_for, rule
 from admission.findings import Finding, Findings, Stage, inside
 from admission.kube import limit_ranges, pod_security
-from admission.kube.model import PodSpec
-from admission.rules.capacity.gang import builder_of
+from admission.rules.capacity.sizes import builder_of, sized_pods
 from admission.volcano.job import Job, Task
 from admission.volcano.pods import WAIT_CONTAINER, WITHOUT_WAIT_CONTAINER
 
 
-@rule("pod-security", WARN, reads=[NAMESPACES], best_effort=True, sees=SHAPE, blocks=Stage.PODS)
+@rule("pod-security", WARN, reads=[NAMESPACES], best_effort=True, blocks=Stage.PODS)
 def security(request: Request[Job], cluster: Cluster) -> Iterable[Finding]:
     """A pod that its namespace's Pod Security level forbids.
 
@@ -28,31 +28,36 @@ def security(request: Request[Job], cluster: Cluster) -> Iterable[Finding]:
     standard = pod_security.enforced_standard(namespace.labels, cluster.settings.kubernetes_version)
     if standard is None:
         return ()
-    return _in_each_pod(
-        request,
-        cluster,
-        lambda task, pod: pod_security.violations(pod, task.template.metadata.annotations, standard),
+    pods = builder_of(request, cluster).pods()
+    return (
+        _in_task(finding, index, task)
+        for index, task in enumerate(request.obj.spec.tasks)
+        if task.replicas > 0
+        for finding in pod_security.violations(pods[index], task.template.metadata.annotations, standard)
     )
 
 
-@rule("limit-range", WARN, reads=[LIMIT_RANGES], best_effort=True, sees=SHAPE, blocks=Stage.PODS)
+@rule("limit-range", WARN, reads=[LIMIT_RANGES], best_effort=True, blocks=Stage.PODS)
 def limit_range(request: Request[Job], cluster: Cluster) -> Findings:
     """A container, pod or new claim outside a LimitRange's minimum, maximum or ratio.
 
     The API server refuses it, and the controller then terminates the Job. Set requests and limits within the
     bounds that the message gives, or have the LimitRange changed.
     """
-    ranges = tuple(cluster.limit_ranges.by("namespace", request.namespace))
-    if not ranges:
+    if not (ranges := _limit_ranges(request, cluster)):
         return
-    if not shows_own_names(cluster):
-        ranges = tuple(replace(each, name="") for each in ranges)
     all_ranges, pod_level = cluster.complete, cluster.settings.pods_keep_pod_resources
-    yield from _in_each_pod(
-        request,
-        cluster,
-        lambda _, pod: limit_ranges.pod_violations(pod, ranges, all_ranges=all_ranges, pod_level=pod_level),
-    )
+    passed = None
+    for index, (task, sized) in enumerate(
+        zip(request.obj.spec.tasks, sized_pods(request, cluster), strict=True)
+    ):
+        if task.replicas > 0 and sized.shape is not passed:
+            passed = sized.shape
+            for finding in limit_ranges.pod_violations(
+                passed, ranges, all_ranges=all_ranges, pod_level=pod_level
+            ):
+                passed = None
+                yield _in_task(finding, index, task)
     # Claims that the controller has made already are not judged again.
     for index, volume in enumerate(() if request.obj.status.claims else request.obj.spec.volumes):
         if volume.volume_claim is not None and not volume.volume_claim_name:
@@ -60,17 +65,19 @@ def limit_range(request: Request[Job], cluster: Cluster) -> Findings:
                 yield inside(f"spec.volumes[{index}].volumeClaim", finding)
 
 
-def _in_each_pod(
-    request: Request[Job], cluster: Cluster, find: Callable[[Task, PodSpec], Iterable[Finding]]
-) -> Findings:
-    """The findings in the pod of each task that has replicas, at their paths in the Job."""
-    pods = builder_of(request, cluster).pods()
-    for index, task in enumerate(request.obj.spec.tasks):
-        for finding in find(task, pods[index]) if task.replicas > 0 else ():
-            # The place of the one container that a plugin can add.
-            added = f"spec.initContainers[{len(task.template.spec.init_containers)}]"
-            placed = _in_wait_container(finding) if finding.path.startswith(added) else finding
-            yield inside(f"spec.tasks[{index}].template", placed)
+@once_for(SHAPE)
+def _limit_ranges(request: Request[Job], cluster: Cluster) -> list[CachedLimitRange]:
+    """The namespace's LimitRanges, without their names where those may not be shown."""
+    ranges = cluster.limit_ranges.by("namespace", request.namespace)
+    return [each if shows_own_names(cluster) else replace(each, name="") for each in ranges]
+
+
+def _in_task(finding: Finding, index: int, task: Task) -> Finding:
+    """A finding in the pod of a task, at its path in the Job."""
+    # The place of the one container that a plugin can add.
+    added = f"spec.initContainers[{len(task.template.spec.init_containers)}]"
+    placed = _in_wait_container(finding) if finding.path.startswith(added) else finding
+    return inside(f"spec.tasks[{index}].template", placed)
 
 
 def _in_wait_container(finding: Finding) -> Finding:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from admission.cluster import Cluster
 from admission.documents import numbers
-from admission.engine import ENFORCE, SHAPE, WARN, Request, rule
+from admission.engine import ENFORCE, WARN, Request, rule
 from admission.findings import Finding, Findings, Stage
 from admission.rules.job.plugins import arguments_of, missing_role
 from admission.volcano.gosyntax import flags
@@ -30,7 +30,7 @@ def _opens_ports(spec: JobSpec, plugin: str, values: Mapping[str, flags.Value]) 
     return True
 
 
-@rule("job-plugin-fatal", ENFORCE, sees=SHAPE, blocks=Stage.PODS)
+@rule("job-plugin-fatal", ENFORCE, blocks=Stage.PODS)
 def fatal_settings(request: Request[Job], cluster: Cluster) -> Findings:
     """Plugin settings that are sure to end the Job.
 
@@ -61,7 +61,7 @@ def _loses_nothing(arguments: Sequence[str], stopped_at: int, values: Mapping[st
     return values.get(arguments[-2].lstrip("-")) is True and numbers.boolean(arguments[-1]) is True
 
 
-@rule("job-plugin-arguments", WARN, sees=SHAPE)
+@rule("job-plugin-arguments", WARN)
 def misread_arguments(request: Request[Job], cluster: Cluster) -> Findings:
     """Plugin arguments that the controller will drop or misread.
 

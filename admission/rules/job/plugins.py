@@ -1,7 +1,7 @@
 """The rules about a Job's plugins, and the tasks that they need."""
 
 from admission.cluster import Cluster
-from admission.engine import ENFORCE, OFF, SHAPE, Request, rule
+from admission.engine import ENFORCE, OFF, Request, rule
 from admission.findings import Finding, Findings, Stage, key_path, listed, quoted
 from admission.volcano import versions
 from admission.volcano.gosyntax import flags
@@ -27,7 +27,7 @@ def missing_role(
         )
 
 
-@rule("job-plugins", ENFORCE, added=False, sees=SHAPE, blocks=Stage.PODS)
+@rule("job-plugins", ENFORCE, added=False, blocks=Stage.PODS)
 def known_plugins(request: Request[Job], cluster: Cluster) -> Findings:
     """An unknown plugin, or mpi without its master task.
 
@@ -43,7 +43,7 @@ def known_plugins(request: Request[Job], cluster: Cluster) -> Findings:
         yield from missing_role(request, "mpi", "master", cluster, "which mpi needs")
 
 
-@rule("job-mpi-worker", OFF, added=False, until={(1, 14): ENFORCE}, sees=SHAPE)
+@rule("job-mpi-worker", OFF, added=False, until={(1, 14): ENFORCE})
 def mpi_worker(request: Request[Job], cluster: Cluster) -> Findings:
     """mpi without its worker task.
 

@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from admission.cluster import Cluster
-from admission.engine import ENFORCE, SHAPE, Request, rule
+from admission.engine import ENFORCE, Request, rule
 from admission.findings import Finding, Findings, inside, quoted
 from admission.volcano import versions
 from admission.volcano.gosyntax import duration
@@ -59,7 +59,7 @@ def policy_lists(spec: JobSpec) -> list[tuple[str, tuple[LifecyclePolicy, ...], 
     return [("spec.policies", spec.policies, spec.tasks), *lists] if spec.policies else lists
 
 
-@rule("job-policies", ENFORCE, added=False, sees=SHAPE)
+@rule("job-policies", ENFORCE, added=False)
 def policies(request: Request[Job], cluster: Cluster) -> Findings:
     """A lifecycle policy that is incomplete, unknown or repeated; a bad duration.
 

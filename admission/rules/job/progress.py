@@ -1,13 +1,13 @@
 """Rules for valid Jobs that can never start or never succeed."""
 
 from admission.cluster import Cluster
-from admission.engine import SHAPE, WARN, Request, rule
+from admission.engine import WARN, Request, rule
 from admission.findings import Finding, Findings, Stage
 from admission.rules.job.defaults import task_minimum
 from admission.volcano.job import Job, JobSpec, Task
 
 
-@rule("job-cannot-finish", WARN, sees=SHAPE)
+@rule("job-cannot-finish", WARN)
 def cannot_finish(request: Request[Job], cluster: Cluster) -> Findings:
     """A minSuccess above the total, or a gang that dependsOn holds back.
 
@@ -24,7 +24,7 @@ def cannot_finish(request: Request[Job], cluster: Cluster) -> Findings:
         )
 
 
-@cannot_finish.also(sees=SHAPE, blocks=Stage.PODS)
+@cannot_finish.also(blocks=Stage.PODS)
 def cannot_start(request: Request[Job], cluster: Cluster) -> Findings:
     """A minimum above the pods that wait for no other task."""
     spec = request.obj.spec

@@ -8,13 +8,13 @@ from msgspec.structs import replace
 
 from admission.cluster import DEFAULT_QUEUE, NAMESPACES, QUEUE_NAME, QUEUES, SCHEDULER_CONFIGS, Cluster
 from admission.cluster.disclosure import shows_own_names
-from admission.engine import ENFORCE, OFF, OUTLINE, SHAPE, Check, Request, rule
+from admission.engine import ENFORCE, OFF, Check, Request, rule
 from admission.findings import Finding, Findings, about_queues, quoted
 from admission.rules.submission import leaf_queue_findings, open_queue_findings, with_doubt
 from admission.volcano.job import Job
 
 
-@rule("job-queue-open", ENFORCE, added=False, reads=[QUEUES], sees=OUTLINE)
+@rule("job-queue-open", ENFORCE, added=False, reads=[QUEUES])
 def queue_open(request: Request[Job], cluster: Cluster) -> Findings:
     """A queue that is missing or not open.
 
@@ -31,7 +31,7 @@ def queue_open(request: Request[Job], cluster: Cluster) -> Findings:
         yield from _explain_routing(findings, request, routed, cluster)
 
 
-@rule("job-leaf-queue", ENFORCE, added=False, until={(1, 10): OFF}, reads=[QUEUES], sees=SHAPE)
+@rule("job-leaf-queue", ENFORCE, added=False, until={(1, 10): OFF}, reads=[QUEUES])
 def leaf_queue(request: Request[Job], cluster: Cluster) -> Findings:
     """A Job for root, or for a queue with children.
 
@@ -44,9 +44,7 @@ def leaf_queue(request: Request[Job], cluster: Cluster) -> Findings:
     return leaf_queue_findings(request.obj.spec.queue, "spec.queue", cluster, request.namespace)
 
 
-@leaf_queue.also(
-    reads=[QUEUES], consults=[SCHEDULER_CONFIGS], follows=[SCHEDULER_CONFIGS], best_effort=True, sees=SHAPE
-)
+@leaf_queue.also(reads=[QUEUES], consults=[SCHEDULER_CONFIGS], follows=[SCHEDULER_CONFIGS], best_effort=True)
 def falls_into_parent(request: Request[Job], cluster: Cluster) -> Findings:
     """A routed Job while `default` has children. During an outage its PodGroup would be stored there."""
     if cluster.children(DEFAULT_QUEUE) and _routed_queue(request, cluster) and cluster.scheduler.may_inherit:

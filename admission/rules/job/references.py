@@ -11,7 +11,7 @@ from admission.cluster import CLAIMS, PRIORITY_CLASSES, RUNTIME_CLASSES, SERVICE
 from admission.cluster.bounds import MAX_NAME_LENGTH
 from admission.cluster.classes import DEFAULT_PREEMPTION_POLICY, CachedPriorityClass, CachedRuntimeClass
 from admission.cluster.disclosure import shows_all_names, shows_own_names
-from admission.engine import OUTLINE, SHAPE, WARN, Request, rule
+from admission.engine import WARN, Request, rule
 from admission.findings import (
     Finding,
     Findings,
@@ -62,7 +62,6 @@ def _missing(
     reads=[PRIORITY_CLASSES],
     best_effort=True,
     warning_waits=True,
-    sees=SHAPE,
     blocks=Stage.PODS,
 )
 def priority_class(request: Request[Job], cluster: Cluster) -> Findings:
@@ -109,7 +108,6 @@ def _against_priority_class(pod: PodSpec, found: CachedPriorityClass) -> Finding
     reads=[RUNTIME_CLASSES],
     best_effort=True,
     warning_waits=True,
-    sees=SHAPE,
     blocks=Stage.PODS,
 )
 def runtime_class(request: Request[Job], cluster: Cluster) -> Findings:
@@ -159,7 +157,6 @@ def _against_runtime_class(pod: PodSpec, found: CachedRuntimeClass, cluster: Clu
     reads=[SERVICE_ACCOUNTS],
     best_effort=True,
     warning_waits=True,
-    sees=SHAPE,
     blocks=Stage.PODS,
 )
 def service_account(request: Request[Job], cluster: Cluster) -> Findings:
@@ -189,7 +186,6 @@ def service_account(request: Request[Job], cluster: Cluster) -> Findings:
     reads=[CLAIMS],
     best_effort=True,
     warning_waits=True,
-    sees=OUTLINE,
     blocks=Stage.PODS,
 )
 def volume_claim(request: Request[Job], cluster: Cluster) -> Findings:

@@ -6,7 +6,7 @@ The kubelet restarts containers in place, and the controller acts only on a pod'
 from collections.abc import Sequence
 
 from admission.cluster import Cluster
-from admission.engine import SHAPE, WARN, Request, rule
+from admission.engine import WARN, Request, rule
 from admission.findings import Finding, Findings, Wording
 from admission.rules.job.policies import policy_lists
 from admission.volcano import versions
@@ -25,7 +25,7 @@ def _events(policy: LifecyclePolicy) -> set[str]:
     return {policy.event, *policy.events} - {""}
 
 
-@rule("job-never-completes", WARN, sees=SHAPE)
+@rule("job-never-completes", WARN)
 def never_completes(request: Request[Job], cluster: Cluster) -> Findings:
     """A task without a restartPolicy, in a Job that nothing else ends.
 
@@ -58,7 +58,7 @@ def _ends_otherwise(spec: JobSpec) -> bool:
     return any(p.action in _ENDING_ACTIONS and _events(p) & {"TaskCompleted", "*"} for p in policies)
 
 
-@rule("job-policy-never-fires", WARN, sees=SHAPE)
+@rule("job-policy-never-fires", WARN)
 def never_fires(request: Request[Job], cluster: Cluster) -> Findings:
     """A lifecycle policy whose event can't come from its pods.
 

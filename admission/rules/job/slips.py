@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 
 from admission.cluster import DEFAULT_QUEUE, QUEUE_NAME, Cluster
 from admission.cluster.disclosure import routed_queue
-from admission.engine import OUTLINE, SHAPE, WARN, Request, rule
+from admission.engine import WARN, Request, rule
 from admission.findings import Finding, Findings, Stage, key_path, quoted
 from admission.rules.job.defaults import task_minimum
 from admission.volcano.job import Job
@@ -16,7 +16,7 @@ _STEM_AND_SUFFIX = re.compile(r"([^-_.0-9]*)(.*)", re.DOTALL)
 _MIN_SIMILARITY = 0.85
 
 
-@rule("job-scheduler-name", WARN, sees=SHAPE, blocks=Stage.PODS)
+@rule("job-scheduler-name", WARN, blocks=Stage.PODS)
 def scheduler_name(request: Request[Job], cluster: Cluster) -> Findings:
     """A schedulerName that is a near miss of ours.
 
@@ -49,7 +49,7 @@ def _is_near(name: str, ours: str) -> bool:
     return suffix == our_suffix and SequenceMatcher(None, stem, our_stem).ratio() >= _MIN_SIMILARITY
 
 
-@rule("job-no-pods", WARN, new_work_only=True, sees=SHAPE)
+@rule("job-no-pods", WARN, new_work_only=True)
 def no_pods(request: Request[Job], cluster: Cluster) -> Findings:
     """A new Job whose tasks all have 0 replicas.
 
@@ -62,7 +62,7 @@ def no_pods(request: Request[Job], cluster: Cluster) -> Findings:
         yield Finding("spec.tasks[0].replicas", problem, "use 1 or more")
 
 
-@rule("job-ignored-setting", WARN, sees=OUTLINE)
+@rule("job-ignored-setting", WARN)
 def ignored_queue(request: Request[Job], cluster: Cluster) -> Findings:
     """A queue annotation, or a task's minAvailable, that Volcano ignores.
 
@@ -85,7 +85,7 @@ def ignored_queue(request: Request[Job], cluster: Cluster) -> Findings:
         )
 
 
-@ignored_queue.also(sees=SHAPE)
+@ignored_queue.also()
 def ignored_minimums(request: Request[Job], cluster: Cluster) -> Findings:
     """Tasks' minimums that add up to more than the Job's."""
     spec = request.obj.spec

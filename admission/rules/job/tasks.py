@@ -1,8 +1,8 @@
 """Rules for a Job's tasks: their dependencies, pod templates and topology policies."""
 
 from admission.cluster import Cluster
-from admission.cluster.unseen import UNSEEN
-from admission.engine import ENFORCE, SHAPE, Request, once, rule
+from admission.cluster.unseen import UNSEEN, OutOfSight
+from admission.engine import ENFORCE, Request, once, rule
 from admission.findings import Finding, Findings, Stage, inside, quoted
 from admission.kube import quantity
 from admission.kube.decoding import Json, spec_in
@@ -13,7 +13,7 @@ from admission.rules.graph import dependency_findings
 from admission.volcano.job import Job
 
 
-@rule("job-dependencies", ENFORCE, added=False, sees=SHAPE, blocks=Stage.PODS)
+@rule("job-dependencies", ENFORCE, added=False, blocks=Stage.PODS)
 def dependencies(request: Request[Job], cluster: Cluster) -> Findings:
     """A dependsOn that names no task, or forms a cycle.
 
@@ -26,7 +26,7 @@ def dependencies(request: Request[Job], cluster: Cluster) -> Findings:
         yield from dependency_findings(graph, indexes, "task", "name")
 
 
-@rule("job-topology-policy", ENFORCE, added=False, sees=SHAPE)
+@rule("job-topology-policy", ENFORCE, added=False)
 def topology_policy(request: Request[Job], cluster: Cluster) -> Findings:
     """A topologyPolicy on containers without whole CPUs.
 
@@ -55,7 +55,7 @@ def _cpu(container: Container) -> int:
     return quantity.parse((resources.requests or resources.limits).get("cpu", 0)) or 0
 
 
-@rule("job-pod-template", ENFORCE, added=False, sees=SHAPE, blocks=Stage.PODS)
+@rule("job-pod-template", ENFORCE, added=False, blocks=Stage.PODS)
 def templates(request: Request[Job], cluster: Cluster) -> Findings:
     """A task's template that Kubernetes would refuse.
 
@@ -63,17 +63,19 @@ def templates(request: Request[Job], cluster: Cluster) -> Findings:
     the field that the message names.
     """
     findings = _template_findings(request.obj)
-    if not request.json:
+    if request.json is not UNSEEN and not request.json:
         return findings
     return without_unknown_kinds(findings, request.obj, lambda: _document(request, cluster))
 
 
 @once
 def _document(request: Request[Job], cluster: Cluster) -> Json:
+    if request.json is UNSEEN:
+        raise OutOfSight
     return {"spec": spec_in(request.json)}
 
 
 def _template_findings(job: Job) -> Findings:
     for index, task in enumerate(job.spec.tasks):
-        for finding in template_findings(task.template, is_shape=job.metadata is UNSEEN):
+        for finding in template_findings(task.template, is_shape=task.template.metadata.labels is UNSEEN):
             yield inside(f"spec.tasks[{index}].template", finding)

@@ -35,12 +35,17 @@ class Templated(Generic[T]):
 
     def _job(self, request: Request[T], cluster: Cluster) -> Request[Job]:
         """The request that would create the Job. Raises ValidationError for a wrong type."""
-        if request.shape is None:
-            name = None if request.user is UNSEEN else self._name_of(request.obj)
-            return job_request(request, name, self._spec_of(request.obj), cluster)
-        shape = self.job(request.shape, cluster.slow_part())
-        outline = replace(shape.obj, metadata=JobMeta(self._name_of(request.obj)))
-        return Request(outline, None, request.namespace, request.user, UNSEEN, shape=shape)
+        shaped = getattr(request.obj, "job", None)
+        if shaped is None:
+            return job_request(request, self._name_of(request.obj), self._spec_of(request.obj), cluster)
+        # The memo has taken the object apart, and has put this much of its Job together again.
+        alike: tuple[Request[Job], ...] = ()
+        if request.alike:
+            before = self.job(request.alike[-1], cluster.slow_part)
+            alike = (*before.alike, before)
+        if request.user is not UNSEEN:
+            shaped = replace(shaped, metadata=JobMeta(self._name_of(request.obj)))
+        return Request(shaped, None, request.namespace, request.user, UNSEEN, (), alike)
 
     def wrong_types(self, request: Request[T], cluster: Cluster) -> Findings:
         try:
@@ -66,7 +71,6 @@ class Templated(Generic[T]):
             job_check.consults,
             best_effort=advisory or job_check.best_effort,
             applies=job_check.applies,
-            sees=job_check.sees,
             only_if_enforced=job_check.rule,
         )
 

@@ -1,14 +1,14 @@
 """The volumes that a Job mounts into all of its pods."""
 
 from admission.cluster import Cluster
-from admission.engine import ENFORCE, SHAPE, Request, rule
+from admission.engine import ENFORCE, Request, rule
 from admission.findings import Finding, Findings, quoted
 from admission.kube import names
 from admission.kube.decoding import Json
 from admission.volcano.job import Job
 
 
-@rule("job-volumes", ENFORCE, added=False, sees=SHAPE)
+@rule("job-volumes", ENFORCE, added=False)
 def volumes(request: Request[Job], cluster: Cluster) -> Findings:
     """A volume without one claim and a mount path of its own.
 

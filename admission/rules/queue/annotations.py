@@ -76,8 +76,9 @@ def scale_up_annotation(request: Request[Queue], cluster: Cluster) -> Findings:
             f"{quoted(text)} is not a boolean",
             'use "true" or "false"',
         )
-
-    taints = listed_taints(request.obj.metadata.annotations.get(SCALE_UP_TOLERATIONS, ""))
+    if not (written := request.obj.metadata.annotations.get(SCALE_UP_TOLERATIONS)):
+        return
+    taints = listed_taints(written)
     path = key_path("metadata.annotations", SCALE_UP_TOLERATIONS)
     if len(taints) > MAX_ENTRIES:
         way_out = f"keep to {MAX_ENTRIES}; a key alone stands for all its values"

@@ -35,10 +35,14 @@ _MORE_CLASSES = re.compile(
     re.I | re.A,
 )
 _IGNORED_IN_NAMES = str.maketrans("", "", "_- ")
+# The usual pattern for the names of nodes: characters and plain ranges, each repeated at most once.
+_PLAIN = re.compile(r"\^?(?:(?:[-.\w]|\\[.d]|\[(?:0-9|a-z|A-Z)++\])[*+?]?+)*+\$?", re.A).fullmatch
 
 
 def fault(pattern: str) -> str:
     """The reason why Go would not compile the pattern, or an empty string if it would."""
+    if _PLAIN(pattern):
+        return ""
     # The RE2 library accepts these three constructs, and Go refuses them.
     for token in _TOKENS.finditer(pattern):
         if token[0] == "\\C":

@@ -26,6 +26,8 @@ from admission.volcano.versions import Release
 
 # The plugins whose vote on enqueueing follows from what we know of queues and nodes.
 _PREDICTABLE_GATES = frozenset({"overcommit", "proportion", "capacity"})
+# No quantity is parsed to this many nano-units.
+_ABOVE_ANY_LIMIT = 10**300
 
 
 class Answer(Enum):
@@ -147,6 +149,13 @@ class Scheduler(msgspec.Struct, frozen=True, gc=False):
         """Each limit that leaves the queue no room for this much more. Capabilities come first."""
         yield from self.over_capability(queue, needs, load)
         yield from self.over_room(queue, needs, load)
+
+    def least_room(self, queue: str, resource: str) -> int:
+        """The most of a resource that is within every limit of the empty queue, and within today's nodes."""
+        limits = [found.room for found in self.shortages(queue, {resource: _ABOVE_ANY_LIMIT}, Load())]
+        if self.nodes is not None and is_scheduled(resource) and resource != PODS:
+            limits.append(self.nodes.registered.get(resource, 0))
+        return min(limits, default=_ABOVE_ANY_LIMIT - 1)
 
     def over_room(self, queue: str, needs: Amounts, load: Load) -> Iterator[Shortage]:
         """Each resource of which the nodes, less others' guarantees, have no room for this much more."""

@@ -16,6 +16,7 @@ from admission.findings import Finding, Findings, Wording, key_path, quoted
 from admission.kube import quantity
 from admission.kube.decoding import Encoded, parse, without_managed_fields
 from admission.kube.memo import memoized
+from admission.kube.model import Int32, Int64
 from admission.volcano.gosyntax import duration, timestamp
 from admission.volcano.schema.description import field_types
 from admission.volcano.schema.paths import Steps
@@ -26,15 +27,17 @@ _EXPONENT = re.compile(r"[eE]([-+]?[0-9]+)\s*$")
 _DAYS_OR_WEEKS = re.compile(r"([0-9]{1,5})([dw])(.*)")
 
 
-def _quantity_problem(value: object) -> Wording | None:
-    if type(value) is int:
-        return None
-    return _problem_of_text(str(value) if type(value) is float or type(value) is str else "")
+def quantity_problem(value: object) -> Wording | None:
+    """What keeps Volcano from decoding a quantity, to follow the value in a message. None if nothing does."""
+    if type(value) is str:
+        return _problem_of_text(value)
+    return None if type(value) is int else _problem_of_text(str(value) if type(value) is float else "")
 
 
 @memoized
 def _problem_of_text(text: str) -> Wording | None:
-    exponent = _EXPONENT.search(text) if len(text) <= _MAX_QUANTITY_DIGITS else None
+    may_have_exponent = len(text) <= _MAX_QUANTITY_DIGITS and ("e" in text or "E" in text)
+    exponent = _EXPONENT.search(text) if may_have_exponent else None
     if len(text) > _MAX_QUANTITY_DIGITS or (exponent and abs(int(exponent[1])) > _MAX_QUANTITY_DIGITS):
         return "has too many digits for Volcano to work with", quantity.HOW_TO_WRITE
     return ("is not a quantity", quantity.HOW_TO_WRITE) if quantity.parse(text) is None else None
@@ -67,7 +70,7 @@ def _integer_problem(bits: int, value: object) -> Wording | None:
 
 # Each type of the description that can fail to decode -> what is wrong with a value of it, if anything is.
 _PROBLEMS: dict[str, Callable[[object], Wording | None]] = {
-    "quantity": _quantity_problem,
+    "quantity": quantity_problem,
     "duration": duration_problem,
     "time": _time_problem,
     "int32": partial(_integer_problem, 32),
@@ -75,6 +78,7 @@ _PROBLEMS: dict[str, Callable[[object], Wording | None]] = {
     "int": partial(_integer_problem, 64),
     "int-or-string": lambda value: None if isinstance(value, str) else _integer_problem(32, value),
 }
+_INTEGERS = {"int32": Int32, "int64": Int64, "int": Int64}
 
 
 @cache
@@ -97,8 +101,33 @@ def _view(name: str) -> Any:
     return _view_of(fallible_fields(name))
 
 
-def _view_of(fields: dict[str, str]) -> Any:
-    return TypedDict("View", {field: _view(of) for field, of in fields.items()}, total=False)  # type: ignore[operator]
+def _view_of(fields: dict[str, str], view: Callable[[str], Any] = _view) -> Any:
+    return TypedDict("View", {field: view(of) for field, of in fields.items()}, total=False)  # type: ignore[operator]
+
+
+class _Checked:
+    """The base of the types that stand for a value which `_check` has found decodable."""
+
+    problem_of: Callable[[object], Wording | None]
+
+
+def _check(of: type[_Checked], value: object) -> _Checked:
+    if of.problem_of(value):
+        raise ValueError
+    return of()
+
+
+@cache
+def _strict_view(name: str) -> Any:
+    """The type into which the fallible fields of a described type decode only if none has a fault."""
+    if name in _INTEGERS:
+        return _INTEGERS[name]
+    if name in _PROBLEMS:
+        return type(name, (_Checked,), {"problem_of": staticmethod(_PROBLEMS[name])})
+    if name[0] in "[{":
+        inner = _strict_view(name[1:-1])
+        return list[inner] if name[0] == "[" else dict[str, inner]  # type: ignore[valid-type]
+    return _view_of(fallible_fields(name), _strict_view)
 
 
 class _Undecodable(NamedTuple):
@@ -146,11 +175,29 @@ class GoValues:
         # The top-level fields that a write of the object stores.
         self._parts = ("spec",) if kind.has_status_subresource else ("spec", "status")
 
+    @property
+    def _fields(self) -> dict[str, str]:
+        return {part: of for part, of in fallible_fields(self._kind).items() if part in self._parts}
+
     @cached_property
     def _view(self) -> Any:
-        return _view_of({part: of for part, of in fallible_fields(self._kind).items() if part in self._parts})
+        return _view_of(self._fields)
+
+    @cached_property
+    def _decode_strictly(self) -> Callable[[Encoded], object]:
+        return msgspec.json.Decoder(_view_of(self._fields, _strict_view), dec_hook=_check).decode
+
+    def has_none(self, json: Encoded) -> bool:
+        """Whether the object surely has no undecodable value. This is much quicker than a search for them."""
+        try:
+            self._decode_strictly(json)
+        except (msgspec.ValidationError, RecursionError):
+            return False
+        return True
 
     def _faults(self, json: Encoded) -> Iterator[_Undecodable]:
+        if self.has_none(json):
+            return iter(())
         try:
             document = parse(self._view, json)
         except msgspec.ValidationError:
