@@ -93,7 +93,7 @@ class Stores:
         if last is not None and last.generation == live.generation:
             view.node_index, view.guarantees = last.node_index, last.guarantees
         else:
-            view.node_index, view.guarantees = live.node_index.copy(), live.guarantees.after()
+            view.node_index, view.guarantees = live.node_index.copy(), live.guarantees.copy()
             self._last_snapshot = view.slow_part
         view.ledger = live.ledger.copy_for(view)
         return view

@@ -11,12 +11,24 @@ from typing import TextIO
 
 import orjson
 
-from loadtests.bench import bursts, caches, check, end_to_end, limits, nodes, paths, plot, scale, scale_up
+from loadtests.bench import (
+    bursts,
+    caches,
+    check,
+    end_to_end,
+    growth,
+    limits,
+    nodes,
+    paths,
+    plot,
+    scale,
+    scale_up,
+)
 from loadtests.bench.results import Table
 from loadtests.sandbox.cluster import PATHS
 from loadtests.sandbox.processes import SandboxError
 
-_PARTS = ("paths", "burst", "end-to-end", "scale", "nodes", "caches", "limits", "check", "scale-up")
+_PARTS = ("paths", "burst", "end-to-end", "scale", "nodes", "caches", "limits", "check", "growth", "scale-up")
 
 
 def _measure(part: str, flags: argparse.Namespace) -> Iterable[Table]:
@@ -44,6 +56,8 @@ def _measure(part: str, flags: argparse.Namespace) -> Iterable[Table]:
             return caches.measure(min(rounds, 3), small)
         case "limits":
             return limits.measure(min(rounds, 2), scale=0.01 if small else 1)
+        case "growth":
+            return growth.measure(10, live=False) if small else growth.measure()
         case "scale-up":
             return scale_up.measure(3, 4, rest=2) if small else scale_up.measure()
         case _:

@@ -58,8 +58,9 @@ def furnish(sandbox: Sandbox, gangs: int) -> None:
         )
 
 
-def cpu_seconds(sandbox: Sandbox, *arguments: str) -> float:
-    command = [sys.executable, "-P", "-m", "admission", *arguments, f"--kubeconfig={sandbox.kubeconfig}"]
+def cpu_seconds(sandbox: Sandbox | None, *arguments: str) -> float:
+    command = [sys.executable, "-P", "-m", "admission", *arguments]
+    command += [f"--kubeconfig={sandbox.kubeconfig}"] if sandbox else []
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     ran = subprocess.run(command, capture_output=True, text=True, check=False)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)

@@ -20,6 +20,7 @@ from admission.rules.queue import strict_tree
 from admission.rules.queue.model import RESOURCE_PATHS, Queue
 from admission.rules.submission import with_doubt
 from admission.volcano.devices import is_reserved_on_nodes
+from admission.volcano.scheduler.model import Scheduler
 from admission.volcano.scheduler.queues import Guarantees
 from admission.volcano.versions import EXCESS_GUARANTEES_TOLERATED
 
@@ -112,6 +113,8 @@ def _starved_queue(
     if resource == PODS or not cluster.node_index.registered.get(resource):
         return None
     scheduler = replace(cluster.scheduler, guarantees=guarantees)
+    if _leaves_some_to_all(queue, resource, scheduler, cluster):
+        return None
     for other in cluster.queues.values():
         if other.name in (queue.name, ROOT_QUEUE):
             continue
@@ -123,6 +126,18 @@ def _starved_queue(
             if any(needs_it):
                 return other.name, whole
     return None
+
+
+def _leaves_some_to_all(queue: Queue, resource: str, scheduler: Scheduler, cluster: Cluster) -> bool:
+    """Whether the guarantees surely leave some room to each queue that shares with this one."""
+    total = scheduler.guarantees.total.get(resource, 0)
+    if not scheduler.inherits:
+        return total < cluster.node_index.registered[resource]
+    # A sibling without a guarantee is the worst off. Below it, at most the other levels' guarantees are lost.
+    sibling = CachedQueue("", queue.parent, "", {}, {}, {}, {}, False, "", (), None)
+    with_sibling = replace(scheduler, queue_named=lambda name: cluster.queues.get(name) if name else sibling)
+    elsewhere = total - scheduler.guarantees.of_children.get(queue.parent, {}).get(resource, 0)
+    return all(room.left > elsewhere for room in with_sibling.rooms("", resource)[:1])
 
 
 def _shares_with(queue: Queue, other: CachedQueue, cluster: Cluster) -> bool:

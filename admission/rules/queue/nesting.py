@@ -4,13 +4,13 @@ From Volcano 1.14, its webhook enforces these limits. From 1.11 to 1.13 its webh
 scheduler with enableHierarchy has stricter rules, and stops scheduling in every queue while one is broken.
 """
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from admission.cluster import QUEUES, ROOT_QUEUE, SCHEDULER_CONFIGS, CachedQueue, Cluster
 from admission.engine import ENFORCE, OFF, WARN, Request, rule
 from admission.findings import Finding, Findings, about_queues, key_path, quoted
-from admission.kube.quantity import Amounts, show
+from admission.kube.quantity import Amounts, add_to, show
 from admission.kube.resource_names import is_scheduled
 from admission.rules.queue.changes import is_placed_or_resized
 from admission.rules.queue.model import RESOURCE_PATHS, Queue
@@ -165,30 +165,35 @@ def _all_sum_findings(request: Request[Queue], cluster: Cluster) -> Iterator[tup
     children = cluster.children(queue.name)
     if (parent is None and not children) or queue.name == ROOT_QUEUE or not is_placed_or_resized(request):
         return
-    own = resources_of(queue)
+    own, cached = resources_of(queue), cluster.queues.get(queue.name)
     if parent is not None:
-        siblings = [q for q in cluster.children(parent.name) if q.name != queue.name]
-        yield from children_findings(parent, [own, *siblings], cluster, parent.name)
+        replaced = cached if cached is not None and cached.parent == parent.name else None
+        yield from children_findings(parent.name, parent, cluster, _Change(own, replaced))
     if children:
-        yield from children_findings(own, list(children), cluster)
+        yield from children_findings(queue.name, own, cluster)
+
+
+class _Change(NamedTuple):
+    """The Queue under review as a child, and its cached form if that is a child of the same parent."""
+
+    new: TreeMember
+    replaced: CachedQueue | None
 
 
 def children_findings(
-    parent: TreeMember,
-    children: Sequence[TreeMember],
-    cluster: Cluster,
-    parent_name: str = "",
+    name: str, parent: TreeMember, cluster: Cluster, change: _Change | None = None
 ) -> Iterator[tuple[Finding, bool]]:
-    """The findings of `_all_sum_findings` for one parent. The Queue under review goes without a name."""
+    """The findings of `_all_sum_findings` for the parent of this name."""
     for resources in ("guarantee", "deserved"):
-        yield from _sum_findings(resources, parent_name, parent, children, cluster)
+        yield from _sum_findings(resources, name, parent, change, cluster)
 
 
 def _sum_findings(
-    resources: str, parent_name: str, parent: TreeMember, children: Sequence[TreeMember], cluster: Cluster
+    resources: str, queue: str, parent: TreeMember, change: _Change | None, cluster: Cluster
 ) -> Iterator[tuple[Finding, bool]]:
     """The findings of `children_findings` for one resource list: "guarantee" or "deserved"."""
-    volcano = cluster.settings.volcano
+    # The Queue under review goes without a name.
+    volcano, parent_name = cluster.settings.volcano, queue if change else ""
     limits, source = getattr(parent, resources), "its"
     if (
         not limits
@@ -200,7 +205,7 @@ def _sum_findings(
         limits, source = parent.capability, "its capability of"
     strict = is_strict(cluster)
     whose = f"the children of {quoted(parent_name)} would" if parent_name else "this queue's children"
-    for name, total in _totals(getattr(child, resources) for child in children).items():
+    for name, total in _totals(resources, queue, change, cluster).items():
         limit = limits.get(name, 0)
         if total <= limit or not is_scheduled(name):
             continue
@@ -215,7 +220,11 @@ def _sum_findings(
         )
         yield (
             finding,
-            strict and (resources == "guarantee" or _deserved_overflows(name, parent, children, cluster)),
+            strict
+            and (
+                resources == "guarantee"
+                or _deserved_overflows(name, parent, _children(queue, change, cluster), cluster)
+            ),
         )
 
 
@@ -229,10 +238,23 @@ def _deserved_overflows(
     return sum(summed_deserved(child, resource, ceiling, cluster) for child in children) > room
 
 
-def _totals(parts: Iterable[Amounts]) -> Amounts:
+def _children(queue: str, change: _Change | None, cluster: Cluster) -> list[TreeMember]:
+    if change is None:
+        return list(cluster.children(queue))
+    return [change.new, *(child for child in cluster.children(queue) if child is not change.replaced)]
+
+
+def _totals(resources: str, queue: str, change: _Change | None, cluster: Cluster) -> Amounts:
+    """What the queue's children have together after the change, from the running totals."""
+    running = (
+        cluster.guarantees.of_children
+        if resources == "guarantee"
+        else cluster.guarantees.deserved_by_children
+    )
     # Volcano always compares cpu and memory, so a parent with a negative amount of either can have no child.
-    totals = Counter({"cpu": 0, "memory": 0})
-    for part in parts:
-        for name, amount in part.items():
-            totals[name] += amount
+    totals = {"cpu": 0, "memory": 0}
+    add_to(totals, getattr(change.new, resources) if change else {})
+    add_to(totals, running.get(queue, {}))
+    if change is not None and change.replaced is not None:
+        add_to(totals, getattr(change.replaced, resources), -1)
     return totals

@@ -85,7 +85,7 @@ def _bad_nesting(cluster: Cluster) -> Iterator[TreeFault]:
                 yield TreeFault(CAPABILITY, queue.name, problem, REPAIRS[CAPABILITY], strict)
                 break
         if children := list(cluster.children(queue.name)):
-            for finding, stops in nesting.children_findings(queue, children, cluster):
+            for finding, stops in nesting.children_findings(queue.name, queue, cluster):
                 if stops or checks_sums:
                     problem = f"at {finding.path} of queue {quoted(queue.name)}, the children's sum is"
                     problem += f" {show(finding.excess)} too high"

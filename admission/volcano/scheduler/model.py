@@ -182,6 +182,7 @@ class Scheduler(msgspec.Struct, frozen=True, gc=False):
     def rooms(self, queue: str, resource: str) -> list[Room]:
         """The room of the queue, and then of each ancestor that it shares in. Unlimited ones are left out."""
         left = None if self.nodes is None else self.nodes.registered.get(resource, 0)
+        levels: list[tuple[CachedQueue, Amounts]]
         if not self.inherits:
             levels = [(found, self.guarantees.total)] if (found := self.queue_named(queue)) else []
         else:

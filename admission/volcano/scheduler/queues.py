@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections import ChainMap
+from collections.abc import Callable, MutableMapping
 
 import msgspec
 
@@ -83,20 +84,36 @@ class Guarantees:
 
     def __init__(self) -> None:
         self.total: dict[str, int] = {}
-        # A queue's name -> the total of its children.
-        self.of_children: dict[str, dict[str, int]] = {}
+        # A queue's name -> the total of its children's guarantees, and of their deserved amounts.
+        self.of_children: MutableMapping[str, Amounts] = {}
+        self.deserved_by_children: MutableMapping[str, Amounts] = {}
 
-    def after(self, old: CachedQueue | None = None, new: CachedQueue | None = None) -> Guarantees:
-        """A copy of the totals, as they would be after any change to one Queue."""
-        totals = Guarantees()
-        totals.total = dict(self.total)
-        totals.of_children = {parent: dict(amounts) for parent, amounts in self.of_children.items()}
-        totals.changed(old, new)
-        return totals
+    def copy(self) -> Guarantees:
+        twin = Guarantees()
+        twin.total = dict(self.total)
+        twin.of_children, twin.deserved_by_children = dict(self.of_children), dict(self.deserved_by_children)
+        return twin
+
+    def after(self, old: CachedQueue | None, new: CachedQueue | None) -> Guarantees:
+        """A view of the totals as they would be after a change to one Queue. It lasts until another."""
+        view = Guarantees()
+        view.total = dict(self.total)
+        view.of_children = ChainMap({}, self.of_children)
+        view.deserved_by_children = ChainMap({}, self.deserved_by_children)
+        view.changed(old, new)
+        return view
 
     def changed(self, old: CachedQueue | None, new: CachedQueue | None) -> None:
         for queue, sign in ((old, -1), (new, 1)):
-            if queue is not None and queue.parent and queue.guarantee:
+            if queue is not None and queue.parent:
                 add_all(self.total, queue.guarantee, sign)
-                if not add_all(self.of_children.setdefault(queue.parent, {}), queue.guarantee, sign):
-                    del self.of_children[queue.parent]
+                _add_under(self.of_children, queue.parent, queue.guarantee, sign)
+                _add_under(self.deserved_by_children, queue.parent, queue.deserved, sign)
+
+
+def _add_under(totals: MutableMapping[str, Amounts], parent: str, amounts: Amounts, sign: int) -> None:
+    """Replace a parent's total, which copies and views may share. In a view, an empty one hides the old."""
+    if amounts:
+        totals[parent] = add_all(dict(totals.get(parent, {})), amounts, sign)
+        if not totals[parent] and isinstance(totals, dict):
+            del totals[parent]
