@@ -61,7 +61,7 @@ hooks:
   exemptNamespaces: []
   # A label selector that a namespace has to match as well, for every hook.
   namespaceSelector: {}
-  # Settings for single hooks, by name, such as `{validate-pods: {failurePolicy: Ignore}}`.
+  # Settings for single hooks, by name, such as `{validate-pods: {enabled: true}}`.
   overrides: {}
 
 operators:
