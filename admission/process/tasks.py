@@ -11,17 +11,17 @@ Background = Callable[[], Awaitable[None]]
 
 
 class Tasks:
-    """Tasks that should never end, by name. One that is added before `start` waits for it."""
+    """Tasks that should never end. One that is added before `start` waits for it."""
 
     def __init__(self) -> None:
         self.restarts: Counter[str] = Counter()
-        self._waiting: dict[str, Background] | None = {}
+        self._waiting: list[tuple[str, Background]] | None = []
         self._running: list[asyncio.Task[None]] = []
 
     def add(self, name: str, job: Background) -> None:
         self.restarts[name] = 0
         if self._waiting is not None:
-            self._waiting[name] = job
+            self._waiting.append((name, job))
         else:
             self._running.append(asyncio.create_task(supervise(name, job, self.restarts)))
 
@@ -37,8 +37,8 @@ class Tasks:
         self.add(name, job)
 
     def start(self) -> None:
-        waiting, self._waiting = self._waiting or {}, None
-        for name, job in waiting.items():
+        waiting, self._waiting = self._waiting or [], None
+        for name, job in waiting:
             self.add(name, job)
 
     async def stop(self) -> None:

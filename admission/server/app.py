@@ -254,7 +254,7 @@ class App:
         flows = StrandedFlows(self._client, cluster, caches.are_current)
         if JOBS in caches.informers and "/jobs/validate" in self._options.paths:
             self._tasks.repeat("stranded-flows", 5, flows.look)
-            self._tasks.add("jobflows", flows.informer.run)
+            self._tasks.add("stranded-jobflows", flows.informer.run)
         export(
             "flow_wakes_total", "Attempts to make a stranded JobFlow go on", "outcome", lambda: flows.outcomes
         )

@@ -76,6 +76,11 @@ def _wait(timestamp: str) -> str:
     return "" if (seconds := _seconds_since(timestamp)) is None else duration(seconds)
 
 
+def _user(name: str) -> str:
+    """A user's name for a narrow column, which would else cut all service accounts to one text."""
+    return name.replace("system:serviceaccount:", "sa:", 1)
+
+
 def _short(amount: int) -> str:
     """An amount in a few characters. One that `show` would spell out is rounded."""
     if len(exact := show(amount)) <= 6:
@@ -187,7 +192,7 @@ def _limit_rows(row: QueueRow) -> Iterator[list[Cell]]:
                 len(holders) > _MAX_SLOT_HOLDERS
             )
             yield [
-                *map(Cell, (row.name, annotation.removeprefix(OUR_ANNOTATIONS), slots.whose)),
+                *map(Cell, (row.name, annotation.removeprefix(OUR_ANNOTATIONS), _user(slots.whose))),
                 Cell(f"{len(holders)}/{limit}"),
                 Cell(str(held), "yellow" if held else ""),
                 Cell(", ".join(named)),
@@ -258,7 +263,7 @@ def work_lines(found: WorkList, screen: Screen, *, with_namespaces: bool) -> Ite
             Cell(row.work.namespace if with_namespaces else ""),
             *map(Cell, (row.work.name, row.work.kind, row.queue)),
             Cell(row.state, _STYLES.get(row.state, "")),
-            *map(Cell, (str(row.pods), _size(row.size), _wait(row.waiting_since), row.submitter)),
+            *map(Cell, (str(row.pods), _size(row.size), _wait(row.waiting_since), _user(row.submitter))),
             *map(Cell, (str(row.position or ""), _cause(row, screen))),
         ]
         for row in found.rows

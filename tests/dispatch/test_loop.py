@@ -53,7 +53,7 @@ def test_jobs_are_held_shown_and_released_in_turn_across_a_change_of_leader(sand
         shown = [rows["third"][key] for key in ("queue", "state", "position", "cause", "submitter")]
         assert shown == [team.name, "held", 2, "held-by-limit", user_name("ann")]
         assert re.search(
-            rf"{team.name} +max-running-jobs-per-user +\S+ann +1/1 +2 +{team.name}/first",
+            rf"{team.name} +max-running-jobs-per-user +sa:default:ann +1/1 +2\b",
             team.view(capsys, "queues"),
         )
         (row,) = (

@@ -65,6 +65,7 @@ def test_json(cluster, lost_job):
         "progress": "it has no PodGroup yet",
         "warnings": [],
         "forbidden": [],
+        "submitter": None,
     }
     assert list(cause) == ["id", "summary", "evidence", "findings", "wayOut"]
     assert [(found["rule"], found["path"]) for found in cause["findings"]] == [

@@ -139,7 +139,10 @@ def test_in_the_nodes_network_each_port_follows_its_value(sandbox):
 
 def test_no_pod_has_a_fixed_user_or_joins_a_mesh():
     pods = list(pods_of(template(merged(GENERATED, ALL_COMPONENTS, PLATFORMS["A service mesh"]))))
-    assert [pod["metadata"]["name"] for pod in pods] == [NAME, f"{NAME}-scale-up", f"{NAME}-certs"]
+    assert [pod["metadata"]["name"] for pod in pods] == [
+        NAME,
+        *(f"{NAME}-{part}" for part in ("dispatch", "scale-up", "certs", "release")),
+    ]
     for pod in pods:
         assert not any(field in json.dumps(pod) for field in ("runAsUser", "runAsGroup", "fsGroup"))
         assert pod["metadata"]["labels"]["sidecar.istio.io/inject"] == "false"

@@ -94,6 +94,12 @@ def test_it_judges_a_job_from_another_namespace_under_another_name_with_each_cer
     assert {"secret/mine", f"secret/{name}-generated-tls", f"secret/{name}-tls"} <= set(left)
 
 
+def has_dispatcher(pod):
+    """Whether the pod is no running server of the release "8", or one that knows of a dispatcher."""
+    is_server = pod.obj["metadata"]["labels"].get("app.kubernetes.io/name") == f"{NAME}-8"
+    return not (is_server and pod.process and pod.process.running()) or "--dispatcher" in str(pod.obj["spec"])
+
+
 def test_turning_the_dispatcher_off_or_uninstalling_frees_held_work(reader):
     cluster, namespace = reader.cluster, f"holding-{reader.major}"
     cluster.create_namespace(namespace)
@@ -113,6 +119,8 @@ def test_turning_the_dispatcher_off_or_uninstalling_frees_held_work(reader):
         ("third", f"helm uninstall 8 -n {namespace} --wait"),
     ):
         reader.run(f"{upgrade} && {rolled_out}")
+        # A replica from before the upgrade parks nothing, and keeps its connections until it has stopped.
+        wait_for(lambda: all(map(has_dispatcher, cluster.pods.copy().values())), "the old replica to stop")
         job = team.submit(name)
         assert is_parked(cluster.api, job)
         reader.run(step)
