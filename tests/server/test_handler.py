@@ -13,7 +13,7 @@ from admission.engine import CREATE, Check
 from admission.engine.evaluator import Evaluator
 from admission.judge.catalog import RULES, WEBHOOKS
 from admission.process.metrics import PathMetrics
-from admission.process.tasks import supervise
+from admission.process.tasks import Tasks, supervise
 from admission.server.endpoints import Response
 from admission.server.handler import Reviewer
 from admission.server.lanes import Lanes
@@ -336,3 +336,18 @@ async def test_a_background_task_that_dies_or_ends_is_logged_and_started_again(c
     await asyncio.wait_for(running.wait(), 30)
     supervisor.cancel()
     assert [bool(record.exc_info) for record in caplog.records] == [True, True, False]
+
+
+async def test_two_tasks_of_one_name_both_run():
+    tasks, started = Tasks(), []
+
+    async def job():
+        started.append(True)
+        await asyncio.sleep(FOREVER)
+
+    for _ in range(2):
+        tasks.add("jobflows", job)
+    tasks.start()
+    await asyncio.sleep(1)
+    await tasks.stop()
+    assert len(started) == 2
