@@ -19,7 +19,11 @@ from tests.workloads import of_every_kind, path_of, ray, spark
 
 pytestmark = pytest.mark.api_server
 
-ENFORCING = [name for name in COMPONENTS if not name.endswith("shadow")]
+# Every component that keeps the hooks failing closed, with the pod hook left on.
+ENFORCING = [
+    *(name for name in COMPONENTS if not name.endswith(("shadow", "narrow"))),
+    *("components/narrow/updates", "components/narrow/pods"),
+]
 FAILING_OPEN = [kind.validate.path for kind in workloads.KINDS]
 
 
