@@ -6,6 +6,7 @@ from itertools import chain
 
 import psutil
 
+from loadtests import objects
 from loadtests.bench.contenders import (
     ADMITS_ALL,
     AS_INSTALLED,
@@ -56,6 +57,8 @@ def add_run(table: Table, contender: Contender, pods: int) -> None:
     with Sandbox() as sandbox:
         burst(sandbox, min(pods, 3 * GANG_SIZE))
         with contender.installed(sandbox) as server:
+            # The API server compiles a hook's conditions when it first needs them, once for good.
+            sandbox.api.create(objects.pod_group("first", queue="default")).checked()
             cpu_before = _api_server_cpu_seconds(sandbox)
             result = burst(sandbox, pods, account=contender.account, most_seconds=most_seconds)
             table.add(name, "pods sent", len(result.latencies))
