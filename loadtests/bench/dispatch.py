@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from admission.kube.objects import micro_timestamp
 from admission.names import HELD, PARKING_QUEUE, SUBMITTED_BY
 from loadtests import objects
 from loadtests.bench.results import Table
@@ -24,7 +25,7 @@ _SIZE = {"requests": {"cpu": "1", "memory": "1Gi"}}
 
 def _held_job(sandbox: Sandbox, number: int) -> tuple[Json, Json]:
     """A Job and its parked PodGroup, as the server and Volcano's controller would leave them."""
-    metadata = {"annotations": {HELD: "true", SUBMITTED_BY: f"user-{number % 3}"}}
+    metadata = {"annotations": {HELD: micro_timestamp(time.time()), SUBMITTED_BY: f"user-{number % 3}"}}
     tasks = [objects.task(template=objects.template(containers=[objects.container(resources=_SIZE)]))]
     job = sandbox.api.create(objects.job(f"run-{number}", metadata, queue=_QUEUE, tasks=tasks)).checked()
     group = objects.pod_group(f"run-{number}-{job['metadata']['uid']}", queue=PARKING_QUEUE)
