@@ -1,4 +1,4 @@
-"""What the server writes into new and updated work: the stamp, the mark of a held Job, and the parking queue."""
+"""What the server writes into new and updated work: the stamp, a held Job's mark, and the parking queue."""
 
 import pytest
 
