@@ -8,10 +8,10 @@ from argparse import Namespace
 
 import uvloop
 
-from admission.cli.addresses import address
-from admission.cli.api_flags import add_api_flags, connect
+from admission.cli.api_flags import connect
+from admission.cli.controller_flags import add_controller_flags
 from admission.cli.parser import Parser, UsageError, namespace_name
-from admission.cli.rule_flags import add_rule_flags, settings_from
+from admission.cli.rule_flags import settings_from
 from admission.cluster import JOBS, NAMESPACES, POD_GROUPS, QUEUES, SCHEDULER_CONFIGS
 from admission.cluster.stores import Stores, resource_of
 from admission.dispatch.controller import Dispatcher
@@ -33,14 +33,7 @@ def add_arguments(parser: Parser) -> None:
         metavar="NAME",
         help="the namespace for the leader's Lease (default: --webhook-namespace)",
     )
-    parser.add_argument(
-        "--metrics-address",
-        type=address,
-        metavar="HOST:PORT",
-        help="serve metrics and probes here, over HTTP",
-    )
-    add_rule_flags(parser)
-    add_api_flags(parser)
+    add_controller_flags(parser)
 
 
 def run(flags: Namespace) -> int:

@@ -7,10 +7,10 @@ from argparse import ArgumentTypeError, Namespace
 
 import uvloop
 
-from admission.cli.addresses import address
-from admission.cli.api_flags import add_api_flags, connect
+from admission.cli.api_flags import connect
+from admission.cli.controller_flags import add_controller_flags
 from admission.cli.parser import Parser, UsageError, namespace_name, positive, seconds
-from admission.cli.rule_flags import add_rule_flags, settings_from
+from admission.cli.rule_flags import settings_from
 from admission.findings import quoted
 from admission.process import logs
 from admission.process.http.listener import ListenError
@@ -70,14 +70,7 @@ def add_arguments(parser: Parser) -> None:
         metavar="IMAGE",
         help="the image that placeholders name; it is never pulled (default %(default)s)",
     )
-    add(
-        "--metrics-address",
-        type=address,
-        metavar="HOST:PORT",
-        help="serve metrics and probes here, over HTTP",
-    )
-    add_rule_flags(parser)
-    add_api_flags(parser)
+    add_controller_flags(parser)
 
 
 def run(flags: Namespace) -> int:

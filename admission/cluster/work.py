@@ -30,10 +30,24 @@ _MAX_RESOURCE_NAMES = 16
 _MAX_USER_LENGTH = 1024
 
 
-class CachedJob(msgspec.Struct, frozen=True, gc=False):
+class JobIdentity(msgspec.Struct, frozen=True, gc=False):
+    """The namespace, name and uid of a stored Job, and the cache keys that follow from them."""
+
     namespace: str
     name: str
     uid: str
+
+    @property
+    def key(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+    @property
+    def group_key(self) -> str:
+        """The key of the PodGroup that the controller makes for the Job."""
+        return f"{self.namespace}/{self.name}-{self.uid}"
+
+
+class CachedJob(JobIdentity, frozen=True):
     queue: str
     finished: bool
     # Each kind of pod with its replicas, for as long as no pod exists and so no quota counts them.
@@ -46,15 +60,6 @@ class CachedJob(msgspec.Struct, frozen=True, gc=False):
     user: str = ""
     is_held: bool = False
     is_suspended: bool = False
-
-    @property
-    def key(self) -> str:
-        return f"{self.namespace}/{self.name}"
-
-    @property
-    def group_key(self) -> str:
-        """The key of the PodGroup that the controller makes for the Job."""
-        return f"{self.namespace}/{self.name}-{self.uid}"
 
 
 def job_key_of(group_key: str) -> str:

@@ -24,7 +24,7 @@ _LOOK_SECONDS = 0.2
 
 
 class Dispatcher:
-    """One copy. Building it opens its port, and can raise `ListenError`."""
+    """One replica of `dispatch`. Building it opens its port, and can raise `ListenError`."""
 
     def __init__(
         self, client: ApiClient, settings: Settings, namespace: str, address: Address | None

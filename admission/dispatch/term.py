@@ -54,7 +54,10 @@ class _Retry(NamedTuple):
 
 
 class Term:
-    """It writes only while `is_leader`. Each term begins with lists, which show the last one's writes."""
+    """The dispatcher's caches and release loop, for one unbroken spell as the leader.
+
+    It writes only while `is_leader`. Each term begins with lists, which show the last one's writes.
+    """
 
     def __init__(
         self, client: ApiClient, settings: Settings, is_leader: Callable[[], bool], outcomes: Counter[str]

@@ -138,12 +138,12 @@ class Evaluator:
         """The verdict on a new object by the memo, and its outline. None if it has to be judged in full."""
         steps = self._plan.steps_in((webhook.path, CREATE), namespace, self.cluster)
         can_run = self._can_run if self._any_cache_unusable() else None
-        if (
-            found := self._memo.look_up(webhook, steps, json, namespace, user, self.cluster, can_run)
-        ) is None:
+        found = self._memo.look_up(webhook, steps, json, namespace, user, self.cluster, can_run)
+        if found is None:
             return None
+        outline, remaining = found
         try:
-            return self._run(webhook, found[1], found[0]), found[0]
+            return self._run(webhook, remaining, outline), outline
         except (OutOfSight, msgspec.ValidationError):
             return None
 
@@ -168,9 +168,8 @@ class Evaluator:
             operation == UPDATE and webhook.writes_go_values and webhook.writes_go_values(user, self.cluster)
         )
         if values is not None and webhook.defaults is None and not is_spared:
-            if not values.has_none(obj):
-                found = values.findings(obj, old if operation == UPDATE else None)
-                undecodable = tuple(islice(found, MAX_FINDINGS + 1))
+            found = values.findings(obj, old if operation == UPDATE else None)
+            undecodable = tuple(islice(found, MAX_FINDINGS + 1))
             if operation == UPDATE:
                 old = values.repaired(old, obj)
         try:

@@ -29,7 +29,7 @@ _encode = msgspec.json.Encoder().encode
 
 
 class Parts(Struct, frozen=True, gc=False):
-    """An object, taken apart."""
+    """An object split into the memo's keys, and the metadata that is in none of them."""
 
     shape: bytes
     # For each level, what it adds to the one before.

@@ -10,7 +10,7 @@ from admission import kinds
 from admission.cluster import DEFAULT_QUEUE, Cache
 from admission.cluster.bounds import MAX_ENTRIES, bounded_name
 from admission.cluster.cache import BY_NAMESPACE
-from admission.cluster.work import JOB_ENDS, SUSPENDED, pod_shapes, stamp_of
+from admission.cluster.work import JOB_ENDS, SUSPENDED, JobIdentity, pod_shapes, stamp_of
 from admission.kube.decoding import Json, decode
 from admission.kube.model import PodSpec
 from admission.kube.objects import controller_of, phase_of, section
@@ -19,10 +19,9 @@ from admission.kube.usage import PodShape, Usage, pod_usage, shape_of
 from admission.names import HELD
 
 
-class TrackedJob(msgspec.Struct, frozen=True, gc=False):
-    namespace: str
-    name: str
-    uid: str
+class TrackedJob(JobIdentity, frozen=True):
+    """The fields of a Job that decide its place in line, and what it takes of a limit or a quota."""
+
     # The queue that it names, which its namespace may overrule.
     queue: str
     user: str
@@ -38,14 +37,6 @@ class TrackedJob(msgspec.Struct, frozen=True, gc=False):
     # Each kind of pod with its replicas, and the number that it can't start without.
     pods: tuple[tuple[int, PodShape], ...]
     minimum: int
-
-    @property
-    def key(self) -> str:
-        return f"{self.namespace}/{self.name}"
-
-    @property
-    def group_key(self) -> str:
-        return f"{self.namespace}/{self.name}-{self.uid}"
 
 
 def project_job(obj: Json) -> TrackedJob:

@@ -149,19 +149,20 @@ class PodBuilder:
             self._pods = [self._pod(task) for task in self._spec.tasks]
         return self._pods
 
+    def _with_priority_class(self, task: Task) -> PodSpec:
+        """The spec of the task's template, with the Job's PriorityClass if its pods inherit that."""
+        pod, name = task.template.spec, priority_class_of(task, self._spec, self._release)
+        return pod if name == pod.priority_class_name else replace(pod, priority_class_name=name)
+
     def bare_pod(self, task: Task) -> PodSpec:
         """The task's pod without the volumes, mounts and ports that are added, which have no size."""
-        pod = task.template.spec
-        if (name := priority_class_of(task, self._spec, self._release)) != pod.priority_class_name:
-            pod = replace(pod, priority_class_name=name)
+        pod = self._with_priority_class(task)
         waiting = self.wait_container(task) if self._flags else None
         return pod if waiting is None else replace(pod, init_containers=(*pod.init_containers, waiting))
 
     def _pod(self, task: Task) -> PodSpec:
         """The pod of each of the task's replicas. It is the template's own spec if nothing is added."""
-        pod = task.template.spec
-        if (name := priority_class_of(task, self._spec, self._release)) != pod.priority_class_name:
-            pod = replace(pod, priority_class_name=name)
+        pod = self._with_priority_class(task)
         if not (self.volumes or self._flags):
             return pod
         added = self.volumes[:_MAX_VOLUMES_PER_POD]

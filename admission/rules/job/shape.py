@@ -49,9 +49,10 @@ _decode_quantities = msgspec.json.Decoder(dict[str, Quantity]).decode
 
 
 def details_of(spec: JobSpec, settings: Settings) -> tuple[Counts, Sizes, Counts] | None:
-    """What each level adds, from a spec with only the hidden fields. None if the rest gives a rule a say.
+    """The memo's key at each level: which counts are absent, 0 or more; then the sizes; then the counts.
 
-    The shape itself tells only which counts are absent, 0, or more.
+    `spec` has only the hidden fields. The result is None if the Job has to be judged in full: a label, image
+    or variable is invalid, or a resource group matches Jobs by name.
     """
     if settings.resource_groups and groups_name_jobs(settings):
         return None

@@ -187,7 +187,7 @@ class GoValues:
     def _decode_strictly(self) -> Callable[[Encoded], object]:
         return msgspec.json.Decoder(_view_of(self._fields, _strict_view), dec_hook=_check).decode
 
-    def has_none(self, json: Encoded) -> bool:
+    def _has_none(self, json: Encoded) -> bool:
         """Whether the object surely has no undecodable value. This is much quicker than a search for them."""
         try:
             self._decode_strictly(json)
@@ -196,7 +196,7 @@ class GoValues:
         return True
 
     def _faults(self, json: Encoded) -> Iterator[_Undecodable]:
-        if self.has_none(json):
+        if self._has_none(json):
             return iter(())
         try:
             document = parse(self._view, json)
