@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import time
 from itertools import chain
 
 import psutil
 
-from loadtests import objects
 from loadtests.bench.contenders import (
     ADMITS_ALL,
     AS_INSTALLED,
@@ -18,7 +18,7 @@ from loadtests.bench.contenders import (
 )
 from loadtests.bench.results import Table
 from loadtests.bench.servers import OURS, available_volcanos, volcano
-from loadtests.burst import GANG_SIZE, burst, percentile
+from loadtests.burst import burst, percentile
 from loadtests.sandbox import peers
 from loadtests.sandbox.cluster import Sandbox
 
@@ -55,11 +55,11 @@ def add_run(table: Table, contender: Contender, pods: int) -> None:
     """Add one burst to the table. Each has a new control plane, so none inherits pods or a backlog."""
     name, most_seconds = contender.name, _THROTTLED_SECONDS if contender is _THROTTLED else 600
     with Sandbox() as sandbox:
-        burst(sandbox, min(pods, 3 * GANG_SIZE))
         with contender.installed(sandbox) as server:
-            # The API server compiles a hook's conditions when it first needs them, once for good.
-            sandbox.api.create(objects.pod_group("first", queue="default")).checked()
-            cpu_before = _api_server_cpu_seconds(sandbox)
+            # A new API server has work to do once, such as compiling the hooks' conditions.
+            if contender is not _THROTTLED:
+                burst(sandbox, pods)
+            cpu_before = _cpu_seconds_at_rest(sandbox)
             result = burst(sandbox, pods, account=contender.account, most_seconds=most_seconds)
             table.add(name, "pods sent", len(result.latencies))
             table.add(name, "failures", len(result.failures))
@@ -76,3 +76,14 @@ def add_run(table: Table, contender: Contender, pods: int) -> None:
 def _api_server_cpu_seconds(sandbox: Sandbox) -> float:
     times = psutil.Process(sandbox.apiserver.pid).cpu_times()
     return float(times.user + times.system)
+
+
+def _cpu_seconds_at_rest(sandbox: Sandbox) -> float:
+    """The API server's CPU time, once it has finished what the warm-up and the install left it to do."""
+    now = _api_server_cpu_seconds(sandbox)
+    for _ in range(20):
+        time.sleep(0.5)
+        before, now = now, _api_server_cpu_seconds(sandbox)
+        if now - before < 0.03:
+            break
+    return now
