@@ -54,23 +54,22 @@ def measure(rounds: int, pods: int) -> list[Table]:
 def add_run(table: Table, contender: Contender, pods: int) -> None:
     """Add one burst to the table. Each has a new control plane, so none inherits pods or a backlog."""
     name, most_seconds = contender.name, _THROTTLED_SECONDS if contender is _THROTTLED else 600
-    with Sandbox() as sandbox:
-        with contender.installed(sandbox) as server:
-            # A new API server has work to do once, such as compiling the hooks' conditions.
-            if contender is not _THROTTLED:
-                burst(sandbox, pods)
-            cpu_before = _cpu_seconds_at_rest(sandbox)
-            result = burst(sandbox, pods, account=contender.account, most_seconds=most_seconds)
-            table.add(name, "pods sent", len(result.latencies))
-            table.add(name, "failures", len(result.failures))
-            table.add(name, "API reads", result.reads)
-            table.add(name, _WALL, result.seconds)
-            table.add(name, _CPU, _api_server_cpu_seconds(sandbox) - cpu_before)
-            table.add(name, "p99 ms", 1000 * percentile(result.latencies, 0.99))
-            if server and contender.server == OURS:
-                reviews = server.metric("vc_admission_reviews_total", path="/pods/validate")
-                table.add(name, "pods reviewed", reviews)
-                table.add(name, "our peak MiB", server.memory_mib("VmHWM"))
+    with Sandbox() as sandbox, contender.installed(sandbox) as server:
+        # A new API server has work to do once, such as compiling the hooks' conditions.
+        if contender is not _THROTTLED:
+            burst(sandbox, pods)
+        cpu_before = _cpu_seconds_at_rest(sandbox)
+        result = burst(sandbox, pods, account=contender.account, most_seconds=most_seconds)
+        table.add(name, "pods sent", len(result.latencies))
+        table.add(name, "failures", len(result.failures))
+        table.add(name, "API reads", result.reads)
+        table.add(name, _WALL, result.seconds)
+        table.add(name, _CPU, _api_server_cpu_seconds(sandbox) - cpu_before)
+        table.add(name, "p99 ms", 1000 * percentile(result.latencies, 0.99))
+        if server and contender.server == OURS:
+            reviews = server.metric("vc_admission_reviews_total", path="/pods/validate")
+            table.add(name, "pods reviewed", reviews)
+            table.add(name, "our peak MiB", server.memory_mib("VmHWM"))
 
 
 def _api_server_cpu_seconds(sandbox: Sandbox) -> float:

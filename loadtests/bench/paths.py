@@ -7,6 +7,8 @@ from contextlib import ExitStack
 
 import uvloop
 
+from admission.judge.catalog import RULES
+from admission.settings import OFF
 from loadtests.bench import generator, scene
 from loadtests.bench.results import Table
 from loadtests.bench.servers import DO_NOTHING, OURS, Server, available_volcanos, running, two_cores, volcano
@@ -18,6 +20,9 @@ NODES = generator.MOST_WORKERS + 10
 RATE = 500
 COLD_CONNECTIONS = 500
 RATIO = "ratio"
+# Our server with every rule off that can be. No tuning of the rules could make it faster than this.
+_NO_RULES = "with its rules off"
+_RULES_OFF = [f"--rule={rule.id}=off" for rule in RULES.values() if OFF in rule.allowed_modes]
 _WITH_SHAPES = ("/jobs/validate", "/cronjobs/validate")
 
 
@@ -36,6 +41,7 @@ def measure(rounds: int, seconds: float, only: Sequence[str] = ()) -> list[Table
     peer = volcano("1.15.1") if volcano("1.15.1") in available_volcanos() else DO_NOTHING
     speed = Table("Reviews per CPU second, cold", "path")
     sweeps = Table("Reviews per CPU second, on a sweep", "path")
+    unlike = Table("Reviews per CPU second, cold and with new volumes too", "path")
     latency = Table(f"Latency at {RATE} reviews a second, in ms", "path")
     cold = Table(f"{COLD_CONNECTIONS} cold TLS connections at once, with a pod review on each", "server")
     with ExitStack() as stack:
@@ -45,16 +51,17 @@ def measure(rounds: int, seconds: float, only: Sequence[str] = ()) -> list[Table
         unique = {path: scene.cold(path, body) for path, body in scene.reviews(sandbox).items()}
         one_run = scene.reviews(sandbox, run="same")
         servers = {name: stack.enter_context(running(sandbox, name, core=core)) for name in (OURS, peer)}
+        with_bound = servers | {
+            _NO_RULES: stack.enter_context(running(sandbox, OURS, *_RULES_OFF, core=core))
+        }
         for path in only or unique:
-            for server in servers.values():
-                throughput(server, path, unique[path], seconds / 4)
+            _add_speeds(speed, path, with_bound, unique[path], rounds, seconds)
             for number in range(rounds):
                 for name, server in in_turn(servers, number):
-                    speed.add(path, name, throughput(server, path, unique[path], seconds))
                     _add_latency(latency, path, name, server, unique[path], seconds)
-            speed.add_ratio(path, RATIO, speed.rows[path][OURS], speed.rows[path][peer])
             if path in _WITH_SHAPES:
-                _add_speeds(sweeps, path, servers, scene.sweep(one_run[path]), rounds, seconds)
+                _add_speeds(sweeps, path, with_bound, scene.sweep(one_run[path]), rounds, seconds)
+                _add_speeds(unlike, path, with_bound, scene.with_new_volumes(unique[path]), rounds, seconds)
         for number in range(rounds):
             for name, server in in_turn(servers, number):
                 source, before = (
@@ -67,16 +74,21 @@ def measure(rounds: int, seconds: float, only: Sequence[str] = ()) -> list[Table
                     1000 * uvloop.run(generator.cold(server.target, source, COLD_CONNECTIONS)),
                 )
                 cold.add(name, "server CPU ms", 1000 * (server.cpu_seconds() - before))
-    return [speed, sweeps, latency, cold]
+    return [speed, sweeps, unlike, latency, cold]
 
 
 def _add_speeds(
     table: Table, path: str, servers: dict[str, Server], body: bytes, rounds: int, seconds: float
 ) -> None:
+    """Add a row. The servers are ours, the peer, and ours with its rules off."""
+    for server in servers.values():
+        throughput(server, path, body, seconds / 4)
     for number in range(rounds):
         for name, server in in_turn(servers, number):
             table.add(path, name, throughput(server, path, body, seconds))
-    table.add_ratio(path, RATIO, *(table.rows[path][name] for name in servers))
+    ours, peers, without_rules = (table.rows[path][name] for name in servers)
+    table.add_ratio(path, RATIO, ours, peers)
+    table.add_ratio(path, f"{RATIO} {_NO_RULES}", without_rules, peers)
 
 
 def _add_latency(table: Table, path: str, name: str, server: Server, body: bytes, seconds: float) -> None:

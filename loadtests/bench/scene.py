@@ -120,7 +120,7 @@ def create_all(sandbox: Sandbox, all_objects: Iterable[Json]) -> None:
 
 
 def with_new_sizes(review: bytes) -> bytes:
-    """A Job's or CronJob's review in which each request has a memory size of its own, so no shape repeats."""
+    """A Job's or CronJob's review in which each request has a memory size of its own."""
     return review.replace(b'"memory":"64Gi"', f'"memory":"6{UNIQUE_DIGITS}"'.encode())
 
 
@@ -142,6 +142,11 @@ def cold(path: str, review: bytes) -> bytes:
     if path.startswith("/queues/"):
         return review.replace(b'"memory":"32Ti"', f'"memory":"3200{UNIQUE_DIGITS}"'.encode())
     return with_new_counts(with_new_sizes(review)).replace(b"train.py", f"{UNIQUE}.py".encode())
+
+
+def with_new_volumes(review: bytes) -> bytes:
+    """A Job's or CronJob's review in which each request has its own mount path, so the memo never helps."""
+    return review.replace(b'"mountPath":"/data"', f'"mountPath":"/{UNIQUE}"'.encode())
 
 
 def sweep(review: bytes) -> bytes:

@@ -57,8 +57,8 @@ def test_a_wrong_verdict_fails_the_load_test_and_it_removes_only_what_it_made(tm
 def test_the_benchmark_measures_every_path(tmp_path):
     ended = run("loadtests.bench", "--smoke", "--part=paths", f"--out={tmp_path}")
     assert ended.returncode == 0, ended.stderr
-    # Each of the 11 paths has a row of speed and one of latency, and two of them have one more for a sweep.
-    assert (tmp_path / "bench.md").read_text().count("| /") == 24
+    # Each of the 11 paths has a row of speed and one of latency, and two of them have two more.
+    assert (tmp_path / "bench.md").read_text().count("| /") == 26
     assert "/hypernodes/validate" in (tmp_path / "reviews.svg").read_text()
 
 
