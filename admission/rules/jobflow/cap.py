@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from admission.cluster import JOB_TEMPLATES, JOBS, NAMESPACES, POD_GROUPS, QUEUES, Cluster
 from admission.cluster.ledger import AdmittedWork, Submission
-from admission.engine import Request
+from admission.engine import Request, once
 from admission.findings import Findings
 from admission.rules.capacity import access
 from admission.rules.jobflow.checks import JobFlow
 
 
+@once
 def _first_steps(request: Request[JobFlow], cluster: Cluster) -> dict[str, int]:
     """Each queue that the flows' templates name -> the index of the first flow that goes there."""
     steps: dict[str, int] = {}

@@ -71,7 +71,8 @@ server-side apply takes a list without them for a different one.
     {{- end }}
     {{- with $conditions }}{{ . | nindent 4 }}{{ end }}
   {{- end }}
-  {{- if not $hook.clusterScoped }}
+  {{- /* The API server tries a hook's selector on every write, even if the hook has no rules. */}}
+  {{- if and .isOn (not $hook.clusterScoped) }}
   namespaceSelector:
     {{- include "vc-admission.namespaceSelector" (dict "root" .root "hook" $hook "override" $override) | nindent 4 }}
   {{- end }}
