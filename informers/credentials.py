@@ -6,7 +6,6 @@ import os
 import ssl
 import tempfile
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -15,7 +14,7 @@ from pathlib import Path
 from yarl import URL
 
 from informers.errors import CredentialsError, KubeconfigError
-from informers.kubeconfig import ClusterEntry, Context, User, read_context
+from informers.kubeconfig import ClusterEntry, Context, Overrides, User, read_context
 from informers.login import Login, bearer, impersonation_headers, stored_login
 from informers.plugin import cluster_info, run_plugin
 from informers.proxies import checked_proxy, proxy_from_environment
@@ -61,8 +60,7 @@ class Credentials:
         *,
         context: str = "",
         interactive: bool = False,
-        as_user: str = "",
-        as_groups: Sequence[str] = (),
+        overrides: Overrides | None = None,
         service_account: Path = _SERVICE_ACCOUNT,
         reread: float = 60,
         plugin_timeout: float = 30,
@@ -70,12 +68,7 @@ class Credentials:
         self._server = master
         self._context = context
         self.interactive = interactive
-        # They stand in for what the kubeconfig says.
-        self._impersonation = (
-            (("Impersonate-User", as_user), *(("Impersonate-Group", group) for group in as_groups))
-            if as_user
-            else ()
-        )
+        self._overrides = overrides or Overrides()
         self._service_account = service_account
         self._reread = reread
         self._plugin_timeout = plugin_timeout
@@ -84,10 +77,13 @@ class Credentials:
         # Empty if no kubeconfig is in use.
         self._kubeconfig = kubeconfig or os.environ.get("KUBECONFIG", "")
         home = os.path.expanduser("~/.kube/config")
-        if not self._kubeconfig and (context or (os.path.exists(home) and (interactive or not has_account))):
+        names_entry = context or self._overrides.user
+        if not self._kubeconfig and (
+            names_entry or (os.path.exists(home) and (interactive or not has_account))
+        ):
             self._kubeconfig = home
         # kubectl uses the pod's account when the files that it found by itself select no context.
-        self._may_use_account = interactive and has_account and not (kubeconfig or context)
+        self._may_use_account = interactive and has_account and not (kubeconfig or names_entry)
         # The namespace of the context or, if `interactive`, of the pod. Empty if there is none, and until the
         # first call of `access`.
         self.namespace = ""
@@ -142,7 +138,7 @@ class Credentials:
             paths = [os.path.expanduser(path) for path in self._kubeconfig.split(os.pathsep)]
             if not (self._may_use_account or any(map(os.path.exists, paths))):
                 raise CredentialsError(f"the kubeconfig {self._kubeconfig} does not exist")
-            if context := read_context(paths, self._context):
+            if context := read_context(paths, self._context, self._overrides.user):
                 return context
             if self._may_use_account:
                 self._kubeconfig = ""
@@ -174,8 +170,9 @@ class Credentials:
         return Context("", namespace, ClusterEntry(server, certificate_authority=ca), User(token_file=token))
 
     async def _log_in(self, cluster: ClusterEntry, user: User) -> tuple[Access, float]:
+        self._overrides.apply(cluster, user)
         server = cluster.server = _server_url(self._server or cluster.server)
-        impersonation, proxy = self._impersonation or impersonation_headers(user), self._proxy(cluster)
+        impersonation, proxy = impersonation_headers(user), self._proxy(cluster)
         ca, login, lifetime = b"", None, self._reread
         # As with kubectl, credentials never travel in the clear.
         if server.startswith("https:"):

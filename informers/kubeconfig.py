@@ -129,23 +129,54 @@ class Context:
     user: User
 
 
-def read_context(paths: Iterable[str], name: str = "") -> Context | None:
+@dataclass(frozen=True, repr=False)
+class Overrides:
+    """What kubectl's flags put in the place of a kubeconfig's settings. An empty field replaces nothing."""
+
+    # The name of one of the kubeconfig's users.
+    user: str = ""
+    token: str = ""
+    certificate_authority: str = ""
+    insecure_skip_tls_verify: bool = False
+    as_user: str = ""
+    as_uid: str = ""
+    as_groups: tuple[str, ...] = ()
+
+    def apply(self, cluster: ClusterEntry, user: User) -> None:
+        if self.token:
+            user.token, user.token_file = self.token, ""
+        if self.certificate_authority or self.insecure_skip_tls_verify:
+            cluster.certificate_authority, cluster.certificate_authority_data = self.certificate_authority, ""
+            cluster.insecure_skip_tls_verify = self.insecure_skip_tls_verify
+        if self.as_user:
+            user.as_user, user.as_uid = self.as_user, self.as_uid
+            user.as_groups, user.as_user_extra = list(self.as_groups), {}
+
+
+def read_context(paths: Iterable[str], name: str = "", user_name: str = "") -> Context | None:
     """The named context, or else the current one, or None if there is no current one.
 
     Missing and empty files are skipped. The first file to define a name gives the whole entry.
+    `user_name` chooses another user than the context's.
     """
     files = [_read(Path(path)) for path in paths if os.path.exists(path)]
     name = name or next((file.current_context for file in files if file.current_context), "")
-    if not name:
+    if not (name or user_name):
         return None
     files.reverse()
-    contexts = {entry.name: entry.context for file in files for entry in file.contexts}
+    contexts = {"": _Context()} | {entry.name: entry.context for file in files for entry in file.contexts}
     clusters = {entry.name: entry.cluster for file in files for entry in file.clusters}
     users = {entry.name: entry.user for file in files for entry in file.users}
     if (context := contexts.get(name)) is None:
-        known = ", ".join(map(repr, sorted(contexts))) or "none"
+        known = ", ".join(map(repr, sorted(filter(None, contexts)))) or "none"
         raise KubeconfigError(f"there is no context {name!r}; it has {known}")
-    cluster, user = clusters.get(context.cluster, ClusterEntry()), users.get(context.user, User())
+    if user_name and user_name not in users:
+        known = ", ".join(map(repr, sorted(users))) or "none"
+        raise KubeconfigError(f"there is no user {user_name!r}; it has {known}")
+    cluster, user = (
+        clusters.get(context.cluster, ClusterEntry()),
+        users.get(user_name or context.user, User()),
+    )
     return Context(name, context.namespace, cluster, user)
 
 

@@ -13,12 +13,19 @@ from admission.judge.identity import Entry, identity
 from admission.judge.live import fill
 from admission.judge.objects import Judge, why_over
 from admission.judge.reader import Absent, Reader
+from admission.kube import selectors
 from admission.kube.decoding import Json
+from admission.kube.model import LabelSelector
+from admission.kube.objects import section
 from admission.settings import Settings
 
+_ANY_LABELS = LabelSelector()
 
-async def audit(reader: Reader, settings: Settings, namespace: str = "") -> Outcome:
-    """Judge every stored object, or those in one namespace, which takes only a tenant's rights."""
+
+async def audit(
+    reader: Reader, settings: Settings, namespace: str = "", labels: LabelSelector = _ANY_LABELS
+) -> Outcome:
+    """Judge the stored objects that have the labels. Those of one namespace take only a tenant's rights."""
     outcome, namespaces = Outcome(), [namespace] if namespace else None
     judge = Judge(settings, complete=True, is_live=True)
     outcome.notes += await fill(reader, judge, judge.caches(stored_only=True), namespaces)
@@ -28,6 +35,8 @@ async def audit(reader: Reader, settings: Settings, namespace: str = "") -> Outc
 
     def look_at(obj: Json) -> None:
         subject = identity(obj)
+        if not selectors.matches(labels, section(obj["metadata"], "labels")):
+            return
         if reason := why_over(obj) if subject.is_hooked(settings) else f"in {subject.namespace}":
             if entries := judge.harm_to_others(obj):
                 suspects.append((_packed(obj), entries, Judge.harm_to_others))
@@ -62,9 +71,10 @@ async def audit(reader: Reader, settings: Settings, namespace: str = "") -> Outc
         obj = msgspec.json.decode(zlib.decompress(packed))
         before = {(entry.rule, entry.finding.path) for entry in entries}
         outcome.record([entry for entry in find(judge, obj) if (entry.rule, entry.finding.path) in before])
-    outcome.entries += [] if namespace else scheduler_findings(judge)
-    # A refusal to list pods has been noted above.
-    outcome.entries += await side_doors(reader, judge, namespace) or []
+    if labels == _ANY_LABELS:
+        outcome.entries += [] if namespace else scheduler_findings(judge)
+        # A refusal to list pods has been noted above.
+        outcome.entries += await side_doors(reader, judge, namespace) or []
     return outcome
 
 

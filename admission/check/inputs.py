@@ -2,21 +2,24 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from bisect import bisect
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 from admission.check.outcome import Fault, Outcome
 from admission.documents.places import Place
 from admission.documents.reader import read_documents
-from admission.documents.tree import Unreadable
+from admission.documents.tree import Node, Unreadable
 from admission.judge.catalog import KINDS
 from admission.judge.identity import is_volcanos
 from admission.kube.decoding import Json
 
 LARGEST_MIB = 32
-_SUFFIXES = (".yaml", ".yml", ".json")
-_STANDARD_INPUT = "<stdin>"
+_MAX_BYTES = LARGEST_MIB * 2**20
+_SOURCE, _MAX_SOURCE_BYTES = b"# Source: ", 500
+SUFFIXES = (".yaml", ".yml", ".json")
+STANDARD_INPUT = "<stdin>"
 _NO_OBJECT = "without apiVersion and kind"
 
 
@@ -28,26 +31,60 @@ class Manifest:
     place: Place
     # Has `apiVersion` and `kind`, as strings.
     obj: Json
+    # The template that Helm has rendered it from, if any.
+    source: str = ""
 
 
-def read_inputs(paths: Iterable[str], outcome: Outcome) -> Iterator[Manifest]:
-    """Every object in the paths. A file that can't be read becomes a fault, and the rest are still read."""
+def read_inputs(
+    paths: Iterable[str], outcome: Outcome, only_if_naming: Collection[str] = ()
+) -> Iterator[Manifest]:
+    """Every object in the paths. A file that can't be read becomes a fault, and the rest are still read.
+
+    With `only_if_naming`, a broken file is a fault only if it has a `kind` and one of those words.
+    """
     seen = set()
     for path in (file for given in paths for file in _files(given, outcome)):
         if (real := os.path.realpath(path)) in seen:
             continue
         seen.add(real)
-        name = _STANDARD_INPUT if path == "-" else path
+        name = STANDARD_INPUT if path == "-" else path
+        content = b""
         try:
-            documents = read_documents(_content(path))
+            content = _content(path)
+            if len(content) > _MAX_BYTES:
+                raise Unreadable(0, f"is larger than the limit of {LARGEST_MIB} MiB; split it")
+            documents = read_documents(content)
             if not documents:
                 outcome.notes.append(f"{name} is empty, or has only comments")
-            for document in documents:
-                yield from _objects(name, document.value, document.place, outcome)
+            for document, source in zip(documents, _sources(content, documents), strict=True):
+                for manifest in _objects(name, document.value, document.place, outcome):
+                    yield replace(manifest, source=source) if source else manifest
         except OSError as error:
             outcome.faults.append(Fault(name, 0, f"can't be read: {error.strerror}"))
         except Unreadable as error:
-            outcome.faults.append(Fault(name, error.line, str(error)))
+            text = _as_ascii(content).lower()
+            if only_if_naming and not (b"kind" in text and any(w.encode() in text for w in only_if_naming)):
+                outcome.skipped["unreadable, and not for Volcano"] += 1
+            else:
+                outcome.faults.append(Fault(name, error.line, str(error)))
+
+
+def _as_ascii(content: bytes) -> bytes:
+    """The content, in which ASCII words can be searched for even if it is UTF-16."""
+    return content.replace(b"\0", b"")
+
+
+def _sources(content: bytes, documents: list[Node]) -> list[str]:
+    """For each document, the template in the comment that Helm writes above it, or an empty string."""
+    sources, text = [""] * len(documents), _as_ascii(content)
+    if _SOURCE in text:
+        starts = [document.place.line for document in documents]
+        for number, line in enumerate(text.splitlines(), 1):
+            if line.startswith(_SOURCE) and (index := bisect(starts, number)) < len(starts):
+                sources[index] = (
+                    line.removeprefix(_SOURCE).strip()[:_MAX_SOURCE_BYTES].decode(errors="replace")
+                )
+    return sources
 
 
 def _files(path: str, outcome: Outcome) -> Iterator[str]:
@@ -63,20 +100,16 @@ def _files(path: str, outcome: Outcome) -> Iterator[str]:
         for name in sorted(names):
             file = os.path.join(folder, name).removeprefix("./")
             # Only regular files: opening a named pipe would wait for ever.
-            if name.lower().endswith(_SUFFIXES) and not name.startswith(".") and os.path.isfile(file):
+            if name.lower().endswith(SUFFIXES) and not name.startswith(".") and os.path.isfile(file):
                 yield file
 
 
 def _content(path: str) -> bytes:
-    max_bytes = LARGEST_MIB * 2**20
-    if path != "-":
-        with open(path, "rb") as file:
-            content = file.read(max_bytes + 1)
-    else:
-        content = sys.stdin.buffer.read(max_bytes + 1) if sys.stdin else b""
-    if len(content) > max_bytes:
-        raise Unreadable(0, f"is larger than the limit of {LARGEST_MIB} MiB; split it")
-    return content
+    """The bytes of a file, up to one past the limit."""
+    if path == "-":
+        return sys.stdin.buffer.read(_MAX_BYTES + 1) if sys.stdin else b""
+    with open(path, "rb") as file:
+        return file.read(_MAX_BYTES + 1)
 
 
 def _objects(file: str, value: Any, place: Place, outcome: Outcome) -> Iterator[Manifest]:

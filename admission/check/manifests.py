@@ -48,6 +48,8 @@ class _Item:
     schema_entries: list[Entry] = field(default_factory=list)
     # What the stores hold of it, if anything.
     stored: Json | None = None
+    # Whether it only stands for part of the cluster, and is not checked.
+    is_surrounding: bool = False
 
     @property
     def order(self) -> int:
@@ -59,7 +61,7 @@ class CheckRun:
     """One run of `check`. Its results go into `outcome`.
 
     A complete judge is taken to be filled from a real cluster, unless `offline` says that the manifests
-    are all that there is.
+    are all that there is. The `surroundings` count as part of the cluster, and are not checked.
     """
 
     def __init__(
@@ -70,6 +72,7 @@ class CheckRun:
         outcome: Outcome,
         *,
         offline: bool = False,
+        surroundings: Iterable[Manifest] = (),
     ) -> None:
         self._judge, self._outcome = judge, outcome
         self._offline = offline or not judge.stores.cluster.complete
@@ -87,6 +90,10 @@ class CheckRun:
                     continue
             outcome.skipped[f"{obj['apiVersion']} {obj['kind']}"] += 1
         self._known = [item for item in self._items if not item.entries]
+        for manifest in surroundings:
+            kind = judge.kinds[manifest.obj["apiVersion"], manifest.obj["kind"]]
+            obj = _in_namespace(manifest.obj, namespace if kind.namespaced else "")
+            self._known.append(_Item(manifest, obj, is_surrounding=True))
 
     def subjects(self) -> list[Identity]:
         """The objects whose stored state matters."""
@@ -117,16 +124,17 @@ class CheckRun:
                 item.schema = schema_of(subject.api_version, subject.kind)
             self._prepare(item, number)
             # New work counts only once it is admitted: with room for two Jobs, the third alone is refused.
-            if item.order < _WORK_ORDER or item.exported or item.skipped:
+            if item.order < _WORK_ORDER or item.exported or item.skipped or item.is_surrounding:
                 self._store(item)
-        for item in items:
+        checked = [item for item in items if not item.is_surrounding]
+        for item in checked:
             self._validate_schema(item)
             if not (item.skipped or _any_refusal(item.entries)):
                 self._validate(item)
         for item in self._items:
             self._record(item)
         if not cluster.complete:
-            named = (each for item in items if not item.skipped for each in references(item.obj))
+            named = (each for item in checked if not item.skipped for each in references(item.obj))
             given = {identity(item.obj) for item in items}
             self._outcome.unresolved = sorted(set(named) - given)
 
@@ -222,7 +230,12 @@ class CheckRun:
             del item.obj["metadata"]["name"]
             subject = subject._replace(name=str(written.get("generateName", "")))
         entries = [
-            entry._replace(subject=subject, file=file, line=place.line_of(entry.finding.path))
+            entry._replace(
+                subject=subject,
+                file=file,
+                line=place.line_of(entry.finding.path),
+                source=item.manifest.source,
+            )
             for entry in _merged([] if item.skipped else item.entries, item.schema_entries)
         ]
         if any(entry.refuses and _has_action_at(entry.finding.path, item.manifest) for entry in entries):

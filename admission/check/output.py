@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import TextIO
 
+from admission.check.inputs import STANDARD_INPUT
 from admission.check.outcome import EffectKind, Outcome
 from admission.findings import counted, listed, printable
 from admission.judge.identity import Entry, subject_fields
@@ -47,6 +48,14 @@ def _where(file: str, line: int) -> str:
     return f"{file}:{line}:" if line else f"{file or 'vc-admission'}:"
 
 
+def described(entry: Entry, *, with_object: bool = False) -> str:
+    """The finding, after its object and template wherever the file and line would not lead to them."""
+    if not (with_object or entry.source or entry.file == STANDARD_INPUT):
+        return str(entry.finding)
+    source = f" from {entry.source}" if entry.source else ""
+    return f"{entry.subject.kind} {entry.subject.name}".rstrip() + f"{source}: {entry.finding}"
+
+
 def what_if_lines(outcome: Outcome) -> Iterator[tuple[str, str]]:
     """What follows from changed limits: each line with its style."""
     if outcome.effects == []:
@@ -80,7 +89,7 @@ def write_text(outcome: Outcome, stream: TextIO) -> None:
     for entry in outcome.entries:
         where = painted(_where(entry.file, entry.line), "bold", colour)
         rule = painted(entry.rule, severity_colour(entry), colour)
-        message = printable(str(entry.finding))
+        message = printable(described(entry))
         write(f"{where} {rule}: {message}{'' if entry.refuses else ' (warning)'}", stream)
     for text, style in what_if_lines(outcome):
         write(painted(text, style, colour) if style else printable(text), stream)
@@ -94,7 +103,7 @@ def github_lines(outcome: Outcome) -> Iterator[str]:
     """The outcome as workflow commands of GitHub Actions. Users' text is escaped, so it can't start one."""
     for entry in outcome.entries:
         level = "error" if entry.refuses else "warning"
-        yield _command(level, str(entry.finding), file=entry.file, line=entry.line, title=entry.rule)
+        yield _command(level, described(entry), file=entry.file, line=entry.line, title=entry.rule)
     for file, line, message in outcome.faults:
         yield _command("error", message, file=file, line=line)
     if lines := [printable(text) for text, _ in what_if_lines(outcome)]:
@@ -140,6 +149,7 @@ def as_json(outcome: Outcome, **more: object) -> str:
 
 def _finding(entry: Entry) -> dict[str, object]:
     place = {"file": _name(entry.file), "line": entry.line} if entry.file else {}
+    place |= {"source": entry.source} if entry.source else {}
     found = {"path": entry.finding.path, "message": entry.finding.message}
     return {**place, **subject_fields(entry.subject), "rule": entry.rule, "severity": entry.severity, **found}
 

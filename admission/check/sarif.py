@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from admission.check.naming import API_SERVER
 from admission.check.outcome import Outcome
-from admission.check.output import summary
+from admission.check.output import described, summary
 from admission.findings import printable
 from admission.judge.catalog import RULES
 from admission.judge.identity import Entry
@@ -50,7 +50,7 @@ def _rule(rule_id: str) -> Json:
 
 
 def _result(entry: Entry, rule_index: int) -> Json:
-    text = f"{entry.subject.kind} {entry.subject.name}: {entry.finding}"
+    text = described(entry, with_object=True)
     level = "error" if entry.refuses else "warning"
     return {"ruleId": entry.rule, "ruleIndex": rule_index} | _remark(level, text, entry.file, entry.line)
 

@@ -1,47 +1,24 @@
-"""The `vc-admission` command. Each subcommand is a module with `add_arguments` and `run`."""
+"""The programs `vc-admission` and `kubectl vc-admission`."""
 
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
+from importlib.metadata import version
 
-from admission.cli.parser import Parser, UsageError
-from admission.findings import printable, quoted
+from admission.cli.commands import COMMANDS, load, split
+from admission.cli.parser import PLUGIN, PROGRAM, UsageError, as_typed
+from admission.findings import printable
 
-# Only the chosen one is imported, so that none pays for another's libraries.
-COMMANDS = {
-    "serve": "run the webhook server (the default)",
-    "check": "give manifests the server's verdicts, without submitting them",
-    "audit": "run the rules over the objects in a cluster",
-    "explain": "say why work waits or has stopped, and what can be done",
-    "queues": "draw the tree of Queues, with their limits and use",
-    "jobs": "list all work, with its place in line and why it waits",
-    "dispatch": "release held Jobs as their turns come",
-    "scale-up": "get waiting gangs their nodes from the cluster's autoscaler",
-    "rules": "list every rule with its mode and purpose, or describe one",
-    "certs": "create the server's certificate Secret, unless a valid one exists",
-    "demo": "try it all on a throw-away control plane",
-}
+_HELP = ("-h", "--help", "help")
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
-    if arguments and arguments[0] in ("-h", "--help", "help"):
-        lines = [f"  {name:<10}{purpose}" for name, purpose in COMMANDS.items()]
-        print("usage: vc-admission [COMMAND] [FLAGS]", "", *lines, "", "Each command takes --help.", sep="\n")
-        return 0
-    # Volcano's chart gives its image flags only.
-    name, *flags = arguments if arguments and not arguments[0].startswith("-") else ("serve", *arguments)
+def main(arguments: Sequence[str] | None = None, program: str = PROGRAM) -> int:
+    """Run one command, and give its exit status. `program` is the name that was typed."""
     try:
-        if name not in COMMANDS:
-            raise UsageError(f"there is no command {quoted(name)}; use one of {', '.join(COMMANDS)}")
-        command = import_module(f"admission.cli.{name.replace('-', '_')}")
-        parser = Parser(f"vc-admission {name}", command.__doc__)
-        command.add_arguments(parser)
-        status: int = command.run(parser.parse(flags))
+        status = _run(sys.argv[1:] if arguments is None else arguments, program)
         sys.stdout.flush()
     except UsageError as error:
-        print(f"vc-admission: {printable(str(error))}", file=sys.stderr)
+        print(f"{program}: {printable(as_typed(str(error), program))}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
@@ -53,11 +30,36 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def kubectl_plugin(arguments: Sequence[str] | None = None) -> int:
-    """`kubectl vc-admission`. As with kubectl, flags may come before the command, and none is the default."""
-    words = list(sys.argv[1:] if arguments is None else arguments)
-    if words and not words[0].startswith("-"):
-        return main(words)
-    for index, word in enumerate(words):
-        if word in COMMANDS and words[index - 1] not in ("-n", "--namespace", "--context"):
-            return main([word, *words[:index], *words[index + 1 :]])
-    return main(["--help"])
+    return main(arguments, PLUGIN)
+
+
+def _run(words: Sequence[str], program: str) -> int:
+    name, flags = split(words)
+    if name in _HELP and flags and flags[0] in COMMANDS:
+        name, flags = flags[0], ["--help"]
+    elif name in _HELP or (not name and program == PLUGIN):
+        lines = [f"  {each:<12}{purpose}" for each, purpose in COMMANDS.items()]
+        default = " Without a command, the flags are serve's." if program == PROGRAM else ""
+        print(
+            f"usage: {program} COMMAND [FLAGS]",
+            "",
+            *lines,
+            "",
+            f"Each command takes --help.{default}",
+            sep="\n",
+        )
+        return 0
+    elif program == PROGRAM and (not name or name.startswith("-")):
+        # Volcano's chart gives its image flags only.
+        name, flags = "serve", list(words)
+    elif name == "--version":
+        print(f"{program} {version(PROGRAM)}")
+        return 0
+    elif name.startswith("-") and (
+        later := next((word for word in words[words.index(name) :] if word in COMMANDS), "")
+    ):
+        at = words.index(later, words.index(name))
+        name, flags = later, [*words[:at], *words[at + 1 :]]
+    command, parser = load(name, program)
+    status: int = command.run(parser.parse(flags))
+    return status

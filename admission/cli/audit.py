@@ -14,8 +14,9 @@ from admission.check.audit import audit
 from admission.check.outcome import Outcome
 from admission.check.tables import audit_lines
 from admission.cli.api_flags import add_api_flags, connect
-from admission.cli.parser import Parser, namespace_name
+from admission.cli.parser import Parser
 from admission.cli.rule_flags import add_rule_flags, settings_from
+from admission.documents.writer import in_format
 from admission.judge.identity import subject_fields
 from admission.judge.reader import Progress, Reader
 from admission.judge.releases import with_releases
@@ -23,28 +24,30 @@ from admission.terminal import wants_colour, write
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_output("json")
-    parser.add_argument(
-        "-n",
-        "--namespace",
-        type=namespace_name,
-        metavar="NAME",
-        help="audit only this namespace, with whatever rights you have (default: the whole cluster)",
+    parser.add_output("json", "yaml", "wide")
+    parser.add_namespace(
+        "audit only this namespace, with whatever rights you have (default: the whole cluster)"
     )
+    parser.add_switch("--all-namespaces", "audit the whole cluster, whatever -n says", short="-A")
+    parser.add_selector("audit only the objects with these labels")
     parser.add_switch("--strict", "exit 1 on a warning too")
-    parser.add_switch("--each", "list every finding, not only the first of each rule and namespace")
+    parser.add_switch(
+        "--each", "list every finding, not only the first of each rule and namespace, as -o wide does"
+    )
     add_rule_flags(parser)
     add_api_flags(parser)
 
 
 def run(flags: Namespace) -> int:
     outcome = asyncio.run(_audit(flags))
-    if flags.output == "json":
+    if flags.output in ("json", "yaml"):
         moves = [subject_fields(subject) | {"queue": queue} for subject, queue in outcome.moves]
-        write(output.as_json(outcome, moves=moves), sys.stdout)
+        write(in_format(output.as_json(outcome, moves=moves), flags.output), sys.stdout)
     else:
         output.write_remarks(outcome)
-        for line in audit_lines(outcome, each=flags.each, colour=wants_colour(sys.stdout)):
+        for line in audit_lines(
+            outcome, each=flags.each or flags.output == "wide", colour=wants_colour(sys.stdout)
+        ):
             write(line, sys.stdout)
     return outcome.exit_status(strict=flags.strict)
 
@@ -54,7 +57,8 @@ async def _audit(flags: Namespace) -> Outcome:
         settings = await with_releases(settings_from(flags), client)
         # The bar starts after the login, or it would draw over a plugin's prompt.
         with _progress_bar() as show:
-            return await audit(Reader(client, show), settings, flags.namespace or "")
+            namespace = "" if flags.all_namespaces else flags.namespace or ""
+            return await audit(Reader(client, show), settings, namespace, flags.selector)
 
 
 @contextmanager

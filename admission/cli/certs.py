@@ -9,13 +9,17 @@ from certs.secret import ensure_secret
 
 
 def add_arguments(parser: Parser) -> None:
-    for flag, default, meaning in (
+    for flags, default, meaning in (
         ("--service", "volcano-admission-service", "the webhook's Service"),
-        ("--namespace", "volcano-system", "the namespace of the Service and the Secret"),
+        ("-n --namespace", "volcano-system", "the namespace of the Service and the Secret"),
         ("--secret", "volcano-admission-secret", "the Secret"),
     ):
         parser.add_argument(
-            flag, type=object_name, default=default, metavar="NAME", help=f"{meaning} (default {default})"
+            *flags.split(),
+            type=object_name,
+            default=default,
+            metavar="NAME",
+            help=f"{meaning} (default {default})",
         )
     add_api_flags(parser)
 

@@ -6,16 +6,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from admission.check import output
-from admission.check.dump import as_yaml
 from admission.check.inputs import Manifest, read_inputs
 from admission.check.manifests import CheckRun
 from admission.check.outcome import Fault, Outcome
+from admission.check.repository import NoRepository, surroundings
 from admission.check.sarif import as_sarif
-from admission.cli.api_flags import add_api_flags, connect
-from admission.cli.parser import Parser, UsageError, namespace_name
+from admission.cli.api_flags import add_api_flags, connect, namespace_of
+from admission.cli.manifests import manifests_in
+from admission.cli.parser import Parser, UsageError
 from admission.cli.rule_flags import add_rule_flags, settings_from
 from admission.documents.errors import ConfigurationError, read_file
+from admission.documents.writer import as_yaml, in_format
 from admission.judge.objects import Judge
+from admission.kube import selectors
+from admission.kube.model import LabelSelector
+from admission.kube.objects import section
 from admission.settings import Settings
 from admission.terminal import write
 from admission.volcano import resource_groups
@@ -26,15 +31,11 @@ from admission.volcano.schema import sources as crds
 def add_arguments(parser: Parser) -> None:
     parser.usage = "%(prog)s [FLAGS] PATH..."
     add = parser.add_argument
-    add("paths", nargs="+", metavar="PATH", help="a YAML or JSON file, a folder, or - for standard input")
-    parser.add_output("json", "github", "sarif")
-    add(
-        "-n",
-        "--namespace",
-        type=namespace_name,
-        metavar="NAME",
-        help="for objects that name none (default: with --cluster the context's, else default)",
-    )
+    add("paths", nargs="*", metavar="PATH", help="the same as -f PATH")
+    parser.add_files("what to check")
+    parser.add_selector("pass over the objects that lack these labels, as kubectl apply would")
+    parser.add_output("json", "yaml", "github", "sarif")
+    parser.add_namespace("for objects that name none (default: with --cluster the context's, else default)")
     parser.add_switch("--strict", "exit 1 on a warning too")
     parser.add_switch("--show-patched", "print the objects after defaulting")
     parser.add_switch("--cluster", "lay the inputs over the cluster's real state, which is only read")
@@ -49,18 +50,26 @@ def add_arguments(parser: Parser) -> None:
         help="a file or folder of CRDs to take the schemas from (repeatable; default: our own description)",
     )
     parser.add_switch("--allow-empty", "exit 0 when the inputs hold no Kubernetes object")
+    parser.add_switch(
+        "--git",
+        "for a Git hook: count the Queues, quotas and the like in the repository's other files, and pass over"
+        " broken files that are not for Volcano",
+    )
     add("--admission-conf", type=Path, metavar="FILE", help="the server's resource groups for pods")
     add_rule_flags(parser)
     add_api_flags(parser)
 
 
 def run(flags: Namespace) -> int:
-    if flags.show_patched and flags.output not in ("text", "json"):
-        raise UsageError("--show-patched goes with --output text or json")
+    if not (paths := flags.paths + flags.filename):
+        raise UsageError("name what to check: a PATH, or - for standard input")
+    if flags.show_patched and flags.output not in ("text", "json", "yaml"):
+        raise UsageError("--show-patched goes with --output text, json or yaml")
     if (flags.kubeconfig or flags.master) and not flags.cluster:
         raise UsageError("--kubeconfig and --master have no effect without --cluster")
-    if flags.context and not flags.cluster:
-        raise UsageError("--context has no effect without --cluster")
+    logins = {"--context": flags.context, "--user": flags.user, "--token": flags.token, "--as": flags.as_user}
+    for flag in (flag for flag, value in logins.items() if value and not flags.cluster):
+        raise UsageError(f"{flag} has no effect without --cluster")
     if flags.complete and flags.cluster:
         raise UsageError(
             "--complete says that the inputs are the whole cluster, so it can't go with --cluster"
@@ -69,21 +78,31 @@ def run(flags: Namespace) -> int:
     schemas = _schemas_in(flags.crds)
     if flags.admission_conf is not None:
         settings = replace(settings, resource_groups=_resource_groups(flags.admission_conf))
-    manifests = list(read_inputs(flags.paths, outcome))
+    read = list(read_inputs(paths, outcome, ("volcano", *settings.scheduler_names) if flags.git else ()))
+    manifests = [each for each in read if _has_labels(each, flags.selector)]
+    if passed_over := len(read) - len(manifests):
+        outcome.skipped["without those labels"] = passed_over
     try:
         if manifests and flags.cluster:
             _check_against_cluster(flags, settings, manifests, schemas, outcome)
         elif manifests:
             judge = Judge(settings, complete=flags.complete)
-            CheckRun(judge, manifests, flags.namespace or "default", outcome, offline=True).run({}, schemas)
+            others = surroundings(read, judge, outcome) if flags.git else []
+            namespace = flags.namespace or "default"
+            CheckRun(judge, manifests, namespace, outcome, offline=True, surroundings=others).run({}, schemas)
     except MalformedSchema as error:
         raise UsageError(str(error)) from None
+    except NoRepository as error:
+        raise UsageError(f"--git: {error}") from None
     if not (manifests or outcome.faults or flags.allow_empty):
-        outcome.faults.append(
-            Fault("", 0, "nothing to check: the input has no object with apiVersion and kind")
-        )
+        lacking = "those labels" if read else "apiVersion and kind"
+        outcome.faults.append(Fault("", 0, f"nothing to check: the input has no object with {lacking}"))
     _report(outcome, flags)
     return outcome.exit_status(strict=flags.strict)
+
+
+def _has_labels(manifest: Manifest, selector: LabelSelector) -> bool:
+    return selectors.matches(selector, section(section(manifest.obj, "metadata"), "labels"))
 
 
 def _check_against_cluster(
@@ -100,9 +119,7 @@ def _check_against_cluster(
     async def check() -> None:
         async with connect(flags, interactive=True) as client:
             judge = Judge(await with_releases(settings, client), complete=True, is_live=True)
-            checking = CheckRun(
-                judge, manifests, flags.namespace or client.credentials.namespace or "default", outcome
-            )
+            checking = CheckRun(judge, manifests, namespace_of(flags, client), outcome)
             reader = Reader(client)
             found = await read_cluster(reader, judge, checking.subjects(), schemas, outcome.notes)
             outcome.rules_left_out, before = judge.rules_left_out, judge.stores.snapshot()
@@ -116,10 +133,7 @@ def _schemas_in(paths: list[str]) -> crds.Schemas:
     """The schemas of the CRDs that `--crds` names."""
     schemas: crds.Schemas = {}
     for path in paths:
-        reading = Outcome()
-        found = crds.in_manifests(manifest.obj for manifest in read_inputs([path], reading))
-        for file, line, message in reading.faults:
-            raise UsageError(f"--crds: {file}{f':{line}' if line else ''}: {message}")
+        found = crds.in_manifests(manifest.obj for manifest in manifests_in([path], "--crds"))
         if not found:
             raise UsageError(f"--crds: {path} holds no CustomResourceDefinition with a schema")
         schemas |= found
@@ -127,9 +141,9 @@ def _schemas_in(paths: list[str]) -> crds.Schemas:
 
 
 def _report(outcome: Outcome, flags: Namespace) -> None:
-    if flags.output == "json":
+    if flags.output in ("json", "yaml"):
         objects = {"objects": outcome.patched} if flags.show_patched else {}
-        write(output.as_json(outcome, **objects), sys.stdout)
+        write(in_format(output.as_json(outcome, **objects), flags.output), sys.stdout)
     elif flags.output == "sarif":
         write(as_sarif(outcome), sys.stdout)
     elif flags.output == "github":

@@ -18,7 +18,9 @@ def add_arguments(parser: Parser) -> None:
 
 def run(flags: Namespace) -> int:
     if find_spec("rattler") is None:
-        raise UsageError("the demo needs the extra [demo]: run `make demo`, or `pip install '.[demo]'`")
+        raise UsageError(
+            "the demo needs the extra [demo]: install vc-admission[demo], or run `make demo` in a clone"
+        )
     from loadtests.demo import demo
     from loadtests.sandbox.processes import SandboxError
 

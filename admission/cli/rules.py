@@ -10,6 +10,7 @@ from rich.text import Text
 
 from admission.cli.parser import Parser, UsageError
 from admission.cli.rule_flags import add_rule_flags, labels, rule_id, settings_from
+from admission.documents.writer import in_format
 from admission.findings import quoted
 from admission.judge.catalog import RULES, modes_under
 from admission.judge.reference import description, markdown
@@ -20,7 +21,7 @@ from admission.settings import Mode
 def add_arguments(parser: Parser) -> None:
     parser.usage = "%(prog)s [FLAGS] [ID]"
     parser.add_argument("id", nargs="?", type=rule_id, metavar="ID", help="a rule to describe in full")
-    parser.add_output("json", "markdown")
+    parser.add_output("json", "yaml", "wide", "markdown")
     parser.add_argument("-n", "--namespace", metavar="NAME", help="show the modes in this namespace")
     parser.add_argument(
         "--namespace-labels",
@@ -36,12 +37,12 @@ def add_arguments(parser: Parser) -> None:
 def run(flags: Namespace) -> int:
     modes = _modes(flags)
     rules = [RULES[flags.id]] if flags.id else list(RULES.values())
-    if flags.output == "json":
+    if flags.output in ("json", "yaml"):
         rows = [
             {"id": r.id, "mode": modes[r.id], "added": r.added, "finds": r.finds, "description": r.doc}
             for r in rules
         ]
-        print(orjson.dumps(rows, option=orjson.OPT_INDENT_2).decode())
+        print(in_format(orjson.dumps(rows, option=orjson.OPT_INDENT_2).decode(), flags.output))
     elif flags.output == "markdown":
         print(markdown(rules))
     elif flags.id:
@@ -51,7 +52,7 @@ def run(flags: Namespace) -> int:
         for rule in rules:
             table.add_row(rule.id, modes[rule.id], "added" if rule.added else "Volcano", Text(rule.finds))
         # In a pipe, each rule stays on one line.
-        Console(width=None if sys.stdout.isatty() else 1000).print(table)
+        Console(width=None if sys.stdout.isatty() and flags.output != "wide" else 1000).print(table)
     return 0
 
 

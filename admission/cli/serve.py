@@ -9,7 +9,7 @@ import uvloop
 
 from admission.cli.addresses import address, port
 from admission.cli.api_flags import add_api_flags, connect
-from admission.cli.parser import Parser, UsageError, object_name, seconds
+from admission.cli.parser import PROGRAM, Parser, UsageError, object_name, seconds
 from admission.cli.rule_flags import add_rule_flags, optional_file, settings_from
 from admission.findings import quoted
 from admission.judge.catalog import WEBHOOKS
@@ -148,7 +148,7 @@ def add_arguments(parser: Parser) -> None:
 
 def run(flags: Namespace) -> int:
     if flags.version:
-        print(f"vc-admission {version('vc-admission')}")
+        print(f"{flags.program} {version(PROGRAM)}")
         return 0
     logs.configure()
     options = options_from(flags)

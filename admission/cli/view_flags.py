@@ -4,17 +4,18 @@ import asyncio
 from argparse import Namespace
 from collections.abc import Awaitable, Callable
 
-from admission.cli.api_flags import add_api_flags, connect
-from admission.cli.parser import Parser
+from admission.cli.api_flags import add_api_flags, connect, namespace_of
+from admission.cli.parser import Parser, UsageError
 from admission.cli.rule_flags import add_grace, add_rule_flags, settings_from
 from admission.explain.inquiry import Inquiry
+from admission.explain.target import TargetError
 from admission.judge.reader import Reader
 from admission.judge.releases import with_releases
 from admission.views.showing import Picture, show
 
 
 def add_view_flags(parser: Parser) -> None:
-    parser.add_output("json")
+    parser.add_output("json", "yaml", "wide")
     parser.add_switch("--watch", "keep showing it, anew every few seconds", short="-w")
     add_grace(parser)
     add_rule_flags(parser)
@@ -27,7 +28,7 @@ def run_view(flags: Namespace, look: Callable[[Inquiry, str], Awaitable[Picture]
     async def run() -> None:
         async with connect(flags, interactive=True) as client:
             settings = await with_releases(settings_from(flags), client)
-            namespace = flags.namespace or client.credentials.namespace or "default"
+            namespace = namespace_of(flags, client)
 
             async def picture() -> Picture:
                 inquiry = await Inquiry.begin(Reader(client), settings, flags.grace)
@@ -36,7 +37,10 @@ def run_view(flags: Namespace, look: Callable[[Inquiry, str], Awaitable[Picture]
                     found.notes.append(f"no permission to {', '.join(refused)}")
                 return found._replace(report=found.report | {"forbidden": list(refused)})
 
-            await show(picture, as_json=flags.output == "json", watch=flags.watch)
+            await show(picture, output=flags.output, watch=flags.watch)
 
-    asyncio.run(run())
+    try:
+        asyncio.run(run())
+    except TargetError as error:
+        raise UsageError(str(error)) from None
     return 0

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import orjson
-
 from admission import kinds
 from admission.explain.messages import sentence
 from admission.explain.result import Cause, Explanation, State
@@ -88,8 +86,8 @@ def _finding_line(entry: Entry, cause: Cause | None = None) -> str:
     return f"{where}, {entry.finding} [{entry.rule}]"
 
 
-def as_json(explanation: Explanation) -> str:
-    report = {
+def explanation_fields(explanation: Explanation) -> dict[str, object]:
+    return {
         **subject_fields(explanation.subject),
         "state": explanation.state,
         "summary": printable(headline(explanation)),
@@ -99,7 +97,6 @@ def as_json(explanation: Explanation) -> str:
         "warnings": [_finding_fields(entry) for entry in explanation.warnings],
         "forbidden": list(explanation.forbidden),
     }
-    return orjson.dumps(report, option=orjson.OPT_INDENT_2).decode()
 
 
 def _cause_fields(cause: Cause) -> dict[str, object]:

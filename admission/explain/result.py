@@ -45,7 +45,7 @@ class WayOut(NamedTuple):
 class Cause:
     """One thing that holds the work back, or that stopped it."""
 
-    # The ID of the rule that found it, or one of those in docs/explain.md.
+    # The ID of the rule that found it, or one of those in docs/submitting.md.
     id: str
     # A sentence without its full stop, which reads on from "Job train is stuck: ".
     summary: str

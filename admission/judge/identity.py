@@ -47,6 +47,8 @@ class Entry(NamedTuple):
     refuses: bool
     file: str = ""
     line: int = 0
+    # The template that Helm has rendered the manifest from.
+    source: str = ""
 
     @property
     def severity(self) -> str:

@@ -1,7 +1,7 @@
 """All the work that Volcano schedules, one row for each piece, whichever operator made it."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -14,6 +14,7 @@ from admission.explain.line import can_start, places_in, why_no_line
 from admission.explain.occupancy import BriefGang, BriefPod, Reference, reference_to
 from admission.explain.owners import owners_above
 from admission.explain.result import Cause, Explanation, State
+from admission.explain.target import Finder, Target
 from admission.explain.work import group_name_for
 from admission.explain.workloads import diagnose_gang
 from admission.kube import selectors
@@ -197,6 +198,30 @@ async def list_work(inquiry: Inquiry, selection: Selection) -> WorkList:
         first = min(pods, key=lambda pod: bool(pod.node))
         rows.append(await lister.without_group(first.whole, await owners_above(inquiry, first.owner), pods))
     return WorkList(_one_for_each(filter(None, rows)), await why_no_line(inquiry))
+
+
+async def only_named(
+    found: WorkList, targets: Sequence[Target], finder: Finder
+) -> tuple[WorkList, list[Target]]:
+    """The rows that the targets name, and the targets that name none. An empty kind or namespace is any."""
+    meant = {
+        word: {(kind.api_version.rpartition("/")[0], kind.kind) async for kind in finder.meant_by(word)}
+        for word in {each.word for each in targets} - {""}
+    }
+    by_name = defaultdict(list)
+    for target in targets:
+        by_name[target.name].append(target)
+    rows, matched = [], set()
+    for row in found.rows:
+        kind = row.work.api_version.rpartition("/")[0], row.work.kind
+        naming = [
+            each
+            for each in by_name[row.work.name]
+            if each.namespace in ("", row.work.namespace) and (not each.word or kind in meant[each.word])
+        ]
+        matched.update(naming)
+        rows += [row] if naming else []
+    return replace(found, rows=rows), [each for each in targets if each not in matched]
 
 
 def _one_for_each(rows: Iterable[WorkRow]) -> list[WorkRow]:

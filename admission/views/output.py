@@ -40,7 +40,7 @@ _QUEUE_COLUMNS = (
     Column("LOAN", spare=4),
     Column("RUN", is_number=True),
     Column("WAIT", is_number=True),
-    Column("HELD", is_number=True),
+    Column("HELD", is_number=True, spare=1),
     Column("OLDEST", is_number=True, spare=2),
     Column("LARGEST HOLDERS", spare=6, can_cut=True),
 )

@@ -1,7 +1,7 @@
 """The tree of Queues, each with its limits, its use, and the work that runs and waits in it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from heapq import nlargest
 from typing import NamedTuple
@@ -16,7 +16,9 @@ from admission.explain.inquiry import Inquiry
 from admission.explain.occupancy import BriefGang, Reference
 from admission.holding.turns import Holder, Turns
 from admission.kinds import QUEUE
+from admission.kube import selectors
 from admission.kube.decoding import Json
+from admission.kube.model import LabelSelector
 from admission.kube.objects import name_of, section
 from admission.kube.quantity import MILLI, Amounts, add_to, amounts
 from admission.names import PARKING_QUEUE
@@ -79,6 +81,23 @@ class QueueTree:
     totals: Amounts
     # False if only one namespace's work could be counted.
     is_whole: bool
+
+
+def part_of(tree: QueueTree, names: Collection[str], selector: LabelSelector) -> QueueTree:
+    """The Queues that have the labels and, if there are names, are or lie below one of those."""
+    below = set(names)
+    rows: dict[str, QueueRow] = {}
+    for row in tree.rows:
+        if not names or row.name in below or row.parent in below:
+            below.add(row.name)
+            if selectors.matches(selector, section(row.stored["metadata"], "labels")):
+                rows[row.name] = row
+    last_child = {row.parent: row.name for row in rows.values()}
+    for name, row in rows.items():
+        above = rows.get(row.parent) if row.branches else None
+        branches = (*above.branches[-_MAX_DEPTH_DRAWN:], last_child[row.parent] != name) if above else ()
+        rows[name] = replace(row, branches=branches)
+    return replace(tree, rows=list(rows.values()))
 
 
 def resource_order(resource: str) -> tuple[int, str]:

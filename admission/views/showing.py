@@ -12,6 +12,7 @@ from rich.console import Console, Group
 from rich.live import Live
 from rich.text import Text
 
+from admission.documents.writer import in_format
 from admission.findings import printable
 from admission.kube.decoding import Json
 from admission.terminal import write
@@ -20,6 +21,8 @@ from informers.errors import ApiError
 
 # A watch reads everything again, so it rests for at least this long, and for this many times what that took.
 _MIN_REST_SECONDS, _REST_FACTOR = 2, 4
+
+_TABLES = ("text", "wide")
 
 
 class Picture(NamedTuple):
@@ -31,38 +34,34 @@ class Picture(NamedTuple):
     notes: list[str]
 
 
-def _screen(console: Console) -> Screen:
+def _screen(console: Console, *, is_wide: bool) -> Screen:
     is_terminal = sys.stdout.isatty()
     has_colour = is_terminal and console.color_system is not None and not console.no_color
-    return Screen(
-        console.width if is_terminal or "COLUMNS" in os.environ else None,
-        has_colour,
-        console.options.ascii_only,
-    )
+    must_fit = (is_terminal or "COLUMNS" in os.environ) and not is_wide
+    return Screen(console.width if must_fit else None, has_colour, console.options.ascii_only)
 
 
-def _text(picture: Picture, console: Console, *, as_json: bool) -> str:
-    if as_json:
-        return orjson.dumps(picture.report | {"notes": picture.notes}, option=orjson.OPT_INDENT_2).decode()
-    return "\n".join(picture.draw(_screen(console)))
+def _text(picture: Picture, console: Console, output: str) -> str:
+    if output in _TABLES:
+        return "\n".join(picture.draw(_screen(console, is_wide=output == "wide")))
+    report = orjson.dumps(picture.report | {"notes": picture.notes}, option=orjson.OPT_INDENT_2)
+    return in_format(report.decode(), output)
 
 
-async def show(look: Callable[[], Awaitable[Picture]], *, as_json: bool, watch: bool) -> None:
-    console = Console(file=sys.stdout)
-    if watch and sys.stdout.isatty() and not as_json:
+async def show(look: Callable[[], Awaitable[Picture]], *, output: str, watch: bool) -> None:
+    console, is_table = Console(file=sys.stdout), output in _TABLES
+    if watch and sys.stdout.isatty() and is_table:
         with Live(console=console, auto_refresh=False) as live:
             async for picture, trouble in _looks(look):
                 notes = [Text(printable(note), "dim") for note in (*picture.notes, *trouble)]
-                table = Text.from_ansi(_text(picture, console, as_json=False), no_wrap=True)
+                table = Text.from_ansi(_text(picture, console, output), no_wrap=output != "wide")
                 live.update(Group(*notes, table), refresh=True)
     told: set[str] = set()
     async for picture, trouble in _looks(look):
         if not trouble:
-            write(
-                _text(picture, console, as_json=as_json) + ("\n" if watch and not as_json else ""), sys.stdout
-            )
+            write(_text(picture, console, output) + ("\n" if watch and is_table else ""), sys.stdout)
             sys.stdout.flush()
-        for note in (*(() if as_json else picture.notes), *trouble):
+        for note in (*(picture.notes if is_table else ()), *trouble):
             if note not in told:
                 told.add(note)
                 write(f"vc-admission: {printable(note)}", sys.stderr)

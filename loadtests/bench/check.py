@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
-from admission.check.dump import as_yaml
+from admission.documents.writer import as_yaml
 from loadtests.bench.results import Table
 from loadtests.objects import container, job, queue, task, template
 

@@ -10,11 +10,13 @@ import jsonschema
 import pytest
 import yaml
 
+from loadtests import objects
 from tests.check.samples import BAD_JOB, JOB
 
 pytestmark = pytest.mark.slow
 
 PROJECT = Path(__file__).parents[2]
+LARGE_JOB = JOB + "              resources: {requests: {cpu: 2}}\n"
 
 
 @pytest.fixture
@@ -85,6 +87,9 @@ def test_the_hook_runs_under_pre_commit(tmp_path):
         ".pre-commit-config.yaml": json.dumps(config),
         "chart/templates/a.yaml": "{{ if }}",
         "job.yaml": JOB,
+        "playbook.yml": "- name: {{ item }}\n",
+        "settings.json": '{"a": 1, // note\n "b": [}',
+        "queues/research.yaml": json.dumps(objects.queue("research", capability={"cpu": "1"})),
     }
     repository = tmp_path / "repository"
     for name, content in files.items():
@@ -107,3 +112,74 @@ def test_the_hook_runs_under_pre_commit(tmp_path):
     (repository / "job.yaml").write_text(JOB.replace("replicas", "replica"), "utf-8")
     done = call("pre-commit", "run", "--all-files")
     assert (done.returncode, "job.yaml:13: unknown-field" in done.stdout) == (1, True), done
+    (repository / "job.yaml").write_text(LARGE_JOB, "utf-8")
+    done = call("pre-commit", "run", "--verbose", "--files", "job.yaml")
+    assert 'queue "research" allows 1' in done.stdout
+
+
+@pytest.fixture
+def hook(run, tmp_path, monkeypatch):
+    """Runs what the hook does on the first of these files, in a repository that has them all."""
+    for name in [name for name in os.environ if name.startswith("GIT_")]:
+        monkeypatch.delenv(name)
+
+    def hook(files):
+        for name, content in files.items():
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).write_text(
+                content if isinstance(content, str) else json.dumps(content), "utf-8"
+            )
+        subprocess.run("git init -q && git add .", shell=True, check=True, capture_output=True)
+        return run("check", "--allow-empty", "--git", "-ojson", next(iter(files)))
+
+    return hook
+
+
+def research(cpu, **spec):
+    return objects.queue("research", capability={"cpu": cpu}, **spec)
+
+
+def test_an_unchanged_file_counts_and_its_own_faults_are_not_reported(hook):
+    ran = hook({"job.yaml": LARGE_JOB, "a/q.yaml": research("1", typo=1), "b.yaml": "kind: Queue\n\t["})
+    assert (ran.status, ran.report["checked"], ran.found) == (0, 1, [("train", "fits-queue")])
+
+
+def test_a_changed_queue_is_held_to_its_unchanged_parent(hook):
+    ran = hook(
+        {"q.yaml": research("8", parent="lab"), "lab.yaml": objects.queue("lab", capability={"cpu": "4"})}
+    )
+    assert ran.found == [("research", "queue-nested-capability")]
+
+
+@pytest.mark.parametrize(("folder", "warnings"), [("dev", 1), ("prod", 0), ("jobs", 0)])
+def test_another_clusters_queue_does_not_count(hook, folder, warnings):
+    ran = hook({f"{folder}/job.yaml": LARGE_JOB, "dev/q.yaml": research("1"), "prod/q.yaml": research("100")})
+    assert (len(ran.found), "defined more than once" in ran.report["notes"][0]) == (warnings, True)
+
+
+@pytest.mark.parametrize(
+    ("content", "status"),
+    [("a: {{ b }}: c", 0), ("kind: Job\nsteps: []", 0), ("# Volcano\n\t[", 0), (JOB + "\t[", 2)],
+)
+def test_a_broken_file_fails_the_hook_only_if_it_is_for_volcano(hook, content, status):
+    assert hook({"a.yaml": content}).status == status
+
+
+def test_git_outside_a_repository_is_named(check, monkeypatch, tmp_path):
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
+    assert check(JOB, "--git").err.startswith("vc-admission: --git: fatal: not a git repository")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_finding_in_helms_output_names_its_object_and_template(check, encoding):
+    rendered = (
+        f"---\n# Source: c/templates/a.yaml\n{JOB}---\n# Source:"
+        f" c/templates/\\b.yaml\n{BAD_JOB}---\n{BAD_JOB}"
+    )
+    content = rendered.replace("\n", "\r\n").encode(encoding)
+    assert [each.get("source") for each in check(content, "-ojson").report["findings"]] == [
+        "c/templates/\\b.yaml",
+        None,
+    ]
+    for form in ("text", "github", "sarif"):
+        assert "Job train from c/templates/" in check(content, f"-o{form}").out

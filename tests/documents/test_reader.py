@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from admission.check.dump import as_yaml
 from admission.documents.reader import read_documents
 from admission.documents.tree import Unreadable
+from admission.documents.writer import as_yaml
 from loadtests.sandbox.binaries import control_plane_binaries
 
 HEAD = "apiVersion: example.com/v1\nkind: Sample\nmetadata: {name: a}\n"

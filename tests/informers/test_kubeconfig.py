@@ -4,6 +4,7 @@ import asyncio
 import base64
 import os
 import pty
+import re
 import select
 import ssl
 import subprocess
@@ -16,6 +17,9 @@ import pytest
 import yaml
 from aiohttp import web
 
+from admission.cli.api_flags import connect
+from admission.cli.commands import kubectl_flags
+from admission.cli.parser import UsageError
 from certs.issuing import new_ca, new_leaf
 from informers.client import ApiClient, ApiError
 from informers.credentials import Credentials, CredentialsError
@@ -406,3 +410,35 @@ async def test_proxy_url_comes_before_the_variables_and_gets_only_its_own_passwo
     assert await scene.agreed(scene.write({"token": "inline"}, dead)) == REFUSED
     assert "cannot connect to the proxy 127.0.0.1" in scene.error
     assert "s3cret" not in scene.error
+
+
+@pytest.mark.parametrize(
+    ("user", "cluster", "flags", "expected"),
+    [
+        ({"token": "inline"}, {}, "--token=FILE", "file"),
+        ({"exec": PLUGIN}, {}, "--token=FILE", "file"),
+        (CERTIFICATE, {}, "--token=FILE", "alice"),
+        ({"token": "inline"}, {}, "--user=two", "file"),
+        ({"token": "inline"}, {}, "--user=absent", REFUSED),
+        ({"token": "admin"}, {}, "--as=bob --as-uid=7 --as-group=a --request-timeout=20", "bob"),
+        ({"token": "inline"}, {"server": "https://127.0.0.1:1"}, "-s URL", "inline"),
+        ({"token": "inline"}, NO_CA, "--certificate-authority=CA", "inline"),
+        ({"token": "inline"}, {"certificate-authority": "alice.crt"}, "--insecure-skip-tls-verify", "inline"),
+    ],
+)
+async def test_kubectls_flags_choose_the_same_user(scene, monkeypatch, user, cluster, flags, expected):
+    files = scene.write(user, cluster), scene.write({"token": "file"}, file="other", name="two")
+    monkeypatch.setenv("KUBECONFIG", os.pathsep.join(map(str, files)))
+    values = {"FILE": scene.tokens["file"], "URL": scene.plane.url, "CA": str(scene.folder / "ca.crt")}
+    words = re.sub("FILE|URL|CA", lambda name: values[name[0]], flags).split()
+    command = scene.kubectl(*words, "create", "-f-", "--raw", WHOAMI)
+    theirs = await asyncio.to_thread(subprocess.run, command, input=b"{}", capture_output=True, timeout=60)
+    if expected == REFUSED:
+        assert theirs.returncode == 1
+        with pytest.raises(UsageError, match="there is no user 'absent'"):
+            await connect(kubectl_flags().parse(words), interactive=True).__aenter__()
+        return
+    async with connect(kubectl_flags().parse(words), interactive=True) as client:
+        ours = (await client.request("POST", WHOAMI, {}))["status"]["userInfo"]
+    assert ours == orjson.loads(theirs.stdout)["status"]["userInfo"]
+    assert ours["username"].rpartition(":")[2] == expected

@@ -9,7 +9,7 @@ import orjson
 
 from admission.cli import explain as command
 from admission.cli.parser import Parser
-from admission.explain.output import as_json
+from admission.explain.output import explanation_fields
 from loadtests import objects
 from loadtests.sandbox.processes import wait_for
 from tests.builders import CAPACITY_TREE, tiers, workers
@@ -214,10 +214,10 @@ class Scene:
         command.add_arguments(parser)
         flags = [f"--kubeconfig={self.cluster.kubeconfig}", f"--grace={GRACE}s", f"--namespace={self.name}"]
         # The command's own printing would mix the output of the scenes' threads.
-        found = asyncio.run(
-            command.explanation_for(parser.parse_args([word, obj["metadata"]["name"], *flags]))
+        (found,), _, _ = asyncio.run(
+            command.explanations_for(parser.parse_args([word, obj["metadata"]["name"], *flags]))
         )
-        return orjson.loads(as_json(found))
+        return orjson.loads(orjson.dumps(explanation_fields(found)))
 
     def stop_operator(self):
         self._stand_in = None

@@ -1,9 +1,11 @@
 """Writes objects as YAML that kubectl reads back unchanged."""
 
+import json
+from collections.abc import Sequence
+
 import yaml
 
 from admission.documents import scalars
-from admission.kube.decoding import Json
 
 
 class _Dumper(yaml.CSafeDumper):
@@ -20,5 +22,10 @@ def _string(dumper: _Dumper, text: str) -> yaml.ScalarNode:
 _Dumper.add_representer(str, _string)
 
 
-def as_yaml(objects: list[Json]) -> str:
+def as_yaml(objects: Sequence[object]) -> str:
     return yaml.dump_all(objects, Dumper=_Dumper, sort_keys=False, explicit_start=True).removesuffix("\n")
+
+
+def in_format(report: str, output: str) -> str:
+    """A report in JSON, as YAML if that is the `output` which was asked for."""
+    return as_yaml([json.loads(report)]) if output == "yaml" else report

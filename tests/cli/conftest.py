@@ -1,0 +1,1 @@
+from tests.check.conftest import run  # noqa: F401
