@@ -1,4 +1,4 @@
-# The settings of one cluster. docs/kustomize.md has the order of steps that fails no request.
+# The settings of one cluster. docs/other-installs.md has the order of steps that fails no request.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
@@ -6,7 +6,7 @@ resources:
 images:
   - name: vc-admission
     newName: vc-admission  # where you pushed the image
-    newTag: 0.2.0
+    newTag: 0.3.0
 # The server tells Volcano's minor release from the CRDs. To name a release yourself:
 #patches:
 #  - target: {kind: Deployment, name: "vc-admission|vc-admission-scale-up|vc-admission-dispatch"}

@@ -2,7 +2,7 @@ apiVersion: v2
 name: vc-admission
 description: An admission webhook for Volcano that answers from informer caches
 type: application
-version: 0.2.0
-appVersion: 0.2.0
+version: 0.3.0
+appVersion: 0.3.0
 kubeVersion: ">=1.29.0-0"
 keywords: [volcano, admission, webhook, batch]
