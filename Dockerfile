@@ -12,7 +12,7 @@ RUN python -m compileall -q -j 0 --invalidation-mode unchecked-hash /opt/vc-admi
 FROM ${BASE}
 COPY --from=build /opt/vc-admission /opt/vc-admission
 ENV PATH=/opt/vc-admission/bin:$PATH
-# With Python's own allocator, a replica would not shrink again after a large request. See docs/limits.md.
+# With Python's own allocator, a replica would not shrink again after a large request. See docs/performance.md.
 ENV PYTHONMALLOC=malloc
 # The base image has no bytecode for the standard library. This writes it for what the server imports.
 RUN vc-admission --version

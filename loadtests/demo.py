@@ -23,6 +23,7 @@ from loadtests.sandbox.cluster import Sandbox
 _console = Console(highlight=False, markup=False, soft_wrap=True)
 _say = _console.print
 _WIDTH_IN_A_PIPE = 136
+_AS_INSTALLED, _EVERY_POD = "ours, as installed", "ours, every pod"
 _TRAINING_JOB = objects.job(
     "train", tasks=[objects.task("master"), objects.task("worker", 3)], plugins={"pytorch": []}
 )
@@ -38,18 +39,26 @@ def demo(*, pods: int, in_flight: int, crds: Path | None, keep: bool) -> bool:
             jobs_went_well = _show_defaults(sandbox) & _show_second_apply(sandbox) & _show_refusal(sandbox)
 
         _say(f"\n4. {pods:,} pods in gangs of {GANG_SIZE}, {in_flight} requests in flight", style="bold")
-        # Warm the API server up, or the first of the two measured bursts would pay for that.
-        burst(sandbox, min(pods, GANG_SIZE), in_flight)
+        # Warm the API server up, or the first of the measured bursts would pay for that.
+        burst(sandbox, pods, in_flight)
         results = {"no webhook": _burst_with_progress(sandbox, "no webhook", pods, in_flight)}
+        with sandbox.hooked_by(sandbox.webhook_configurations(["narrow"]), webhook.port):
+            results[_AS_INSTALLED] = _burst_with_progress(sandbox, _AS_INSTALLED, pods, in_flight)
         stack.enter_context(sandbox.hooked(webhook.port))
-        ours = results["vc-admission"] = _burst_with_progress(sandbox, "vc-admission", pods, in_flight)
+        results[_EVERY_POD] = _burst_with_progress(sandbox, _EVERY_POD, pods, in_flight)
         _show_table(results)
-        for failure in ours.failures[:3]:
+        failures = [failure for result in results.values() for failure in result.failures]
+        for failure in failures[:3]:
             _say(f"   {failure}", style="red")
         views_went_well = _show_views()
         if keep:
             _stay_up(sandbox)
-    return jobs_went_well and views_went_well and not ours.failures and not ours.reads
+    return (
+        jobs_went_well
+        and views_went_well
+        and not failures
+        and not any(each.reads for each in results.values())
+    )
 
 
 def _show_defaults(sandbox: Sandbox) -> bool:

@@ -1,1 +1,1 @@
-"""The `dispatch` controller, which releases held Jobs as their turns come. See docs/holding.md."""
+"""The `dispatch` controller, which releases held Jobs as their turns come. See docs/queues.md."""

@@ -14,7 +14,7 @@ _OPENING = f"""\
 
 Every rule has an ID and a mode. `enforce` refuses the request, `warn` admits it with a warning that kubectl
 prints, and `off` skips the rule and the caches that only it needs. Set a mode with `--rule ID=MODE`, or by
-namespace and with no restart in a [policy file](policy.md).
+namespace and with no restart in a [policy file](queues.md#rule-modes).
 
 A refusal lists every problem, one a line, with its field. An added rule is one that Volcano's own webhook
 lacks, and its line ends with its ID. It enforces by default only where the object can never work, where an
@@ -22,8 +22,7 @@ update would damage it, or where an administrator asked for it on the Queue. A r
 lacks the permission to list a kind that the rule reads.
 
 `vc-admission rules` lists the modes under your flags, and `vc-admission rules ID` describes one rule. The
-defaults here are for Volcano {show(LATEST)}. [paths.md](paths.md) has the paths and the defaults that they
-fill in."""
+defaults here are for Volcano {show(LATEST)}."""
 
 
 def description(rule: Rule, mode: Mode) -> str:

@@ -1,6 +1,6 @@
 """Validation of a pod template, as the API server would validate a pod made from it.
 
-Where Kubernetes versions or feature gates differ, the most lenient one decides: see docs/pod-templates.md. A
+Where Kubernetes versions or feature gates differ, the most lenient one decides: see docs/compatibility.md. A
 valid template is the hot path, so an empty field costs one test, and paths are built only for findings.
 """
 

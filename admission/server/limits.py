@@ -1,4 +1,4 @@
-"""Bounds on what reviews can cost. docs/limits.md lists them for operators."""
+"""Bounds on what reviews can cost. docs/security.md lists them for operators."""
 
 from collections import Counter
 

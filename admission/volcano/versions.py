@@ -1,4 +1,4 @@
-"""What differs between releases of Volcano. docs/versions.md gives the same facts to users.
+"""What differs between releases of Volcano. docs/compatibility.md gives the same facts to users.
 
 The aim on each release: refuse nothing that works there, and admit nothing that its own webhook stopped and
 its controller can't take, or that stops its scheduler. Without a patch number, the laxest patch release of

@@ -68,7 +68,7 @@ def add_run(table: Table, contender: Contender, pods: int) -> None:
         table.add(name, "p99 ms", 1000 * percentile(result.latencies, 0.99))
         if server and contender.server == OURS:
             reviews = server.metric("vc_admission_reviews_total", path="/pods/validate")
-            table.add(name, "pods reviewed", reviews)
+            table.add(name, "pods reviewed, with the warm-up", reviews)
             table.add(name, "our peak MiB", server.memory_mib("VmHWM"))
 
 

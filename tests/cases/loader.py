@@ -1,4 +1,4 @@
-"""The named cases, with what Volcano answered to each. docs/differences.md says how to record them again."""
+"""The named cases, with what Volcano answered to each. tests/README.md says how to record them again."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The same requests go to our server and to Volcano's. docs/differences.md has the commands."""
+"""The same requests go to our server and to Volcano's. tests/README.md has the commands."""
 
 import os
 from collections import Counter

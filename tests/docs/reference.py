@@ -8,11 +8,13 @@ from argparse import SUPPRESS
 from importlib import import_module
 from pathlib import Path
 
-from admission.cli import COMMANDS
+import yaml
+
 from admission.cli.api_flags import add_api_flags
+from admission.cli.commands import COMMANDS
 from admission.cli.parser import Parser
 from admission.cli.rule_flags import add_rule_flags
-from admission.judge.catalog import RULES
+from admission.judge.catalog import RULES, WEBHOOKS
 from admission.judge.reference import markdown
 from admission.process.metrics import Metrics
 
@@ -60,6 +62,14 @@ def flag_sections():
         yield f"## {name}\n\n{sentence(purpose)}.{also}\n\n{table(('Flag', 'Meaning'), own)}"
     for title, rows in shared.items():
         yield f"## {sentence(title)}\n\n{table(('Flag', 'Meaning'), rows)}"
+    rows = [
+        (path, hook.kind.api_version, hook.kind.kind, ", ".join(hook.checks))
+        for path, hook in WEBHOOKS.items()
+    ]
+    yield (
+        "## Paths\n\n`--enabled-admission` takes"
+        f" these.\n\n{table(('Path', 'API', 'Kind', 'Operations'), rows)}"
+    )
 
 
 def exports(source):
@@ -91,6 +101,18 @@ def metric_sections():
         "The scale-up controller": metric_rows(of_scale_up, "vc_admission_scale_up_"),
     }.items():
         yield f"## {title}\n\n{table(('Metric', 'Type', 'Labels', 'Meaning'), sorted(rows))}"
+    yield (
+        "## Alerts\n\nThe chart's `monitoring.enabled` installs these. Each has the label `namespace`, to"
+        " route it by."
+    )
+    (group,) = yaml.safe_load((ROOT / "manifests/components/monitoring/alerts.yaml").read_bytes())["spec"][
+        "groups"
+    ]
+    for rule in group["rules"]:
+        yield (
+            f"### {rule['alert']}\n\n{sentence(rule['labels']['severity'])}."
+            f" {rule['annotations']['description']}"
+        )
 
 
 def pages():

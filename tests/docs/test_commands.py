@@ -1,5 +1,6 @@
-"""The manual's own commands for submitting work and for an outage, on a real API server."""
+"""The manual's own commands for those who submit work and those who run the cluster, on a real API server."""
 
+import json
 import re
 
 import pytest
@@ -15,9 +16,9 @@ from tests.production.support import Server
 
 pytestmark = pytest.mark.api_server
 
-(WITH_MISTAKES,) = blocks("submitting.md", "Get the commands", "yaml")
+(WITH_MISTAKES,) = blocks("submitting.md", "A refusal", "yaml")
 CORRECTED = WITH_MISTAKES.replace("reserch", "research").replace("minAvailable: 5", "minAvailable: 4")
-DELETE_OUR_HOOKS, DELETE_THE_SWAPS_HOOKS = blocks("operations.md", "When the server is down", "sh")
+DELETE_OUR_HOOKS, DELETE_THE_SWAPS_HOOKS = blocks("runbook.md", "When the server is down", "sh")
 
 
 @pytest.fixture(scope="module")
@@ -41,13 +42,18 @@ def assert_prints_what_the_page_shows(reader, page, heading, job):
 
 def test_the_messages_in_the_manual_are_those_that_a_user_gets(sandbox, reader):
     with sandbox.serving():
-        for heading, job in (
-            ("A refusal", WITH_MISTAKES),
-            ("A warning", CORRECTED),
-            ("Find out why it is pending", CORRECTED),
-            ("Check a file before you submit it", WITH_MISTAKES),
-        ):
-            assert_prints_what_the_page_shows(reader, "submitting.md", heading, job)
+        assert_prints_what_the_page_shows(reader, "submitting.md", "A refusal", WITH_MISTAKES)
+        assert_prints_what_the_page_shows(reader, "check.md", "Check a file", WITH_MISTAKES)
+        reader.write("training/Chart.yaml", "{apiVersion: v2, name: training, version: 1.0.0}")
+        reader.write("training/templates/job.yaml", WITH_MISTAKES)
+        assert_prints_what_the_page_shows(reader, "check.md", "In a pipeline", WITH_MISTAKES)
+        reader.write("finetune.yaml", CORRECTED)
+        reader.run("kubectl apply -f finetune.yaml")
+        assert_prints_what_the_page_shows(reader, "submitting.md", "Find out why it waits", CORRECTED)
+        assert "id: claim-missing" in reader.follow("submitting.md", "Find out why it waits")
+        assert "finetune" in reader.follow("submitting.md", "See the queues and the line")
+        assert "volume-claim" in reader.follow("check.md", "Audit a cluster")
+        reader.follow("submitting.md", "Other workloads")
         reader.run("kubectl delete vcjob finetune")
 
     sandbox.api.patch(objects.queue("research"), {"spec": {"capability": {"cpu": "6"}}}).checked()
@@ -83,14 +89,37 @@ def test_one_command_lets_writes_through_while_the_server_is_down(
 
 
 def test_the_sample_policy_sets_the_modes_that_the_page_says(reader):
-    (policy,) = blocks("operations.md", "Set a rule's mode for one team", "yaml")
+    (policy,) = blocks("queues.md", "Rule modes", "yaml")
     reader.write("policy.yaml", policy)
-    for namespace, rule, mode in (
-        ("team-a", "fits-queue", "enforce"),
-        ("research", "queue-max-jobs", "warn"),
-    ):
-        described = reader.run(f"vc-admission rules --policy policy.yaml -n {namespace} {rule}")
-        assert described.startswith(f"{rule}: {mode}\n")
+    assert re.search(r"^fits-queue +off ", reader.follow("queues.md", "Rule modes"), re.M)
+    assert reader.run("vc-admission rules --policy policy.yaml -n team-a fits-queue").startswith(
+        "fits-queue: enforce\n"
+    )
+
+
+def test_the_annotations_on_a_queue_are_admitted(sandbox, reader):
+    sandbox.create_queue("annotated")
+    reader.run("kubectl apply -f manifests/components/dispatch/rbac.yaml")
+    with sandbox.serving("--dispatcher=nobody"):
+        for page, heading in (
+            ("queues.md", "Who may use a queue"),
+            ("queues.md", "Limit running work"),
+            ("scale-up.md", "Turn it on"),
+            ("scale-up.md", "Placeholders"),
+        ):
+            (command,) = blocks(page, heading)
+            assert reader.attempt(command.replace("research", "annotated")).stderr == ""
+    assert len(sandbox.api.get(objects.queue("annotated")).checked()["metadata"]["annotations"]) == 5
+
+
+def test_the_operators_commands_work(sandbox, reader):
+    reader.write("queues.yaml", json.dumps(objects.queue("research", capability={"cpu": "5"})))
+    assert "1 object checked" in reader.follow("check.md", "Against a cluster")
+    reader.follow("runbook.md", "Troubleshooting")
+    reader.run("kubectl apply -f manifests/base/explain-role.yaml -f manifests/components/dispatch/rbac.yaml")
+    assert reader.follow("runbook.md", "Free held Jobs") == "released 0 Jobs\n"
+    reader.follow("security.md", "Roles")
+    assert "default" in reader.run("vc-admission queues --as ann --as-group operators")
 
 
 def test_the_page_of_metrics_has_just_those_that_a_server_exports(sandbox):

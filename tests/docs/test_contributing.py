@@ -17,7 +17,7 @@ def test_a_rule_takes_one_source_file_and_one_test(tmp_path):
     for folder in ("admission", "tests"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     shutil.copy(ROOT / "pyproject.toml", tmp_path)
-    guide = (ROOT / "docs" / "contributing.md").read_text()
+    guide = (ROOT / "CONTRIBUTING.md").read_text()
     steps = re.findall(r"^\d\. .*?`(\S+\.py)`.*?```python\n(.*?)```", guide, re.MULTILINE | re.DOTALL)
     assert [Path(file).parts[0] for file, _ in steps] == ["admission", "tests"]
     for file, code in steps:

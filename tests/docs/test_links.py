@@ -4,28 +4,22 @@ import re
 from pathlib import Path
 
 import pytest
-import yaml
 
-from admission.judge.catalog import WEBHOOKS
 from admission.volcano import resource_groups
-from tests.docs import reference
+from tests.docs import reference, version
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / name for name in ("README.md", "CHANGELOG.md", "CONTRIBUTING.md", "tests/README.md")]
+PAGES += sorted((ROOT / "docs").glob("*.md"))
+GENERATED = ("rules.md", "flags.md", "metrics.md", "chart-values.md")
 
 
 def page(name):
     return (ROOT / "docs" / name).read_text(encoding="utf-8")
 
 
-def test_each_path_has_its_row_with_its_operations():
-    rows = re.findall(r"^\| (/\w+/\w+) \| ([^|]*) \|", page("paths.md"), re.M)
-    documented = {path: re.findall(r"[A-Z]{6}", operations) for path, operations in rows}
-    assert documented == {path: list(webhook.checks) for path, webhook in WEBHOOKS.items()}
-
-
 def test_the_generated_pages_are_what_make_docs_writes():
-    for path, content in reference.pages():
+    for path, content in (*reference.pages(), *version.files().items()):
         assert path.read_text(encoding="utf-8") == content, "run `make docs`"
 
 
@@ -36,24 +30,16 @@ def test_the_notes_on_metrics_name_metrics_that_exist():
     assert [name for name in names if f"`vc_admission_{name}`" not in tables] == []
 
 
-def test_each_alert_has_an_entry_that_starts_with_its_severity():
-    (group,) = yaml.safe_load((ROOT / "manifests/components/monitoring/alerts.yaml").read_bytes())["spec"][
-        "groups"
-    ]
-    entries = re.findall(r"^### (VcAdmission\w+)\n\n(\w+)\. ", page("operations.md"), re.M)
-    assert dict(entries) == {rule["alert"]: rule["labels"]["severity"].title() for rule in group["rules"]}
-
-
 def test_each_variable_that_the_tests_read_has_its_row():
     sources = [*(ROOT / "tests").rglob("*.py"), *(ROOT / "loadtests").rglob("*.py")]
     pattern = r"environ\.get\(\"(\w+)\"|\"([A-Z]\w+_(?:BIN|CHART))\""
     read = {"".join(found) for path in sources for found in re.findall(pattern, path.read_text("utf-8"))}
-    first_cells = " ".join(re.findall(r"^\| (`[^|]*)\|", page("contributing.md"), re.M))
+    first_cells = " ".join(re.findall(r"^\| (`[^|]*)\|", page("../tests/README.md"), re.M))
     assert set(re.findall(r"`([A-Z][A-Z0-9_]+)`", first_cells)) == read - {"XDG_CACHE_HOME"}
 
 
 def test_the_sample_of_resource_groups_loads():
-    (sample,) = re.findall(r"```yaml\n(.*?)```", page("configuration.md"), re.S)
+    _, sample = re.findall(r"```yaml\n(.*?)```", page("queues.md"), re.S)
     assert len(resource_groups.parse(sample.encode())) == 3
 
 
@@ -88,4 +74,23 @@ def test_the_pages_that_code_and_manifests_name_exist():
 
 def test_the_readme_lists_every_page():
     listed = set(re.findall(r"\]\((?:docs/)?([\w-]+\.md)", PAGES[0].read_text(encoding="utf-8")))
-    assert listed == {source.name for source in PAGES[1:]}
+    assert listed == {source.name for source in PAGES} - {"README.md"}
+
+
+@pytest.mark.parametrize(
+    "source", [each for each in PAGES if each.name not in GENERATED], ids=lambda source: source.name
+)
+def test_no_page_is_over_1800_words(source):
+    assert len(source.read_text(encoding="utf-8").split()) <= 1800
+
+
+def test_a_test_names_each_section_that_has_commands():
+    tests = "".join(
+        path.read_text("utf-8") for path in (ROOT / "tests").rglob("*.py") if path != Path(__file__)
+    )
+    sections = (
+        each for source in PAGES for each in re.split(r"^##+ ", source.read_text("utf-8"), flags=re.M)[1:]
+    )
+    headings = {each.partition("\n")[0] for each in sections if re.search(r"^```(sh|console)$", each, re.M)}
+    assert len(headings) > 30
+    assert {heading for heading in headings if f'"{heading}"' not in tests} == set()

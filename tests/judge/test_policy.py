@@ -22,8 +22,8 @@ from tests.builders import BUILT_IN, cpus, cron_job, stored_queue
 from tests.reviewing import Judge
 from tests.server.test_handler import Scene, State
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "policy.md").read_text(encoding="utf-8")
-(SAMPLE,) = re.findall(r"```yaml\n(.*?)```", MANUAL, re.S)
+MANUAL = (Path(__file__).parents[2] / "docs" / "queues.md").read_text(encoding="utf-8")
+SAMPLE, _ = re.findall(r"```yaml\n(.*?)```", MANUAL, re.S)
 GOLD = {"matchLabels": {"tier": "gold"}}
 SMALL_QUEUE = stored_queue("small", capability={"cpu": 1})
 

@@ -254,7 +254,9 @@ def _tables():
     lines += ["", "## The hooks' names", "", "| Hook | Path | Fails | Added by |", "|---|---|---|---|"]
     for hook in HOOKS:
         fails, added_by = "open" if hook.get("failsOpen") else "closed", hook.get("addedBy")
-        fails += ", but [not for Volcano's own writes](outages.md)" if "twin" in hook else ""
+        fails += (
+            ", but [not for Volcano's own writes](runbook.md#what-an-outage-does)" if "twin" in hook else ""
+        )
         lines.append(
             f"| `{hook['name']}` | {hook['path']} | {fails} | {f'`{added_by}`' if added_by else ''} |"
         )

@@ -17,9 +17,9 @@ from tests.manifests.rendering import container, only
 pytestmark = pytest.mark.api_server
 
 PLATFORMS = {
-    name: yaml.safe_load(blocks("platforms.md", name, "yaml")[0])
-    for name in ("OpenShift", "GKE", "A service mesh", "kube-prometheus-stack")
-}
+    name: yaml.safe_load(blocks("install.md", name, "yaml")[0])
+    for name in ("GKE", "A service mesh", "kube-prometheus-stack")
+} | {"OpenShift": {"podSecurityContext": {"runAsUser": 65532, "runAsGroup": 65532}}}
 GENERATED = {"certificate": {"source": "generated"}}
 SCHEDULING = {
     "image": {"repository": "example.com:5000/a", "digest": "sha256:" + "0" * 64, "pullPolicy": "Always"},
@@ -121,7 +121,7 @@ def test_server_side_apply_finds_no_default_missing(sandbox):
 
 
 def test_in_the_nodes_network_each_port_follows_its_value(sandbox):
-    (values,) = map(yaml.safe_load, blocks("platforms.md", "EKS with another network plugin", "yaml"))
+    (values,) = map(yaml.safe_load, blocks("install.md", "EKS with another network plugin", "yaml"))
     sandbox.kubectl("create", "namespace", "privileged").check_returncode()
     manifests = template(merged(values, SAME_AS["network-policy"]), namespace="privileged")
     assert_admitted(sandbox, manifests)

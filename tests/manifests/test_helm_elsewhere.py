@@ -56,21 +56,21 @@ def test_one_command_does_for_a_new_cluster_and_one_ends_an_outage(reader):
     reader.run(f"kubectl delete pod -n {pod.namespace} {pod.obj['metadata']['name']}")
     wait_for(lambda: cluster.api.create(objects.job(), dry_run=True).ok, "a new pod", timeout=180)
 
-    reader.follow("uninstall.md", "In an emergency")
+    reader.follow("runbook.md", "When the server is down", only=0)
     cluster.await_configurations()
     assert cluster.api.create(traffic.invalid_job(), dry_run=True).ok
     for step in ("2. Enforce, failing open", "3. See that it works", "4. Fail closed"):
         reader.follow("install.md", step)
     assert_it_judges_with_all_that_it_needs(cluster, NAME)
     for step in ("3. Take our hooks off", "4. Uninstall"):
-        reader.follow("uninstall.md", step)
+        reader.follow("upgrade.md", step)
 
 
 def test_it_judges_a_job_from_another_namespace_under_another_name_with_each_certificate(reader):
     cluster, namespace, name = reader.cluster, f"202{reader.major}", "vc-admission-7"
     cluster.create_namespace(namespace, labels={"pod-security.kubernetes.io/enforce": "restricted"})
     cluster.api.create(cert_manager.secret_for(namespace, "mine", [f"{name}.{namespace}.svc"])).checked()
-    on_gke = yaml.safe_load(blocks("platforms.md", "GKE", "yaml")[0])
+    on_gke = yaml.safe_load(blocks("install.md", "GKE", "yaml")[0])
     upgrade = f"helm upgrade --install 7 manifests/chart -n {namespace} -f values.yaml --wait"
 
     settings = merged(on_gke, {"replicas": 1, "scaleUp": {"enabled": True}, "policy": {"version": 1}})

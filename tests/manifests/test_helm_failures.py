@@ -1,6 +1,7 @@
 """Installs that fail, upgrades from the last release, and rollbacks. Each ends working or untouched."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -9,15 +10,18 @@ from admission.names import TO_CLOSE
 from loadtests import objects
 from loadtests.sandbox.cluster import MANIFESTS, NAME, NAMESPACE
 from loadtests.sandbox.processes import wait_for
+from tests.builders import job_of, workers
+from tests.docs.version import VERSION
 from tests.manifests.helm import MAJORS, with_one_helm
 from tests.manifests.live.cluster import LiveCluster
-from tests.manifests.live.manual import Reader
+from tests.manifests.live.manual import Reader, blocks
 from tests.production import traffic
 from tests.production.support import bundles, configurations
 
 pytestmark = pytest.mark.api_server
 
 RELEASED = "6c33045"
+(POLICY,) = blocks("upgrade.md", "Change a value", "yaml")
 OPTIONS = f"-n {NAMESPACE} --set replicas=1"
 UPGRADE = f"helm upgrade --install {NAME} manifests/chart {OPTIONS}"
 ROLLBACK = f"helm rollback {NAME} -n {NAMESPACE} --wait"
@@ -99,11 +103,11 @@ def test_without_a_namespace_the_jobs_in_default_are_reviewed(reader):
 def test_under_the_name_that_flux_gives_the_release_the_outage_command_works(reader):
     reader.run(f"helm install {NAMESPACE}-{NAME} manifests/chart {OPTIONS} --wait")
     await_working(reader.cluster)
-    reader.follow("uninstall.md", "In an emergency")
+    reader.follow("runbook.md", "When the server is down", only=0)
     assert_untouched(reader.cluster)
 
 
-def test_upgrade_from_the_last_release_and_back(reader):
+def install_the_last_release(reader, flags=""):
     cluster, released = reader.cluster, reader.folder / "released"
     archive = subprocess.run(
         ["git", "archive", RELEASED], cwd=MANIFESTS.parent, capture_output=True, check=False
@@ -113,8 +117,46 @@ def test_upgrade_from_the_last_release_and_back(reader):
     released.mkdir()
     subprocess.run(["tar", "-x"], cwd=released, input=archive.stdout, check=True)
     cluster.sources["released"] = released
-    reader.run(f"helm install {NAME} released/manifests/chart {OPTIONS} --set image.tag=released --wait")
+    reader.run(
+        f"helm install {NAME} released/manifests/chart {OPTIONS} {flags} --set image.tag=released --wait"
+    )
     await_working(cluster)
+
+
+def test_the_changelogs_steps_keep_queues_policy_and_certificate_and_fail_no_request(reader):
+    cluster, source = reader.cluster, {3: "cert-manager", 4: "generated"}[reader.major]
+    reader.write("values.yaml", f"certificate: {{source: {source}}}\n{POLICY}")
+    install_the_last_release(reader, "-f values.yaml --set replicas=2")
+    team = f"team-{reader.major}"
+    cluster.create_namespace(team)
+    queue = cluster.create_queue(team, capability={"cpu": "1"})
+    limits = {"vc-admission/allowed-namespaces": "team-*", "vc-admission/max-jobs": "50"}
+    queue = cluster.api.patch(queue, {"metadata": {"annotations": limits}}).checked()
+    large = job_of(workers(2, {"cpu": "1"}), namespace=team, queue=team)
+
+    def refusing_rules():
+        messages = (cluster.api.create(job, dry_run=True).message for job in (large, objects.job(queue=team)))
+        return [re.findall(r"\[([a-z-]+)\]$", message) for message in messages]
+
+    certificate = set(bundles(cluster, NAME))
+    assert refusing_rules() == [["fits-queue"], ["queue-access"]]
+    with traffic.jobs(cluster) as jobs:
+        assert reader.attempt("vc-admission audit").returncode == 0
+        reader.follow("../CHANGELOG.md", "To upgrade from 0.2.0")
+        reader.follow("install.md", "3. See that it works")
+        reader.follow("install.md", "4. Fail closed")
+        await_working(cluster)
+        jobs.flow()
+    assert {pod.obj["spec"]["containers"][0]["image"] for pod in cluster.servers(NAME)} == {
+        f"{NAME}:{VERSION}"
+    }
+    assert refusing_rules() == [["fits-queue"], ["queue-access"]]
+    assert (set(bundles(cluster, NAME)), cluster.api.get(queue).body) == (certificate, queue)
+
+
+def test_upgrade_from_the_last_release_and_back(reader):
+    cluster = reader.cluster
+    install_the_last_release(reader)
     with traffic.jobs(cluster) as jobs:
         for command in (
             f"{UPGRADE} --wait",

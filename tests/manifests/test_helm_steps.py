@@ -63,13 +63,13 @@ def turn_volcano_off(reader):
 
 def turn_volcano_on(reader):
     for step in VOLCANO_ON:
-        reader.follow("uninstall.md", step)
+        reader.follow("upgrade.md", step)
     assert job_hook_policies(reader.cluster, "volcano") == {"Fail"}
 
 
 def uninstall(reader):
-    reader.follow("uninstall.md", "3. Take our hooks off")
-    reader.follow("uninstall.md", "4. Uninstall")
+    reader.follow("upgrade.md", "3. Take our hooks off")
+    reader.follow("upgrade.md", "4. Uninstall")
     assert_nothing_is_left(reader)
 
 
@@ -127,7 +127,7 @@ def test_install_migrate_upgrade_roll_back_and_uninstall(reader):
 
         turn_volcano_on(reader)
         reader.write("values.yaml", VALUES)
-        reader.follow("uninstall.md", "3. Take our hooks off")
+        reader.follow("upgrade.md", "3. Take our hooks off")
         reader.follow("upgrade.md", "Roll back")
         reader.follow("install.md", CHECK)
         uninstall(reader)
@@ -135,7 +135,7 @@ def test_install_migrate_upgrade_roll_back_and_uninstall(reader):
 
 def test_move_from_kustomize_and_change_the_hooks(reader):
     cluster = reader.cluster
-    install_open, close = blocks("kustomize.md", "Install")
+    install_open, close = blocks("other-installs.md", "Install with kustomize")
     reader.write("values.yaml", WITH_CERT_MANAGER + POLICY)
     with traffic.jobs(cluster):
         reader.run(install_open)
@@ -144,7 +144,7 @@ def test_move_from_kustomize_and_change_the_hooks(reader):
         turn_volcano_off(reader)
         certificate = set(bundles(cluster, NAME))
 
-        reader.follow("kustomize.md", "Move to the Helm chart")
+        reader.follow("other-installs.md", "Move to the Helm chart")
         check_and_close(reader)
         assert set(bundles(cluster, NAME)) == certificate
         assert_no_drift(reader)
@@ -175,5 +175,12 @@ def test_beside_volcano_an_outage_of_ours_costs_no_request_and_no_default(reader
         wait_for(lambda: not cluster.servers(NAME), "our pods to go")
         jobs.flow()
         assert cluster.api.create(objects.job(), dry_run=True).checked()["spec"]["minAvailable"] == 1
-        reader.follow("uninstall.md", "4. Uninstall")
+        reader.follow("upgrade.md", "4. Uninstall")
         assert_nothing_is_left(reader)
+
+
+@with_one_helm
+def test_kustomize_leaves_nothing_behind(reader):
+    reader.follow("other-installs.md", "Install with kustomize", only=0)
+    reader.follow("other-installs.md", "Uninstall with kustomize")
+    assert_nothing_is_left(reader)

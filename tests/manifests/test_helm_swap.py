@@ -1,8 +1,9 @@
-"""The commands of docs/chart-swap.md, there and back."""
+"""The commands of docs/other-installs.md, there and back."""
 
 import pytest
 
 from loadtests.sandbox.processes import wait_for
+from tests.docs.version import VERSION
 from tests.manifests import checks
 from tests.manifests.live import volcano
 from tests.manifests.live.cluster import LiveCluster
@@ -12,7 +13,7 @@ from tests.production.support import bundles
 
 pytestmark = pytest.mark.api_server
 
-PAGE = "chart-swap.md"
+PAGE = "other-installs.md"
 
 
 def serving_images(cluster):
@@ -27,7 +28,7 @@ def test_the_swap_and_the_way_back(volcano_data, major, version):
         volcano.install(reader, volcano_data, version)
         stock, certificate = serving_images(cluster), set(bundles(cluster, "volcano"))
         (kustomization,) = blocks(PAGE, "Set up", "yaml")
-        (set_up,), (upgrade,) = blocks(PAGE, "Set up"), blocks(PAGE, "1. The server")
+        (set_up,), (upgrade,) = blocks(PAGE, "Set up"), blocks(PAGE, "Swap")
         reader.run(set_up)
 
         def swap_in(component):
@@ -37,7 +38,9 @@ def test_the_swap_and_the_way_back(volcano_data, major, version):
             volcano.await_webhook(cluster)
 
         swap_in("chart-swap/server")
-        wait_for(lambda: serving_images(cluster) == {"YOUR_REPOSITORY/vc-admission:0.2.0"}, "our pods alone")
+        wait_for(
+            lambda: serving_images(cluster) == {"YOUR_REPOSITORY/vc-admission:" + VERSION}, "our pods alone"
+        )
         with traffic.jobs(cluster):
             swap_in("chart-swap")
             checks.a_second_apply_keeps_the_defaults(cluster)

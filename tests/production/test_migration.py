@@ -1,4 +1,4 @@
-"""From the chart's webhook to ours and back, by the steps of docs/kustomize.md."""
+"""From the chart's webhook to ours and back, by the steps of docs/other-installs.md."""
 
 import signal
 

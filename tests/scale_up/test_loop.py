@@ -39,7 +39,7 @@ from tests.workloads import ray
 
 GATED = {"schedulingGates": [{"name": PLACEHOLDER_GATE}]}
 QUICK = "--settle-time=200ms"
-MANUAL = MANIFESTS.parent / "docs" / "scale-up.md"
+DOCS = MANIFESTS.parent / "docs"
 
 
 @pytest.fixture(scope="module")
@@ -267,7 +267,7 @@ class TestOneController:
         team.has(gang, 0)
 
     def test_the_manual_has_every_flag_metric_event_and_alert(self, controller):
-        manual = MANUAL.read_text()
+        manual = "".join((DOCS / page).read_text() for page in ("scale-up.md", "flags.md", "metrics.md"))
         exported = set(
             re.findall(r"^# TYPE (vc_admission_scale_up_\w+)", controller.get("/metrics").data.decode(), re.M)
         )

@@ -1,4 +1,4 @@
-"""Bounds on what connections can cost. docs/limits.md lists them for operators."""
+"""Bounds on what connections can cost. docs/security.md lists them for operators."""
 
 # For all that a request has besides its body: the headers, and a chunked body's framing and trailers.
 MAX_HEADER_BYTES = 64 * 2**10

@@ -1,4 +1,4 @@
-"""Reports the rules that need pods which a narrowed hook doesn't send. See docs/narrowing.md."""
+"""Reports the rules that need pods which a narrowed hook doesn't send. See docs/compatibility.md."""
 
 import logging
 
@@ -34,7 +34,7 @@ class NarrowingCheck:
             if cause and is_new:
                 log.warning(
                     "%s, but the narrowed pod hook skips most pods that name a PodGroup, so the rule misses"
-                    " them; have every pod reviewed (see docs/narrowing.md), or set the rule to %s",
+                    " them; have every pod reviewed (see docs/compatibility.md), or set the rule to %s",
                     cause,
                     " or ".join(mode for mode in Mode if mode not in modes),
                     extra={"fields": {"rule": rule.id}},

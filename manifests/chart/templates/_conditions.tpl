@@ -1,4 +1,4 @@
-{{/* The hooks' matchConditions. docs/narrowing.md says what the narrowed ones skip, and why that is safe. */}}
+{{/* The hooks' matchConditions. docs/compatibility.md says what the narrowed ones skip, and why that is safe. */}}
 
 {{/*
 "true" if the pod hook may skip most pods, and else "". It may not if, in any namespace, pod-group-exists is

@@ -1,4 +1,4 @@
-{{- /* What `vc-admission explain` reads. Nobody is bound to it. docs/explain.md says what each part shows. */ -}}
+{{- /* What `vc-admission explain` reads. Nobody is bound to it. See docs/security.md. */ -}}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -1,4 +1,4 @@
-# The dispatcher, which holds Jobs that are over a limit or a quota. See docs/holding.md.
+# The dispatcher, which holds Jobs that are over a limit or a quota. See docs/queues.md.
 # Under an overlay's `namespace:`, patch that namespace into --dispatcher and --lease-namespace.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component

@@ -1,4 +1,4 @@
-# Rule modes from policy.yaml, which the server reloads when it changes. See docs/policy.md.
+# Rule modes from policy.yaml, which the server reloads when it changes. See docs/queues.md.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 configMapGenerator:

@@ -60,6 +60,7 @@ class Reader:
         assert result.returncode == 0, f"{script}\n{result.stdout}\n{result.stderr}"
         return result.stdout
 
-    def follow(self, page, heading):
-        """Run every command under a heading."""
-        return self.run("".join(blocks(page, heading)))
+    def follow(self, page, heading, only=None):
+        """Run every command under a heading, or only the block with this index."""
+        found = blocks(page, heading)
+        return self.run("".join(found) if only is None else found[only])

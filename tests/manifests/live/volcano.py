@@ -36,12 +36,17 @@ def await_webhook(cluster):
 
 
 def _chart_from_rendering(reader, rendering, version):
-    """A chart of just the admission objects, each in the template that it came from, with their switch."""
+    """A chart of just the admission objects, each in the template that it came from, with their switches."""
     reader.write("volcano/Chart.yaml", f"{{apiVersion: v2, name: volcano, version: {version}}}")
-    reader.write("volcano/values.yaml", "custom: {admission_enable: true}")
+    paths = re.search(r"--enabled-admission=(\S+)", rendering.read_text())[1]
+    reader.write("volcano/values.yaml", f'custom: {{admission_enable: true, enabled_admissions: "{paths}"}}')
     templates = {}
     for document in re.split(r"^---\n", rendering.read_text(), flags=re.M):
         if source := re.search(r"^# Source: (\S+)", document, re.M):
+            document = document.replace(paths, "{{ .Values.custom.enabled_admissions }}")
+            if hooked := re.search(r"^ +path: (/\w+/(?:mutate|validate))$", document, re.M):
+                condition = f'contains "{hooked[1]}" .Values.custom.enabled_admissions'
+                document = "{{ if " + condition + " }}\n" + document + "{{ end }}\n"
             templates.setdefault(source[1], []).append(document)
     for path, documents in templates.items():
         reader.write(

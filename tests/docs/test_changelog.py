@@ -1,4 +1,4 @@
-"""That docs/upgrade.md and the changelog name what a cluster on an earlier release has to know."""
+"""That the changelog names what a cluster on an earlier release has to know."""
 
 import re
 
@@ -7,11 +7,10 @@ from admission.settings import ENFORCE, WARN, Settings
 from admission.volcano import versions
 from loadtests.sandbox.cluster import MANIFESTS
 from loadtests.sandbox.crds import read_manifests
+from tests.docs.version import VERSION
 from tests.manifests.rendering import only
 
-PAGE = (MANIFESTS.parent / "docs" / "upgrade.md").read_text() + (
-    MANIFESTS.parent / "CHANGELOG.md"
-).read_text()
+PAGE = (MANIFESTS.parent / "CHANGELOG.md").read_text()
 # A minor release of Volcano -> the rules that our first release enforced on it and on every later one.
 ENFORCED_FROM = {
     8: (
@@ -54,15 +53,12 @@ def test_it_names_exactly_the_rules_that_are_newly_enforced_on_some_volcano():
     for minor in range(versions.OLDEST[1], versions.LATEST[1] + 1):
         modes = modes_under(Settings(volcano_version=(1, minor)))
         newly |= {rule for rule, mode in modes.items() if mode is ENFORCE} - enforced_at_first(minor)
-    assert newly == switches("New rules that refuse") | (switches("Newly refused") - enforced_at_first(15))
+    named = switches("Newly refused") | switches("Newly refused in 0.2.0")
+    assert newly <= named <= newly | enforced_at_first(15)
 
 
 def test_each_rule_that_it_gives_as_a_switch_can_be_set_to_warn():
-    named = (
-        switches("New rules that refuse")
-        | switches("Old rules that reach further")
-        | switches("Newly refused")
-    )
+    named = switches("Newly refused") | switches("Newly refused in 0.2.0")
     assert [rule for rule in named if WARN not in RULES[rule].allowed_modes] == []
 
 
@@ -71,3 +67,7 @@ def test_it_names_each_new_permission():
     added = {resource for rule in role["rules"] for resource in rule["resources"]} - WATCHED_AT_FIRST
     assert added
     assert [resource for resource in added if f"`{resource}`" not in PAGE] == []
+
+
+def test_it_starts_with_this_version():
+    assert re.search(r"^## (.*)", PAGE, re.M)[1] == VERSION
