@@ -61,7 +61,11 @@ def build_plugin(out: Path, release_url: str) -> None:
     archive = out / f"{_LAUNCHER.name}-{VERSION}.tar.gz"
     with tarfile.open(archive, "w:gz") as tar:
         for file in (_LAUNCHER, ROOT / "constraints.txt", *out.glob("*.whl")):
-            tar.add(file, file.name, filter=lambda entry: entry.replace(uid=0, gid=0, uname="", gname=""))
+            tar.add(
+                file,
+                file.name,
+                filter=lambda entry: entry.replace(uid=0, gid=0, uname="", gname="", deep=False),
+            )
     platform = {
         "selector": {"matchExpressions": [{"key": "os", "operator": "In", "values": ["darwin", "linux"]}]},
         "uri": f"{release_url.rstrip('/')}/{archive.name}" if release_url else archive.name,

@@ -138,7 +138,9 @@ def test_the_changelogs_steps_keep_queues_policy_and_certificate_and_fail_no_req
         messages = (cluster.api.create(job, dry_run=True).message for job in (large, objects.job(queue=team)))
         return [re.findall(r"\[([a-z-]+)\]$", message) for message in messages]
 
-    certificate = set(bundles(cluster, NAME))
+    secret = f"{NAME}-generated-tls" if source == "generated" else f"{NAME}-tls"
+    reading = f"kubectl get secret {secret} -n {NAMESPACE} -o jsonpath={{.data}}"
+    certificate = reader.run(reading)
     assert refusing_rules() == [["fits-queue"], ["queue-access"]]
     with traffic.jobs(cluster) as jobs:
         assert reader.attempt("vc-admission audit").returncode == 0
@@ -151,7 +153,7 @@ def test_the_changelogs_steps_keep_queues_policy_and_certificate_and_fail_no_req
         f"{NAME}:{VERSION}"
     }
     assert refusing_rules() == [["fits-queue"], ["queue-access"]]
-    assert (set(bundles(cluster, NAME)), cluster.api.get(queue).body) == (certificate, queue)
+    assert (reader.run(reading), cluster.api.get(queue).body) == (certificate, queue)
 
 
 def test_upgrade_from_the_last_release_and_back(reader):
