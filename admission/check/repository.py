@@ -24,28 +24,37 @@ def surroundings(inputs: Sequence[Manifest], judge: Judge, outcome: Outcome) -> 
     """The objects that work depends on, from the tracked files that are not among the inputs.
 
     A repository that defines one object twice is for several clusters, or has patches. Then only the files
-    beside an input count, and of those no object that is still defined twice.
+    beside an input count, and of those no object that is still defined twice. An object that leaves its
+    namespace to kustomize, or to `-n`, also counts only beside an input.
     """
     wanted = {key for key, kind in judge.kinds.items() if key not in KINDS or kind in (QUEUE, JOB_TEMPLATE)}
     pattern = re.compile(
         "|".join(rf"""kind["']?\s*:\s*["']?{kind}(?:List)?\b""" for _, kind in wanted).encode()
     )
     given = {os.path.realpath(manifest.file) for manifest in inputs}
+    folders = {os.path.dirname(path) for path in given}
     files = [path for path in _tracked() if os.path.realpath(path) not in given and _has(pattern, path)]
 
     def is_wanted(manifest: Manifest) -> bool:
         subject = identity(manifest.obj)
         return (subject.api_version, subject.kind) in wanted and judge.reads(subject)
 
+    def is_beside(manifest: Manifest) -> bool:
+        return os.path.dirname(os.path.realpath(manifest.file)) in folders
+
+    def has_place(manifest: Manifest) -> bool:
+        subject = identity(manifest.obj)
+        return bool(subject.namespace) or not judge.kinds[subject.api_version, subject.kind].namespaced
+
     own, others = list(filter(is_wanted, inputs)), list(filter(is_wanted, read_inputs(files, Outcome())))
+    others = [each for each in others if has_place(each) or is_beside(each)]
     if twice := _defined_twice(own + others):
         first = min(twice)
         outcome.notes.append(
             f"{first.kind} {quoted(first.name)} is defined more than once in this repository, so of the other"
             " files only those beside the inputs count"
         )
-        folders = {os.path.dirname(path) for path in given}
-        others = [each for each in others if os.path.dirname(os.path.realpath(each.file)) in folders]
+        others = list(filter(is_beside, others))
         twice = _defined_twice(own + others)
     return [each for each in others if identity(each.obj) not in twice]
 

@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
 
 from admission.cli.commands import COMMANDS, load, split
 from admission.cli.parser import PLUGIN, PROGRAM, UsageError, as_typed
@@ -49,17 +48,14 @@ def _run(words: Sequence[str], program: str) -> int:
             sep="\n",
         )
         return 0
-    elif program == PROGRAM and (not name or name.startswith("-")):
+    elif name == "--version" or (program == PROGRAM and name[:1] in ("", "-")):
         # Volcano's chart gives its image flags only.
-        name, flags = "serve", list(words)
-    elif name == "--version":
-        print(f"{program} {version(PROGRAM)}")
-        return 0
-    elif name.startswith("-") and (
-        later := next((word for word in words[words.index(name) :] if word in COMMANDS), "")
-    ):
-        at = words.index(later, words.index(name))
-        name, flags = later, [*words[:at], *words[at + 1 :]]
+        name, flags = "serve", [name] if name == "--version" else list(words)
+    elif name.startswith("-"):
+        # Whether this flag has a value is known only to its command, which has to be further on.
+        later = [index for index in range(words.index(name), len(words)) if words[index] in COMMANDS]
+        if later:
+            name, flags = words[later[0]], [*words[: later[0]], *words[later[0] + 1 :]]
     command, parser = load(name, program)
     status: int = command.run(parser.parse(flags))
     return status

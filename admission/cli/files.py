@@ -7,8 +7,10 @@ from admission.check.inputs import Manifest
 from admission.cli.manifests import manifests_in
 from admission.cli.parser import UsageError
 from admission.explain.target import Target
+from admission.findings import quoted
 from admission.judge.identity import identity
 from admission.kinds import ApiKind
+from admission.kube import names
 
 _NO_WORK = (kinds.QUEUE, kinds.JOB_TEMPLATE, kinds.HYPER_NODE, kinds.COMMAND)
 
@@ -31,8 +33,12 @@ def _targets(manifests: Sequence[Manifest], is_wanted: Callable[[ApiKind], bool]
         subject = identity(manifest.obj)
         if subject.reviewed_as is None or not is_wanted(kind := subject.reviewed_as.api):
             continue
+        where = f"{manifest.file}:{manifest.place.line}"
+        if subject.namespace and not names.is_dns_label(subject.namespace):
+            raise UsageError(
+                f"-f: {where}: the namespace {quoted(subject.namespace)} must be {names.DNS_LABEL}"
+            )
         if not subject.name:
-            where = f"{manifest.file}:{manifest.place.line}"
             raise UsageError(
                 f"-f: {where}: this {kind.kind} has no name to look it up by; use -l or KIND/NAME"
             )

@@ -165,6 +165,20 @@ def test_a_broken_file_fails_the_hook_only_if_it_is_for_volcano(hook, content, s
     assert hook({"a.yaml": content}).status == status
 
 
+@pytest.mark.parametrize(
+    ("folder", "namespace", "rules"),
+    [("a", {}, ["fits-quota"]), ("b", {}, []), ("b", {"namespace": "default"}, ["fits-quota"])],
+)
+def test_a_quota_with_no_namespace_counts_only_in_its_own_folder(hook, folder, namespace, rules):
+    quota = {
+        "apiVersion": "v1",
+        "kind": "ResourceQuota",
+        "metadata": {"name": "q", **namespace},
+        "spec": {"hard": {"cpu": 1}},
+    }
+    assert [rule for _, rule in hook({"a/job.yaml": LARGE_JOB, f"{folder}/quota.yaml": quota}).found] == rules
+
+
 def test_git_outside_a_repository_is_named(check, monkeypatch, tmp_path):
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
     assert check(JOB, "--git").err.startswith("vc-admission: --git: fatal: not a git repository")

@@ -122,3 +122,22 @@ def test_a_shell_loads_its_script_and_completes(shell, script, line):
     }
     shown = subprocess.run([shell, "-c", script], env=environment, capture_output=True, text=True).stdout
     assert shown == ("--output=wide\n" if shell == "fish" and "=" in line else "wide\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (
+            JOB.replace("name: train", "generateName: train-"),
+            "a.yaml:2: this Job has no name to look it up by",
+        ),
+        (JOB.replace("name: train", "name: a\n  namespace: ../b"), 'a.yaml:2: the namespace "../b" must be'),
+        ("{apiVersion: v1, kind: Service}", "the input has no work"),
+        ("\t[", "a.yaml:1: "),
+    ],
+)
+@pytest.mark.parametrize("command", ["explain", "jobs"])
+def test_a_file_that_names_no_work_is_refused_with_its_cause(run, tmp_path, command, content, cause):
+    (tmp_path / "a.yaml").write_text(content, "utf-8")
+    ran = run(command, "-f", "a.yaml", "--kubeconfig=absent")
+    assert (ran.status, ran.err.startswith(f"vc-admission: -f: {cause}")) == (2, True), ran.err

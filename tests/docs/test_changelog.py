@@ -54,7 +54,7 @@ def test_it_names_exactly_the_rules_that_are_newly_enforced_on_some_volcano():
         modes = modes_under(Settings(volcano_version=(1, minor)))
         newly |= {rule for rule, mode in modes.items() if mode is ENFORCE} - enforced_at_first(minor)
     named = switches("Newly refused") | switches("Newly refused in 0.2.0")
-    assert newly <= named <= newly | enforced_at_first(15)
+    assert newly == {rule for rule in named - enforced_at_first(15) if not rule.startswith("fits-")}
 
 
 def test_each_rule_that_it_gives_as_a_switch_can_be_set_to_warn():

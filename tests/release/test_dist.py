@@ -101,6 +101,7 @@ def test_the_one_file_installs_it_and_the_charts_package_takes_it_over(dist, clu
 
     reader.write("values.yaml", "certificate: {source: generated}")
     with traffic.jobs(cluster):
+        reader.follow("other-installs.md", "One file")
         for page, heading in (
             ("other-installs.md", "Move to the Helm chart"),
             ("install.md", "4. Fail closed"),
