@@ -13,6 +13,8 @@ from admission.judge.identity import Entry, subject_fields
 from admission.terminal import painted, wants_colour, write
 
 _MAX_REASONS = 6
+# No object has a longer name.
+_MAX_NAME_LENGTH = 253
 # The heading of each kind of effect, and its style.
 _EFFECTS = {
     EffectKind.STRANDED: ("Could no longer start", "red"),
@@ -53,7 +55,8 @@ def described(entry: Entry, *, with_object: bool = False) -> str:
     if not (with_object or entry.source or entry.file == STANDARD_INPUT):
         return str(entry.finding)
     source = f" from {entry.source}" if entry.source else ""
-    return f"{entry.subject.kind} {entry.subject.name}".rstrip() + f"{source}: {entry.finding}"
+    subject = f"{entry.subject.kind[:_MAX_NAME_LENGTH]} {entry.subject.name[:_MAX_NAME_LENGTH]}".rstrip()
+    return f"{subject}{source}: {entry.finding}"
 
 
 def what_if_lines(outcome: Outcome) -> Iterator[tuple[str, str]]:

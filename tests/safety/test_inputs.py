@@ -92,7 +92,8 @@ def test_a_pod_groups_status_is_held_to_the_same(cluster):
 
 def test_a_pod_in_root_gets_no_pod_group_and_is_told_why(cluster, capsys):
     answer = cluster.api.create(*inputs("pod-in-root"))
-    assert ["pod-leaf-queue" in warning for warning in answer.warnings] == [True]
+    # No pod is hooked, so the refusal lands on its PodGroup.
+    assert (answer.ok, answer.warnings) == (True, [])
     wait_for(lambda: "stops scheduling" in cluster.events(answer.body), "the PodGroup's refusal")
     assert cluster.owned_by(answer.body) == []
     assert [cause["id"] for cause in report(cluster, capsys, "explain", "pod/stray")["causes"]] == [

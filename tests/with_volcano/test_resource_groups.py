@@ -30,7 +30,9 @@ def test_check_reports_a_missing_scheduler_only_if_no_resource_group_supplies_it
             assert scheduler_of_its_pod(volcano, stray) == "default-scheduler"
             wait_for(lambda: volcano.pods(steered)[0]["spec"].get("nodeName"), "the pod to be bound")
             assert "job-damaged" not in checked(volcano.api.get(steered).checked(), flag)
-            assert "job-damaged: spec.schedulerName" in checked(volcano.api.get(stray).checked(), flag)
+            assert "job-damaged: Job other: spec.schedulerName" in checked(
+                volcano.api.get(stray).checked(), flag
+            )
 
 
 def job_in(resource_group):

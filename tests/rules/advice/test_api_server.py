@@ -24,8 +24,13 @@ def test_the_crds_take_each_advised_value_and_keep_it(volcano_program, release, 
     with Sandbox(crds=crds, queues=()) as sandbox:
         for outcome in (outcome for row in rows for outcome in follow(row)):
             obj, _ = admit(outcome.obj, None, outcome.cluster, outcome.settings)
-            # A pod needs a service account, and other namespaces don't exist here.
-            if obj["kind"] == "Pod" or obj["metadata"].get("namespace", "default") != "default":
+            # A pod needs a service account, and neither other namespaces nor the operators' CRDs exist here.
+            is_elsewhere = obj["metadata"].get("namespace", "default") != "default"
+            if (
+                obj["kind"] == "Pod"
+                or is_elsewhere
+                or obj["apiVersion"].startswith(("kubeflow", "ray", "spark"))
+            ):
                 continue
             count += 1
             answer = sandbox.api.create(obj, dry_run=True)
