@@ -26,6 +26,7 @@ MAX_OBJECT_BYTES = 32 * 2**10
 _MAX_BYTES = 512 * 2**10
 # What an entry counts for beside that, so that tiny objects don't make for very many entries.
 _ENTRY_BYTES = 1024
+_MAX_SIGHTED = 4096
 
 
 class _Known(msgspec.Struct, eq=False, gc=False):
@@ -59,6 +60,16 @@ class Memo:
 
     def __init__(self) -> None:
         self.shapes, self.details = _Bounded(), _Bounded()
+        self._sighted: set[int] = set()
+
+    def _is_first_sight(self, shape: int) -> bool:
+        """Whether a shape is new. Learning one costs half a review, which is wasted if it never returns."""
+        if shape in self._sighted:
+            return False
+        if len(self._sighted) >= _MAX_SIGHTED:
+            self._sighted.clear()
+        self._sighted.add(shape)
+        return True
 
     def look_up(
         self,
@@ -82,6 +93,8 @@ class Memo:
                 return None
             key: Hashable = (webhook.path, namespace, cluster.generation, parts.shape, parts.details[0])
             if (known := self.shapes.get(key)) is None:
+                if self._is_first_sight(hash(key)):
+                    return None
                 if (known := _learn_shape(webhook, steps, parts, json, namespace, cluster, can_run)) is None:
                     return None
                 self.shapes.put(key, known, len(json))

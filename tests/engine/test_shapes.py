@@ -30,6 +30,12 @@ JOBS = WEBHOOKS["/jobs/validate"]
 CREATES = [example for example in EXAMPLES if example.path == JOBS.path and example.old is None]
 
 
+@pytest.fixture(autouse=True)
+def learning_at_once(monkeypatch):
+    """The memo would wait for a shape to come again, and then half of these Jobs would never reach it."""
+    monkeypatch.setattr("admission.engine.memo.Memo._is_first_sight", lambda *_: False)
+
+
 class World:
     """A cluster with one evaluator, whose every verdict is compared with the one that ignores its memo."""
 
@@ -344,3 +350,14 @@ def test_a_flood_of_different_jobs_leaves_the_memo_bounded(monkeypatch):
             world.judge(job)
             entries += len(world.known), len(world.evaluator._memo.details)
     assert 0 < min(entries) <= max(entries) < 10
+
+
+def test_a_shape_is_learnt_when_it_comes_a_second_time(monkeypatch):
+    monkeypatch.undo()
+    monkeypatch.setattr("admission.engine.memo._MAX_SIGHTED", 5)
+    world = World()
+    for number in range(20):
+        world.judge(job_of(workers(name=f"t{number}")))
+    assert (len(world.known), len(world.evaluator._memo._sighted)) == (0, 5)
+    world.judge(job_of(workers(name="t19")))
+    assert len(world.known) == 1

@@ -89,10 +89,10 @@ def test_each_field_is_refused_whatever_the_modes_and_even_for_a_known_shape(kin
     for steps, of in written_fields(kind):
         bad = with_value(valid, steps, BAD[of])
         for judge in (lax, _usual_judge()):
-            # A review of the same object with a sound value puts its shape into the memo.
-            judge(
-                path, with_value(valid, steps, {"duration": "1h", "time": "2030-01-01T00:00:00Z"}.get(of, 1))
-            )
+            # Two reviews of the same object with a sound value put its shape into the memo.
+            sound = with_value(valid, steps, {"duration": "1h", "time": "2030-01-01T00:00:00Z"}.get(of, 1))
+            judge(path, sound)
+            judge(path, sound)
             for old in (None, valid):
                 named = [step for step in steps if step not in (0, "key")][-1]
                 assert any(named in refusal for refusal in judge(path, bad, old).refusals), (steps, old)
