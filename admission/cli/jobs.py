@@ -40,7 +40,8 @@ async def _look(
     own = "" if flags.all_namespaces else namespace
     targets = [each._replace(namespace=each.namespace or own) for each in named + in_files]
     namespaces = {each.namespace for each in targets}
-    namespace = next(iter(namespaces)) or namespace if len(namespaces) == 1 else namespace
+    if len(namespaces) == 1:
+        namespace = targets[0].namespace or namespace
     everywhere, notes = flags.all_namespaces or len(namespaces) > 1, []
     if everywhere and not (await inquiry.occupancy()).is_whole:
         everywhere = False
@@ -51,7 +52,7 @@ async def _look(
         raise UsageError(f"no permission to list {kinds.POD_GROUP.within(namespace)}")
     if targets:
         found, missing = await only_named(found, targets, Finder(inquiry.reader.quiet()))
-        notes += [f"there is no work called {quoted(each.name)}" for each in missing]
+        notes += [f"found no work called {quoted(each.name)}" for each in missing]
         if named and not found.rows:
             raise UsageError(f"{notes[-1]}{f' in namespace {own}; -n names another' if own else ''}")
     if found.why_no_line and any(row.state is WorkState.WAITING for row in found.rows):

@@ -17,7 +17,7 @@ from loadtests.bench.contenders import (
     volcano_as_installed,
 )
 from loadtests.bench.results import Table
-from loadtests.bench.servers import OURS, available_volcanos, volcano
+from loadtests.bench.servers import OURS, Server, available_volcanos, volcano
 from loadtests.burst import burst, percentile
 from loadtests.sandbox import peers
 from loadtests.sandbox.cluster import Sandbox
@@ -58,6 +58,8 @@ def add_run(table: Table, contender: Contender, pods: int) -> None:
         # A new API server has work to do once, such as compiling the hooks' conditions.
         if contender is not _THROTTLED:
             burst(sandbox, pods)
+        ours = server if contender.server == OURS else None
+        reviews_before = _pods_reviewed(ours) if ours else 0
         cpu_before = _cpu_seconds_at_rest(sandbox)
         result = burst(sandbox, pods, account=contender.account, most_seconds=most_seconds)
         table.add(name, "pods sent", len(result.latencies))
@@ -66,10 +68,13 @@ def add_run(table: Table, contender: Contender, pods: int) -> None:
         table.add(name, _WALL, result.seconds)
         table.add(name, _CPU, _api_server_cpu_seconds(sandbox) - cpu_before)
         table.add(name, "p99 ms", 1000 * percentile(result.latencies, 0.99))
-        if server and contender.server == OURS:
-            reviews = server.metric("vc_admission_reviews_total", path="/pods/validate")
-            table.add(name, "pods reviewed, with the warm-up", reviews)
-            table.add(name, "our peak MiB", server.memory_mib("VmHWM"))
+        if ours:
+            table.add(name, "pods reviewed", _pods_reviewed(ours) - reviews_before)
+            table.add(name, "our peak MiB", ours.memory_mib("VmHWM"))
+
+
+def _pods_reviewed(server: Server) -> float:
+    return server.metric("vc_admission_reviews_total", path="/pods/validate")
 
 
 def _api_server_cpu_seconds(sandbox: Sandbox) -> float:

@@ -111,7 +111,7 @@ spec:
             summary: A served certificate ends within 14 days; its renewal is overdue.
             description: >-
               The serving certificate ends within 14 days, and every call will fail when it does. With cert-manager,
-              `kubectl describe certificate vc-admission -n volcano-system` says why it was not renewed. Otherwise
+              `kubectl describe certificate vc-admission -n NAMESPACE` says why it was not renewed. Otherwise
               change its Secret.
         - alert: VcAdmissionCertificateRejected
           expr: increase(vc_admission_certificate_reload_failures_total[1h]) > 0
@@ -241,7 +241,7 @@ spec:
             summary: Jobs are held, and no dispatcher leads or it can't release them.
             description: >-
               For 5 minutes Jobs have been held while no dispatcher leads with current caches, or its writes have
-              failed. No new Job under a limit or a quota starts. `kubectl logs -n volcano-system
+              failed. No new Job under a limit or a quota starts. `kubectl logs -n NAMESPACE
               deployment/vc-admission-dispatch` gives the reason. If it can't be mended soon, free the held Jobs, as
               docs/runbook.md says.
         - alert: VcAdmissionLimitsHaveNoEffect
@@ -266,7 +266,7 @@ spec:
             summary: scale-up has no leader, has a stale cache or can't write placeholders, so gangs may get no nodes.
             description: >-
               For 10 minutes the scale-up controller has had no leader or a stale cache, or has failed to write
-              placeholders. Gangs may get no nodes, but reviews are not affected. `kubectl logs -n volcano-system
+              placeholders. Gangs may get no nodes, but reviews are not affected. `kubectl logs -n NAMESPACE
               deployment/vc-admission-scale-up` gives the reason. If it stays down, run `kubectl delete pods --all -n
               vc-admission-placeholders`, because placeholders that are left over can buy nodes.
         - alert: VcAdmissionScaleUpGaveUp
