@@ -42,7 +42,7 @@ def demo(*, pods: int, in_flight: int, crds: Path | None, keep: bool) -> bool:
         # Warm the API server up, or the first of the measured bursts would pay for that.
         burst(sandbox, pods, in_flight)
         results = {"no webhook": _burst_with_progress(sandbox, "no webhook", pods, in_flight)}
-        with sandbox.hooked_by(sandbox.webhook_configurations(["narrow"]), webhook.port):
+        with sandbox.hooked(webhook.port, components=["narrow"]):
             results[_AS_INSTALLED] = _burst_with_progress(sandbox, _AS_INSTALLED, pods, in_flight)
         stack.enter_context(sandbox.hooked(webhook.port))
         results[_EVERY_POD] = _burst_with_progress(sandbox, _EVERY_POD, pods, in_flight)

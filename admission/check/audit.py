@@ -16,7 +16,6 @@ from admission.judge.reader import Absent, Reader
 from admission.kube import selectors
 from admission.kube.decoding import Json
 from admission.kube.model import LabelSelector
-from admission.kube.objects import section
 from admission.settings import Settings
 
 _ANY_LABELS = LabelSelector()
@@ -35,7 +34,7 @@ async def audit(
 
     def look_at(obj: Json) -> None:
         subject = identity(obj)
-        if not selectors.matches(labels, section(obj["metadata"], "labels")):
+        if not selectors.selects(labels, obj):
             return
         if reason := why_over(obj) if subject.is_hooked(settings) else f"in {subject.namespace}":
             if entries := judge.harm_to_others(obj):

@@ -1,6 +1,7 @@
 """Finds the Kubernetes objects in files, folders and standard input."""
 
 import os
+import re
 import sys
 from bisect import bisect
 from collections.abc import Collection, Iterable, Iterator
@@ -62,11 +63,25 @@ def read_inputs(
         except OSError as error:
             outcome.faults.append(Fault(name, 0, f"can't be read: {error.strerror}"))
         except Unreadable as error:
-            text = _as_ascii(content).lower()
-            if only_if_naming and not (b"kind" in text and any(w.encode() in text for w in only_if_naming)):
+            if only_if_naming and not _has_kind_and_word(content, only_if_naming):
                 outcome.skipped["unreadable, and not for Volcano"] += 1
             else:
                 outcome.faults.append(Fault(name, error.line, str(error)))
+
+
+def file_has(pattern: re.Pattern[bytes], path: str) -> bool:
+    """Whether a file that can be read has the pattern, which is much quicker to tell than what it defines."""
+    try:
+        # Opening a named pipe would wait for ever.
+        content = _content(path) if os.path.isfile(path) else b""
+    except OSError:
+        return False
+    return pattern.search(_as_ascii(content)) is not None
+
+
+def _has_kind_and_word(content: bytes, words: Collection[str]) -> bool:
+    text = _as_ascii(content).lower()
+    return b"kind" in text and any(word.encode() in text for word in words)
 
 
 def _as_ascii(content: bytes) -> bytes:

@@ -124,7 +124,7 @@ class CheckRun:
                 item.schema = schema_of(subject.api_version, subject.kind)
             self._prepare(item, number)
             # New work counts only once it is admitted: with room for two Jobs, the third alone is refused.
-            if item.order < _WORK_ORDER or item.exported or item.skipped or item.is_surrounding:
+            if item.order < _WORK_ORDER or item.exported or item.skipped:
                 self._store(item)
         checked = [item for item in items if not item.is_surrounding]
         for item in checked:

@@ -8,13 +8,12 @@ from typing import TextIO
 
 from admission.check.inputs import STANDARD_INPUT
 from admission.check.outcome import EffectKind, Outcome
+from admission.cluster.bounds import MAX_NAME_LENGTH
 from admission.findings import counted, listed, printable
 from admission.judge.identity import Entry, subject_fields
 from admission.terminal import painted, wants_colour, write
 
 _MAX_REASONS = 6
-# No object has a longer name.
-_MAX_NAME_LENGTH = 253
 # The heading of each kind of effect, and its style.
 _EFFECTS = {
     EffectKind.STRANDED: ("Could no longer start", "red"),
@@ -51,11 +50,11 @@ def _where(file: str, line: int) -> str:
 
 
 def described(entry: Entry, *, with_object: bool = False) -> str:
-    """The finding, after its object and template wherever the file and line would not lead to them."""
+    """A finding's text. For standard input and Helm's output, it starts with the object and its template."""
     if not (with_object or entry.source or entry.file == STANDARD_INPUT):
         return str(entry.finding)
     source = f" from {entry.source}" if entry.source else ""
-    subject = f"{entry.subject.kind[:_MAX_NAME_LENGTH]} {entry.subject.name[:_MAX_NAME_LENGTH]}".rstrip()
+    subject = f"{entry.subject.kind[:MAX_NAME_LENGTH]} {entry.subject.name[:MAX_NAME_LENGTH]}".rstrip()
     return f"{subject}{source}: {entry.finding}"
 
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from admission.check.inputs import LARGEST_MIB, SUFFIXES, Manifest, read_inputs
+from admission.check.inputs import SUFFIXES, Manifest, file_has, read_inputs
 from admission.check.outcome import Outcome
 from admission.findings import quoted
 from admission.judge.catalog import KINDS
@@ -33,7 +33,7 @@ def surroundings(inputs: Sequence[Manifest], judge: Judge, outcome: Outcome) -> 
     )
     given = {os.path.realpath(manifest.file) for manifest in inputs}
     folders = {os.path.dirname(path) for path in given}
-    files = [path for path in _tracked() if os.path.realpath(path) not in given and _has(pattern, path)]
+    files = [path for path in _tracked() if os.path.realpath(path) not in given and file_has(pattern, path)]
 
     def is_wanted(manifest: Manifest) -> bool:
         subject = identity(manifest.obj)
@@ -75,10 +75,3 @@ def _tracked() -> list[str]:
         raise NoRepository(listed.stderr.decode(errors="replace").strip())
     paths = (Path(os.fsdecode(name)) for name in listed.stdout.split(b"\0"))
     return [str(path) for path in paths if path.suffix.lower() in SUFFIXES and "templates" not in path.parts]
-
-
-def _has(pattern: re.Pattern[bytes], path: str) -> bool:
-    """Whether a file has the pattern, which is much quicker to tell than what it defines."""
-    if not (os.path.isfile(path) and os.access(path, os.R_OK)) or os.path.getsize(path) > LARGEST_MIB * 2**20:
-        return False
-    return pattern.search(Path(path).read_bytes().replace(b"\0", b"")) is not None

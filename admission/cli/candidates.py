@@ -29,7 +29,7 @@ _NAMES_FOR = {"namespace": kinds.NAMESPACE, "queue": kinds.QUEUE}
 
 
 def candidates(words: Sequence[str]) -> list[str]:
-    """What the last of the words after the program's name can become. Of `--flag=text`, only the value."""
+    """The completions of a command line's last word. For `--flag=text`, they are only the values."""
     *before, typed = words or [""]
     if typed.startswith("--") and "=" in typed:
         flag, _, typed = typed.partition("=")

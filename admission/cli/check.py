@@ -19,8 +19,6 @@ from admission.documents.errors import ConfigurationError, read_file
 from admission.documents.writer import as_yaml, in_format
 from admission.judge.objects import Judge
 from admission.kube import selectors
-from admission.kube.model import LabelSelector
-from admission.kube.objects import section
 from admission.settings import Settings
 from admission.terminal import write
 from admission.volcano import resource_groups
@@ -68,8 +66,9 @@ def run(flags: Namespace) -> int:
     if (flags.kubeconfig or flags.master) and not flags.cluster:
         raise UsageError("--kubeconfig and --master have no effect without --cluster")
     logins = {"--context": flags.context, "--user": flags.user, "--token": flags.token, "--as": flags.as_user}
-    for flag in (flag for flag, value in logins.items() if value and not flags.cluster):
-        raise UsageError(f"{flag} has no effect without --cluster")
+    for flag, value in logins.items():
+        if value and not flags.cluster:
+            raise UsageError(f"{flag} has no effect without --cluster")
     if flags.complete and flags.cluster:
         raise UsageError(
             "--complete says that the inputs are the whole cluster, so it can't go with --cluster"
@@ -79,7 +78,7 @@ def run(flags: Namespace) -> int:
     if flags.admission_conf is not None:
         settings = replace(settings, resource_groups=_resource_groups(flags.admission_conf))
     read = list(read_inputs(paths, outcome, ("volcano", *settings.scheduler_names) if flags.git else ()))
-    manifests = [each for each in read if _has_labels(each, flags.selector)]
+    manifests = [each for each in read if selectors.selects(flags.selector, each.obj)]
     if passed_over := len(read) - len(manifests):
         outcome.skipped["without those labels"] = passed_over
     try:
@@ -99,10 +98,6 @@ def run(flags: Namespace) -> int:
         outcome.faults.append(Fault("", 0, f"nothing to check: the input has no object with {lacking}"))
     _report(outcome, flags)
     return outcome.exit_status(strict=flags.strict)
-
-
-def _has_labels(manifest: Manifest, selector: LabelSelector) -> bool:
-    return selectors.matches(selector, section(section(manifest.obj, "metadata"), "labels"))
 
 
 def _check_against_cluster(

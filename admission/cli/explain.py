@@ -7,14 +7,12 @@ import asyncio
 import sys
 from argparse import Namespace
 
-import orjson
-
 from admission import kinds
 from admission.cli.api_flags import add_api_flags, connect, namespace_of
 from admission.cli.files import is_work, targets_in
 from admission.cli.parser import Parser, UsageError, as_typed
 from admission.cli.rule_flags import add_grace, add_rule_flags, settings_from
-from admission.documents.writer import in_format
+from admission.documents.writer import as_report
 from admission.explain.output import explanation_fields, text_lines
 from admission.explain.result import Explanation
 from admission.explain.run import explain
@@ -54,8 +52,7 @@ def run(flags: Namespace) -> int:
         raise UsageError(problems[0] if problems else "it has just been deleted")
     if flags.output != "text":
         items = list(map(explanation_fields, explanations))
-        report = orjson.dumps(items[0] if is_one else {"items": items}, option=orjson.OPT_INDENT_2)
-        write(in_format(report.decode(), flags.output), sys.stdout)
+        write(as_report(items[0] if is_one else {"items": items}, flags.output), sys.stdout)
     elif explanations:
         texts = ("\n".join(text_lines(each, colour=wants_colour(sys.stdout))) for each in explanations)
         write(as_typed("\n\n---\n".join(texts), flags.program), sys.stdout)

@@ -3,14 +3,13 @@
 import sys
 from argparse import Namespace
 
-import orjson
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from admission.cli.parser import Parser, UsageError
 from admission.cli.rule_flags import add_rule_flags, labels, rule_id, settings_from
-from admission.documents.writer import in_format
+from admission.documents.writer import as_report
 from admission.findings import quoted
 from admission.judge.catalog import RULES, modes_under
 from admission.judge.reference import description, markdown
@@ -42,7 +41,7 @@ def run(flags: Namespace) -> int:
             {"id": r.id, "mode": modes[r.id], "added": r.added, "finds": r.finds, "description": r.doc}
             for r in rules
         ]
-        print(in_format(orjson.dumps(rows, option=orjson.OPT_INDENT_2).decode(), flags.output))
+        print(as_report(rows, flags.output))
     elif flags.output == "markdown":
         print(markdown(rules))
     elif flags.id:

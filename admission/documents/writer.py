@@ -1,8 +1,9 @@
-"""Writes objects as YAML that kubectl reads back unchanged."""
+"""Writes objects and reports as JSON, or as YAML that kubectl reads back unchanged."""
 
 import json
 from collections.abc import Sequence
 
+import orjson
 import yaml
 
 from admission.documents import scalars
@@ -29,3 +30,8 @@ def as_yaml(objects: Sequence[object]) -> str:
 def in_format(report: str, output: str) -> str:
     """A report in JSON, as YAML if that is the `output` which was asked for."""
     return as_yaml([json.loads(report)]) if output == "yaml" else report
+
+
+def as_report(report: object, output: str) -> str:
+    """A command's report as indented JSON, or as YAML if that is the `output`."""
+    return in_format(orjson.dumps(report, option=orjson.OPT_INDENT_2).decode(), output)

@@ -26,6 +26,7 @@ MAX_OBJECT_BYTES = 32 * 2**10
 _MAX_BYTES = 512 * 2**10
 # What an entry counts for beside that, so that tiny objects don't make for very many entries.
 _ENTRY_BYTES = 1024
+# The most shapes that are remembered as seen, but not yet learnt.
 _MAX_SIGHTED = 4096
 
 

@@ -12,7 +12,6 @@ from admission.kinds import ApiKind
 from admission.kube import names, selectors
 from admission.kube.decoding import Json
 from admission.kube.model import LabelSelector
-from admission.kube.objects import section
 
 # Where a word fits several kinds, as `job` does, these come first.
 _OWN_KINDS = (kinds.JOB, kinds.POD_GROUP, kinds.POD, kinds.JOB_FLOW, kinds.CRON_JOB, kinds.QUEUE)
@@ -33,6 +32,8 @@ class Target(NamedTuple):
 
 
 class FoundTarget(NamedTuple):
+    """A stored object that a command line names, with its kind."""
+
     kind: ApiKind
     obj: Json
 
@@ -52,7 +53,7 @@ def parse_targets(words: Sequence[str]) -> list[Target]:
 
 
 class Finder:
-    """Reads the objects that targets stand for. Its methods raise TargetError."""
+    """A reader of the stored objects that a command line names. Its methods raise TargetError."""
 
     def __init__(self, reader: Reader) -> None:
         self._reader, self._discovery = reader, Discovery(reader)
@@ -76,8 +77,7 @@ class Finder:
         """The objects with these labels, of the first kind that the word may mean. No namespace is all."""
 
         def keep(obj: Json) -> FoundTarget | None:
-            matches = selectors.matches(selector, section(obj["metadata"], "labels"))
-            return FoundTarget(kind, obj) if matches else None
+            return FoundTarget(kind, obj) if selectors.selects(selector, obj) else None
 
         async with aclosing(self.meant_by(word)) as meant:
             kind = await anext(meant)
@@ -94,8 +94,7 @@ class Finder:
         if not (own or served):
             raise TargetError(
                 f"the cluster has no kind of work called {quoted(word)}; name one such as vcjob, pod,"
-                " deployment"
-                " or queue"
+                " deployment or queue"
             )
         for kind in served:
             yield kind

@@ -5,16 +5,18 @@ import re
 
 from admission.judge.reader import Reader
 from admission.kinds import ApiKind
+from admission.kube.decoding import Json
 
 # An owner reference can hold any text, which must not reach a URL.
 _API_VERSION = re.compile(r"(?:[a-z0-9][a-z0-9.-]*/)?[a-z0-9]+")
 
 
 class Discovery:
-    """Asks for each group's version at most once."""
+    """The API server's lists of groups and kinds, each of which is asked for at most once."""
 
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
+        self._groups: Json | None = None
         self._served: dict[str, list[ApiKind]] = {}
 
     async def kind(self, api_version: str, kind: str) -> ApiKind | None:
@@ -22,10 +24,12 @@ class Discovery:
 
     async def spelled(self, word: str) -> list[ApiKind]:
         """The kinds outside the core group that the word may mean, each in its preferred version."""
+        if self._groups is None:
+            self._groups = await self._reader.document("/apis")
         qualifier = word.lower().partition(".")[2]
         versions = [
             version["groupVersion"]
-            for group in (await self._reader.document("/apis")).get("groups", ())
+            for group in self._groups.get("groups", ())
             if qualifier.endswith(group["name"]) or not qualifier
             for version in (group["preferredVersion"], *group["versions"])
         ]

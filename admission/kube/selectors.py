@@ -3,8 +3,10 @@
 import re
 from collections.abc import Mapping
 
+from admission.kube.decoding import Json
 from admission.kube.model import LabelSelector
 from admission.kube.model.meta import LabelSelectorRequirement
+from admission.kube.objects import section
 
 _TERM = re.compile(
     r"!\s*(?P<absent>[\w./-]+)"
@@ -18,6 +20,11 @@ def matches(selector: LabelSelector, labels: Mapping[str, str]) -> bool:
     return selector.match_labels.items() <= labels.items() and all(
         _meets(requirement, labels) for requirement in selector.match_expressions
     )
+
+
+def selects(selector: LabelSelector, obj: Json) -> bool:
+    """Whether a whole object has the labels that the selector asks for."""
+    return matches(selector, section(section(obj, "metadata"), "labels"))
 
 
 def _meets(requirement: LabelSelectorRequirement, labels: Mapping[str, str]) -> bool:

@@ -20,7 +20,7 @@ from admission.explain.workloads import diagnose_gang
 from admission.kube import selectors
 from admission.kube.decoding import Json
 from admission.kube.model import LabelSelector
-from admission.kube.objects import phase_of, section
+from admission.kube.objects import phase_of
 from admission.kube.quantity import Amounts, total
 from admission.names import PARKING_QUEUE, SUBMITTED_BY
 from admission.rules.workloads.model import Field
@@ -95,7 +95,7 @@ class _Lister:
         top = _submitted(owners) or await self._inquiry.get(
             kinds.POD_GROUP, gang.own.name, gang.own.namespace
         )
-        if not isinstance(top, dict) or not self._has_labels(top):
+        if not isinstance(top, dict) or not selectors.selects(self._selection.labels, top):
             return None
         count = max(len(gang.pods), gang.members)
         size = reserved_part(gang.asked if len(gang.pods) >= max(gang.members, 1) else gang.minimum)
@@ -126,7 +126,9 @@ class _Lister:
     async def without_group(self, obj: Json, owners: list[Json], pods: list[BriefPod]) -> WorkRow | None:
         """The row for a Job that has no PodGroup, or for pods that have none."""
         top, namespace = _submitted(owners) or obj, obj["metadata"]["namespace"]
-        if self._selection.namespace not in ("", namespace) or not self._has_labels(top):
+        if self._selection.namespace not in ("", namespace) or not selectors.selects(
+            self._selection.labels, top
+        ):
             return None
         within = replace(await self._inquiry.within(namespace), is_brief=True)
         named = Field(obj)["spec.queue"].text or annotation_of(obj, QUEUE_NAME)
@@ -148,9 +150,6 @@ class _Lister:
         return self._selection.namespace in ("", namespace) and (
             self._queues is None or queue in self._queues
         )
-
-    def _has_labels(self, obj: Json) -> bool:
-        return selectors.matches(self._selection.labels, section(obj["metadata"], "labels"))
 
 
 def _submitted(owners: list[Json]) -> Json | None:

@@ -90,7 +90,7 @@ def part_of(tree: QueueTree, names: Collection[str], selector: LabelSelector) ->
     for row in tree.rows:
         if not names or row.name in below or row.parent in below:
             below.add(row.name)
-            if selectors.matches(selector, section(row.stored["metadata"], "labels")):
+            if selectors.selects(selector, row.stored):
                 rows[row.name] = row
     last_child = {row.parent: row.name for row in rows.values()}
     for name, row in rows.items():

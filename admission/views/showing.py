@@ -7,12 +7,11 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from typing import NamedTuple
 
-import orjson
 from rich.console import Console, Group
 from rich.live import Live
 from rich.text import Text
 
-from admission.documents.writer import in_format
+from admission.documents.writer import as_report
 from admission.findings import printable
 from admission.kube.decoding import Json
 from admission.terminal import write
@@ -44,8 +43,7 @@ def _screen(console: Console, *, is_wide: bool) -> Screen:
 def _text(picture: Picture, console: Console, output: str) -> str:
     if output in _TABLES:
         return "\n".join(picture.draw(_screen(console, is_wide=output == "wide")))
-    report = orjson.dumps(picture.report | {"notes": picture.notes}, option=orjson.OPT_INDENT_2)
-    return in_format(report.decode(), output)
+    return as_report(picture.report | {"notes": picture.notes}, output)
 
 
 async def show(look: Callable[[], Awaitable[Picture]], *, output: str, watch: bool) -> None:

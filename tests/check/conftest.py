@@ -21,6 +21,17 @@ class Ran(NamedTuple):
 
 
 @pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Runs the command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        return Ran(main([str(argument) for argument in arguments]), *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
 def check(run, tmp_path):
     """Checks one file, given as its bytes or text, or as a list of objects for a report in JSON."""
 
@@ -31,14 +42,3 @@ def check(run, tmp_path):
         return run("check", "in.yaml", *flags)
 
     return check
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    """Runs the command in this process, in an empty folder."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        return Ran(main([str(argument) for argument in arguments]), *capsys.readouterr())
-
-    return run

@@ -441,7 +441,7 @@ def test_which_names_the_server_shows(values, shown):
 
 @pytest.mark.api_server
 def test_the_manuals_values_are_accepted():
-    pages = ("install.md", "upgrade.md", "install.md", "chart-values.md")
+    pages = ("install.md", "upgrade.md", "chart-values.md")
     for page in pages:
         samples = re.findall(r"```yaml\n(.*?)```", (MANIFESTS.parent / "docs" / page).read_text(), re.S)
         assert samples, page
