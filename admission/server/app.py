@@ -31,7 +31,7 @@ from admission.server.upkeep.tree_watch import TreeWatch
 from admission.server.upkeep.volcanos_hook import NOT_LOOKED_YET, VolcanosHook
 from admission.server.upkeep.waiting_work import WaitingWork
 from admission.server.waiting import CacheWait
-from admission.server.watched_file import groups_file, policy_file
+from admission.server.watched_file import WatchedFile, groups_file, policy_file
 from admission.settings import Settings
 from certs.serving import ServingCertificate
 from informers.client import ApiClient
@@ -73,10 +73,13 @@ class App:
         self._stopping = False
         self._tasks = Tasks()
         self._metrics = Metrics(options.paths)
-        narrowing = self._narrowing_check()
-        self._caches = Caches(
-            options.settings, options.paths, client, self._metrics, self._tasks, narrowing.check
-        )
+        settings, files = options.settings, self._watched_files()
+        for file in files.values():
+            settings = file.loaded_into(settings)
+        narrowing = self._narrowing_check(settings)
+        self._caches = Caches(settings, options.paths, client, self._metrics, self._tasks, narrowing.check)
+        for name, file in files.items():
+            self._tasks.add(name, partial(file.follow, self._caches.change_settings))
         self._evaluator = self._caches.evaluator
         certificate = self._serving_certificate()
         if options.ca_file is not None:
@@ -90,7 +93,6 @@ class App:
             "",
             lambda: hooks is not None and hooks.are_open(),
         )
-        self._follow_files()
         self._look_after_held_work()
         self._count_waiting_work()
         reviewers = self._reviewers()
@@ -178,22 +180,21 @@ class App:
             self._tasks.add(f"own-{plural}", informer.run)
         return hooks
 
-    def _follow_files(self) -> None:
-        options, export, change = self._options, self._metrics.export, self._caches.change_settings
+    def _watched_files(self) -> dict[str, WatchedFile]:
+        """The files that are reloaded when they change, by the name of the task that follows each."""
+        options, export, files = self._options, self._metrics.export, {}
         if options.admission_conf is not None and "/pods/mutate" in options.paths:
-            groups = groups_file(options.admission_conf)
-            self._evaluator.use_settings(groups.loaded_into(self._evaluator.cluster.settings))
-            self._tasks.add("admission-conf", partial(groups.follow, change))
+            groups = files["admission-conf"] = groups_file(options.admission_conf)
             export("conf_reload_failures_total", "Unusable --admission-conf", "", lambda: groups.failures)
         if options.policy_file is not None:
-            file = policy_file(options.policy_file, options.settings.rule_overrides)
-            self._tasks.add("policy", partial(file.follow, change))
+            file = files["policy"] = policy_file(options.policy_file, options.settings.rule_overrides)
             export("policy_reload_failures_total", "Unusable edits of --policy", "", lambda: file.failures)
             export("policy_file_broken", "1 while the --policy file can't be used", "", lambda: file.broken)
+        return files
 
-    def _narrowing_check(self) -> NarrowingCheck:
+    def _narrowing_check(self, settings: Settings) -> NarrowingCheck:
         narrowing = NarrowingCheck(narrowed=self._options.pod_hook_narrowed)
-        narrowing.check(self._options.settings)
+        narrowing.check(settings)
         meaning = "1 while a rule needs pods that the narrowed hook skips"
         self._metrics.export("rule_misses_pods", meaning, "rule", lambda: narrowing.misses_pods)
         return narrowing

@@ -83,6 +83,17 @@ def test_an_edit_changes_one_namespace_fails_no_request_and_a_broken_one_changes
         assert server.metric("policy_file_broken") == server.metric("task_restarts_total") == 0
 
 
+def test_the_log_tells_of_the_first_policy_before_serving_and_then_only_of_edits(sandbox, tmp_path):
+    project(tmp_path, {"policy.yaml": policy({"fits-queue": "warn"})})
+    with Server(sandbox, f"--policy={tmp_path}/policy.yaml", "--shutdown-delay=0s") as server:
+        edit(server, tmp_path, policy({}, TEAMS_ENFORCE))
+        lines = [line["message"] for line in server.log()]
+    first, serving, second = (line for line in lines if line.startswith(("loaded the policy", "serving")))
+    assert first.endswith("(top-level modes: 1, overrides: 0)")
+    assert serving.startswith("serving")
+    assert second.endswith("(top-level modes: 0, overrides: 1)")
+
+
 def test_a_rule_waits_for_the_caches_that_a_reload_starts_and_the_server_stays_ready(sandbox, tmp_path):
     off = dict.fromkeys(RULES.keys() - {"field-types", "job-counts"}, "off")
     project(tmp_path, {"policy.yaml": policy(off)})
