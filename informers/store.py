@@ -44,6 +44,10 @@ class Store(Generic[T]):
         found = self._indexes[index].get(value)
         return found.values() if found else ()
 
+    def indexed(self, index: str) -> Collection[str]:
+        """The values under which the named index lists any item."""
+        return self._indexes[index].keys()
+
     def snapshot(self) -> Store[T]:
         """A copy that nothing changes, for another thread to read. It is made once for each change."""
         if self._snapshot is None:

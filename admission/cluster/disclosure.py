@@ -3,6 +3,8 @@
 Anyone may know the PriorityClasses, the RuntimeClasses, and the Queues that a namespace may use.
 """
 
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
 from admission import kinds
@@ -29,12 +31,18 @@ def own_object(noun: str, name: str, command: str, cluster: Cluster) -> str:
 
 def is_reserved(queue: str, namespace: str, cluster: Cluster) -> bool:
     """Whether the queue is kept from this namespace, and so must not be described to it."""
-    if shows_all_names(cluster) or cluster.queues.get(queue) is None:
+    return _is_any_reserved([queue], namespace, cluster)
+
+
+def _is_any_reserved(queues: Iterable[str], namespace: str, cluster: Cluster) -> bool:
+    if shows_all_names(cluster):
         return False
-    return any(
-        each.allowed_namespaces and not is_listed(namespace, each.allowed_namespaces)
-        for each in cluster.path_to_root(queue)
-    )
+    guards: dict[str, tuple[str, ...]] = {}
+    for name in queues:
+        # The queues are often each other's ancestors.
+        if name not in guards and cluster.queues.get(name) is not None:
+            guards.update((each.name, each.allowed_namespaces) for each in cluster.path_to_root(name))
+    return any(allowed and not is_listed(namespace, allowed) for allowed in guards.values())
 
 
 def routed_queue(queue: str, namespace: str, cluster: Cluster) -> str:
@@ -51,7 +59,7 @@ def without_reserved_queues(finding: Finding, in_general: str, namespace: str, c
     The whole message goes, because it may also give that queue's capability or load.
     """
     queues = finding.subject.names if finding.subject and finding.is_about(kinds.QUEUE) else ()
-    if not any(is_reserved(name, namespace, cluster) for name in queues):
+    if not _is_any_reserved(queues, namespace, cluster):
         return finding
     way_out = (
         "the details are about a reserved queue, so see"

@@ -178,6 +178,11 @@ class Cluster(msgspec.Struct, dict=True):
         alone = (group for group in groups if not (group.finished or self.is_jobs_own(group.key, queue)))
         return [*self.jobs_in(queue), *alone]
 
+    def queues_in_use(self) -> list[CachedQueue]:
+        """The queues that work or a namespace names, and the default one. No other has work in it."""
+        named = (table.indexed("queue") for table in (self.jobs, self.pod_groups, self.namespaces))
+        return list(filter(None, map(self.queues.get, dict.fromkeys(chain([DEFAULT_QUEUE], *named)))))
+
     def is_jobs_own(self, group_key: str, queue: str) -> bool:
         """Whether a PodGroup with this key and queue is the one that the controller makes for a Job.
 

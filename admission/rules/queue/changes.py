@@ -1,7 +1,7 @@
-"""Tests of what a request changes in a Queue, and of the one update that is exempt from the rules."""
+"""What a request changes in a Queue, and the one update that is exempt from the rules."""
 
-from admission.cluster import ROOT_QUEUE, Cluster
-from admission.engine import Request
+from admission.cluster import ROOT_QUEUE, CachedQueue, Cluster
+from admission.engine import Request, once
 from admission.rules.accounts import is_scheduler
 from admission.rules.queue.model import RESOURCE_PATHS, Queue
 from admission.rules.updates import differences
@@ -17,6 +17,12 @@ def changed_resources(request: Request[Queue]) -> list[str]:
 def is_placed_anew(request: Request[Queue]) -> bool:
     """Whether the Queue is created, or moved to another parent."""
     return request.old is None or request.old.parent != request.obj.parent
+
+
+@once
+def ancestors_of(request: Request[Queue], cluster: Cluster) -> list[CachedQueue]:
+    """The ancestors that the Queue has after the request, nearest first."""
+    return cluster.lineage(request.obj.parent)
 
 
 def is_placed_or_resized(request: Request[Queue]) -> bool:

@@ -4,7 +4,7 @@ from admission.cluster import ROOT_QUEUE, Cluster
 from admission.cluster.bounds import bounded_name
 from admission.engine import DELETE, Request
 from admission.engine.footprint import HAS_WORK, TAKES_WORK, TREE, Footprint
-from admission.rules.queue.changes import is_placed_anew, is_placed_or_resized
+from admission.rules.queue.changes import ancestors_of, is_placed_anew, is_placed_or_resized
 from admission.rules.queue.model import Queue
 
 
@@ -17,7 +17,7 @@ def footprint(operation: str, request: Request[Queue], cluster: Cluster) -> Foot
     uid, generation = bounded_name(queue.metadata.uid), queue.metadata.generation
     # The rules compare a queue with its ancestors, siblings and descendants. Any two writes that could
     # clash so share the top-level queue above them. Root's children clash only over what is reserved.
-    relatives = {name, parent, *(ancestor.name for ancestor in cluster.lineage(parent))} - {ROOT_QUEUE}
+    relatives = {name, parent, *(ancestor.name for ancestor in ancestors_of(request, cluster))} - {ROOT_QUEUE}
     if request.old is not None:
         relatives.update(ancestor.name for ancestor in cluster.lineage(request.old.parent))
     if name == ROOT_QUEUE or queue.spec.guarantee.resource or queue.spec.deserved:

@@ -115,8 +115,9 @@ def _starved_queue(
     scheduler = replace(cluster.scheduler, guarantees=guarantees)
     if _leaves_some_to_all(queue, resource, scheduler, cluster):
         return None
-    for other in cluster.queues.values():
-        if other.name in (queue.name, ROOT_QUEUE):
+    for other in cluster.queues_in_use():
+        # A queue always keeps its own guarantee.
+        if other.name in (queue.name, ROOT_QUEUE) or other.guarantee.get(resource, 0) > 0:
             continue
         rooms = scheduler.rooms(other.name, resource)
         if rooms and rooms[0].left == 0 < (whole := rooms[0].whole) and _shares_with(queue, other, cluster):

@@ -5,6 +5,7 @@ scheduler with enableHierarchy has stricter rules, and stops scheduling in every
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from admission.cluster import QUEUES, ROOT_QUEUE, SCHEDULER_CONFIGS, CachedQueue, Cluster
@@ -12,7 +13,7 @@ from admission.engine import ENFORCE, OFF, WARN, Request, rule
 from admission.findings import Finding, Findings, about_queues, key_path, quoted
 from admission.kube.quantity import Amounts, add_to, show
 from admission.kube.resource_names import is_scheduled
-from admission.rules.queue.changes import is_placed_or_resized
+from admission.rules.queue.changes import ancestors_of, is_placed_or_resized
 from admission.rules.queue.model import RESOURCE_PATHS, Queue
 from admission.rules.queue.strict_tree import (
     TreeMember,
@@ -57,15 +58,15 @@ def nested_capability(request: Request[Queue], cluster: Cluster) -> Findings:
         return only_adjacent and not adjacent
 
     capability = _positive(queue.spec.amounts("capability"))
-    yield from _above_ancestors(queue, capability, cluster, is_advisory)
+    yield from _above_ancestors(queue, capability, ancestors_of(request, cluster), is_advisory)
     yield from _below_descendants(queue, capability, cluster, is_advisory)
 
 
 def _above_ancestors(
-    queue: Queue, capability: Amounts, cluster: Cluster, is_advisory: Callable[[bool], bool]
+    queue: Queue, capability: Amounts, ancestors: list[CachedQueue], is_advisory: Callable[[bool], bool]
 ) -> Findings:
     unmatched = dict(capability)
-    for ancestor in cluster.lineage(queue.parent):
+    for ancestor in takewhile(lambda _: unmatched, ancestors):
         for name, limit in ancestor.capability.items():
             if limit > 0 and (amount := unmatched.pop(name, 0)) > limit:
                 yield Finding(
@@ -109,7 +110,8 @@ def _below_descendants(
                     excess=limit - capability[name],
                 )
         covered = covered.union(own) if own else covered
-        pending += [(child, covered) for child in cluster.children(descendant.name)]
+        if len(covered) < len(capability):
+            pending += [(child, covered) for child in cluster.children(descendant.name)]
 
 
 @rule(

@@ -4,7 +4,7 @@ from admission.cluster import QUEUES, ROOT_QUEUE, CachedQueue, Cluster
 from admission.cluster.disclosure import is_reserved, shows_all_names
 from admission.engine import ENFORCE, OFF, WARN, Request, rule
 from admission.findings import Finding, Findings, about_queues, listed, quoted
-from admission.rules.queue.changes import is_placed_anew, is_placed_or_resized
+from admission.rules.queue.changes import ancestors_of, is_placed_anew, is_placed_or_resized
 from admission.rules.queue.model import Queue
 from admission.rules.submission import missing_queue
 from admission.volcano import versions
@@ -14,7 +14,7 @@ _PARENT = "spec.parent"
 
 def _new_ancestors(request: Request[Queue], cluster: Cluster) -> list[CachedQueue]:
     """The ancestors that a created or moved Queue gets, nearest first; empty for any other request."""
-    return cluster.lineage(request.obj.parent) if is_placed_anew(request) else []
+    return ancestors_of(request, cluster) if is_placed_anew(request) else []
 
 
 def _holds_work(queue: CachedQueue, cluster: Cluster) -> bool:
@@ -134,7 +134,7 @@ def subtree_depth(request: Request[Queue], cluster: Cluster) -> Findings:
     name, limit = request.obj.name, cluster.settings.max_queue_depth
     if not is_placed_anew(request) or name == ROOT_QUEUE or not cluster.children(name):
         return
-    ancestors = cluster.lineage(request.obj.parent)
+    ancestors = ancestors_of(request, cluster)
     depth = len(ancestors) + 1
     if depth > limit or any(name in (ancestor.name, ancestor.parent) for ancestor in ancestors):
         return
