@@ -70,3 +70,10 @@ def test_on_an_unknown_release_only_what_every_release_refuses_is_refused():
                     example
                 )
     assert refused > 100
+
+
+@pytest.mark.parametrize("minor", range(OLDEST[1], LATEST[1] + 1))
+def test_no_kind_is_watched_that_the_release_lacks(minor):
+    """Its cache would be unavailable for ever, which is an alert."""
+    judge = Judge(volcano_version=(1, minor), stamps_submitter=True, dispatcher=True)
+    assert [cache.kind.plural for cache in judge.evaluator.caches() if cache.kind.since > (1, minor)] == []

@@ -60,7 +60,7 @@ def _drops_topology(cluster: Cluster) -> bool:
 @rule(
     "topology-ignored",
     WARN,
-    until={(1, 10): OFF},
+    until={(1, 11): OFF},
     assumes_latest=True,
     reads=[SCHEDULER_CONFIGS, HYPER_NODES],
     best_effort=True,
@@ -92,7 +92,7 @@ def ignored(request: Request[Work], cluster: Cluster) -> Findings:
 @rule(
     "gang-fits-hypernode",
     WARN,
-    until={(1, 10): OFF},
+    until={(1, 11): OFF},
     assumes_latest=True,
     reads=[SCHEDULER_CONFIGS, NODES, HYPER_NODES],
     best_effort=True,
