@@ -4,11 +4,10 @@ import os
 import sys
 from collections.abc import Sequence
 
-from admission.cli.commands import COMMANDS, load, split
-from admission.cli.parser import PLUGIN, PROGRAM, UsageError, as_typed
+from admission.cli.commands import HELP, chosen, load, usage
+from admission.cli.parser import PLUGIN, PROGRAM, as_typed
+from admission.errors import UsageError
 from admission.findings import printable
-
-_HELP = ("-h", "--help", "help")
 
 
 def main(arguments: Sequence[str] | None = None, program: str = PROGRAM) -> int:
@@ -33,29 +32,10 @@ def kubectl_plugin(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(words: Sequence[str], program: str) -> int:
-    name, flags = split(words)
-    if name in _HELP and flags and flags[0] in COMMANDS:
-        name, flags = flags[0], ["--help"]
-    elif name in _HELP or (not name and program == PLUGIN):
-        lines = [f"  {each:<12}{purpose}" for each, purpose in COMMANDS.items()]
-        default = " Without a command, the flags are serve's." if program == PROGRAM else ""
-        print(
-            f"usage: {program} COMMAND [FLAGS]",
-            "",
-            *lines,
-            "",
-            f"Each command takes --help.{default}",
-            sep="\n",
-        )
+    name, flags = chosen(words, program)
+    if name == HELP:
+        print(usage(program))
         return 0
-    elif name == "--version" or (program == PROGRAM and name[:1] in ("", "-")):
-        # Volcano's chart gives its image flags only.
-        name, flags = "serve", [name] if name == "--version" else list(words)
-    elif name.startswith("-"):
-        # Whether this flag has a value is known only to its command, which has to be further on.
-        later = [index for index in range(words.index(name), len(words)) if words[index] in COMMANDS]
-        if later:
-            name, flags = words[later[0]], [*words[: later[0]], *words[later[0] + 1 :]]
     command, parser = load(name, program)
     status: int = command.run(parser.parse(flags))
     return status

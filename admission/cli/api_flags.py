@@ -8,7 +8,8 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from admission.cli.parser import Parser, UsageError, seconds
+from admission.cli.parser import Parser, seconds
+from admission.errors import UsageError
 
 if TYPE_CHECKING:
     from informers.client import ApiClient

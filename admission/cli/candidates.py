@@ -9,7 +9,7 @@ from dataclasses import replace
 from admission import kinds
 from admission.cli.api_flags import connect, namespace_of
 from admission.cli.commands import COMMANDS, kubectl_flags, load, split
-from admission.cli.parser import UsageError
+from admission.errors import UsageError
 from admission.kube.objects import name_of
 
 # A shell waits for the answer.
@@ -46,7 +46,7 @@ def _offered(before: list[str], typed: str) -> Iterable[str]:
         return _rule_ids() if action.dest == "rule" else action.choices or ()
     if typed.startswith("-"):
         return parser.flags()
-    if name in ("explain", "jobs"):
+    if name in ("audit", "explain", "jobs"):
         word, slash, _ = typed.partition("/")
         is_apart = not slash and bool(flags) and flags[-1] in _KIND_WORDS
         if not (slash or is_apart):

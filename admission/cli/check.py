@@ -13,10 +13,11 @@ from admission.check.repository import NoRepository, surroundings
 from admission.check.sarif import as_sarif
 from admission.cli.api_flags import add_api_flags, connect, namespace_of
 from admission.cli.manifests import manifests_in
-from admission.cli.parser import Parser, UsageError
+from admission.cli.parser import Parser
 from admission.cli.rule_flags import add_rule_flags, settings_from
 from admission.documents.errors import ConfigurationError, read_file
 from admission.documents.writer import as_yaml, in_format
+from admission.errors import UsageError
 from admission.judge.objects import Judge
 from admission.kube import selectors
 from admission.settings import Settings

@@ -5,7 +5,8 @@ from importlib import import_module
 from types import ModuleType
 
 from admission.cli.api_flags import add_api_flags
-from admission.cli.parser import PROGRAM, Parser, UsageError
+from admission.cli.parser import PROGRAM, Parser
+from admission.errors import UsageError
 from admission.findings import closest, quoted
 
 COMMANDS = {
@@ -22,6 +23,35 @@ COMMANDS = {
     "demo": "try it all on a throw-away control plane",
     "completion": "print the script that completes these commands in a shell",
 }
+HELP = "help"
+
+
+def usage(program: str) -> str:
+    """The help of the program as a whole."""
+    lines = [f"  {name:<12}{purpose}" for name, purpose in COMMANDS.items()]
+    default = " Without a command, the flags are serve's." if program == PROGRAM else ""
+    return "\n".join(
+        [f"usage: {program} COMMAND [FLAGS]", "", *lines, "", f"Each command takes --help.{default}"]
+    )
+
+
+def chosen(words: Sequence[str], program: str) -> tuple[str, list[str]]:
+    """The command that the words name, or `HELP`, and its arguments."""
+    name, flags = split(words)
+    if name in ("-h", "--help", HELP):
+        return (flags[0], ["--help"]) if flags and flags[0] in COMMANDS else (HELP, [])
+    if name == "--version":
+        return "serve", [name]
+    if name and not name.startswith("-"):
+        return name, flags
+    if program == PROGRAM:
+        # Volcano's chart gives its image flags only.
+        return "serve", list(words)
+    # Whether a flag has a value is known only to its command, which has to be further on.
+    for index in range(words.index(name), len(words)) if name else ():
+        if words[index] in COMMANDS:
+            return words[index], [*words[:index], *words[index + 1 :]]
+    return name or HELP, flags
 
 
 def load(name: str, program: str = PROGRAM) -> tuple[ModuleType, Parser]:

@@ -7,7 +7,8 @@ import sys
 from argparse import SUPPRESS, Namespace
 
 from admission.cli.candidates import candidates
-from admission.cli.parser import PLUGIN, Parser, UsageError
+from admission.cli.parser import PLUGIN, Parser
+from admission.errors import UsageError
 
 _BASH = """\
 _vc_admission() {

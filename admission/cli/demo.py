@@ -5,7 +5,8 @@ from argparse import Namespace
 from importlib.util import find_spec
 from pathlib import Path
 
-from admission.cli.parser import Parser, UsageError, positive
+from admission.cli.parser import Parser, positive
+from admission.errors import UsageError
 
 
 def add_arguments(parser: Parser) -> None:

@@ -10,11 +10,12 @@ import uvloop
 
 from admission.cli.api_flags import connect
 from admission.cli.controller_flags import add_controller_flags
-from admission.cli.parser import Parser, UsageError, namespace_name
+from admission.cli.parser import Parser, namespace_name
 from admission.cli.rule_flags import settings_from
 from admission.cluster import JOBS, NAMESPACES, POD_GROUPS, QUEUES, SCHEDULER_CONFIGS
 from admission.cluster.stores import Stores, resource_of
 from admission.dispatch.controller import Dispatcher
+from admission.errors import UsageError
 from admission.findings import counted, printable
 from admission.holding.release_all import release_all
 from admission.judge.reader import Absent, Reader

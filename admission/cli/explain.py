@@ -7,16 +7,16 @@ import asyncio
 import sys
 from argparse import Namespace
 
-from admission import kinds
 from admission.cli.api_flags import add_api_flags, connect, namespace_of
-from admission.cli.files import is_work, targets_in
-from admission.cli.parser import Parser, UsageError, as_typed
+from admission.cli.files import is_work_or_queue, targets_in
+from admission.cli.parser import Parser, as_typed
 from admission.cli.rule_flags import add_grace, add_rule_flags, settings_from
 from admission.documents.writer import as_report
+from admission.errors import UsageError
 from admission.explain.output import explanation_fields, text_lines
 from admission.explain.result import Explanation
 from admission.explain.run import explain
-from admission.explain.target import Finder, FoundTarget, Target, TargetError, parse_targets
+from admission.explain.target import Finder, FoundTarget, Target, parse_targets
 from admission.findings import printable, quoted
 from admission.judge.reader import Reader
 from admission.judge.releases import with_releases
@@ -44,10 +44,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(flags: Namespace) -> int:
-    try:
-        explanations, problems, is_one = asyncio.run(explanations_for(flags))
-    except TargetError as error:
-        raise UsageError(str(error)) from None
+    explanations, problems, is_one = asyncio.run(explanations_for(flags))
     if is_one and not explanations:
         raise UsageError(problems[0] if problems else "it has just been deleted")
     if flags.output != "text":
@@ -77,7 +74,7 @@ async def explanations_for(flags: Namespace) -> tuple[list[Explanation], list[st
         for target in targets:
             try:
                 subjects.append(await finder.named(target.word, target.namespace or namespace, target.name))
-            except TargetError as error:
+            except UsageError as error:
                 problems.append(str(error))
         explanations = await explain(client, settings, subjects, flags.grace) if subjects else []
         return explanations, problems, len(targets) == 1
@@ -91,5 +88,5 @@ def _named(flags: Namespace) -> list[Target]:
         return []
     if not (flags.target or flags.filename):
         raise UsageError("name the work, as KIND/NAME or with -f")
-    in_files = targets_in(flags.filename, lambda kind: is_work(kind) or kind is kinds.QUEUE, "work or Queue")
+    in_files = targets_in(flags.filename, is_work_or_queue, "work or Queue")
     return parse_targets(flags.target) + in_files

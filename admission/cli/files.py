@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from admission import kinds
 from admission.check.inputs import Manifest
 from admission.cli.manifests import manifests_in
-from admission.cli.parser import UsageError
+from admission.errors import UsageError
 from admission.explain.target import Target
 from admission.findings import quoted
 from admission.judge.identity import identity
@@ -18,6 +18,10 @@ _NO_WORK = (kinds.QUEUE, kinds.JOB_TEMPLATE, kinds.HYPER_NODE, kinds.COMMAND)
 def is_work(kind: ApiKind) -> bool:
     """Whether a kind that we review has pods."""
     return kind not in _NO_WORK
+
+
+def is_work_or_queue(kind: ApiKind) -> bool:
+    return is_work(kind) or kind is kinds.QUEUE
 
 
 def targets_in(paths: Sequence[str], is_wanted: Callable[[ApiKind], bool], what: str) -> list[Target]:

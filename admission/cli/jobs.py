@@ -5,9 +5,10 @@ from functools import partial
 
 from admission import kinds
 from admission.cli.files import is_work, targets_in
-from admission.cli.parser import Parser, UsageError, object_name
+from admission.cli.parser import Parser, object_name
 from admission.cli.view_flags import add_view_flags, run_view
 from admission.cluster import QUEUES
+from admission.errors import UsageError
 from admission.explain.inquiry import Inquiry
 from admission.explain.target import Finder, Target
 from admission.findings import quoted

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from admission.check.inputs import Manifest, read_inputs
 from admission.check.outcome import Outcome
-from admission.cli.parser import UsageError
+from admission.errors import UsageError
 
 
 def manifests_in(paths: Sequence[str], flag: str) -> list[Manifest]:

@@ -5,16 +5,13 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from admission.documents import numbers
+from admission.errors import UsageError
 from admission.findings import quoted
 from admission.kube import names, selectors
 from admission.kube.model import LabelSelector
 from admission.volcano.gosyntax import duration
 
 PROGRAM, PLUGIN = "vc-admission", "kubectl vc-admission"
-
-
-class UsageError(Exception):
-    """An error in how the command was called. The message is the one line that the user sees."""
 
 
 class Parser(argparse.ArgumentParser):

@@ -5,8 +5,9 @@ from functools import partial
 
 from admission import kinds
 from admission.cli.files import targets_in
-from admission.cli.parser import Parser, UsageError, object_name
+from admission.cli.parser import Parser, object_name
 from admission.cli.view_flags import add_view_flags, run_view
+from admission.errors import UsageError
 from admission.explain.inquiry import Inquiry
 from admission.findings import listed
 from admission.kube.model import LabelSelector

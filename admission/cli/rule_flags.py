@@ -6,8 +6,9 @@ from argparse import ArgumentTypeError, Namespace
 from fractions import Fraction
 from pathlib import Path
 
-from admission.cli.parser import Parser, UsageError, boolean, positive, seconds
+from admission.cli.parser import Parser, boolean, positive, seconds
 from admission.documents.errors import ConfigurationError, read_file
+from admission.errors import UsageError
 from admission.findings import quoted
 from admission.judge import policy
 from admission.judge.catalog import mode_problem, rule_problem

@@ -7,13 +7,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from admission.cli.parser import Parser, UsageError
+from admission.cli.parser import Parser
 from admission.cli.rule_flags import add_rule_flags, labels, rule_id, settings_from
 from admission.documents.writer import as_report
-from admission.findings import quoted
+from admission.errors import UsageError
 from admission.judge.catalog import RULES, modes_under
 from admission.judge.reference import description, markdown
-from admission.kube import names
 from admission.settings import Mode
 
 
@@ -21,7 +20,7 @@ def add_arguments(parser: Parser) -> None:
     parser.usage = "%(prog)s [FLAGS] [ID]"
     parser.add_argument("id", nargs="?", type=rule_id, metavar="ID", help="a rule to describe in full")
     parser.add_output("json", "yaml", "wide", "markdown")
-    parser.add_argument("-n", "--namespace", metavar="NAME", help="show the modes in this namespace")
+    parser.add_namespace("show the modes in this namespace")
     parser.add_argument(
         "--namespace-labels",
         type=labels,
@@ -60,8 +59,6 @@ def _modes(flags: Namespace) -> dict[str, Mode]:
         if flags.namespace_labels:
             raise UsageError("--namespace-labels needs --namespace")
         return modes_under(settings_from(flags))
-    if not names.is_dns_label(flags.namespace):
-        raise UsageError(f"--namespace: {quoted(flags.namespace)} must be {names.DNS_LABEL}")
     # The API server gives every Namespace this label.
     known = dict(flags.namespace_labels) | {"kubernetes.io/metadata.name": flags.namespace}
     return modes_under(settings_from(flags), flags.namespace, known)

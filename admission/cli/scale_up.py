@@ -9,8 +9,9 @@ import uvloop
 
 from admission.cli.api_flags import connect
 from admission.cli.controller_flags import add_controller_flags
-from admission.cli.parser import Parser, UsageError, namespace_name, positive, seconds
+from admission.cli.parser import Parser, namespace_name, positive, seconds
 from admission.cli.rule_flags import settings_from
+from admission.errors import UsageError
 from admission.findings import quoted
 from admission.process import logs
 from admission.process.http.listener import ListenError

@@ -9,8 +9,9 @@ import uvloop
 
 from admission.cli.addresses import address, port
 from admission.cli.api_flags import add_api_flags, connect
-from admission.cli.parser import PROGRAM, Parser, UsageError, object_name, seconds
+from admission.cli.parser import PROGRAM, Parser, object_name, seconds
 from admission.cli.rule_flags import add_rule_flags, optional_file, settings_from
+from admission.errors import UsageError
 from admission.findings import quoted
 from admission.judge.catalog import WEBHOOKS
 from admission.process import logs

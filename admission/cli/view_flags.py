@@ -5,10 +5,9 @@ from argparse import Namespace
 from collections.abc import Awaitable, Callable
 
 from admission.cli.api_flags import add_api_flags, connect, namespace_of
-from admission.cli.parser import Parser, UsageError
+from admission.cli.parser import Parser
 from admission.cli.rule_flags import add_grace, add_rule_flags, settings_from
 from admission.explain.inquiry import Inquiry
-from admission.explain.target import TargetError
 from admission.judge.reader import Reader
 from admission.judge.releases import with_releases
 from admission.views.showing import Picture, show
@@ -39,8 +38,5 @@ def run_view(flags: Namespace, look: Callable[[Inquiry, str], Awaitable[Picture]
 
             await show(picture, output=flags.output, watch=flags.watch)
 
-    try:
-        asyncio.run(run())
-    except TargetError as error:
-        raise UsageError(str(error)) from None
+    asyncio.run(run())
     return 0

@@ -5,6 +5,7 @@ from contextlib import aclosing
 from typing import NamedTuple
 
 from admission import kinds
+from admission.errors import UsageError
 from admission.findings import quoted
 from admission.judge.discovery import Discovery
 from admission.judge.reader import Absent, Reader
@@ -15,10 +16,6 @@ from admission.kube.model import LabelSelector
 
 # Where a word fits several kinds, as `job` does, these come first.
 _OWN_KINDS = (kinds.JOB, kinds.POD_GROUP, kinds.POD, kinds.JOB_FLOW, kinds.CRON_JOB, kinds.QUEUE)
-
-
-class TargetError(Exception):
-    """An object that can't be found. The message is the one line that the user sees."""
 
 
 class Target(NamedTuple):
@@ -45,15 +42,15 @@ def parse_targets(words: Sequence[str]) -> list[Target]:
     targets = []
     for written in words:
         if len(parts := written.split("/")) != 2 or not all(parts):
-            raise TargetError(f"{quoted(written)} is not one KIND/NAME, such as vcjob/train")
+            raise UsageError(f"{quoted(written)} is not one KIND/NAME, such as vcjob/train")
         if not names.is_dns_subdomain(parts[1]):
-            raise TargetError(f"the name {quoted(parts[1])} must be {names.DNS_SUBDOMAIN}")
+            raise UsageError(f"the name {quoted(parts[1])} must be {names.DNS_SUBDOMAIN}")
         targets.append(Target(*parts))
     return targets
 
 
 class Finder:
-    """A reader of the stored objects that a command line names. Its methods raise TargetError."""
+    """A reader of the stored objects that a command line names. Its methods raise UsageError."""
 
     def __init__(self, reader: Reader) -> None:
         self._reader, self._discovery = reader, Discovery(reader)
@@ -68,10 +65,10 @@ class Finder:
                 tried[kind.key] = kind, found
         kind, absent = next(iter(tried.values()))
         if absent is Absent.FORBIDDEN:
-            raise TargetError(f"no permission to get {kind.within(namespace)}")
+            raise UsageError(f"no permission to get {kind.within(namespace)}")
         what = "Volcano Job" if kind is kinds.JOB else kind.kind
         where = f" in namespace {namespace}; -n names another" if kind.namespaced else ""
-        raise TargetError(f"there is no {what} {quoted(name)}{where}")
+        raise UsageError(f"there is no {what} {quoted(name)}{where}")
 
     async def labelled(self, word: str, namespace: str, selector: LabelSelector) -> list[FoundTarget]:
         """The objects with these labels, of the first kind that the word may mean. No namespace is all."""
@@ -82,7 +79,7 @@ class Finder:
         async with aclosing(self.meant_by(word)) as meant:
             kind = await anext(meant)
         if (found := await self._reader.collect(kind, namespace, keep)) is None:
-            raise TargetError(f"no permission to list {kind.within(namespace)}")
+            raise UsageError(f"no permission to list {kind.within(namespace)}")
         return found
 
     async def meant_by(self, word: str) -> AsyncGenerator[ApiKind, None]:
@@ -92,7 +89,7 @@ class Finder:
             yield kind
         served = [kind for kind in await self._discovery.spelled(word) if kind.namespaced]
         if not (own or served):
-            raise TargetError(
+            raise UsageError(
                 f"the cluster has no kind of work called {quoted(word)}; name one such as vcjob, pod,"
                 " deployment or queue"
             )

@@ -180,8 +180,10 @@ def test_a_tenant_gets_what_its_rights_allow(run, check, sandbox):
     inputs = [job(queue="unseen"), job_flow(["present"], ["absent"])]
     checked = check(inputs, "--cluster", "-n", "tenant", tenant)
     audited = run("audit", "-n", "tenant", "-ojson", tenant)
+    named = run("audit", "vcjob/excess", "-n", "tenant", "-ojson", tenant)
     for obj in work:
         sandbox.api.delete(obj).checked()
+    assert (("excess", "job-counts") in named.found, named.report["checked"]) == (True, 1)
     assert [finding["path"] for finding in checked.report["findings"]] == ["spec.flows[1].name"]
     assert (("excess", "job-counts") in audited.found, audited.report["checked"]) == (True, 2)
     for report in (checked.report, audited.report):
@@ -230,6 +232,38 @@ def test_audit_finds_each_planted_fault_and_nothing_else(run, sandbox, read_all,
     assert {call["verb"] for call in calls} <= {"get", "list"}
     assert all("limit=" in call["requestURI"] for call in calls if call["verb"] == "list")
     assert any("continue=" in call["requestURI"] for call in calls)
+
+
+def test_audit_of_named_objects_finds_what_the_whole_audit_finds_in_them(run, read_all, planted, tmp_path):
+    flags = (read_all, "-ojson", "--rule=pod-group-exists=enforce", "--rule=queue-setting-unread=off")
+    work = [obj for obj in FAULTY if obj["kind"] in ("Job", "PodGroup", "Pod", "JobFlow", "CronJob")]
+    (tmp_path / "work.json").write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": work}))
+    names = {obj["metadata"]["name"] for obj in work} | set(QUEUES)
+    ran = run("audit", "queue", *QUEUES, "-f", "work.json", "-f", "work.json", *flags)
+    assert Counter(ran.found) == Counter(each for each in PLANTED if each[0] in names)
+    assert (ran.status, ran.report["checked"]) == (1, len(work) + len(QUEUES))
+    assert run("audit", "vcjob/job-1", "vcjob/job-1", *flags).report["checked"] == 1
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("vcjob/absent", 'there is no Volcano Job "absent" in namespace default'),
+        ("lease/held", "no rule is for the kind Lease"),
+        ("vcjob/absent -l team=a", "-l and -A don't go with"),
+        ("vcjob", '"vcjob" is not one KIND/NAME'),
+    ],
+)
+def test_audit_says_why_it_cannot_take_a_named_object(run, sandbox, read_all, words, cause):
+    sandbox.api.create(
+        {
+            "apiVersion": "coordination.k8s.io/v1",
+            "kind": "Lease",
+            "metadata": {"name": "held", "namespace": "default"},
+        }
+    )
+    ran = run("audit", *words.split(), read_all)
+    assert (ran.status, cause in ran.err) == (2, True), ran.err
 
 
 def test_audits_table_and_progress_bar(run, read_all, planted, monkeypatch):

@@ -136,7 +136,7 @@ def test_a_shell_loads_its_script_and_completes(shell, script, line):
         ("\t[", "a.yaml:1: "),
     ],
 )
-@pytest.mark.parametrize("command", ["explain", "jobs"])
+@pytest.mark.parametrize("command", ["audit", "explain", "jobs"])
 def test_a_file_that_names_no_work_is_refused_with_its_cause(run, tmp_path, command, content, cause):
     (tmp_path / "a.yaml").write_text(content, "utf-8")
     ran = run(command, "-f", "a.yaml", "--kubeconfig=absent")

@@ -19,7 +19,7 @@ from aiohttp import web
 
 from admission.cli.api_flags import connect
 from admission.cli.commands import kubectl_flags
-from admission.cli.parser import UsageError
+from admission.errors import UsageError
 from certs.issuing import new_ca, new_leaf
 from informers.client import ApiClient, ApiError
 from informers.credentials import Credentials, CredentialsError

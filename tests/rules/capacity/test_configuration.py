@@ -6,11 +6,12 @@ from types import SimpleNamespace
 import msgspec
 import pytest
 
-from admission.cli.parser import Parser, UsageError
+from admission.cli.parser import Parser
 from admission.cli.rule_flags import add_rule_flags, settings_from
 from admission.cluster import JOBS, LIMIT_RANGES, NODES, QUOTAS, SCHEDULER_CONFIGS
 from admission.cluster.stores import Stores, resource_of
 from admission.engine.evaluator import Evaluator
+from admission.errors import UsageError
 from admission.judge.catalog import WEBHOOKS
 from admission.kube.quantity import UNIT
 from admission.settings import RootCapacity, Settings
