@@ -24,11 +24,7 @@ async def without_group(work: ExaminedWork) -> list[Cause]:
         return await _pod_without_group(work)
     volumes = section(work.job, "spec").get("volumes") or ()
     claims = [v["volumeClaimName"] for v in volumes if v.get("volumeClaimName") and not v.get("volumeClaim")]
-    if causes := [
-        *await queues.missing_queue(work),
-        *queues.no_group_allowed(work),
-        *await missing_claims(work, claims),
-    ]:
+    if causes := [*await queues.takes_no_group(work), *await missing_claims(work, claims)]:
         return causes
     if isinstance(failure := await latest_failure(work), Event):
         return await refusal_in(work, failure)
@@ -42,7 +38,7 @@ async def _pod_without_group(work: ExaminedWork) -> list[Cause]:
         return await refusal_in(work, failure)
     if not (name := group_name_of(work.subject)):
         # The controller tries for ever to create a PodGroup that is refused, and reports nothing.
-        causes = await barred_from_queue(work) if work.is_overdue else queues.no_group_allowed(work)
+        causes = await (barred_from_queue if work.is_overdue else queues.takes_no_group)(work)
         is_seen = failure is not Absent.FORBIDDEN and await queues.is_readable(work)
         return causes or (silent_controller(work, "given it a PodGroup") if is_seen else [])
     summary = f"it names the PodGroup {quoted(name)}, which does not exist"

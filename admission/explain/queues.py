@@ -77,11 +77,13 @@ def not_open(work: ExaminedWork, state: str) -> Cause:
     return Cause("queue-not-open", f"queue {quoted(name)} is {state}, not Open", ways, findings=same)
 
 
-def no_group_allowed(work: ExaminedWork) -> list[Cause]:
-    """A queue that holds other queues, so that the work's PodGroup is refused."""
+async def takes_no_group(work: ExaminedWork) -> list[Cause]:
+    """A queue that is missing, or that holds other queues, so that the work gets no PodGroup."""
     cluster, queue = work.inquiry.cluster, work.queue_name
-    if not (cluster.scheduler.inherits and cluster.holds_queues(queue)):
-        return []
+    if (missing := await missing_queue(work)) or not (
+        cluster.scheduler.inherits and cluster.holds_queues(queue)
+    ):
+        return missing
     return [_no_leaf(work, f"its PodGroup is refused, because queue {quoted(queue)} holds other queues")]
 
 

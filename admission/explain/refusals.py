@@ -221,7 +221,7 @@ async def _refused_for_queue(work: ExaminedWork, message: str) -> list[Cause]:
 async def barred_from_queue(work: ExaminedWork) -> list[Cause]:
     """A queue for which our own server refuses a new PodGroup from this namespace."""
     inquiry, name = work.inquiry, work.queue_name
-    if causes := await queues.missing_queue(work) or queues.no_group_allowed(work):
+    if causes := await queues.takes_no_group(work):
         return causes
     if (queue := inquiry.cluster.queues.get(name)) is not None and queue.state in ("Closed", "Closing"):
         return [queues.not_open(work, queue.state)]

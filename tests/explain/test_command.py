@@ -52,6 +52,14 @@ def test_the_cause_comes_first_and_then_the_evidence_and_the_way_out(cluster, lo
     assert lines[-1] == "Or: The cluster's operator can create the queue: `vcctl queue create -n nowhere`."
 
 
+def test_a_new_pod_is_told_of_its_missing_queue_before_any_event_says_so(cluster):
+    pod = create(
+        cluster, objects.pod(f"lost-{next(numbers)}", builders.annotated(builders.QUEUE_NAME, "nowhere"))
+    )
+    ran = explain(cluster, pod, "-o", "json")
+    assert (ran.status, ran.causes) == (1, ["queue-missing"])
+
+
 def test_json(cluster, lost_job):
     report = explain(cluster, lost_job, "-o", "json").report
     (cause,) = report.pop("causes")
