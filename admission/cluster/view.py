@@ -76,7 +76,7 @@ class Cluster(msgspec.Struct, dict=True):
     def __setattr__(self, name: str, value: object) -> None:
         """Set a field, and drop what is cached. Each change of a slow cache sets `generation`."""
         super().__setattr__(name, value)
-        for cached in ("scheduler", "slow_part", "_least_rooms"):
+        for cached in ("scheduler", "slow_part", "_least_rooms", "_guards"):
             vars(self).pop(cached, None)
 
     @cached_property
@@ -146,6 +146,18 @@ class Cluster(msgspec.Struct, dict=True):
         if has_tree and ROOT_QUEUE not in found and (root := self.queues.get(ROOT_QUEUE)) is not None:
             found[ROOT_QUEUE] = root
         return list(found.values())
+
+    @cached_property
+    def _guards(self) -> dict[str, list[CachedQueue]]:
+        return {}
+
+    def guards_of(self, queue: str) -> list[CachedQueue]:
+        """The queues on its `path_to_root` that have allowed-namespaces or max-jobs."""
+        if (guards := self._guards.get(queue)) is None:
+            guards = [q for q in self.path_to_root(queue) if q.allowed_namespaces or q.max_jobs is not None]
+            if self.queues.get(queue) is not None:
+                self._guards[queue] = guards
+        return guards
 
     def follows_namespace(self, queue: str) -> bool:
         """Whether a PodGroup for this queue goes to the one that its namespace names, if it names one."""

@@ -203,7 +203,7 @@ async def _refused_for_queue(work: ExaminedWork, message: str) -> list[Cause]:
     """The queue's part in a refusal by our own server, if it still holds."""
     if "[queue-max-jobs]" not in message:
         return await barred_from_queue(work)
-    capped = [q for q in work.inquiry.cluster.path_to_root(work.queue_name) if q.max_jobs is not None]
+    capped = [q for q in work.inquiry.cluster.guards_of(work.queue_name) if q.max_jobs is not None]
     counts = re.search(r'queue "([^"]+)".*? has (\d+)', message)
     ways = [waiting("for other work in the queue to end")] if all(q.max_jobs for q in capped) else []
     if counts and counts[1] in (queue.name for queue in capped):
@@ -225,7 +225,7 @@ async def barred_from_queue(work: ExaminedWork) -> list[Cause]:
         return causes
     if (queue := inquiry.cluster.queues.get(name)) is not None and queue.state in ("Closed", "Closing"):
         return [queues.not_open(work, queue.state)]
-    for guard in inquiry.cluster.path_to_root(name):
+    for guard in inquiry.cluster.guards_of(name):
         if guard.allowed_namespaces and not is_listed(inquiry.namespace, guard.allowed_namespaces):
             allowed = f"{ALLOWED_NAMESPACES}={','.join((*guard.allowed_namespaces, inquiry.namespace))}"
             command = kubectl("annotate", [queue_reference(guard.name)], "--overwrite", allowed)

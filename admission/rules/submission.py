@@ -33,7 +33,7 @@ def _takes_work(name: str, namespace: str, cluster: Cluster) -> bool:
         return False
     if cluster.settings.volcano.has(versions.QUEUE_HIERARCHY) and any(leaf_queue_findings(name, "", cluster)):
         return False
-    for guard in cluster.path_to_root(name):
+    for guard in cluster.guards_of(name):
         if guard.allowed_namespaces and not is_listed(namespace, guard.allowed_namespaces):
             return False
         cap = guard.max_jobs

@@ -9,7 +9,7 @@ from admission.cluster.disclosure import shows_all_names
 from admission.cluster.ledger import AdmittedWork, Submission
 from admission.cluster.queues import is_listed
 from admission.cluster.slots import Origin
-from admission.engine import ENFORCE, SHAPE, Request, once_for, rule
+from admission.engine import ENFORCE, Request, rule
 from admission.findings import Finding, Findings, Stage, about_queues, listed, quoted
 from admission.names import HELD, SUBMITTED_BY
 from admission.rules.accounts import is_controller
@@ -19,11 +19,8 @@ from admission.rules.submission import submissions
 from admission.volcano.podgroup import PodGroup
 
 
-@once_for(SHAPE)
-def _restricted_queues(request: Request[Work], cluster: Cluster) -> list[CachedQueue]:
-    """The work's queue and its ancestors, nearest first, if they have allowed-namespaces or max-jobs."""
-    path = cluster.path_to_root(queue_of(request, cluster))
-    return [queue for queue in path if queue.allowed_namespaces or queue.max_jobs is not None]
+def _guards(request: Request[Work], cluster: Cluster) -> list[CachedQueue]:
+    return cluster.guards_of(queue_of(request, cluster))
 
 
 def _is_new_work(request: Request[Work], cluster: Cluster) -> bool:
@@ -56,7 +53,7 @@ def access(request: Request[Work], cluster: Cluster) -> Findings:
     annotation on a Queue.
     """
     namespace = request.namespace
-    for guard in _restricted_queues(request, cluster):
+    for guard in _guards(request, cluster):
         allowed = guard.allowed_namespaces
         if allowed and not is_listed(namespace, allowed) and _is_new_work(request, cluster):
             queue = queue_of(request, cluster)
@@ -92,7 +89,7 @@ def max_jobs(request: Request[Work], cluster: Cluster) -> Findings:
     RayJob is judged once, and what is then made for it always passes. The rule also checks that annotation on
     a Queue.
     """
-    if all(guard.max_jobs is None for guard in _restricted_queues(request, cluster)):
+    if all(guard.max_jobs is None for guard in _guards(request, cluster)):
         return
     if _is_new_work(request, cluster) and not _was_judged_with_its_owner(request, cluster):
         # Anyone can name a ReplicaSet as owner, so each revision counts when a user creates the PodGroup.
@@ -113,7 +110,7 @@ def cap_findings(queue: str, path: str, own: Submission, cluster: Cluster, uncou
 
     `own` is that submission, in case it is counted already. `uncounted` are others that the totals lack.
     """
-    for guard in cluster.path_to_root(queue):
+    for guard in cluster.guards_of(queue):
         if guard.max_jobs is None:
             continue
         unfinished = cluster.ledger.unfinished_within(guard.name, besides=own) + uncounted
@@ -138,14 +135,14 @@ def _make_room_advice(unfinished: int, cap: int) -> str:
 
 def expected(own: Submission, queue: str, namespace: str, cluster: Cluster) -> Iterator[AdmittedWork]:
     """What will be made for an admitted JobFlow or RayJob, if a cap has to count it."""
-    if any(guard.max_jobs is not None for guard in cluster.path_to_root(queue)):
+    if any(guard.max_jobs is not None for guard in cluster.guards_of(queue)):
         yield AdmittedWork(own, namespace, queue)
 
 
 def tally(request: Request[Work], cluster: Cluster) -> Iterator[AdmittedWork]:
     """The admitted work itself, if a limit or a quota has to count it before the watch shows it."""
     under_quota = bool(cluster.quotas.by("namespace", request.namespace))
-    counted = under_quota or any(guard.max_jobs is not None for guard in _restricted_queues(request, cluster))
+    counted = under_quota or any(guard.max_jobs is not None for guard in _guards(request, cluster))
     annotations = request.obj.metadata.annotations
     is_held = request.obj.KIND == "Job" and HELD in annotations
     if (counted or is_held) and _is_new_work(request, cluster):

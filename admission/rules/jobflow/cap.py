@@ -12,12 +12,12 @@ from admission.rules.jobflow.checks import JobFlow
 
 @once
 def _first_steps(request: Request[JobFlow], cluster: Cluster) -> dict[str, int]:
-    """Each queue that the flows' templates name -> the index of the first flow that goes there."""
+    """Each guarded queue that the flows' templates name -> the index of the first flow that goes there."""
     steps: dict[str, int] = {}
     for index, flow in enumerate(request.obj.spec.flows):
         if (template := cluster.job_templates.get(f"{request.namespace}/{flow.name}")) is not None:
             steps.setdefault(cluster.queue_for(request.namespace, template.queue), index)
-    return steps
+    return {queue: index for queue, index in steps.items() if cluster.guards_of(queue)}
 
 
 def _job_of(request: Request[JobFlow], index: int) -> Submission:

@@ -90,21 +90,6 @@ def fallible_fields(name: str) -> dict[str, str]:
     }
 
 
-@cache
-def _view(name: str) -> Any:
-    """The type that decodes only the fallible fields of a described type, into plain dicts and lists."""
-    if name in _PROBLEMS:
-        return Any
-    if name[0] in "[{":
-        inner = _view(name[1:-1])
-        return list[inner] if name[0] == "[" else dict[str, inner]  # type: ignore[valid-type]
-    return _view_of(fallible_fields(name))
-
-
-def _view_of(fields: dict[str, str], view: Callable[[str], Any] = _view) -> Any:
-    return TypedDict("View", {field: view(of) for field, of in fields.items()}, total=False)  # type: ignore[operator]
-
-
 class _Checked:
     """The base of the types that stand for a value which `_check` has found decodable."""
 
@@ -118,16 +103,24 @@ def _check(of: type[_Checked], value: object) -> _Checked:
 
 
 @cache
-def _strict_view(name: str) -> Any:
-    """The type into which the fallible fields of a described type decode only if none has a fault."""
-    if name in _INTEGERS:
-        return _INTEGERS[name]
+def _view(name: str, *, strict: bool) -> Any:
+    """The type that decodes only the fallible fields of a described type, into plain dicts and lists.
+
+    If it is `strict`, a value with a fault fails to decode.
+    """
     if name in _PROBLEMS:
-        return type(name, (_Checked,), {"problem_of": staticmethod(_PROBLEMS[name])})
+        if not strict:
+            return Any
+        return _INTEGERS.get(name) or type(name, (_Checked,), {"problem_of": staticmethod(_PROBLEMS[name])})
     if name[0] in "[{":
-        inner = _strict_view(name[1:-1])
+        inner = _view(name[1:-1], strict=strict)
         return list[inner] if name[0] == "[" else dict[str, inner]  # type: ignore[valid-type]
-    return _view_of(fallible_fields(name), _strict_view)
+    return _view_of(fallible_fields(name), strict=strict)
+
+
+def _view_of(fields: dict[str, str], *, strict: bool) -> Any:
+    views = {field: _view(of, strict=strict) for field, of in fields.items()}
+    return TypedDict("View", views, total=False)  # type: ignore[operator]
 
 
 class _Undecodable(NamedTuple):
@@ -181,11 +174,11 @@ class GoValues:
 
     @cached_property
     def _view(self) -> Any:
-        return _view_of(self._fields)
+        return _view_of(self._fields, strict=False)
 
     @cached_property
     def _decode_strictly(self) -> Callable[[Encoded], object]:
-        return msgspec.json.Decoder(_view_of(self._fields, _strict_view), dec_hook=_check).decode
+        return msgspec.json.Decoder(_view_of(self._fields, strict=True), dec_hook=_check).decode
 
     def _has_none(self, json: Encoded) -> bool:
         """Whether the object surely has no undecodable value. This is much quicker than a search for them."""
