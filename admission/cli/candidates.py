@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from admission import kinds
 from admission.cli.api_flags import connect, namespace_of
-from admission.cli.commands import COMMANDS, kubectl_flags, load, split
+from admission.cli.commands import COMMANDS, HELP, kubectl_flags, load, split
 from admission.errors import UsageError
 from admission.kube.objects import name_of
 
@@ -58,7 +58,7 @@ def _offered(before: list[str], typed: str) -> Iterable[str]:
         return _names(kinds.QUEUE, flags)
     if name == "completion":
         return "bash", "fish", "zsh"
-    return _rule_ids() if name == "rules" else () if name not in ("", "help") else COMMANDS
+    return _rule_ids() if name == "rules" else () if name not in ("", HELP) else COMMANDS
 
 
 def _rule_ids() -> Iterable[str]:

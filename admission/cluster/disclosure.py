@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from admission import kinds
-from admission.cluster import DEFAULT_QUEUE, Cluster
-from admission.cluster.queues import is_listed
+from admission.cluster import DEFAULT_QUEUE, CachedQueue, Cluster
+from admission.cluster.queues import is_barred
 from admission.findings import Finding, quoted
 from admission.settings import NamesShown
 
@@ -37,12 +37,12 @@ def is_reserved(queue: str, namespace: str, cluster: Cluster) -> bool:
 def _is_any_reserved(queues: Iterable[str], namespace: str, cluster: Cluster) -> bool:
     if shows_all_names(cluster):
         return False
-    guards: dict[str, tuple[str, ...]] = {}
+    reached: dict[str, CachedQueue] = {}
     for name in queues:
         # The queues are often each other's ancestors.
-        if name not in guards and cluster.queues.get(name) is not None:
-            guards.update((each.name, each.allowed_namespaces) for each in cluster.path_to_root(name))
-    return any(allowed and not is_listed(namespace, allowed) for allowed in guards.values())
+        if name not in reached and cluster.queues.get(name) is not None:
+            reached.update((each.name, each) for each in cluster.path_to_root(name))
+    return any(is_barred(namespace, each) for each in reached.values())
 
 
 def routed_queue(queue: str, namespace: str, cluster: Cluster) -> str:

@@ -22,10 +22,12 @@ def namespace_patterns(annotation: str) -> tuple[str, ...]:
     return tuple(item.strip() for item in annotation.split(",") if item.strip())
 
 
-def is_listed(namespace: str, allowed: tuple[str, ...]) -> bool:
-    """Whether the namespace matches one of a Queue's allowed-namespaces."""
+def is_barred(namespace: str, queue: CachedQueue) -> bool:
+    """Whether the queue has allowed-namespaces of its own, and the namespace matches none of them."""
+    if not (allowed := queue.allowed_namespaces) or namespace in allowed:
+        return False
     globs = (pattern for pattern in allowed if not set(pattern).isdisjoint("*?["))
-    return namespace in allowed or any(fnmatchcase(namespace, glob) for glob in globs)
+    return not any(fnmatchcase(namespace, glob) for glob in globs)
 
 
 def job_limit(annotation: str) -> int | None:

@@ -152,7 +152,7 @@ class Cluster(msgspec.Struct, dict=True):
         return {}
 
     def guards_of(self, queue: str) -> list[CachedQueue]:
-        """The queues on its `path_to_root` that have allowed-namespaces or max-jobs."""
+        """The queue and its ancestors, nearest first, but only those with allowed-namespaces or max-jobs."""
         if (guards := self._guards.get(queue)) is None:
             guards = [q for q in self.path_to_root(queue) if q.allowed_namespaces or q.max_jobs is not None]
             if self.queues.get(queue) is not None:

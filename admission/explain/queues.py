@@ -79,11 +79,11 @@ def not_open(work: ExaminedWork, state: str) -> Cause:
 
 async def takes_no_group(work: ExaminedWork) -> list[Cause]:
     """A queue that is missing, or that holds other queues, so that the work gets no PodGroup."""
-    cluster, queue = work.inquiry.cluster, work.queue_name
-    if (missing := await missing_queue(work)) or not (
-        cluster.scheduler.inherits and cluster.holds_queues(queue)
-    ):
+    if missing := await missing_queue(work):
         return missing
+    cluster, queue = work.inquiry.cluster, work.queue_name
+    if not (cluster.scheduler.inherits and cluster.holds_queues(queue)):
+        return []
     return [_no_leaf(work, f"its PodGroup is refused, because queue {quoted(queue)} holds other queues")]
 
 

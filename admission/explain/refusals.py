@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from admission import kinds
 from admission.cluster import QUEUES
-from admission.cluster.queues import is_listed
+from admission.cluster.queues import is_barred
 from admission.explain import queues, quotas
 from admission.explain.fields import Event
 from admission.explain.messages import duration, plain
@@ -226,7 +226,7 @@ async def barred_from_queue(work: ExaminedWork) -> list[Cause]:
     if (queue := inquiry.cluster.queues.get(name)) is not None and queue.state in ("Closed", "Closing"):
         return [queues.not_open(work, queue.state)]
     for guard in inquiry.cluster.guards_of(name):
-        if guard.allowed_namespaces and not is_listed(inquiry.namespace, guard.allowed_namespaces):
+        if is_barred(inquiry.namespace, guard):
             allowed = f"{ALLOWED_NAMESPACES}={','.join((*guard.allowed_namespaces, inquiry.namespace))}"
             command = kubectl("annotate", [queue_reference(guard.name)], "--overwrite", allowed)
             summary = (

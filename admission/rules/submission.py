@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from admission.cluster import ROOT_QUEUE, Cluster
 from admission.cluster.bounds import MAX_NAME_LENGTH
 from admission.cluster.disclosure import is_reserved
-from admission.cluster.queues import is_listed
+from admission.cluster.queues import is_barred
 from admission.findings import Finding, Findings, about_queues, listed, quoted, sharing_a_half
 from admission.volcano import versions
 
@@ -34,7 +34,7 @@ def _takes_work(name: str, namespace: str, cluster: Cluster) -> bool:
     if cluster.settings.volcano.has(versions.QUEUE_HIERARCHY) and any(leaf_queue_findings(name, "", cluster)):
         return False
     for guard in cluster.guards_of(name):
-        if guard.allowed_namespaces and not is_listed(namespace, guard.allowed_namespaces):
+        if is_barred(namespace, guard):
             return False
         cap = guard.max_jobs
         if cap is not None and cluster.ledger.unfinished_within(guard.name, besides=("", "")) >= cap:

@@ -7,7 +7,7 @@ from admission.cluster import JOBS, POD_GROUPS, QUEUES, ROOT_QUEUE, CachedQueue,
 from admission.cluster.bounds import MAX_JOB_PARTS
 from admission.cluster.disclosure import shows_all_names
 from admission.cluster.ledger import AdmittedWork, Submission
-from admission.cluster.queues import is_listed
+from admission.cluster.queues import is_barred
 from admission.cluster.slots import Origin
 from admission.engine import ENFORCE, Request, rule
 from admission.findings import Finding, Findings, Stage, about_queues, listed, quoted
@@ -20,6 +20,7 @@ from admission.volcano.podgroup import PodGroup
 
 
 def _guards(request: Request[Work], cluster: Cluster) -> list[CachedQueue]:
+    """The queues whose allowed-namespaces or max-jobs apply to the work."""
     return cluster.guards_of(queue_of(request, cluster))
 
 
@@ -54,11 +55,10 @@ def access(request: Request[Work], cluster: Cluster) -> Findings:
     """
     namespace = request.namespace
     for guard in _guards(request, cluster):
-        allowed = guard.allowed_namespaces
-        if allowed and not is_listed(namespace, allowed) and _is_new_work(request, cluster):
+        if is_barred(namespace, guard) and _is_new_work(request, cluster):
             queue = queue_of(request, cluster)
             if shows_all_names(cluster):
-                takes, note = f"takes work from {listed(allowed)} only, not", ""
+                takes, note = f"takes work from {listed(guard.allowed_namespaces)} only, not", ""
                 named = _queue_phrase(guard, queue)
             else:
                 takes, note = "takes no work", "`kubectl describe queues` shows who may use it"

@@ -12,7 +12,10 @@ from admission.rules.jobflow.checks import JobFlow
 
 @once
 def _first_steps(request: Request[JobFlow], cluster: Cluster) -> dict[str, int]:
-    """Each guarded queue that the flows' templates name -> the index of the first flow that goes there."""
+    """Each queue that the flows' templates name -> the index of the first flow that goes there.
+
+    A queue is left out if neither it nor an ancestor has allowed-namespaces or max-jobs.
+    """
     steps: dict[str, int] = {}
     for index, flow in enumerate(request.obj.spec.flows):
         if (template := cluster.job_templates.get(f"{request.namespace}/{flow.name}")) is not None:

@@ -151,7 +151,7 @@ def stopping_tree(request: Request[Queue], cluster: Cluster) -> Findings:
     parent's first.
     """
     if is_strict(cluster) and is_placed_or_resized(request):
-        yield from capability_findings(request.obj, cluster)
+        yield from capability_findings(request.obj, ancestors_of(request, cluster), cluster)
         yield from (
             stops_scheduler(found, cluster) for found, stops in _all_sum_findings(request, cluster) if stops
         )

@@ -111,7 +111,7 @@ def _excesses(capability: Amounts, ceiling: _Ceiling) -> Iterator[tuple[str, int
             yield resource, amount, *found
 
 
-def capability_findings(queue: Queue, cluster: Cluster) -> Findings:
+def capability_findings(queue: Queue, ancestors: list[CachedQueue], cluster: Cluster) -> Findings:
     """A finding for each capability above its ceiling, in this Queue or in a descendant that it limits."""
     capability = queue.spec.amounts("capability")
     if queue.name == ROOT_QUEUE:
@@ -119,7 +119,7 @@ def capability_findings(queue: Queue, cluster: Cluster) -> Findings:
     else:
         root = cluster.queues.get(ROOT_QUEUE)
         ceiling = _ceiling_under_root(root.capability if root else {}, cluster)
-        for ancestor in reversed(cluster.lineage(queue.parent)):
+        for ancestor in reversed(ancestors):
             ceiling = _ceiling_under(ancestor.name, ancestor.capability, ceiling, cluster)
         for resource, amount, limit, owner in _excesses(capability, ceiling):
             ancestor_name = f"its ancestor {quoted(owner)}"
